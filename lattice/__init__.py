@@ -1,0 +1,1 @@
+"""lattice: git for what coding agents said and saw."""

@@ -1,0 +1,55 @@
+"""Failures that a user can act on. Each names its cause and, in `hint`, the next step."""
+
+
+class LatticeError(Exception):
+    """The call was wrong or refused."""
+
+    exit_code = 2
+
+    def __init__(self, message: str, hint: str | None = None) -> None:
+        super().__init__(message, hint)
+        self.message = message
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.hint}" if self.hint else self.message
+
+
+class StoreNotFound(LatticeError):
+    """No store is there, or the one there is not the user's own."""
+
+
+class StoreTooNew(LatticeError):
+    """A store or remote was written by a later lattice."""
+
+    def __init__(self, message: str, hint: str | None = "Please upgrade lattice.") -> None:
+        super().__init__(message, hint)
+
+
+class StoreBusy(LatticeError):
+    """Another writer holds the lock, and the caller chose not to wait."""
+
+
+class StoreDamaged(LatticeError):
+    """An object is missing or is not what its name says."""
+
+    exit_code = 1
+
+    def __init__(
+        self, message: str, hint: str | None = "Run `lattice verify` to see what is affected."
+    ) -> None:
+        super().__init__(message, hint)
+
+
+class NameNotFound(LatticeError):
+    """A name matches nothing, or several things."""
+
+
+class InvalidArgument(LatticeError):
+    """An argument or a setting has a value that is not allowed."""
+
+
+class Declined(LatticeError):
+    """A push or pull was declined or failed, and both sides are as they were."""
+
+    exit_code = 1

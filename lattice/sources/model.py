@@ -1,0 +1,70 @@
+"""What an adapter makes of a source: logs to store, and events to search."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+
+from objects_format.derived import Kind, Role
+from objects_format.framing import Piece
+
+
+class Event(Struct, frozen=True):
+    """One thing said or seen. Every string in it can be encoded as UTF-8.
+
+    Events with the same role and text are one search result. `echo` marks a copy that a log may or
+    may not repeat properly elsewhere, such as a queued prompt; it is cited only for want of another.
+    `call` joins a tool result to its call, which lends it `tool`.
+    """
+
+    role: Role
+    kind: Kind
+    text: str
+    time: int | None = None
+    tool: str | None = None
+    call: str | None = None
+    name: str | None = None
+    fact_key: str | None = None
+    entities: Sequence[str] = ()
+    echo: bool = False
+
+
+class Parsed(Struct, frozen=True):
+    """What one record holds. `error` says why it is malformed; it is stored all the same."""
+
+    events: Sequence[Event] = ()
+    title: str | None = None
+    error: str | None = None
+
+
+class Problem(Struct, frozen=True):
+    """Something in a source that could not be read, or with `warning` something the user should know."""
+
+    reason: str
+    line: int | None = None
+    warning: bool = False
+
+
+class Log(Struct, frozen=True, kw_only=True):
+    """One conversation as found in a source, in UTF-8 and without a BOM.
+
+    Its body is either `lines` (JSONL, endings kept) or `pieces`. A body may be lazy: read it before
+    asking the source for its next log. `sides` are files that belong with it but are not exported.
+
+    `identity`, with `agent`, makes the conversation's id, and `parent` is the identity of the
+    conversation that started this one as a subagent. `session` is the id that the agent gives its
+    hooks. `pointer` and `line` place the log within a file of many conversations.
+    """
+
+    agent: str
+    identity: tuple[bytes | str, ...]
+    lines: Iterable[bytes] | None = None
+    pieces: Iterable[Piece] = ()
+    sides: Iterable[Piece] = ()
+    encoding: str = "utf-8"
+    bom: bool = False
+    title: str | None = None
+    cwd: str | None = None
+    session: str | None = None
+    parent: tuple[bytes | str, ...] | None = None
+    pointer: str = ""
+    line: int = 0

@@ -1,0 +1,108 @@
+"""The two grow-only sets that live beside history: removals and tags.
+
+Each is a tree with one blob for each kind of entry, holding one entry a line, sorted. Two copies
+merge by union.
+"""
+
+from collections.abc import Mapping
+from typing import Any, Self, get_args
+
+from msgspec import Struct
+from msgspec.structs import fields
+
+from objects_format.codec import decode, encode
+from objects_format.errors import FormatTooNew
+
+
+class Fingerprint(Struct, frozen=True, order=True):
+    """One spelling of a secret: `anchor` (hex) stands `offset` bytes into `length` bytes that hash,
+    behind `salt` (hex), to `digest`."""
+
+    length: int
+    offset: int
+    anchor: str
+    salt: str
+    digest: str
+
+
+class Alias(Struct, frozen=True, order=True):
+    """The id that a record or artifact had before it was cleaned."""
+
+    old: str
+    new: str
+
+
+class ExpiredObservation(Struct, frozen=True, order=True):
+    """Covers the observation as it was at `time` or earlier; seen again later, it is new content."""
+
+    id: str
+    time: int
+
+
+class ExpiredVersion(Struct, frozen=True, order=True):
+    conversation: str
+    version: str
+
+
+class Tag(Struct, frozen=True, order=True):
+    """`serial` tells a tag made again from the deleted one of the same name and snapshot."""
+
+    name: str
+    snapshot: str
+    serial: int = 0
+
+
+class Ledger(Struct, frozen=True):
+    """Sets of entries, one for each field. A field's name is its blob's name."""
+
+    def union(self, other: Self) -> Self:
+        return type(self)(
+            **{kind: getattr(self, kind) | getattr(other, kind) for kind in self.__struct_fields__}
+        )
+
+    def difference(self, other: Self) -> Self:
+        return type(self)(
+            **{kind: getattr(self, kind) - getattr(other, kind) for kind in self.__struct_fields__}
+        )
+
+    def __bool__(self) -> bool:
+        return any(getattr(self, kind) for kind in self.__struct_fields__)
+
+    def to_blobs(self) -> dict[str, bytes]:
+        kinds = [kind for kind in self.__struct_fields__ if getattr(self, kind)]
+        return {kind: b"".join(sorted(map(encode, getattr(self, kind)))) for kind in kinds}
+
+    @classmethod
+    def from_blobs(cls, blobs: Mapping[str, bytes]) -> Self:
+        types = {field.name: get_args(field.type)[0] for field in fields(cls)}
+        entries: dict[str, Any] = {}
+        for kind, blob in blobs.items():
+            if kind not in types:
+                raise FormatTooNew(f"the list holds entries of an unknown kind, {kind!r}")
+            entries[kind] = frozenset(decode(line, types[kind]) for line in blob.split(b"\n") if line)
+        return cls(**entries)
+
+
+class Removals(Ledger, frozen=True):
+    """Erasures (`secrets`, `forgotten_*`) always win. Expiries yield to tags, leases and receipts."""
+
+    secrets: frozenset[Fingerprint] = frozenset()
+    forgotten_conversations: frozenset[str] = frozenset()
+    forgotten_artifacts: frozenset[str] = frozenset()
+    aliases: frozenset[Alias] = frozenset()
+    expired_snapshots: frozenset[str] = frozenset()
+    expired_observations: frozenset[ExpiredObservation] = frozenset()
+    expired_versions: frozenset[ExpiredVersion] = frozenset()
+
+
+class Tags(Ledger, frozen=True):
+    created: frozenset[Tag] = frozenset()
+    deleted: frozenset[Tag] = frozenset()
+
+    def live(self) -> dict[str, Tag]:
+        """Tags by the name they go by. Of several with one name, all but the lowest get a suffix."""
+        named: dict[str, Tag] = {}
+        for tag in sorted(self.created - self.deleted):
+            taken = tag.name in named and named[tag.name].snapshot != tag.snapshot
+            named[f"{tag.name}-{tag.snapshot[:7]}" if taken else tag.name] = tag
+        return named

@@ -1,0 +1,21 @@
+import os
+
+import pytest
+
+AGENT_VARIABLES = (
+    "APPDATA", "CLAUDE_", "CODEX_", "GEMINI_", "GIT_", "KIRO_", "LATTICE_", "LOCALAPPDATA", "NO_COLOR", "OPENCODE_",
+    "PI_", "XDG_",
+)  # fmt: skip
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Every test runs in an empty home, where no agent's variable leads to real logs."""
+    path = tmp_path_factory.mktemp("home")
+    for name in [name for name in os.environ if name.startswith(AGENT_VARIABLES)]:
+        monkeypatch.delenv(name)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(path))
+    monkeypatch.setenv("LATTICE_HOST", "laptop")
+    monkeypatch.chdir(path)
+    return path
