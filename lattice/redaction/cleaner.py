@@ -1,0 +1,35 @@
+"""The rules and the known secrets, applied in that order."""
+
+from collections.abc import Iterable
+
+from lattice.redaction.fitting import fitted
+from lattice.redaction.known import KnownSecrets
+from lattice.redaction.markers import edited, marker
+from lattice.redaction.rules import spans
+from objects_format.ledgers import Fingerprint
+
+
+class Cleaner:
+    """Replaces secrets with markers in JSON, text or arbitrary bytes, and changes nothing else."""
+
+    def __init__(self, rules: bool = True, secrets: Iterable[Fingerprint] = ()) -> None:
+        self._rules = rules
+        self._known = KnownSecrets(secrets)
+
+    def clean(self, data: bytes) -> tuple[bytes, int]:
+        """The cleaned bytes and the number of replacements; `data` itself if there were none."""
+        # Rules come first, so that a machine which learns of a secret after it has stored the data
+        # arrives at the same bytes as one that knew it all along.
+        by_rule = [(start, end, marker(kind)) for start, end, kind in spans(data)] if self._rules else []
+        data = edited(data, by_rule)
+        occurrences = list(self._known.occurrences(data))
+        by_fingerprint = fitted(data, occurrences) if occurrences else []
+        return edited(data, by_fingerprint), len(by_rule) + len(by_fingerprint)
+
+    def clean_text(self, text: str) -> str:
+        cleaned, count = self.clean(text.encode(errors="surrogatepass"))
+        return cleaned.decode(errors="surrogatepass") if count else text
+
+    def fingerprints_in(self, data: bytes) -> bool:
+        """Whether `data` holds a known secret. Stops at the first, and runs no rules."""
+        return any(self._known.occurrences(data))

@@ -1,0 +1,63 @@
+"""RE2 over bytes, and the spellings that punctuation takes at any depth of JSON escaping."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, Protocol
+
+import re2
+
+COLOUR = r"(?:(?:\x1b|\\+(?:u001[bB]|x1[bB]|033|e))\[[0-9;]*[mK])"
+BLANK = rf"(?:[ \t]|\\+t|{COLOUR})"
+NEWLINE = r"(?:[\r\n]|\\+[rn])"
+QUOTE = r"""(?:\\*["'`]|\\+u002[27])"""
+SLASH = r"(?:\\*/)"
+BASE64 = r"(?:[A-Za-z0-9+/=]|\\+(?:/|u002[bBfF]|u003[dD]))"
+JSON_SCALAR = r"(?:-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?|true|false|null|NaN|-?Infinity)"
+
+
+class Match(Protocol):
+    def start(self, group: int | str = 0, /) -> int: ...
+    def end(self, group: int | str = 0, /) -> int: ...
+    def span(self, group: int | str = 0, /) -> tuple[int, int]: ...
+    def group(self, group: int = 0, /) -> bytes: ...
+
+
+class Pattern:
+    """A pattern that is compiled at first use, since most runs need only one of them.
+
+    It matches single bytes, so input need not be UTF-8.
+    """
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+
+    @cached_property
+    def _compiled(self) -> Any:
+        options = re2.Options()
+        options.encoding = re2.Options.Encoding.LATIN1
+        return re2.compile(self.source.encode("ascii"), options)
+
+    def search(self, data: bytes, start: int = 0, end: int | None = None) -> Match | None:
+        found: Match | None = self._compiled.search(data, start, end)
+        return found
+
+    def match(self, data: bytes, start: int = 0, end: int | None = None) -> Match | None:
+        found: Match | None = self._compiled.match(data, start, end)
+        return found
+
+    def finditer(self, data: bytes, start: int = 0, end: int | None = None) -> Iterator[Match]:
+        found: Iterator[Match] = self._compiled.finditer(data, start, end)
+        return found
+
+    def covers(self, data: bytes) -> bool:
+        return self._compiled.fullmatch(data) is not None
+
+    def skip(self, data: bytes, start: int, end: int | None = None) -> int:
+        """Where a match that begins at `start` ends, or `start` if there is none."""
+        found = self.match(data, start, end)
+        return found.end() if found else start
+
+
+def before(data: bytes, position: int, length: int) -> bytes:
+    """RE2 cannot look behind, so patterns that end in `$` are run on this instead."""
+    return data[max(0, position - length) : position]
