@@ -44,6 +44,13 @@ class Problem(Struct, frozen=True):
     warning: bool = False
 
 
+class Unread(Struct, frozen=True):
+    """A file that is not damaged but holds no conversation, or with `companion` is read with another."""
+
+    reason: str
+    companion: bool = False
+
+
 class Log(Struct, frozen=True, kw_only=True):
     """One conversation as found in a source, in UTF-8 and without a BOM.
 
@@ -52,7 +59,8 @@ class Log(Struct, frozen=True, kw_only=True):
 
     `identity`, with `agent`, makes the conversation's id, and `parent` is the identity of the
     conversation that started this one as a subagent. `session` is the id that the agent gives its
-    hooks. `pointer` and `line` place the log within a file of many conversations.
+    hooks. `pointer` and `line` place the log within a file of many conversations, and `member` names
+    that file within a ZIP archive. `project_hash` is the SHA-256 of a `cwd` that the log does not give.
     """
 
     agent: str
@@ -68,3 +76,8 @@ class Log(Struct, frozen=True, kw_only=True):
     parent: tuple[bytes | str, ...] | None = None
     pointer: str = ""
     line: int = 0
+    member: str | None = None
+    project_hash: str | None = None
+
+
+Found = Log | Problem | Unread

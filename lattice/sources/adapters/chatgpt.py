@@ -1,0 +1,77 @@
+"""ChatGPT's data export: conversations as trees of messages. Edits and retries are all read."""
+
+from typing import Any
+
+from lattice.sources.adapter import EACH, Adapter, Heading, Layout, known_as
+from lattice.sources.content import said, thought, tool_call, tool_result
+from lattice.sources.model import Event, Parsed
+from lattice.sources.rendering import placeholder, plain_text
+from lattice.sources.values import (
+    Fields,
+    array,
+    decode,
+    dig,
+    fields,
+    moment,
+    objects,
+    pick,
+    require_fields,
+    string,
+    word,
+)
+from objects_format.framing import Record
+
+_TEXT = (
+    "title",
+    "url",
+    "text",
+    "result",
+    "summary",
+    "user_profile",
+    "user_instructions",
+    "model_set_context",
+)
+
+
+def parse(record: Record) -> Parsed:
+    return Parsed(_events(require_fields(decode(record.data), "the message")))
+
+
+def _events(message: Fields) -> list[Event]:
+    content, author = fields(message.get("content")), fields(message.get("author"))
+    role, kind = word(author.get("role")), word(content.get("content_type"))
+    text, time = _text(content), moment(message.get("create_time"))
+    if kind in ("thoughts", "reasoning_recap"):
+        ideas = objects(content.get("thoughts"))
+        return thought([idea.get(key) for idea in ideas for key in ("summary", "content")], time)
+    if role == "tool":
+        return tool_result(text, None, time, author.get("name"))
+    if role == "assistant" and word(message.get("recipient")) not in ("all", ""):
+        return tool_call(message.get("recipient"), text, None, time)
+    if kind.endswith("editable_context") or dig(message, "metadata", "is_visually_hidden_from_conversation"):
+        return said("system", text, time)
+    return said("assistant" if role == "assistant" else "user" if role == "user" else "system", text, time)
+
+
+def _text(content: Fields) -> str:
+    parts = [_part_text(part) for part in array(content.get("parts"))]
+    return plain_text(parts + [string(content.get(key)) for key in _TEXT])
+
+
+def _part_text(part: Any) -> str | None:
+    return string(part) or string(dig(part, "text")) or placeholder(part)
+
+
+def layout(document: Fields) -> Layout | None:
+    nodes = document.get("mapping")
+    if not isinstance(nodes, dict):
+        return None
+    if "current_node" not in document and not any("message" in fields(node) for node in nodes.values()):
+        return None
+    # Early exports gave a conversation no id; its first node's is as lasting.
+    name = string(pick(document, "conversation_id", "id")) or next(iter(nodes), None)
+    heading = Heading(identity=known_as(name), title=string(document.get("title")))
+    return Layout(("mapping", EACH, "message"), heading)
+
+
+ADAPTER = Adapter(parse, layout=layout)

@@ -1,0 +1,75 @@
+"""Gemini CLI: one JSON document per session, or a JSONL log of updates to it."""
+
+from collections.abc import Iterable
+
+from lattice.sources.adapter import EACH, Adapter, Heading, Layout, known_as
+from lattice.sources.content import content_events, echoes, thought, tool_call
+from lattice.sources.model import Event, Parsed
+from lattice.sources.values import Fields, decode, fields, moment, objects, require_fields, string, word
+from objects_format.derived import Role
+from objects_format.framing import Record
+
+_ROLES: dict[str, Role] = {
+    "user": "user", "gemini": "assistant", "info": "system", "warning": "system", "error": "system",
+}  # fmt: skip
+
+
+def parse(record: Record) -> Parsed:
+    entry = require_fields(decode(record.data))
+    if "$set" in entry or _is_header(entry):
+        session = fields(entry.get("$set")) or entry
+        events = [event for message in objects(session.get("messages")) for event in _events(message)]
+        return Parsed(echoes(events), string(session.get("summary")))
+    return Parsed(_events(entry, rewritten=record.pointer is None and "toolCalls" in entry))
+
+
+def _events(message: Fields, rewritten: bool = False) -> list[Event]:
+    """The log writes a reply again once its calls are known, and their results again as the user's."""
+    role, time = _ROLES.get(word(message.get("type"))), moment(message.get("timestamp"))
+    if role is None:
+        return []
+    events = [event for idea in objects(message.get("thoughts")) for event in _thought(idea, time)]
+    events += content_events(role, message.get("content"), time)
+    if rewritten or any(event.kind == "tool_result" for event in events):
+        events = echoes(events)
+    for call in objects(message.get("toolCalls")):
+        when = moment(call.get("timestamp")) or time
+        events += tool_call(call.get("name"), call.get("args"), call.get("id"), when)
+        events += content_events("tool", call.get("result") or string(call.get("resultDisplay")), when)
+    return events
+
+
+def _thought(idea: Fields, time: int | None) -> list[Event]:
+    return thought([idea.get("subject"), idea.get("description")], moment(idea.get("timestamp")) or time)
+
+
+def _is_header(entry: Fields) -> bool:
+    return "sessionId" in entry and "projectHash" in entry
+
+
+def claims(entry: Fields) -> bool:
+    if _is_header(entry):
+        return "messages" not in entry
+    return word(entry.get("type")) == "gemini" or "lastUpdated" in fields(entry.get("$set"))
+
+
+def _heading(header: Fields) -> Heading:
+    session = string(header.get("sessionId"))
+    return Heading(
+        identity=known_as(session),
+        title=string(header.get("summary")),
+        session=session,
+        project_hash=string(header.get("projectHash")),
+    )
+
+
+def describe(name: str, opening: Iterable[Fields]) -> Heading:
+    return _heading(next(filter(claims, opening), {}))
+
+
+def layout(document: Fields) -> Layout | None:
+    is_session = _is_header(document) and "messages" in document
+    return Layout(("messages", EACH), _heading(document)) if is_session else None
+
+
+ADAPTER = Adapter(parse, claims, describe, layout)

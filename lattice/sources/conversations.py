@@ -1,0 +1,78 @@
+"""Finds the conversations in a text, whatever file, archive or pipe it came from."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from lattice.sources import detection, transcripts
+from lattice.sources.detection import Opening
+from lattice.sources.documents import NO_CONVERSATION, one_of_many, read_document
+from lattice.sources.model import Found, Log, Problem, Unread
+from lattice.sources.naming import by_opening, new_log, stem
+from lattice.sources.registry import adapter
+from lattice.sources.text import Text, Unreadable
+from lattice.sources.values import Malformed, decode, fields
+from objects_format.framing import Record, line_record
+
+EMPTY = Unread("is empty")
+
+
+def read_text(text: Text, name: str, forced: str | None) -> Iterator[Found]:
+    """`forced` is the adapter that the user chose, if any."""
+    try:
+        for found in _read(text, stem(name), forced):
+            if isinstance(found, Log):
+                yield replace(found, encoding=text.encoding, bom=text.bom)
+            elif not (isinstance(found, Unread) and text.problems):
+                yield found
+    except Unreadable as error:
+        yield Problem(str(error))
+    yield from text.problems
+
+
+def _read(text: Text, name: str, forced: str | None) -> Iterator[Found]:
+    if transcripts.is_transcript(text.start):
+        yield transcripts.read_transcript(text.whole(), name)
+    elif not detection.may_hold_json(text):
+        yield NO_CONVERSATION if text.start.strip() else EMPTY
+    elif detection.is_document(text, Opening(text)):
+        yield from read_document(text, name, forced)
+    else:
+        yield from _read_lines(text, name, forced)
+
+
+def _read_lines(text: Text, name: str, forced: str | None) -> Iterator[Found]:
+    """The first line that is recognised decides, so a log's agent never changes as it grows."""
+    opening = Opening(text)
+    for line in opening:
+        agent = detection.claimant(fields(line.value))
+        if agent in (None, "generic") and line.value and detection.find_layout(line.value):
+            return _conversation_per_line(text, forced)
+        if agent:
+            return iter([_log(text, forced or agent, name, opening)])
+    return iter([_why_not(opening)])
+
+
+def _log(text: Text, agent: str, name: str, opening: Opening) -> Log | Unread:
+    heading = adapter(agent).describe(name, opening.entries())
+    identity = heading.identity or by_opening(agent, name, (Record(line.data) for line in opening))
+    if not identity:  # Any identity made now would change with the first message.
+        return Unread(f"holds no message yet that the {agent} adapter can read")
+    return new_log(agent, heading, identity, lines=text.lines())
+
+
+def _conversation_per_line(text: Text, forced: str | None) -> Iterator[Found]:
+    for number, line in enumerate(text.lines(), 1):
+        if record := line_record(line):
+            yield from one_of_many(record, forced, line=number)
+
+
+def _why_not(opening: Opening) -> Problem | Unread:
+    """Lines of JSON that are all broken are damage; anything else is some other kind of file."""
+    lines = list(opening)
+    if lines and all(line.value is None and line.data.startswith(b'{"') for line in lines):
+        try:
+            decode(lines[0].data)
+        except Malformed as error:
+            return Problem(str(error))
+    return NO_CONVERSATION

@@ -1,0 +1,118 @@
+"""Cursor's `state.vscdb`: a row for each conversation and each bubble, or in old versions one for all."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from msgspec.structs import replace
+
+from lattice.sources import rows, spans
+from lattice.sources.adapter import EACH
+from lattice.sources.adapters import cursor
+from lattice.sources.databases.connection import snapshot, tables, text
+from lattice.sources.documents import one_of_many
+from lattice.sources.model import Found, Log
+from lattice.sources.naming import new_log
+from lattice.sources.neighbours import Allowed, Neighbours, header_of
+from lattice.sources.values import Fields, array, moment, objects, string
+
+_OLD_CHATS = "workbench.panel.aichat.view.aichat.chatdata"
+
+
+def conversations(database: sqlite3.Connection, path: Path, allowed: Allowed | None) -> Iterator[Found]:
+    names = tables(database)
+    if "cursorDiskKV" in names:
+        workspaces = cache(lambda: _workspaces(path.parent.parent / "workspaceStorage", allowed))
+        for composer in _composers(database):
+            yield from _conversation(database, composer, workspaces)
+    if "ItemTable" in names:
+        yield from _old_chats(database, path, allowed)
+
+
+def _composers(database: sqlite3.Connection) -> list[str]:
+    """From the bubbles' keys too, since a conversation's own row can be missing or NULL."""
+    keys = database.execute(
+        "SELECT key FROM cursorDiskKV WHERE key GLOB 'composerData:*' OR key GLOB 'bubbleId:*'"
+    )
+    return sorted({text(key).split(":")[1] for (key,) in keys} - {""})
+
+
+def _value(database: sqlite3.Connection, table: str, key: str) -> bytes:
+    row = database.execute(f"SELECT value FROM {table} WHERE key = ?", (key,)).fetchone()
+    return rows.without_keys(row[0]) if row else b""
+
+
+def _conversation(
+    database: sqlite3.Connection, composer: str, workspaces: Callable[[], dict[str, str]]
+) -> Iterator[Log]:
+    data = _value(database, "cursorDiskKV", f"composerData:{composer}")
+    header = rows.decoded(data)
+    inline = list(spans.select(data, 0, [("conversation", EACH)])) if header.get("conversation") else []
+    bubbles = _bubbles(database, composer, header)
+    if not inline and not bubbles:
+        return
+    pieces = list(spans.cut(data + b"\n", inline))
+    pieces += [piece for bubble in bubbles for piece in rows.record(bubble)]
+    heading = cursor.heading({**header, "composerId": composer})
+    cwd = heading.cwd or _named_workspace(bubbles) or workspaces().get(composer)
+    yield new_log("cursor", replace(heading, cwd=cwd), pieces=pieces)
+
+
+def _bubbles(database: sqlite3.Connection, composer: str, header: Fields) -> list[bytes]:
+    """In the conversation's order, followed by those that an edit or a rewind left out of it."""
+    prefix = f"bubbleId:{composer}"
+    found = database.execute(
+        "SELECT key, value FROM cursorDiskKV WHERE key > ? AND key < ?", (f"{prefix}:", f"{prefix};")
+    )
+    bubbles = {text(key).split(":", 2)[2]: data for key, value in found if (data := rows.without_keys(value))}
+    order = [string(entry.get("bubbleId")) for entry in objects(header.get("fullConversationHeadersOnly"))]
+    listed = [bubbles.pop(name) for name in order if name and name in bubbles]
+    return listed + sorted(
+        bubbles.values(), key=lambda data: moment(rows.decoded(data).get("createdAt")) or 0
+    )
+
+
+def _named_workspace(bubbles: list[bytes]) -> str | None:
+    uris = array(rows.decoded(bubbles[0]).get("workspaceUris")) if bubbles else []
+    return _local_path(uris[0]) if uris else None
+
+
+def _local_path(uri: object) -> str | None:
+    if not isinstance(uri, str) or not uri.startswith("file:///"):
+        return None
+    path = unquote(urlsplit(uri).path)
+    return path[1:] if path[2:3] == ":" else path  # file:///c%3A/code is c:/code.
+
+
+def _folder_of(workspace: Path, allowed: Allowed | None) -> str | None:
+    return _local_path(header_of(Neighbours(workspace, allowed).read("workspace.json")).get("folder"))
+
+
+def _workspaces(storage: Path, allowed: Allowed | None) -> dict[str, str]:
+    """Each conversation's folder, which only the database of that folder's workspace records."""
+    folders: dict[str, str] = {}
+    for path in sorted(storage.glob("*/state.vscdb")):
+        # A workspace that cannot be read is reported when its own turn comes.
+        with suppress(OSError, sqlite3.Error):
+            if path.is_symlink() or path.parent.is_symlink() or (allowed and not allowed(path)):
+                continue
+            if folder := _folder_of(path.parent, allowed):
+                with snapshot(path, allowed) as database:
+                    listing = rows.decoded(_value(database, "ItemTable", "composer.composerData"))
+                folders |= {
+                    text(entry.get("composerId")): folder for entry in objects(listing.get("allComposers"))
+                }
+    return folders
+
+
+def _old_chats(database: sqlite3.Connection, path: Path, allowed: Allowed | None) -> Iterator[Found]:
+    data = _value(database, "ItemTable", _OLD_CHATS)
+    for pointer, start, end in spans.select(data, 0, [("tabs", EACH)]):
+        for found in one_of_many(data[start:end], "cursor", pointer=pointer):
+            if isinstance(found, Log):
+                yield replace(found, cwd=_folder_of(path.parent, allowed))
+            elif not getattr(found, "warning", False):  # Every workspace has an empty tab.
+                yield found

@@ -1,0 +1,53 @@
+"""OpenCode's `opencode.db`: the tables `session`, `message`, `part` and `session_message`."""
+
+import sqlite3
+from collections.abc import Iterator
+
+from lattice.sources import rows
+from lattice.sources.adapters import opencode
+from lattice.sources.databases.connection import tables, text
+from lattice.sources.model import Log
+from lattice.sources.naming import new_log
+from objects_format.framing import Piece
+
+# Not `share_url`, which is as good as a key to the conversation.
+_SESSION_COLUMNS = ("id", "parent_id", "directory", "title", "version", "time_created")
+
+
+def sessions(database: sqlite3.Connection) -> Iterator[Log]:
+    has_whole_messages = "session_message" in tables(database)
+    listing = database.execute("SELECT * FROM session ORDER BY id")
+    columns = [column[0] for column in listing.description]
+    for row in listing.fetchall():
+        session = {
+            name: text(value) for name, value in zip(columns, row, strict=True) if name in _SESSION_COLUMNS
+        }
+        name = session.get("id", "")
+        pieces = list(_messages(database, name))
+        if has_whole_messages:
+            pieces += _whole_messages(database, name)
+        if pieces:
+            yield new_log(
+                "opencode", opencode.heading(session), pieces=[rows.header(rows.encode(session)), *pieces]
+            )
+
+
+def _messages(database: sqlite3.Connection, session: str) -> Iterator[Piece]:
+    query = "SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id"
+    for name, value in database.execute(query, (session,)).fetchall():
+        message = rows.without_keys(value)
+        yield rows.header(message)
+        hint = opencode.part_hint(rows.decoded(message))
+        for (part,) in database.execute(
+            "SELECT data FROM part WHERE message_id = ? ORDER BY id", (text(name),)
+        ):
+            if data := rows.without_keys(part):
+                yield from rows.record(data, hint)
+
+
+def _whole_messages(database: sqlite3.Connection, session: str) -> Iterator[Piece]:
+    """The newer table holds a message with its parts, and keeps its type in a column."""
+    query = "SELECT type, data FROM session_message WHERE session_id = ? ORDER BY time_created, id"
+    for kind, value in database.execute(query, (session,)):
+        if data := rows.without_keys(value):
+            yield from rows.record(data, opencode.MESSAGE_HINT + text(kind))

@@ -1,0 +1,128 @@
+"""Decides from its content how a text is laid out, and whose log it is."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from lattice.sources import limits
+from lattice.sources.adapter import EACH, Layout
+from lattice.sources.registry import AGENTS, adapter
+from lattice.sources.text import Text, split
+from lattice.sources.values import Fields, decode_or_none, fields, objects
+from objects_format.framing import line_record
+
+_DOCUMENT_START = re.compile(rb'\s*(?:\[\s*)*\{\s*["}]')
+_LOOKS_LIKE_JSON = re.compile(rb"(?m)^[ \t\0]*[\[{]")
+_LINES_TO_TELL_SHAPE = 100
+
+
+class Line(NamedTuple):
+    """A line that is not blank. `value` is None unless it is a whole object or array."""
+
+    data: bytes
+    value: Any
+
+
+class Opening:
+    """A text's first lines. They are decoded only when asked for, and once."""
+
+    def __init__(self, text: Text) -> None:
+        self._rest = self._decoded(text)
+        self._seen: list[Line] = []
+
+    def __iter__(self) -> Iterator[Line]:
+        index = 0
+        while True:
+            if index == len(self._seen):
+                if (line := next(self._rest, None)) is None:
+                    return
+                self._seen.append(line)
+            yield self._seen[index]
+            index += 1
+
+    def entries(self) -> Iterator[Fields]:
+        return (fields(line.value) for line in self if isinstance(line.value, dict))
+
+    @staticmethod
+    def _decoded(text: Text) -> Iterator[Line]:
+        size = 0
+        records = filter(None, (line_record(line or b"") for line in split(_bounded(text.peek()))))
+        for data in islice(records, limits.OPENING_RECORDS):
+            is_bracketed = data.rstrip(b" \t\r\0").endswith((b"}", b"]"))
+            yield Line(data, decode_or_none(data) if is_bracketed else None)
+            if size > limits.OPENING_BYTES:  # Checked first, so that one long line cannot end the opening.
+                return
+            size += len(data)
+
+
+def _bounded(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Enough to see past one line of the greatest length."""
+    size = 0
+    for block in blocks:
+        yield block
+        size += len(block)
+        if size > 2 * limits.RECORD_BYTES + limits.OPENING_BYTES:
+            return
+
+
+def may_hold_json(text: Text) -> bool:
+    return _LOOKS_LIKE_JSON.search(text.start) is not None
+
+
+def is_document(text: Text, opening: Opening) -> bool:
+    """Whether the text is one JSON value, as against a value on each line, some perhaps damaged."""
+    if not _DOCUMENT_START.match(text.start):
+        return False
+    if text.start.lstrip().startswith(b"[") and _first_line_is_long(text):
+        return True
+    lines = iter(opening)
+    first = next(lines, None)
+    if first is None or first.value is None:
+        return not _has_free_standing_object(lines)
+    return next(lines, None) is None and not (isinstance(first.value, dict) and _is_log_line(first.value))
+
+
+def _first_line_is_long(text: Text) -> bool:
+    """An export is one line of any length, and must not be read as a line to find that out."""
+    size = 0
+    for block in text.peek():
+        if b"\n" in (block if size else block.lstrip()):
+            return False
+        size += len(block)
+        if size > limits.MIB:
+            return True
+    return False
+
+
+def _has_free_standing_object(lines: Iterator[Line]) -> bool:
+    """Within a document, a line that is a whole object is followed by a comma or a closing bracket."""
+    after_object = False
+    for line in islice(lines, _LINES_TO_TELL_SHAPE):
+        if after_object and not line.data.lstrip().startswith((b",", b"]", b"}")):
+            return True
+        after_object = isinstance(line.value, dict)
+    return after_object and next(lines, None) is None
+
+
+def _is_log_line(value: Fields) -> bool:
+    return claimant(fields(value)) is not None and find_layout(value) is None
+
+
+def claimant(entry: Fields) -> str | None:
+    return next((agent for agent in AGENTS if adapter(agent).claims(entry)), None)
+
+
+def find_layout(document: Any, name: str = "", forced: str | None = None) -> tuple[str, Layout] | None:
+    """Whose conversation a decoded document is, and where its messages are."""
+    if isinstance(document, list):
+        entries = objects(document[: limits.OPENING_RECORDS])
+        agent = next(filter(None, map(claimant, entries)), None)
+        if agent is None:
+            return None
+        return forced or agent, Layout((EACH,), adapter(forced or agent).describe(name, entries))
+    document = fields(document)
+    for agent in (forced, *AGENTS) if forced else AGENTS:
+        if layout := adapter(agent).layout(document):
+            return forced or agent, layout
+    return None

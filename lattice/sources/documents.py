@@ -1,0 +1,156 @@
+"""Reads JSON documents that hold one conversation or many."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from msgspec.structs import replace
+
+from lattice.sources import limits, spans
+from lattice.sources.adapter import EACH, Layout
+from lattice.sources.detection import claimant, find_layout
+from lattice.sources.model import Found, Log, Problem, Unread
+from lattice.sources.naming import Identity, by_opening, new_log, records_of
+from lattice.sources.text import Text, Unreadable
+from lattice.sources.values import Malformed, array, decode, fields
+from objects_format.framing import Piece
+
+NO_CONVERSATION = Unread("holds no conversation in a format that lattice knows")
+
+_ELEMENTS_TO_TELL_SHAPE = 20
+_MENTIONS_MESSAGES = re.compile(rb'(?i)"(?:role|speaker|messages|chat_messages|mapping|bubbles)"\s*:')
+
+
+def read_document(text: Text, name: str, forced: str | None) -> Iterator[Found]:
+    if text.start.lstrip().startswith(b"[") and _lists_conversations(text):
+        for index, element in enumerate(spans.stream_elements(text.blocks())):
+            yield from one_of_many(element, forced, pointer=f"/{index}")
+    else:
+        yield from _read_whole(text.whole(), name, forced)
+
+
+def _lists_conversations(text: Text) -> bool:
+    try:
+        for element in islice(spans.stream_elements(text.peek()), _ELEMENTS_TO_TELL_SHAPE):
+            value = spans.salvage(element)
+            if find_layout(value):
+                return True
+            if claimant(fields(value)):
+                return False
+    except Unreadable:
+        pass  # Reading it whole will meet the same fault, and report it.
+    return False
+
+
+def _read_whole(data: bytes, name: str, forced: str | None) -> Iterator[Found]:
+    start = spans.skip_gap(data, 0)
+    document, fault = _decoded(data)
+    if fault and len(values := list(_concatenated(data, start))) > 1:
+        yield from _read_concatenated(data, values, name, forced)
+    elif found := find_layout(document, name, forced):
+        yield from _with_fault(_conversation(data, *found, name), fault)
+    elif key := _key_of_conversations(document):
+        for pointer, begin, end in spans.select(data, start, [(key, EACH)]):
+            yield from one_of_many(data[begin:end], forced, pointer=pointer)
+        yield from [Problem(fault)] if fault and spans.value_end(data, start) is None else []
+    elif fault and (spans.value_end(data, start) is None or _MENTIONS_MESSAGES.search(data)):
+        yield Problem(fault)
+    else:
+        yield NO_CONVERSATION
+
+
+def _decoded(data: bytes) -> tuple[Any, str | None]:
+    """As much of the document as can be decoded, and what is wrong with the rest."""
+    try:
+        return decode(data), None
+    except Malformed as error:
+        is_cut_off = spans.value_end(data, spans.skip_gap(data, 0)) is None
+        return spans.salvage(data), "the JSON document is cut off" if is_cut_off else str(error)
+
+
+def _with_fault(found: Iterable[Found], fault: str | None) -> Iterator[Found]:
+    """Adds the document's fault, unless it lies in a message, which is reported when that is parsed."""
+    for item in found:
+        yield item
+        if fault and isinstance(item, Log):
+            framing = b"".join(piece.data if piece.framing else b"0" for piece in item.pieces)
+            if _decoded(framing)[1]:
+                yield Problem(fault)
+
+
+def _concatenated(data: bytes, start: int) -> Iterator[spans.Member]:
+    """Objects that follow each other, as `jq` prints the lines of a log."""
+    index = 0
+    while data.startswith(b"{", start) and (end := spans.value_end(data, start)):
+        yield spans.Member(f"/{index}", start, end)
+        start, index = spans.skip_gap(data, end), index + 1
+
+
+def _read_concatenated(
+    data: bytes, values: list[spans.Member], name: str, forced: str | None
+) -> Iterator[Found]:
+    opening = [spans.salvage(data[start:end]) for _, start, end in values[: limits.OPENING_RECORDS]]
+    if find_layout(opening[0]):
+        for pointer, start, end in values:
+            yield from one_of_many(data[start:end], forced, pointer=pointer)
+    elif found := find_layout(opening, name, forced):
+        yield from _logs(data, values, *found, name)
+    else:
+        yield NO_CONVERSATION
+        return
+    if spans.skip_gap(data, values[-1].end or 0) < len(data):
+        yield Problem("the text after the last whole JSON object cannot be read")
+
+
+def _key_of_conversations(document: Any) -> str | None:
+    """The member of a wrapper, such as `{"conversations": [...]}`, that lists conversations."""
+    for key, value in fields(document).items():
+        if any(map(find_layout, array(value)[:_ELEMENTS_TO_TELL_SHAPE])):
+            return key
+    return None
+
+
+def one_of_many(data: bytes, forced: str | None, *, pointer: str = "", line: int = 0) -> Iterator[Found]:
+    """One conversation of a file or a database that holds many."""
+    document, fault = _decoded(data)
+    items: Iterable[Found] = []
+    if found := find_layout(document, "", forced):
+        items = _with_fault(_conversation(data, *found, None), fault)
+    elif fault or (isinstance(document, dict | list) and document):
+        items = [Problem(fault) if fault else Problem("this entry holds no conversation", warning=True)]
+    for item in items:
+        if isinstance(item, Log):
+            yield replace(item, pointer=pointer, line=line)
+        elif isinstance(item, Problem):
+            yield Problem(f"{pointer}: {item.reason}" if pointer else item.reason, line or None, item.warning)
+
+
+def _conversation(data: bytes, agent: str, layout: Layout, name: str | None) -> Iterator[Found]:
+    if layout.refusal:
+        yield Problem(layout.refusal)
+        return
+    extras = {f"/{key}" for key in layout.extras}
+    found = spans.select(data, spans.skip_gap(data, 0), [layout.messages, *((key,) for key in layout.extras)])
+    messages = [m for m in found if m.key.lower() not in extras or data.startswith(b"{", m.start)]
+    yield from _logs(data, messages, agent, layout, name)
+
+
+def _logs(
+    data: bytes, messages: list[spans.Member], agent: str, layout: Layout, name: str | None
+) -> Iterator[Found]:
+    """`name` is None within a file of many conversations, where only their records tell them apart."""
+    pieces = list(spans.cut(data, messages))
+    identity = layout.heading.identity or _made_identity(agent, name, pieces)
+    yield new_log(agent, layout.heading, identity, pieces=pieces)
+    if layout.heading.warning:
+        yield Problem(layout.heading.warning, warning=True)
+    for piece in pieces:
+        if piece.framing and piece.pointer:
+            yield Problem(limits.too_large(f"the message at {piece.pointer}", limits.RECORD_BYTES))
+
+
+def _made_identity(agent: str, name: str | None, pieces: list[Piece]) -> Identity:
+    records = records_of(pieces)
+    opening = () if name is None else by_opening(agent, name, records)
+    return opening or (name or "", *(record.data for record in records))

@@ -1,0 +1,25 @@
+"""How much a source may hold. Each limit is far above real use; docs/formats.md lists them."""
+
+MIB = 1024 * 1024
+
+RECORD_BYTES = 128 * MIB
+DOCUMENT_BYTES = 512 * MIB
+"""One conversation in a JSON or Markdown document, which is held in memory whole."""
+UNPACKED_BYTES = 16 * 1024 * MIB
+UNPACKED_RATIO = 1000
+"""Past `DOCUMENT_BYTES`, a compressed file may grow this many times over. Logs grow about tenfold."""
+NESTING = 200
+
+OPENING_RECORDS = 1000
+OPENING_BYTES = 16 * MIB
+"""How far into a log its format and its identity are looked for."""
+
+
+def too_large(what: str, limit: int) -> str:
+    return f"{what} is larger than the limit of {limit / MIB:,.0f} MiB"
+
+
+def unpacked_limit(packed_bytes: int | None) -> int:
+    if packed_bytes is None:
+        return UNPACKED_BYTES
+    return min(UNPACKED_BYTES, max(DOCUMENT_BYTES, packed_bytes * UNPACKED_RATIO))

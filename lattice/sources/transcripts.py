@@ -1,0 +1,46 @@
+"""Reads Cursor's two text formats: the Markdown export, and the transcripts of its older agent."""
+
+import re
+from collections.abc import Iterator
+
+from lattice.sources.adapter import Heading, known_as
+from lattice.sources.model import Log
+from lattice.sources.naming import by_opening, new_log, records_of
+from lattice.sources.values import decode_text, uuid_in
+from objects_format.framing import Piece
+
+_EXPORT = re.compile(rb"\s*(?:#(.*)\n\s*)?[_*]Exported on .* from Cursor")
+# Replies hold rules and bold lines of their own; only the two together start a section.
+_EXPORT_SECTION = re.compile(rb"(?im)^---\r?\n\s*\*\*(User|Cursor|Assistant)\*\*[ \t]*\r?$")
+_TRANSCRIPT = re.compile(rb"(?i)\s*user:[ \t]*\r?\n")
+_TRANSCRIPT_SECTION = re.compile(rb"(?im)^(user|assistant):[ \t]*\r?$")
+
+
+def is_transcript(start: bytes) -> bool:
+    return bool(_EXPORT.match(start) or (_TRANSCRIPT.match(start) and b"<user_query>" in start))
+
+
+def read_transcript(data: bytes, name: str) -> Log:
+    export = _EXPORT.match(data)
+    pieces = list(_sections(data, _EXPORT_SECTION if export else _TRANSCRIPT_SECTION))
+    title = decode_text(export[1] or b"").strip() if export else None
+    session = None if export else uuid_in(name)
+    heading = Heading(identity=known_as(session), title=title or None, session=session)
+    label = title or name  # Each export of one chat may be saved under another name.
+    return new_log(
+        "cursor", heading, by_opening("cursor", label, records_of(pieces)) or (label,), pieces=pieces
+    )
+
+
+def _sections(data: bytes, pattern: re.Pattern[bytes]) -> Iterator[Piece]:
+    headers = list(pattern.finditer(data))
+    done = 0
+    for header, following in zip(headers, [*headers[1:], None], strict=False):
+        section = data[header.end() : following.start() if following else None]
+        body = section.strip() if following else section.strip().removesuffix(b"\n---").rstrip()
+        if body:
+            start = header.end() + len(section) - len(section.lstrip())
+            yield Piece(data[done:start], framing=True)
+            yield Piece(body, hint=header[1].decode().lower())
+            done = start + len(body)
+    yield Piece(data[done:], framing=True)
