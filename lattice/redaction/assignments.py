@@ -4,38 +4,24 @@ from typing import NamedTuple
 
 from lattice.redaction.looks import is_placeholder, looks_generated, syllables
 from lattice.redaction.markers import Span, touches_marker
-from lattice.redaction.patterns import BLANK, COLOUR, JSON_SCALAR, NEWLINE, QUOTE, Pattern, before
+from lattice.redaction.patterns import BLANK, COLOUR, JSON_SCALAR, NEWLINE, Pattern, before
+from lattice.redaction.triggers import FLAG, KEYWORD, PASSWORD, SUFFIX
 from lattice.redaction.values import LONGEST, Value, bare_end, value_at
 
-_PASSWORD = "pass(?:word|wd|phrase)"
-_KEY_USES = (
-    "api|access|secret|private|signing|encryption|master|account|license|client|auth|app|subscription|role"
-)
-_SUFFIX = r"(?:[_-]?\d\d?|[_-](?:prod|production|staging|dev|test|live|base|value|hex|b64|base64))?"
-_KEYWORD = (
-    rf"(?:(?i:{_PASSWORD}|pwd|pass|secret|token|credentials?|auth|(?:{_KEY_USES})[ _.-]?key)|_KEY)"
-    rf"(?i:{_SUFFIX})"
-)
-_CLOSE = rf"{COLOUR}*(?:{QUOTE}\]?|\*\*)?"
-_VALUE_MEMBER = rf"(?:{BLANK}|{NEWLINE}|,)+{QUOTE}?[vV]alue{QUOTE}?[:=]"
-_FLAG = rf"--(?:[a-z]+-)?(?:{_PASSWORD}|secret|token|api-?key|(?:access|secret)-key)"
-
-TRIGGER = rf"{_KEYWORD}(?:{_CLOSE}(?:{BLANK}*(?:[:=]|\?=|\\+u003[dD])|{_VALUE_MEMBER})|>)|{_FLAG} "
-
-_NAME_END = Pattern(rf"{_FLAG}|{_KEYWORD}")
+_NAME_END = Pattern(rf"{FLAG}|{KEYWORD}")
 _NAME_START = Pattern(rf"(?:{COLOUR}|\\[nrt]|\\u[0-9a-fA-F]{{4}})?([\w.-]*)$")
 # The rest of `:=` or `=>`, a type before the `=`, or the end of Markdown's bold.
 _TO_VALUE = Pattern(rf"(?:[=>]|\*\* | ?&?(?:'static )?[A-Za-z][\w.\[\]]*(?: \| \w+)? = )?{BLANK}*")
 
 _SECRET_NAME = Pattern(
-    rf"(?:.*(?i:{_PASSWORD}|secret|(?:api|access|secret|private|signing|encryption|master)[ _.-]?key"
+    rf"(?:.*(?i:{PASSWORD}|secret|(?:api|access|secret|private|signing|encryption|master)[ _.-]?key"
     rf"|(?:api|access|auth|refresh|bearer|bot)[_.-]?token)|(?:.*_)?(?:PASS|PWD)|(?i:.*[_.](?:pass|pwd)|pwd))"
-    rf"(?i:{_SUFFIX})"
+    rf"(?i:{SUFFIX})"
 )
 _PASSWORD_NAME = Pattern("(?i)pass|pwd")
 _PUBLIC_NAME = Pattern(
-    r"(?i)(?:page|next|continuation|cursor|sync|progress|cancel|cancellation|resume|idempotency|change)[_-]?token"
-    r"|(?:public|pub|publishable|cache|primary|foreign|partition|sort|idempotency|gpg)_key"
+    r"(?i)(?:page|next|continuation|cursor|sync|progress|cancel|cancellation|resume|publickey)[_-]?token"
+    r"|(?:public|pub|meta|publishable|cache|primary|foreign|partition|sort|idempotency|gpg)_key"
     r"|(?:by|com|sur|tres|encom|over)pass$|^oldpwd$"
 )
 _CODE = Pattern(
@@ -43,6 +29,11 @@ _CODE = Pattern(
     r"|[!&*$@]*[A-Za-z_][\w$]*(?:(?:\.|\?\.|::|->|\|)[A-Za-z_$][\w$]*)+[!?]?(?:[-+*/%|&,;)=?].*)?"
     r"|[&*$@:][A-Za-z_]+|[A-Za-z_]+[,;)}|?=].*|[=>~/\\].*"
 )
+_NAMES = Pattern(
+    r"[!&*$@]*(?:[a-z_]{2,}\d{0,3}|(?:[A-Z]?[a-z]{2,})+\d{0,3}|[A-Z_]{4,})"
+    r"(?:[(\[<]|::|->|\.[a-z_]+(?:\d\d?[a-z_]+)?(?:$|[^a-z\d]))"
+)
+_NAME_OF_SECRET = Pattern(r"[\w.]*(?:Key|Token|[_.](?:key|token|secret|password))(?:_[a-z_]+|[A-Z][a-z]+|s)?")
 _CALL_WITH_NOISE = Pattern(r"[^(\[{<]*[(\[{<][^)\]}>]*[!#%^~@][^)\]}>]*")
 _IDENTIFIER = Pattern(r"[A-Za-z_]\w*")
 _SCALAR = Pattern(rf"{JSON_SCALAR}(?:[,\]}}].*)?|[\[{{].*")
@@ -62,6 +53,11 @@ class _Name(NamedTuple):
     @property
     def is_password(self) -> bool:
         return bool(_PASSWORD_NAME.search(self.text))
+
+    @property
+    def is_shell(self) -> bool:
+        """`NAME=word` and `--name=word`, where a bare word is a string and not a variable."""
+        return self.operator in (b"=", b" ") and (self.text.isupper() or self.text.startswith(b"--"))
 
     @property
     def is_certain(self) -> bool:
@@ -89,6 +85,8 @@ def _name(data: bytes, keyword: int, value: Value) -> _Name:
 def _is_assignment(data: bytes, name: _Name, value: Value) -> bool:
     if _PUBLIC_NAME.search(name.text) or name.operator.lstrip().startswith((b"==", b"::")):
         return False
+    if name.text.lower() == b"pass" and name.operator.startswith(b":") and not value.quoted:
+        return False  # A test runner's verdict.
     if name.operator.startswith(b">"):
         return before(data, name.start, 1) == b"<" and data.startswith((b"</", b"<\\"), value.end)
     is_json_member = b'"' in name.operator or b"u0022" in name.operator
@@ -109,34 +107,35 @@ def _is_secret(data: bytes, name: _Name, value: Value) -> bool:
 def _is_bare_secret(data: bytes, name: _Name, value: Value) -> bool:
     """Without quotes the value may be an expression, so the less random it looks the more must fit."""
     text = data[value.start : value.end]
-    if _is_code(text):
+    if _is_code(name, text):
         return False
     if looks_generated(text):
         return True
     if not name.is_certain or len(text) < (4 if name.is_password else 8):
         return False
-    if name.operator in (b"=", b">") and (name.text.isupper() or name.text.startswith(b"--")):
+    if name.is_shell:
+        return name.operator == b"=" or not text.isalpha()
+    if name.operator == b">":
         return True
     if _IDENTIFIER.covers(text) and (b"_" in text or (text.isalpha() and not text.islower())):
         return False
-    if not text.replace(b"-", b"").isalpha():
+    return not text.replace(b"-", b"").isalpha() or _is_setting(data, name, value)
+
+
+def _is_code(name: _Name, text: bytes) -> bool:
+    if not name.is_shell and _NAME_OF_SECRET.covers(text):
         return True
-    return name.operator == b">" or _is_setting(data, name, value)
-
-
-def _is_code(text: bytes) -> bool:
     if not _CODE.covers(text) or _CALL_WITH_NOISE.covers(text):
         return False
-    # Some tokens hold dots or slashes, as attribute access does; their parts are no names.
-    head = text.partition(b"(")[0].partition(b"[")[0]
-    return not (len(head) >= 20 and looks_generated(head) and b"_" not in head[:4] and head == text)
+    # Secrets may hold dots, slashes and brackets as expressions do, but not between names.
+    return not (looks_generated(text) and (name.is_shell or len(text) >= 20) and not _NAMES.match(text))
 
 
 def _is_setting(data: bytes, name: _Name, value: Value) -> bool:
     """A line of YAML or of a properties file, with nothing else on it."""
-    return (name.operator.strip() == b":" or name.operator == b"=") and bool(
-        _LINE_START.search(before(data, name.start, 64)) and _LINE_END.match(data, value.end)
-    )
+    if name.operator != b"=" and name.operator.rstrip() != b":":
+        return False
+    return bool(_LINE_START.search(before(data, name.start, 64)) and _LINE_END.match(data, value.end))
 
 
 def _is_passphrase(text: bytes) -> bool:

@@ -20,11 +20,13 @@ class Cleaner:
         """The cleaned bytes and the number of replacements; `data` itself if there were none."""
         # Rules come first, so that a machine which learns of a secret after it has stored the data
         # arrives at the same bytes as one that knew it all along.
-        by_rule = [(start, end, marker(kind)) for start, end, kind in spans(data)] if self._rules else []
-        data = edited(data, by_rule)
-        occurrences = list(self._known.occurrences(data))
-        by_fingerprint = fitted(data, occurrences) if occurrences else []
-        return edited(data, by_fingerprint), len(by_rule) + len(by_fingerprint)
+        count = 0
+        if self._rules and (found := spans(data)):
+            data, count = edited(data, [(start, end, marker(kind)) for start, end, kind in found]), len(found)
+        if self._known and (occurrences := list(self._known.occurrences(data))):
+            edits = fitted(data, occurrences)
+            data, count = edited(data, edits), count + len(edits)
+        return data, count
 
     def clean_text(self, text: str) -> str:
         cleaned, count = self.clean(text.encode(errors="surrogatepass"))
@@ -32,4 +34,4 @@ class Cleaner:
 
     def fingerprints_in(self, data: bytes) -> bool:
         """Whether `data` holds a known secret. Stops at the first, and runs no rules."""
-        return any(self._known.occurrences(data))
+        return bool(self._known) and any(self._known.occurrences(data))

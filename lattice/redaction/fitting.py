@@ -7,7 +7,7 @@ an escape, be a number, or run across the quotes between two strings.
 from collections.abc import Iterable, Iterator
 
 from lattice.redaction.markers import Edit, Span, marker, merged
-from lattice.redaction.patterns import JSON_SCALAR, Pattern, before
+from lattice.redaction.patterns import JSON_SCALAR, Pattern, before, quote_length
 
 _KIND = "secret"
 _MARKER = marker(_KIND)
@@ -45,13 +45,12 @@ def _start(data: bytes, position: int) -> int:
 
 def _end(data: bytes, position: int) -> int:
     start, end = _character_around(data, position)
-    # The quote may close a string, and is no part of the secret, so it stays with its backslashes.
-    return end - _quote_length(end - start) if start < end and data[end - 1 : end] == b'"' else end
-
-
-def _quote_length(run: int) -> int:
-    """Of a quote and the backslashes before it, `run` bytes in all, how many spell the quote."""
-    return run & -run
+    # A secret that ends in backslashes must leave those that spell the quote or line break after it.
+    if start < end and data[end - 1] == ord('"'):
+        return end - quote_length(end - start)
+    if start < end and data[end - 1] in b"nrt":
+        return end - 1 - quote_length(end - 1 - start)
+    return end
 
 
 def _character_around(data: bytes, position: int) -> tuple[int, int]:

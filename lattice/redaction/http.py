@@ -2,17 +2,12 @@
 
 from lattice.redaction.looks import is_placeholder, looks_encoded, looks_generated
 from lattice.redaction.markers import Span, touches_marker
-from lattice.redaction.patterns import BASE64, BLANK, COLOUR, QUOTE, SLASH, Pattern, before
+from lattice.redaction.patterns import BASE64, BLANK, QUOTE, SLASH, Pattern, before
 
-HEADER_TRIGGER = rf"(?i:authorization){COLOUR}*{QUOTE}?\]?{BLANK}*[:=,]|(?i:bearer) "
-URL_TRIGGER = rf""":{SLASH}{SLASH}[^\s/:"'\\?#\[]*:"""
-CURL_TRIGGER = rf" (?:-u ?|--user[ =]){QUOTE}?[\w.@+-]+:"
-
-_SCHEME = Pattern(
-    rf">?{BLANK}*\[?[bf]?{QUOTE}?((?i:bearer|basic|token|bot|api-?key|key|negotiate|ntlm|oauth|ssws){BLANK}+)?"
-)
+_OPENING = Pattern(rf">?{BLANK}*\[?(?:[bf]?{QUOTE})?")
+_SCHEME = Pattern(rf"(?i:bearer|basic|token|bot|api-?key|key|negotiate|ntlm|oauth|ssws){BLANK}+")
 _CREDENTIAL = Pattern(rf"(?:{BASE64}|[_~-])(?:[.:|%]?(?:{BASE64}|[_~-]))*")
-_DOTTED_NAME = Pattern(r"[A-Za-z_]+\d*(?:[._][A-Za-z_]+\d*)+")
+_DOTTED_NAME = Pattern(r"(?:[A-Z]?[a-z]+)+(?:[._](?:[A-Z]?[a-z]+)+)+")
 _NUMBER = Pattern(r"[-+\d.eE]+")
 
 _CHARACTER = r"""(?:[^\x00-\x20"'`\\/]|\\+u[0-9a-fA-F]{4})"""
@@ -24,20 +19,25 @@ _REACH = 512
 
 
 def find_header(data: bytes, start: int, end: int) -> list[Span]:
-    scheme = _SCHEME.match(data, end, end + _REACH)
-    found = _CREDENTIAL.match(data, scheme.end(), scheme.end() + _REACH) if scheme else None
-    if not scheme or not found or touches_marker(data, start, found.end() + 1):
+    """The credential after `Authorization:` and its scheme, or after `Bearer` anywhere."""
+    opening = _OPENING.skip(data, end, end + _REACH)
+    first = _SCHEME.skip(data, opening, opening + _REACH)
+    last = _CREDENTIAL.skip(data, first, first + _REACH)
+    if touches_marker(data, start, last + 1) or data.startswith((b"(", b"..."), last):
         return []
-    text = found.group()
-    if is_placeholder(text) or _DOTTED_NAME.covers(text) or data.startswith((b"(", b"..."), found.end()):
+    if first == opening and data.endswith(b",", start, end):
+        return []  # A list of header names.
+    if not _is_credential(data[first:last], has_scheme=first > opening):
         return []
-    if data[end - 1 : end] != b" " and scheme.group(1):
-        is_secret = looks_generated(text) or looks_encoded(text) or not text.isalpha() or len(text) >= 16
-    else:
-        is_secret = looks_generated(text) and data[end - 1 : end] != b","
-    if len(text) < 6 or not is_secret or (_NUMBER.covers(text) and not scheme.group(1)):
-        return []
-    return [(found.start(), _CREDENTIAL.skip(data, found.start()), "authorization")]
+    return [(first, _CREDENTIAL.skip(data, first), "authorization")]
+
+
+def _is_credential(text: bytes, has_scheme: bool) -> bool:
+    if len(text) < 6 or is_placeholder(text) or _DOTTED_NAME.covers(text):
+        return False
+    if not has_scheme:
+        return looks_generated(text) and not _NUMBER.covers(text)
+    return looks_encoded(text) or not text.isalpha() or len(text) >= 16
 
 
 def find_url_password(data: bytes, start: int, end: int) -> list[Span]:

@@ -5,7 +5,7 @@ import re
 from lattice.redaction.patterns import Pattern
 
 _VOCABULARY = """
-    access actual admin an api app auth authorization base basic bearer client credential credentials
+    access actual an api app auth authorization base basic bearer client credential credentials
     current data database db default env field file from github goes hash hashed header id in input
     is jwt key keys my name new oauth of old or param pass passphrase passwd password personal plain
     private pw pwd real refresh secret secrets session some test text the this to token tokens
@@ -14,20 +14,26 @@ _VOCABULARY = """
     string unknown varchar void
     always auto disabled empty enabled error failed false hidden include infinity inherit invalid
     masked missing nan never nil no none not null off ok omit omitted on provided read removed
-    required set true undefined unset valid write yes
+    dummy example fake placeholder tbd todo required set true undefined unset valid write yes
 """
 _GENERIC_WORDS = frozenset(_VOCABULARY.encode().split())
 
 _PLACEHOLDER = Pattern(
-    r"(?i)^(?:\$[a-z_]+\d?(?:$|[^a-z0-9])|\$\d$|\\*\$[({]|%\(|%[a-z_]+%$|%[sdrvq]|[#%]\{|\{\{|\{%|<%|@[a-z_]+@$)"
-    r"|^(?:<|\\+u003c|&lt;).*(?:>|\\+u003e|&gt;)$|^\[.*\]$|^\(.*\)$|^__\w+__$"
-    r"|\$\{|\{[a-z_][\w.]*\}|^\{.*\}$|\.\.\.|\xe2\x80[\xa6\xa2]|\\u202[26]|\*\*\*|xxxxx|^x+$"
-    r"|(?:^|[^a-z])(?:your|placeholder|dummy|fake|example|replace|insert)[-_ ]|[-_ ]here$"
-    r"|redacted|^(?:placeholder|dummy|fake|example|todo|tbd)$"
+    "(?i)"
+    # Interpolation, in shells and template languages.
+    r"^(?:\$[a-z_]+\d?(?:$|[^a-z0-9])|\$\d$|\\*\$[({]|%\(|%[a-z_]+%$|%[sdrvq]$|[#%]\{|\{[{%]|<%|@[a-z_]+@$)"
+    r"|\$\{|\{[a-z_][\w.]*(?:\}|![rs]|$)"
+    # Something to be filled in.
+    r"|^(?:<|\\+u003c|&lt;).*(?:>|\\+u003e|&gt;)$|^\[.*\]$|^\(.*\)$|^\{.*\}$|^__\w+__$|^your|[-_ ]here$"
+    r"|(?:^|[^a-z])(?:your|placeholder|dummy|fake|example|replace|insert)[-_ ]"
+    # Something already hidden.
+    r"|\.\.\.|\xe2\x80[\xa6\xa2]|\\u202[26]|\*\*\*|xxxxx|^x+$|redacted"
+    # The code between two literals, as in `"password=" + given + "&"`.
+    r"|^[),;]|^\+[a-z_.]+\+$|^\.[\w$]+[(.]$"
 )
 _REFERENCE = Pattern(
     r"[A-Z]+\d*(?:_[A-Z]+\d*)+"  # The name of a variable that holds the secret.
-    r"|(?:~|\.\.?|/[a-z.]+|/[A-Z][a-z]+|[A-Z]:)(?:[/\\]+[\w.@-]+)+/?"
+    r"|\\*(?:~|\.\.?|/[a-z.]+|/[A-Z][a-z]+|[A-Z]:)(?:[/\\]+[\w.@-]+)+/?"
     r"|[\w./-]+\.(?:pem|key|json|txt|ya?ml|toml|env|p12|pub)"
     r"|(?:[a-z]+:\\*/\\*/|arn:|env:|file:).*"
 )
@@ -44,7 +50,7 @@ def looks_generated(text: bytes) -> bool:
     size = sum(map(len, parts))
     digits = max((len(part) for part in parts if part.isdigit()), default=0)
     if not digits:
-        return size >= 16 and (size <= 2.8 * len(parts) or max(map(len, parts)) >= 20)
+        return size >= 16 and (size <= 2.8 * len(parts) or (len(parts) == 1 and size >= 20))
     if size < 8 or all(part.isdigit() for part in parts):
         return size >= 20
     return digits >= 4 or (len(parts) >= 4 and size <= 3.5 * len(parts)) or max(map(len, parts)) >= 16
@@ -58,7 +64,8 @@ def looks_encoded(text: bytes) -> bool:
 
 def is_placeholder(text: bytes) -> bool:
     """Whether `text` stands for a secret, or says where one is, rather than being one."""
-    words = syllables(text)
-    if all(word.lower() in _GENERIC_WORDS for word in words) and (words or text.isascii()):
+    # Text with no ASCII word in it is nearly always a translated label.
+    words = syllables(re.sub(rb"\\u....", b"", text) if b"\\u" in text else text)
+    if all(word.lower() in _GENERIC_WORDS for word in words):
         return True
     return bool(_PLACEHOLDER.search(text)) or _REFERENCE.covers(text)

@@ -23,9 +23,9 @@ def marker(kind: str) -> bytes:
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:
-    """Sort spans and join those that overlap. The first names the kind; of equals, the last given."""
+    """Sort spans and join those that overlap. The one that starts first names the kind."""
     result: list[Span] = []
-    for start, end, kind in sorted(list(spans)[::-1], key=lambda span: span[0]):
+    for start, end, kind in sorted(spans, key=lambda span: span[0]):
         if result and start < result[-1][1]:
             first, last, kind = result.pop()
             start, end = first, max(last, end)

@@ -61,3 +61,12 @@ class Pattern:
 def before(data: bytes, position: int, length: int) -> bytes:
     """RE2 cannot look behind, so patterns that end in `$` are run on this instead."""
     return data[max(0, position - length) : position]
+
+
+def quote_length(run: int) -> int:
+    """Of a quote and the backslashes before it, `run` bytes in all, how many spell the quote.
+
+    Each level of escaping doubles a length, so a quote takes 1, 2, 4 or 8 bytes, and each backslash
+    in the text before it takes twice as many.
+    """
+    return run & -run

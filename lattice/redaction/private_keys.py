@@ -10,8 +10,6 @@ from lattice.redaction.looks import looks_encoded
 from lattice.redaction.markers import OPENING, Span
 from lattice.redaction.patterns import BASE64, COLOUR, JSON_SCALAR, Match, Pattern, before
 
-TRIGGER = r"(?:PRIVATE|SECRET) KEY(?: BLOCK)? ?-----?|Private-Lines: \d+"
-
 _END_LINE = Pattern(r"-+ ?END [A-Z0-9 ]*$")
 # Escapes are matched only to be passed over, so that no word begins with the `n` of `\n`.
 _WORD_OR_ESCAPE = Pattern(rf"{COLOUR}|{BASE64}+|\\+(?:u[0-9a-fA-F]{{4}}|[nrtbf])?")
@@ -19,6 +17,8 @@ _WORD = Pattern(BASE64 + "+")
 _NO_KEY = Pattern(rf"[+=/]*{JSON_SCALAR}?|\d+[eE]\+?\d*|[eE]\+?\d*")
 _LINE_END = Pattern(r"""[\r\n\\"'\x1b]|\z| +(?:-|=|\z)""")
 _NEXT_MEMBER = Pattern(r'"\s*:')
+_NAME = Pattern(rf'{BASE64}+(?:_|\\*"\s*:)|[0-9A-F]{{16,32}}\b')
+_PROSE = Pattern(r".{0,3}|[A-Z]?[a-z\d/\\]*")
 
 _LONGEST_GAP = 256  # Room for the headers of an encrypted or PGP key.
 _LONGEST_KEY = 1 << 15
@@ -37,8 +37,8 @@ def _body_after(data: bytes, start: int) -> list[Match]:
     limit = data.find(b"----", start, start + _LONGEST_KEY)
     words = _words(data, start, limit if limit >= 0 else start + _LONGEST_KEY)
     lines, rest = _walk(data, words, start)
-    # A key that was cut off ends in part of a line, with only a line number before it.
-    return [*lines, *(word for word in rest[:1] if lines and _is_stub(data, word))]
+    # A key that was cut off ends in part of a line, perhaps behind a file name and a line number.
+    return lines + _stub(data, rest) if lines else []
 
 
 def _body_before(data: bytes, end: int) -> list[Match]:
@@ -48,7 +48,7 @@ def _body_before(data: bytes, end: int) -> list[Match]:
     if not lines:
         return []
     last = [word for word in words if word.start() > lines[0].start() and _LINE_END.match(data, word.end())]
-    return [*(word for word in rest[:1] if _is_stub(data, word)), *lines[::-1], *last[::-1]]
+    return [*_stub(data, rest), *lines[::-1], *last[::-1]]
 
 
 def _words(data: bytes, start: int, end: int) -> Iterator[Match]:
@@ -82,15 +82,22 @@ def _is_within_key(data: bytes, start: int, end: int) -> bool:
 
 def _is_line(data: bytes, word: Match) -> bool:
     text = word.group()[:128]
-    if len(text) < 16 or b"_" in (before(data, word.start(), 1), data[word.end() : word.end() + 1]):
+    if len(text) < 16 or _is_name(data, word):
         return False
     return looks_encoded(text) or (len(text) >= 60 and bool(_LINE_END.match(data, word.end())))
 
 
-def _is_stub(data: bytes, word: Match) -> bool:
-    text = word.group()
-    is_member_name = _NEXT_MEMBER.match(data, word.end())
-    return len(text) >= 4 and not is_member_name and not (text.isalpha() and text[1:].islower())
+def _stub(data: bytes, words: list[Match]) -> list[Match]:
+    """The nearest word that ends its line, if it is more like base64 than like a word."""
+    for word in words:
+        if _LINE_END.match(data, word.end()):
+            return [] if _PROSE.covers(word.group()) or _is_name(data, word) else [word]
+    return []
+
+
+def _is_name(data: bytes, word: Match) -> bool:
+    """Ids, member names and a header's checksum stand beside keys, but are no part of them."""
+    return before(data, word.start(), 1) == b"_" or bool(_NAME.match(data, word.start(), word.end() + 16))
 
 
 def _joined(data: bytes, words: list[Match]) -> list[Span]:

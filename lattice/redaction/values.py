@@ -5,9 +5,9 @@ And a quote that closes a JSON string is always followed by `,`, `:`, `]`, `}` o
 quote never opens a value and is never inside one, unless the value's own quotes show it is escaped.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from lattice.redaction.patterns import COLOUR, QUOTE, Pattern
+from lattice.redaction.patterns import COLOUR, QUOTE, Pattern, quote_length
 
 LONGEST = 512
 """Values are judged by this many bytes, so that rejecting one takes constant time."""
@@ -17,9 +17,9 @@ _QUOTE_OR_BREAK = Pattern(rf"{QUOTE}|[\r\n]")
 _AFTER_STRING = Pattern(r"(?:\s|\\+[nrt])*(?:[,:\]}]|\z)")
 _COLOURS = Pattern(COLOUR + "*")
 
-_BARE = Pattern(r"""(?:[^\x00-\x20"'`\\]|\\+[^\x00-\x20"'`\\nrt])+""")
 _BARE_STOP = Pattern(
-    rf"{COLOUR}|\\+u00(?:[01][0-9a-fA-F]|2[027])|(?:<|\\+u003[cC])\\*/|(?:[&;,]|\\+u0026)[A-Za-z_][\w.-]+[=:]"
+    r"""\\*[\x00-\x20"'`]|\\+(?:[nrt]|u00[01][0-9a-fA-F]|u002[027])"""
+    rf"|{COLOUR}|(?:<|\\+u003[cC])\\*/|(?:[&;,]|\\+u0026)[A-Za-z_][\w.-]+[=:]"
 )
 _LONGEST_QUOTED = 1 << 13
 
@@ -30,50 +30,54 @@ class Value(NamedTuple):
     quoted: bool
 
 
+class _Quote(NamedTuple):
+    mark: bytes
+    escapes: int
+    """How many of the backslashes before a double quote escape it: 0, 1, 3 or 7. The rest are text."""
+    length: int
+
+    @classmethod
+    def read(cls, text: bytes) -> Self:
+        if not text.endswith(b'"'):
+            return cls(text[-1:], 0, len(text))
+        length = quote_length(len(text) - len(text[:-1].rstrip(b"\\")))
+        return cls(b'"', length - 1, length)
+
+
 def value_at(data: bytes, position: int) -> Value | None:
     """The string literal at `position`, or else the first `LONGEST` bytes of the bare word there."""
     if opening := _OPENING.match(data, position):
-        return _quoted(data, opening.end(), opening.group())
-    end = bare_end(data, position, position + LONGEST)
-    return Value(position, end, quoted=False) if end > position else None
+        return _quoted(data, opening.end(), _Quote.read(opening.group()))
+    return _bare(data, position)
 
 
 def bare_end(data: bytes, start: int, limit: int | None = None) -> int:
     """A bare word stops at white space, a quote or the next `&name=`, and leaves closing punctuation."""
-    end = _BARE.skip(data, start, limit)
-    if stop := _BARE_STOP.search(data, start, end):
-        end = stop.start()
+    stop = _BARE_STOP.search(data, start, limit)
+    end = stop.start() if stop else limit
     return start + len(data[start:end].rstrip(b",;:.)]}\\"))
 
 
-def _quoted(data: bytes, start: int, opening: bytes) -> Value | None:
-    mark, depth = _mark(opening), _backslashes(opening)
-    if mark == b'"' and _AFTER_STRING.match(data, start):
-        return None
-    start = _COLOURS.skip(data, start)
-    for found in _QUOTE_OR_BREAK.finditer(data, start, start + _LONGEST_QUOTED):
-        text = found.group()
-        if text in b"\r\n":
-            break
-        if _mark(text) == mark and (mark != b'"' or _backslashes(text) == depth or text[-1:] == b"2"):
-            return Value(start, found.end() - _own_length(text), quoted=True)
-        if _mark(text) == b'"' and not (mark == b'"' and _backslashes(text) > depth):
-            if mark == b'"' or _AFTER_STRING.match(data, found.end()):
-                break
-    # The closing quote was cut off, so only the first word is known to belong to the value.
+def _bare(data: bytes, start: int) -> Value | None:
     end = bare_end(data, start, start + LONGEST)
     return Value(start, end, quoted=False) if end > start else None
 
 
-def _mark(quote: bytes) -> bytes:
-    return {b"2": b'"', b"7": b"'"}.get(quote[-1:], quote[-1:])
+def _quoted(data: bytes, start: int, opening: _Quote) -> Value | None:
+    if opening.mark == b'"' and _AFTER_STRING.match(data, start):
+        return None
+    start = _COLOURS.skip(data, start)
+    for found in _QUOTE_OR_BREAK.finditer(data, start, start + _LONGEST_QUOTED):
+        quote = _Quote.read(found.group())
+        if (quote.mark, quote.escapes) == (opening.mark, opening.escapes):
+            return Value(start, found.end() - quote.length, quoted=True)
+        if quote.mark in b"\r\n" or _ends_outer_string(data, found.end(), quote, opening):
+            break
+    # The closing quote was cut off, so only the first word is known to belong to the value.
+    return _bare(data, start)
 
 
-def _backslashes(quote: bytes) -> int:
-    """How many of the backslashes before a quote escape it: 0, 1, 3 or 7. The rest are text."""
-    run = len(quote) - len(quote[:-1].rstrip(b"\\"))
-    return (run & -run) - 1
-
-
-def _own_length(quote: bytes) -> int:
-    return _backslashes(quote) + 1 if quote.endswith(b'"') else len(quote)
+def _ends_outer_string(data: bytes, end: int, quote: _Quote, opening: _Quote) -> bool:
+    if quote.mark == opening.mark == b'"':
+        return quote.escapes < opening.escapes
+    return quote.mark == b'"' and bool(_AFTER_STRING.match(data, end))
