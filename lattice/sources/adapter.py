@@ -44,7 +44,8 @@ class Adapter(Struct, frozen=True):
 
     - `parse` is a pure function of one record. It may raise `Malformed`.
     - `claims` says whether a line is this format's. The first line that anyone claims decides.
-    - `describe` gets such a log's name, less its extension, and its opening lines, decoded as needed.
+    - `describe` gets such a log's name, less its extension, and its opening lines, which it may go
+      through more than once.
     - `layout` gets a decoded JSON document, and returns None unless it is one of this format's.
     """
 

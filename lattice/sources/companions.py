@@ -5,7 +5,6 @@ import os
 TOOL_RESULTS = "tool-results"
 
 _SEP = os.sep
-_OPENCODE_SESSIONS = f"{_SEP}storage{_SEP}session{_SEP}"
 
 
 def companions(path: str) -> list[str]:
@@ -23,8 +22,9 @@ def companions(path: str) -> list[str]:
         return [f"{path}-wal"]
     if name.endswith(".zst"):
         return [path[:-4]]
-    if name.startswith("ses_") and _OPENCODE_SESSIONS in path:
-        return _opencode_files(path.rpartition(_OPENCODE_SESSIONS)[0] + f"{_SEP}storage", name[:-5])
+    if name.startswith("ses_"):
+        storage, _, place = folder.rpartition(_SEP)[0].rpartition(_SEP)
+        return _opencode_files(storage, name.removesuffix(".json")) if place == "session" else []
     return []
 
 

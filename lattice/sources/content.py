@@ -67,6 +67,8 @@ def content_events(role: Role, content: Any, time: int | None) -> list[Event]:
 
 def _block_events(role: Role, block: Fields, time: int | None) -> list[Event]:
     kind = word(block.get("type"))
+    if kind == "text" and isinstance(text := block.get("text"), str):
+        return said(role, text, time)
     if kind in _CALLS:
         arguments = pick(block, "input", "arguments", "args")
         return tool_call(pick(block, "name", "toolName"), arguments, pick(block, *_CALL_ID), time)

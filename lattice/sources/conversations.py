@@ -1,6 +1,6 @@
 """Finds the conversations in a text, whatever file, archive or pipe it came from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -41,21 +41,23 @@ def _read(text: Text, name: str, forced: str | None) -> Iterator[Found]:
         yield from _read_lines(text, name, forced)
 
 
-def _read_lines(text: Text, name: str, forced: str | None) -> Iterator[Found]:
+def _read_lines(text: Text, name: str, forced: str | None) -> Iterable[Found]:
     """The first line that is recognised decides, so a log's agent never changes as it grows."""
     opening = Opening(text)
-    for line in opening:
+    if detection.is_prose(opening):
+        return [NO_CONVERSATION]
+    for line in opening.lines():
         agent = detection.claimant(fields(line.value))
         if agent in (None, "generic") and line.value and detection.find_layout(line.value):
             return _conversation_per_line(text, forced)
         if agent:
-            return iter([_log(text, forced or agent, name, opening)])
-    return iter([_why_not(opening)])
+            return [_log(text, forced or agent, name, opening)]
+    return [_why_not(opening)]
 
 
 def _log(text: Text, agent: str, name: str, opening: Opening) -> Log | Unread:
-    heading = adapter(agent).describe(name, opening.entries())
-    identity = heading.identity or by_opening(agent, name, (Record(line.data) for line in opening))
+    heading = adapter(agent).describe(name, opening)
+    identity = heading.identity or by_opening(agent, name, (Record(line.data) for line in opening.lines()))
     if not identity:  # Any identity made now would change with the first message.
         return Unread(f"holds no message yet that the {agent} adapter can read")
     return new_log(agent, heading, identity, lines=text.lines())
@@ -69,7 +71,7 @@ def _conversation_per_line(text: Text, forced: str | None) -> Iterator[Found]:
 
 def _why_not(opening: Opening) -> Problem | Unread:
     """Lines of JSON that are all broken are damage; anything else is some other kind of file."""
-    lines = list(opening)
+    lines = list(opening.lines())
     if lines and all(line.value is None and line.data.startswith(b'{"') for line in lines):
         try:
             decode(lines[0].data)

@@ -12,9 +12,10 @@ from lattice.sources.text import Text, split
 from lattice.sources.values import Fields, decode_or_none, fields, objects
 from objects_format.framing import line_record
 
-_DOCUMENT_START = re.compile(rb'\s*(?:\[\s*)*\{\s*["}]')
-_LOOKS_LIKE_JSON = re.compile(rb"(?m)^[ \t\0]*[\[{]")
+_DOCUMENT_START = re.compile(rb'\s*(?:\[\s*)*\{\s*["}]|\s*\[\s*(?:null|"[^"\n]*"|\d+)\s*,')
+_BRACKETED_LINE = re.compile(rb"(?m)^[ \t\0]*[\[{]")
 _LINES_TO_TELL_SHAPE = 100
+_STRAY_LINES = 5
 
 
 class Line(NamedTuple):
@@ -25,13 +26,16 @@ class Line(NamedTuple):
 
 
 class Opening:
-    """A text's first lines. They are decoded only when asked for, and once."""
+    """The objects on a text's first lines. They are decoded only when asked for, and once."""
 
     def __init__(self, text: Text) -> None:
         self._rest = self._decoded(text)
         self._seen: list[Line] = []
 
-    def __iter__(self) -> Iterator[Line]:
+    def __iter__(self) -> Iterator[Fields]:
+        return (fields(line.value) for line in self.lines() if isinstance(line.value, dict))
+
+    def lines(self) -> Iterator[Line]:
         index = 0
         while True:
             if index == len(self._seen):
@@ -40,9 +44,6 @@ class Opening:
                 self._seen.append(line)
             yield self._seen[index]
             index += 1
-
-    def entries(self) -> Iterator[Fields]:
-        return (fields(line.value) for line in self if isinstance(line.value, dict))
 
     @staticmethod
     def _decoded(text: Text) -> Iterator[Line]:
@@ -67,7 +68,25 @@ def _bounded(blocks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def may_hold_json(text: Text) -> bool:
-    return _LOOKS_LIKE_JSON.search(text.start) is not None
+    """Whether one of the first lines opens with a bracket. This spares most other files a closer look."""
+    lines = size = 0
+    for block in text.peek():
+        if _BRACKETED_LINE.search(block):
+            return True
+        lines, size = lines + block.count(b"\n"), size + len(block)
+        if lines > _LINES_TO_TELL_SHAPE or size > limits.OPENING_BYTES:
+            break
+    return False
+
+
+def is_prose(opening: Opening) -> bool:
+    """Whether the JSON in a text is only quoted there, as in a README, and not a log with a damaged start."""
+    lines = opening.lines()
+    if (first := next(lines, None)) is None or first.data.lstrip(b" \t\0").startswith((b'{"', b"[{")):
+        return False
+    starts = [line.data.lstrip(b" \t\0")[:3] for line in (first, *lines)]
+    other = sum(not start.startswith((b"{", b"[")) for start in starts)
+    return b"```" in starts or other > max(_STRAY_LINES, len(starts) - other)
 
 
 def is_document(text: Text, opening: Opening) -> bool:
@@ -76,7 +95,7 @@ def is_document(text: Text, opening: Opening) -> bool:
         return False
     if text.start.lstrip().startswith(b"[") and _first_line_is_long(text):
         return True
-    lines = iter(opening)
+    lines = opening.lines()
     first = next(lines, None)
     if first is None or first.value is None:
         return not _has_free_standing_object(lines)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 
 from msgspec.structs import replace
 
@@ -12,7 +12,7 @@ from lattice.sources.adapter import EACH, Layout
 from lattice.sources.detection import claimant, find_layout
 from lattice.sources.model import Found, Log, Problem, Unread
 from lattice.sources.naming import Identity, by_opening, new_log, records_of
-from lattice.sources.text import Text, Unreadable
+from lattice.sources.text import Text
 from lattice.sources.values import Malformed, array, decode, fields
 from objects_format.framing import Piece
 
@@ -23,24 +23,28 @@ _MENTIONS_MESSAGES = re.compile(rb'(?i)"(?:role|speaker|messages|chat_messages|m
 
 
 def read_document(text: Text, name: str, forced: str | None) -> Iterator[Found]:
-    if text.start.lstrip().startswith(b"[") and _lists_conversations(text):
+    listed = _what_is_listed(text) if text.start.lstrip().startswith(b"[") else "messages"
+    if listed == "conversations":
         for index, element in enumerate(spans.stream_elements(text.blocks())):
             yield from one_of_many(element, forced, pointer=f"/{index}")
-    else:
+    elif listed == "messages":
         yield from _read_whole(text.whole(), name, forced)
+    else:
+        yield NO_CONVERSATION
 
 
-def _lists_conversations(text: Text) -> bool:
-    try:
-        for element in islice(spans.stream_elements(text.peek()), _ELEMENTS_TO_TELL_SHAPE):
-            value = spans.salvage(element)
-            if find_layout(value):
-                return True
-            if claimant(fields(value)):
-                return False
-    except Unreadable:
-        pass  # Reading it whole will meet the same fault, and report it.
-    return False
+def _what_is_listed(text: Text) -> Literal["conversations", "messages"] | None:
+    """Judged from an array's first elements, so that a large file of other data is never held whole."""
+    size = 0
+    for element in islice(spans.stream_elements(text.peek()), limits.OPENING_RECORDS):
+        value = spans.salvage(element)
+        if find_layout(value):
+            return "conversations"
+        if claimant(fields(value)):
+            return "messages"
+        if (size := size + len(element)) > limits.OPENING_BYTES:
+            break
+    return None
 
 
 def _read_whole(data: bytes, name: str, forced: str | None) -> Iterator[Found]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import msgspec
@@ -15,6 +15,7 @@ Fields = dict[str, Any]
 
 # As seconds this is the year 5138, and as milliseconds 1973: no real time can be read both ways.
 _FIRST_MILLISECONDS = 10**11
+_EPOCH, _MILLISECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(milliseconds=1)
 _UUID = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 
@@ -169,6 +170,8 @@ def moment(value: Any) -> int | None:
 
 def _spelled_time(text: str) -> int | None:
     try:
+        if text.endswith("Z") and ":" in text:  # Nearly every time in every log.
+            return (datetime.fromisoformat(text) - _EPOCH) // _MILLISECOND
         if len(text) > 8 and text.replace(".", "", 1).isdigit():
             return _epoch_time(float(text))
         return clock.from_datetime(datetime.fromisoformat(text.upper().removesuffix(" UTC")))

@@ -1,9 +1,10 @@
 """Claude Code: a JSONL log per session or subagent, with large tool results in files beside it."""
 
 from collections.abc import Iterable
-from typing import Any, TypedDict
+from typing import Any
 
 import msgspec
+from msgspec import Struct
 
 from lattice.sources.adapter import Adapter, Heading, known_as
 from lattice.sources.content import content_events, echoes, said, tool_result
@@ -27,75 +28,91 @@ from objects_format.framing import Record
 
 TOOL_RESULT_FILE = "tool-result"
 
-_TITLES = {"summary": "summary", "ai-title": "aiTitle", "custom-title": "customTitle"}
-_BOOKKEEPING = {"file-history-snapshot", "queue-operation", "permission-mode", "ai-title", "custom-title"}
-_SPOKEN_NOTICES = {"local_command", "away_summary"}
+_TITLES = {"summary", "ai-title", "custom-title"}
+_BOOKKEEPING = {
+    "file-history-snapshot", "queue-operation", "permission-mode", "ai-title", "custom-title", "api-request-blob",
+}  # fmt: skip
+_SESSION = ("sessionId", "session_id")
+_NOTICES: dict[str, Role] = {"local_command": "user", "away_summary": "system"}
 
 
-class _Wanted(TypedDict, total=False):
+class _Message(Struct, gc=False):
+    content: str | list[Any] | dict[str, Any] | None
+
+
+class _Entry(Struct, rename="camel", gc=False):
     """The members that are read. The decoder steps over the rest: `toolUseResult` is a third of a log."""
 
-    type: Any
-    subtype: Any
-    timestamp: Any
-    message: Any
-    content: Any
-    attachment: Any
-    operation: Any
-    origin: Any
-    isMeta: Any
-    isSidechain: Any
-    isCompactSummary: Any
-    summary: Any
-    aiTitle: Any
-    customTitle: Any
+    type: str
+    subtype: Any = None
+    timestamp: Any = None
+    message: _Message | str | None = None
+    content: Any = None
+    attachment: Any = None
+    operation: Any = None
+    origin: Any = None
+    is_meta: Any = None
+    is_sidechain: Any = None
+    is_compact_summary: Any = None
+    summary: Any = None
+    ai_title: Any = None
+    custom_title: Any = None
 
 
-_decode_wanted = msgspec.json.Decoder(_Wanted).decode
+_decode_entry = msgspec.json.Decoder(_Entry).decode
 
 
 def parse(record: Record) -> Parsed:
     if record.hint == TOOL_RESULT_FILE:
         return Parsed(_side_file_events(record))
-    entry = require_fields(decode(record.data, _decode_wanted))
-    if "type" not in entry:  # Its keys may be in another letter case.
-        entry = fields(decode(record.data))
-    kind = word(entry.get("type"))
+    entry = decode(record.data, _decode_entry)
+    if not isinstance(entry, _Entry):
+        entry = _coerced(require_fields(entry))
+    kind = word(entry.type)
+    if kind in ("user", "assistant"):
+        return Parsed(_message_events(kind, entry))
     if kind in _TITLES:
-        return Parsed(title=string(entry.get(_TITLES[kind])))
-    return Parsed(
-        _message_events(kind, entry) if kind in ("user", "assistant") else _aside_events(kind, entry)
-    )
+        return Parsed(title=string(entry.custom_title or entry.ai_title or entry.summary))
+    return Parsed(_aside_events(kind, entry))
 
 
-def _message_events(kind: str, entry: Fields) -> list[Event]:
-    message = entry.get("message")
-    content = message if isinstance(message, str) else require_fields(message, "`message`").get("content")
-    if not isinstance(content, str | list | dict | None):
-        raise Malformed("`message.content` is neither text nor a list of blocks")
+def _coerced(members: Fields) -> _Entry:
+    """An entry that the strict decoder refused, for its characters, its letter case or its shape."""
+    wanted: Fields = {field.name: members.get(field.encode_name) for field in msgspec.structs.fields(_Entry)}
+    message = wanted["message"]
+    if not isinstance(message, str):
+        content = dig(message, "content")
+        wanted["message"] = _Message(content) if isinstance(content, str | list | dict) else None
+    return _Entry(**wanted)
+
+
+def _message_events(kind: str, entry: _Entry) -> list[Event]:
+    if entry.message is None:
+        raise Malformed("`message.content` is missing, or is neither text nor a list of blocks")
+    content = entry.message if isinstance(entry.message, str) else entry.message.content
     role = "assistant" if kind == "assistant" else _prompter(entry)
-    return content_events(role, content, moment(entry.get("timestamp")))
+    return content_events(role, content, moment(entry.timestamp))
 
 
-def _prompter(entry: Fields) -> Role:
+def _prompter(entry: _Entry) -> Role:
     """Who wrote a `user` record. A subagent's prompts come from its parent, not from a person."""
-    if origin := word(dig(entry, "origin", "kind")):
-        return "user" if origin == "human" and not entry.get("isMeta") else "system"
-    injected = entry.get("isMeta") or entry.get("isCompactSummary") or entry.get("isSidechain")
-    return "system" if injected else "user"
+    if entry.is_meta or entry.is_compact_summary:
+        return "system"
+    if entry.origin:
+        return "user" if word(dig(entry.origin, "kind")) == "human" else "system"
+    return "system" if entry.is_sidechain else "user"
 
 
-def _aside_events(kind: str, entry: Fields) -> list[Event]:
+def _aside_events(kind: str, entry: _Entry) -> list[Event]:
     """Prompts typed while the agent was busy, which may or may not become messages, and notices."""
-    if kind == "queue-operation" and word(entry.get("operation")) == "enqueue":
-        return echoes(content_events("user", entry.get("content"), moment(entry.get("timestamp"))))
-    if kind == "attachment" and word(dig(entry, "attachment", "type")) == "queued_command":
-        queued = fields(entry.get("attachment"))
+    if kind == "queue-operation" and word(entry.operation) == "enqueue":
+        return echoes(content_events("user", entry.content, moment(entry.timestamp)))
+    if kind == "attachment" and word(dig(entry.attachment, "type")) == "queued_command":
+        queued = fields(entry.attachment)
         role: Role = "user" if word(queued.get("commandMode")) in ("prompt", "") else "system"
-        return echoes(content_events(role, queued.get("prompt"), moment(entry.get("timestamp"))))
-    if kind == "system" and (notice := word(entry.get("subtype"))) in _SPOKEN_NOTICES:
-        role = "user" if notice == "local_command" else "system"
-        return said(role, entry.get("content"), moment(entry.get("timestamp")))
+        return echoes(content_events(role, queued.get("prompt"), moment(entry.timestamp)))
+    if kind == "system" and (speaker := _NOTICES.get(word(entry.subtype))):
+        return said(speaker, entry.content, moment(entry.timestamp))
     return []
 
 
@@ -111,20 +128,22 @@ def claims(entry: Fields) -> bool:
     kind = word(entry.get("type"))
     if kind in ("user", "assistant"):
         return "message" in entry and ("uuid" in entry or "sessionId" in entry)
-    return kind in _BOOKKEEPING or "leafUuid" in entry or ("parentUuid" in entry and "isSidechain" in entry)
+    in_tree = "leafUuid" in entry or ("parentUuid" in entry and "sessionId" in entry)
+    return kind in _BOOKKEEPING or (in_tree and "role" not in entry)
 
 
 def describe(name: str, opening: Iterable[Fields]) -> Heading:
     """A log can open with the previous session's id, so the id in its name comes first."""
-    placed = (entry for entry in opening if "cwd" in entry or "message" in entry)
-    first = next(placed, {})
-    session, cwd = string(pick(first, "sessionId", "session_id")), string(first.get("cwd"))
+    first = next((entry for entry in opening if pick(entry, *_SESSION)), {})
+    session = string(pick(first, *_SESSION))
+    cwd = next(filter(None, (string(entry.get("cwd")) for entry in opening)), None)
     if agent := _subagent(name, first):
         identity = (*known_as(session), agent)
         return Heading(identity=identity, cwd=cwd, session=session, parent=known_as(session) or None)
-    if session != name and not uuid_in(name) and any(entry.get("sessionId") == name for entry in placed):
+    if named := uuid_in(name):
+        session = named
+    elif any(entry.get("sessionId") == name for entry in opening):
         session = name
-    session = uuid_in(name) or session
     return Heading(identity=known_as(session), cwd=cwd, session=session)
 
 

@@ -48,7 +48,7 @@ def parse(record: Record) -> Parsed:
 def item_events(item: Fields, time: int | None) -> list[Event]:
     """The events in one item of the Responses API."""
     kind = word(item.get("type"))
-    if kind == "message":
+    if kind == "message" or (not kind and "role" in item):
         return _message_events(_ROLES.get(word(item.get("role")), "system"), item.get("content"), time)
     if kind == "reasoning":
         return thought(array(item.get("summary")) + array(item.get("content")), time)

@@ -50,7 +50,8 @@ def _is_header(entry: Fields) -> bool:
 def claims(entry: Fields) -> bool:
     if _is_header(entry):
         return "messages" not in entry
-    return word(entry.get("type")) == "gemini" or "lastUpdated" in fields(entry.get("$set"))
+    update = fields(entry.get("$set"))
+    return word(entry.get("type")) == "gemini" or "lastUpdated" in update or "messages" in update
 
 
 def _heading(header: Fields) -> Heading:
