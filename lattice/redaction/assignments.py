@@ -13,6 +13,9 @@ _NAME_START = Pattern(rf"(?:{COLOUR}|\\[nrt]|\\u[0-9a-fA-F]{{4}})?([\w.-]*)$")
 # The rest of `:=` or `=>`, a type before the `=`, or the end of Markdown's bold.
 _TO_VALUE = Pattern(rf"(?:[=>]|\*\* | ?&?(?:'static )?[A-Za-z][\w.\[\]]*(?: \| \w+)? = )?{BLANK}*")
 
+# A comparison, a path in Rust or C++, or the line number after a file's name.
+_NO_ASSIGNMENT = Pattern(r" *==|::|:\d+:")
+
 _SECRET_NAME = Pattern(
     rf"(?:.*(?i:{PASSWORD}|secret|(?:api|access|secret|private|signing|encryption|master)[ _.-]?key"
     rf"|(?:api|access|auth|refresh|bearer|bot)[_.-]?token)|(?:.*_)?(?:PASS|PWD)|(?i:.*[_.](?:pass|pwd)|pwd))"
@@ -25,6 +28,7 @@ _PUBLIC_NAME = Pattern(
     r"|(?:by|com|sur|tres|encom|over)pass$|^oldpwd$"
 )
 _CODE = Pattern(
+    # A call or a subscript; an attribute; a variable with a sigil or in a list; a regex or an operator.
     r"[!&*$@+-]*(?:[A-Za-z_][\w$]*(?:(?:\.|\?\.|!\.|::|->)[A-Za-z_$][\w$]*)*)?[!?]?(?:[(\[{<].*)"
     r"|[!&*$@]*[A-Za-z_][\w$]*(?:(?:\.|\?\.|::|->|\|)[A-Za-z_$][\w$]*)+[!?]?(?:[-+*/%|&,;)=?].*)?"
     r"|[&*$@:][A-Za-z_]+|[A-Za-z_]+[,;)}|?=].*|[=>~/\\].*"
@@ -33,11 +37,15 @@ _NAMES = Pattern(
     r"[!&*$@]*(?:[a-z_]{2,}\d{0,3}|(?:[A-Z]?[a-z]{2,})+\d{0,3}|[A-Z_]{4,})"
     r"(?:[(\[<]|::|->|\.[a-z_]+(?:\d\d?[a-z_]+)?(?:$|[^a-z\d]))"
 )
-_NAME_OF_SECRET = Pattern(r"[\w.]*(?:Key|Token|[_.](?:key|token|secret|password))(?:_[a-z_]+|[A-Z][a-z]+|s)?")
+_NAME_OF_SECRET = Pattern(
+    r"[\w.]*(?:Key|Token|[_.](?:key|token|secret|password))(?:_[a-z_]+|[A-Z][a-z]+|s)?(?:[.(].*)?"
+)
+# No call has such punctuation after an unclosed bracket, but a generated password may.
 _CALL_WITH_NOISE = Pattern(r"[^(\[{<]*[(\[{<][^)\]}>]*[!#%^~@][^)\]}>]*")
 _IDENTIFIER = Pattern(r"[A-Za-z_]\w*")
 _SCALAR = Pattern(rf"{JSON_SCALAR}(?:[,\]}}].*)?|[\[{{].*")
-_LINE_START = Pattern(rf"(?:^|{NEWLINE}|\\t|[\t\x92\"])(?:[ -]|{COLOUR})*$")
+# File-reading tools put a tab or an arrow, whose last byte is 0x92, after the line number.
+_LINE_START = Pattern(rf"(?:^|{NEWLINE}|\\t|\\u2192|[\t\x92\"])(?:[ -]|{COLOUR})*$")
 _LINE_END = Pattern(rf'{BLANK}*(?:{NEWLINE}|\z|\\*"| #)')
 _PASSPHRASE = Pattern(r"[a-z0-9]+(?: [a-z0-9]+){2,}")
 _PROSE = Pattern(r"\b(?:a|an|the|is|are|to|for|of|be|not|must|or|pass\w*|secret)\b")
@@ -62,7 +70,7 @@ class _Name(NamedTuple):
     @property
     def is_certain(self) -> bool:
         """`password` always names a secret; `token` and `SORT_KEY` often name something else."""
-        return _SECRET_NAME.covers(self.text)
+        return _SECRET_NAME.covers(self.text) or (self.is_shell and self.text.endswith(b"_TOKEN"))
 
 
 def find(data: bytes, start: int, end: int) -> list[Span]:
@@ -83,7 +91,7 @@ def _name(data: bytes, keyword: int, value: Value) -> _Name:
 
 
 def _is_assignment(data: bytes, name: _Name, value: Value) -> bool:
-    if _PUBLIC_NAME.search(name.text) or name.operator.lstrip().startswith((b"==", b"::")):
+    if _PUBLIC_NAME.search(name.text) or _NO_ASSIGNMENT.match(data, name.start + len(name.text)):
         return False
     if name.text.lower() == b"pass" and name.operator.startswith(b":") and not value.quoted:
         return False  # A test runner's verdict.
@@ -118,7 +126,7 @@ def _is_bare_secret(data: bytes, name: _Name, value: Value) -> bool:
     if name.operator == b">":
         return True
     if _IDENTIFIER.covers(text) and (b"_" in text or (text.isalpha() and not text.islower())):
-        return False
+        return name.text.isupper() and _is_setting(data, name, value)
     return not text.replace(b"-", b"").isalpha() or _is_setting(data, name, value)
 
 
@@ -133,7 +141,7 @@ def _is_code(name: _Name, text: bytes) -> bool:
 
 def _is_setting(data: bytes, name: _Name, value: Value) -> bool:
     """A line of YAML or of a properties file, with nothing else on it."""
-    if name.operator != b"=" and name.operator.rstrip() != b":":
+    if name.operator not in (b"=", b": "):
         return False
     return bool(_LINE_START.search(before(data, name.start, 64)) and _LINE_END.match(data, value.end))
 

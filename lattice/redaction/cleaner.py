@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from lattice.redaction.fitting import fitted
 from lattice.redaction.known import KnownSecrets
-from lattice.redaction.markers import edited, marker
+from lattice.redaction.markers import edited, marked
 from lattice.redaction.rules import spans
 from objects_format.ledgers import Fingerprint
 
@@ -22,7 +22,7 @@ class Cleaner:
         # arrives at the same bytes as one that knew it all along.
         count = 0
         if self._rules and (found := spans(data)):
-            data, count = edited(data, [(start, end, marker(kind)) for start, end, kind in found]), len(found)
+            data, count = marked(data, found), len(found)
         if self._known and (occurrences := list(self._known.occurrences(data))):
             edits = fitted(data, occurrences)
             data, count = edited(data, edits), count + len(edits)

@@ -41,6 +41,9 @@ def _is_credential(text: bytes, has_scheme: bool) -> bool:
 
 
 def find_url_password(data: bytes, start: int, end: int) -> list[Span]:
+    if data.endswith(b"@", start, end):  # With no password, the user may be a token.
+        user = data.rindex(b"/", start, end) + 1
+        return _password(data, user, end - 1) if end - user > 20 and looks_generated(data[user:end]) else []
     found = _URL_PASSWORD.match(data, end, end + _REACH)
     if not found or _PORT.covers(found.group(1)):
         return []

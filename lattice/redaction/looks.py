@@ -21,7 +21,7 @@ _GENERIC_WORDS = frozenset(_VOCABULARY.encode().split())
 _PLACEHOLDER = Pattern(
     "(?i)"
     # Interpolation, in shells and template languages.
-    r"^(?:\$[a-z_]+\d?(?:$|[^a-z0-9])|\$\d$|\\*\$[({]|%\(|%[a-z_]+%$|%[sdrvq]$|[#%]\{|\{[{%]|<%|@[a-z_]+@$)"
+    r"^(?:\$[a-z_]+\d?(?:$|[^a-z0-9])|\$\d$|\\*\$[({]|%\(|%[a-z_]+%$|(?:%[sdrvq]\W?)+$|[#%]\{|\{[{%]|<%|@[a-z_]+@$)"
     r"|\$\{|\{[a-z_][\w.]*(?:\}|![rs]|$)"
     # Something to be filled in.
     r"|^(?:<|\\+u003c|&lt;).*(?:>|\\+u003e|&gt;)$|^\[.*\]$|^\(.*\)$|^\{.*\}$|^__\w+__$|^your|[-_ ]here$"
@@ -33,6 +33,7 @@ _PLACEHOLDER = Pattern(
 )
 _REFERENCE = Pattern(
     r"[A-Z]+\d*(?:_[A-Z]+\d*)+"  # The name of a variable that holds the secret.
+    r"|0x[0-9a-f]{1,16}|\d{1,3}-\d{1,3}"  # An address or a range.
     r"|\\*(?:~|\.\.?|/[a-z.]+|/[A-Z][a-z]+|[A-Z]:)(?:[/\\]+[\w.@-]+)+/?"
     r"|[\w./-]+\.(?:pem|key|json|txt|ya?ml|toml|env|p12|pub)"
     r"|(?:[a-z]+:\\*/\\*/|arn:|env:|file:).*"

@@ -1,6 +1,8 @@
 """The marker that takes a secret's place: writing it, and reading around it."""
 
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
 
 from lattice.redaction.patterns import Pattern
 
@@ -43,6 +45,19 @@ def edited(data: bytes, edits: list[Edit]) -> bytes:
         pieces += view[position:start], replacement
         position = end
     return b"".join([*pieces, view[position:]])
+
+
+def marked(data: bytes, spans: list[Span]) -> bytes:
+    return edited(data, [(start, end, marker(kind)) for start, end, kind in spans])
+
+
+def before_marking(later: list[Span], earlier: list[Span]) -> Iterator[Span]:
+    """Move spans of `marked(data, earlier)` to where they are in `data`."""
+    shifts = [0, *accumulate(end - start - len(marker(kind)) for start, end, kind in earlier)]
+    marker_starts = [start - shift for (start, _, _), shift in zip(earlier, shifts, strict=False)]
+    for start, end, kind in later:
+        low, high = (edge + shifts[bisect_left(marker_starts, edge)] for edge in (start, end))
+        yield low, high, kind
 
 
 def touches_marker(data: bytes, start: int, end: int) -> bool:

@@ -10,6 +10,7 @@ from lattice.redaction.looks import looks_encoded
 from lattice.redaction.markers import OPENING, Span
 from lattice.redaction.patterns import BASE64, COLOUR, JSON_SCALAR, Match, Pattern, before
 
+_CLOSING = Pattern("----|Private-")
 _END_LINE = Pattern(r"-+ ?END [A-Z0-9 ]*$")
 # Escapes are matched only to be passed over, so that no word begins with the `n` of `\n`.
 _WORD_OR_ESCAPE = Pattern(rf"{COLOUR}|{BASE64}+|\\+(?:u[0-9a-fA-F]{{4}}|[nrtbf])?")
@@ -34,8 +35,8 @@ def find(data: bytes, start: int, end: int) -> list[Span]:
 
 
 def _body_after(data: bytes, start: int) -> list[Match]:
-    limit = data.find(b"----", start, start + _LONGEST_KEY)
-    words = _words(data, start, limit if limit >= 0 else start + _LONGEST_KEY)
+    closing = _CLOSING.search(data, start, start + _LONGEST_KEY)
+    words = _words(data, start, closing.start() if closing else start + _LONGEST_KEY)
     lines, rest = _walk(data, words, start)
     # A key that was cut off ends in part of a line, perhaps behind a file name and a line number.
     return lines + _stub(data, rest) if lines else []

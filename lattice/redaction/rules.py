@@ -4,12 +4,14 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from lattice.redaction import triggers
-from lattice.redaction.markers import Span, merged
+from lattice.redaction.markers import Span, before_marking, marked, merged
 from lattice.redaction.patterns import Pattern
 from lattice.redaction.providers import BY_PREFIX
 
 RULES_VERSION = 1
 """Raise this whenever `spans` may give another answer for the same bytes."""
+
+_RESCANS = 4
 
 Rule = Callable[[bytes, int, int], list[Span]]
 """Takes the data and the range of a trigger, and returns the secrets that the trigger points to."""
@@ -17,6 +19,17 @@ Rule = Callable[[bytes, int, int], list[Span]]
 
 def spans(data: bytes) -> list[Span]:
     """The start, end and kind of everything that the rules would replace, in order."""
+    found = _scan(data)
+    # A marker can uncover a secret that was glued to the one it replaced. Left for later, that would
+    # make a second cleaning differ from the first. The limit keeps contrived chains linear.
+    for _ in range(_RESCANS):
+        if not found or not (uncovered := _scan(marked(data, found))):
+            break
+        found = merged([*found, *before_marking(uncovered, found)])
+    return found
+
+
+def _scan(data: bytes) -> list[Span]:
     found: list[Span] = []
     position = 0
     while trigger := triggers.ANY.search(data, position):
