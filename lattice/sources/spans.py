@@ -1,12 +1,14 @@
 """Finds where JSON values lie without decoding them, so that each keeps its exact bytes.
 
-Only quotes and brackets are looked at. A value that is malformed inside is still found whole, and is
-reported alone when it is parsed.
+A value that is malformed inside is still found whole, by its quotes and brackets, and is reported alone
+when it is parsed.
 """
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
+
+import msgspec
 
 from lattice.sources import limits
 from lattice.sources.adapter import EACH
@@ -19,6 +21,8 @@ _STRING = re.compile(_STRING_BODY + rb'"', re.S)
 _NEXT_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|' + _STRING_BODY + rb'"?)*+(?:([\[{])|([\]}])|\Z)', re.S)
 _SCALAR = re.compile(rb'[^\s,:"\[\]{}]++(?!\Z)')
 _GAP = re.compile(rb"[\s,:]*+")
+_TRAILING = re.compile(r"trailing characters \(byte (\d+)\)")
+_skip = msgspec.json.Decoder(msgspec.Raw).decode
 _OPENERS, _CLOSERS = (b"{", b"["), (b"}", b"]")
 
 
@@ -39,6 +43,27 @@ def value_end(data: bytes, start: int) -> int | None:
     if not data.startswith(_OPENERS, start):
         token = (_STRING if data.startswith(b'"', start) else _SCALAR).match(data, start)
         return token.end() if token else None
+    return _end_if_valid(data, start) or _end_by_brackets(data, start)
+
+
+def _end_if_valid(data: bytes, start: int) -> int | None:
+    """msgspec steps over a value far faster than a pattern, and complains of what follows it.
+
+    Its complaint is only a lead: the end that it points to is checked.
+    """
+    try:
+        return start + len(_skip(memoryview(data)[start:]))
+    except (msgspec.DecodeError, RecursionError) as error:
+        trailing = _TRAILING.search(str(error))
+    if trailing is None:
+        return None
+    try:
+        return start + len(_skip(memoryview(data)[start : start + int(trailing[1]) - 1]))
+    except (msgspec.DecodeError, RecursionError):
+        return None
+
+
+def _end_by_brackets(data: bytes, start: int) -> int | None:
     depth = 0
     for bracket in _NEXT_BRACKET.finditer(data, start):
         if bracket.lastindex is None:

@@ -61,7 +61,7 @@ class Text:
                 yield b"\n"
             elif line.endswith(b"\n") or line.isspace() or isinstance(decode_or_none(line), dict | list):
                 yield line
-            else:
+            elif all(problem.line for problem in self.problems):  # Else the stream broke, which says more.
                 reason = "the last line is unfinished; it will be read once it is whole"
                 self.problems.append(Problem(reason, number, warning=True))
 

@@ -30,7 +30,8 @@ TOOL_RESULT_FILE = "tool-result"
 
 _TITLES = {"summary", "ai-title", "custom-title"}
 _BOOKKEEPING = {
-    "file-history-snapshot", "queue-operation", "permission-mode", "ai-title", "custom-title", "api-request-blob",
+    "file-history-snapshot", "queue-operation", "permission-mode", "ai-title", "custom-title",
+    "api-request-blob",
 }  # fmt: skip
 _SESSION = ("sessionId", "session_id")
 _NOTICES: dict[str, Role] = {"local_command": "user", "away_summary": "system"}

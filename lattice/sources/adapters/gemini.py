@@ -50,8 +50,10 @@ def _is_header(entry: Fields) -> bool:
 def claims(entry: Fields) -> bool:
     if _is_header(entry):
         return "messages" not in entry
-    update = fields(entry.get("$set"))
-    return word(entry.get("type")) == "gemini" or "lastUpdated" in update or "messages" in update
+    update, kind = fields(entry.get("$set")), word(entry.get("type"))
+    if kind == "user":  # Met first only when the header is damaged. Google's parts have no `type`.
+        return "id" in entry and any("type" not in part for part in objects(entry.get("content")))
+    return kind == "gemini" or "lastUpdated" in update or "messages" in update
 
 
 def _heading(header: Fields) -> Heading:

@@ -28,6 +28,7 @@ from objects_format.derived import Role
 from objects_format.framing import Record
 
 _KINDS: dict[str, Role] = {"prompt": "user", "assistantmessage": "assistant", "toolresults": "tool"}
+_PAYLOADS = {"user", "assistant", "tool_call", "tool_result", "turn_start", "session_metadata"}
 _INJECTED = ("<identity>", "# System Prompt", "## Included Rules")
 _PLACEHOLDER = "On it."
 
@@ -122,7 +123,7 @@ def claims(entry: Fields) -> bool:
     if "kind" in entry and "data" in entry:
         return word(entry.get("kind")) in _KINDS
     if "payload" in entry and "id" in entry and "timestamp" in entry and "type" not in entry:
-        return word(dig(entry, "payload", "type")) in ("user", "assistant", "turn_start", "session_metadata")
+        return word(dig(entry, "payload", "type")) in _PAYLOADS
     is_header = word(entry.get("type")) == "metadata" or list(entry) == ["metadata"]
     return is_header and generic.heading(entry).session is not None
 
