@@ -14,7 +14,8 @@ from lattice.sources.text import Text, Unreadable
 from lattice.sources.values import Malformed, decode, fields
 from objects_format.framing import Record, line_record
 
-EMPTY = Unread("is empty")
+_EMPTY = Unread("is empty")
+_AMID_TEXT = Unread("has other text around its JSON, such as a comment or a code fence; keep the JSON alone")
 
 
 def read_text(text: Text, name: str, forced: str | None) -> Iterator[Found]:
@@ -34,7 +35,7 @@ def _read(text: Text, name: str, forced: str | None) -> Iterator[Found]:
     if transcripts.is_transcript(text.start):
         yield transcripts.read_transcript(text.whole(), name)
     elif not detection.may_hold_json(text):
-        yield NO_CONVERSATION if text.start.strip() else EMPTY
+        yield NO_CONVERSATION if text.start.strip() else _EMPTY
     elif detection.is_document(text, Opening(text)):
         yield from read_document(text, name, forced)
     else:
@@ -45,7 +46,7 @@ def _read_lines(text: Text, name: str, forced: str | None) -> Iterable[Found]:
     """The first line that is recognised decides, so a log's agent never changes as it grows."""
     opening = Opening(text)
     if detection.is_prose(opening):
-        return [NO_CONVERSATION]
+        return [_AMID_TEXT if b'"role"' in text.start else NO_CONVERSATION]
     for line in opening.lines():
         agent = detection.claimant(fields(line.value))
         if agent in (None, "generic") and line.value and detection.find_layout(line.value):

@@ -32,7 +32,7 @@ _OPENING_TAG = r"(?<!`)<([A-Za-z_-]{5,40})(?: [^<>\n]{0,300})?>"
 _INJECTED_OPENINGS = (
     "[Request interrupted", "[SUGGESTION MODE", "Caveat: The messages below were generated",
     "This session is being continued from a previous conversation", "# AGENTS.md instructions",
-    "# AGENTS.md\n",
+    "# AGENTS.md\n", "<scratchpad>\n", '{"task_id":',
 )  # fmt: skip
 
 

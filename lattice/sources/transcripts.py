@@ -11,7 +11,7 @@ from objects_format.framing import Piece
 
 _EXPORT = re.compile(rb"\s*(?:#(.*)\n\s*)?[_*]Exported on .* from Cursor")
 # Replies hold rules and bold lines of their own; only the two together start a section.
-_EXPORT_SECTION = re.compile(rb"(?im)^---\r?\n\s*\*\*(User|Cursor|Assistant)\*\*[ \t]*\r?$")
+_EXPORT_SECTION = re.compile(rb"(?im)^---[ \t]*\r?\n\s*\*\*(User|Cursor|Assistant)\*\*[ \t]*\r?$")
 _TRANSCRIPT = re.compile(rb"(?i)\s*user:[ \t]*\r?\n")
 _TRANSCRIPT_SECTION = re.compile(rb"(?im)^(user|assistant):[ \t]*\r?$")
 

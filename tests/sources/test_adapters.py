@@ -126,6 +126,10 @@ class TestCursor:
         assert reading.said == [TALK[0], ("assistant", "message", f"{ANSWER}\n\n---\n\n**Note**\n**User**")]
         assert (reading.log.title, reading.bodies) == ("Directions", [data])
 
+    def test_trailing_spaces_hide_no_section(self):
+        events = read_bytes(self.EXPORT.replace("\n", "  \n").encode()).events
+        assert [event.role for event in events] == ["user", "assistant"]
+
     def test_a_text_transcript(self, tmp_path):
         data = f"user:\n<user_query>\n{ASK}\n</user_query>\n\nassistant:\n{ANSWER}\n".encode()
         reading = read_file(tmp_path / f"{SESSION}.txt", data)

@@ -70,6 +70,11 @@ def test_other_files_are_unread_and_no_damage(tmp_path, data):
     ]
 
 
+@pytest.mark.parametrize("before", [b"```json\n", b"// exported today\n"])
+def test_text_around_a_document_is_named_as_the_cause(before):
+    assert "text around its JSON" in read_bytes(before + document(PLAIN)).others[0].reason
+
+
 def test_a_missing_file_a_folder_and_a_fifo_are_problems(tmp_path):
     os.mkfifo(tmp_path / "fifo")
     (tmp_path / "loop").symlink_to("loop")

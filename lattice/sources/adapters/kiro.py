@@ -122,7 +122,7 @@ def _unless_injected(event: Event) -> Event:
 def claims(entry: Fields) -> bool:
     if "kind" in entry and "data" in entry:
         return word(entry.get("kind")) in _KINDS
-    if "payload" in entry and "id" in entry and "timestamp" in entry and "type" not in entry:
+    if "payload" in entry and "id" in entry and "type" not in entry:
         return word(dig(entry, "payload", "type")) in _PAYLOADS
     is_header = word(entry.get("type")) == "metadata" or list(entry) == ["metadata"]
     return is_header and generic.heading(entry).session is not None
