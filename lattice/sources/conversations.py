@@ -35,7 +35,7 @@ def _read(text: Text, name: str, forced: str | None) -> Iterator[Found]:
     if transcripts.is_transcript(text.start):
         yield transcripts.read_transcript(text.whole(), name)
     elif not detection.may_hold_json(text):
-        yield NO_CONVERSATION if text.start.strip() else _EMPTY
+        yield NO_CONVERSATION if any(map(bytes.strip, text.blocks())) else _EMPTY
     elif detection.is_document(text, Opening(text)):
         yield from read_document(text, name, forced)
     else:
