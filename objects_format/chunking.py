@@ -4,6 +4,7 @@ Whether a chunk ends after a record depends only on the bytes since the chunk be
 bytes give the same chunks however they arrived, and a grown log changes only its last chunk.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 
 from blake3 import blake3
@@ -34,6 +35,14 @@ class Chunk(Struct, frozen=True):
                 records.append(Record(record, start, number))
             start += len(line)
         return records
+
+    def record_at(self, start: int) -> Record:
+        """The record that begins at an offset, without splitting the rest."""
+        if self.spans is None:
+            line = self.data[start : self.data.find(b"\n", start) + 1 or None]
+            return Record(line_record(line), start, self.data.count(b"\n", 0, start))
+        span = self.spans[bisect_left(self.spans, start, key=lambda span: span.start)]
+        return Record(self.data[start : span.end], start, None, span.pointer, span.hint, span.file)
 
     def pieces(self) -> Iterator[Piece]:
         """The chunk as records and framing; their bytes add up to `data`."""

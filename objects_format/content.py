@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from msgspec import Struct
 
 from objects_format.codec import encode
+from objects_format.layout import chunk_name
 
 
 class ChunkRef(Struct, frozen=True, omit_defaults=True):
@@ -32,8 +33,8 @@ class Manifest(Struct, frozen=True, omit_defaults=True):
 
     def files(self) -> dict[str, ChunkRef]:
         """Every chunk by its name in the version's directory, in reading order."""
-        body = {f"{number:06}": chunk for number, chunk in enumerate(self.chunks)}
-        return body | {f"side-{number:06}": chunk for number, chunk in enumerate(self.sides)}
+        body = {chunk_name(number, False): chunk for number, chunk in enumerate(self.chunks)}
+        return body | {chunk_name(number, True): chunk for number, chunk in enumerate(self.sides)}
 
     def extent(self) -> tuple[int, int]:
         """Records and bytes."""

@@ -4,6 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+DERIVER = 1
+"""The version of the deriving code. Raise it whenever the same content would give other nodes."""
+
 Role = Literal["user", "assistant", "tool", "system"]
 Kind = Literal["message", "thinking", "tool_call", "tool_result"]
 

@@ -20,6 +20,7 @@ CONVERSATION_FILE = "conversation.json"
 MANIFEST_FILE = "manifest.json"
 OUTLINE_FILE = "outline.json"
 NODE_FILE = "node.json"
+DERIVER_FILE = "deriver"
 SPANS_SUFFIX = ".spans"
 
 FAN_DEPTH = 3
@@ -34,6 +35,10 @@ LAST_TIME = SLOT_MILLISECONDS * 8**SLOT_DIGITS - 1
 def fan_path(name: str) -> str:
     """The directories above an item, one character each: its id's first hex digits."""
     return name.removeprefix(OBSERVATION_PREFIX)[:FAN_DEPTH]
+
+
+def chunk_name(number: int, side: bool) -> str:
+    return f"side-{number:06}" if side else f"{number:06}"
 
 
 def episode_path(name: str, start: int | None) -> tuple[str, ...]:

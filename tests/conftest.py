@@ -2,9 +2,11 @@ import os
 
 import pytest
 
+from lattice import Store
+
 AGENT_VARIABLES = (
-    "APPDATA", "CLAUDE_", "CODEX_", "GEMINI_", "GIT_", "KIRO_", "LATTICE_", "LOCALAPPDATA", "NO_COLOR", "OPENCODE_",
-    "PI_", "XDG_",
+    "APPDATA", "CLAUDE_", "CODEX_", "GEMINI_", "GIT_", "KIRO_", "LATTICE_", "LOCALAPPDATA", "NO_COLOR",
+    "OPENCODE_", "PI_", "XDG_",
 )  # fmt: skip
 
 
@@ -19,3 +21,11 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("LATTICE_HOST", "laptop")
     monkeypatch.chdir(path)
     return path
+
+
+@pytest.fixture
+def store(home, monkeypatch):
+    """A new store in a project folder, which is also the working directory."""
+    with Store.init(home / "project") as created:
+        monkeypatch.chdir(created.path.parent)
+        yield created

@@ -1,0 +1,1 @@
+"""The repository: objects, refs, snapshots, locks, the pending journal and the settings."""

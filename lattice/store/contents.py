@@ -1,0 +1,110 @@
+"""What a snapshot holds: a read-only view of its tree."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from lattice.errors import StoreDamaged, StoreTooNew
+from lattice.store.objects import Objects
+from lattice.store.refs import ObjectId
+from lattice.store.shelf import Shelf
+from lattice.store.versions import Version
+from objects_format import layout
+from objects_format.content import Conversation, Observation, Sighting
+from objects_format.errors import FormatError, FormatTooNew
+
+
+class StoredConversation:
+    """A conversation's node together with its versions."""
+
+    def __init__(self, conversation_id: str, node: Conversation, versions: dict[str, Version]) -> None:
+        self.id = conversation_id
+        self.node = node
+        self.versions = versions
+
+    @cached_property
+    def newest_first(self) -> list[Version]:
+        """By how often their file had been rewritten, then by their last event, then by size."""
+
+        def age(version: Version) -> tuple[int, int, tuple[int, int], str]:
+            generation = max((seen.generation for seen in self.node.versions[version.id].seen), default=0)
+            return generation, version.outline.end or 0, version.manifest.extent(), version.id
+
+        versions = list(self.versions.values())
+        return sorted(versions, key=age, reverse=True) if len(versions) > 1 else versions
+
+    @property
+    def newest(self) -> Version:
+        return self.newest_first[0]
+
+    def sighting(self, version: Version) -> Sighting:
+        """The place that citations name: the same on every machine."""
+        return min(self.node.versions[version.id].seen)
+
+
+def read_conversation(
+    objects: Objects, conversation_id: str, tree: ObjectId, index: ObjectId | None
+) -> StoredConversation:
+    """From its directories under `conversations/` and `index/`."""
+    node = objects.node(objects.entry(tree, layout.CONVERSATION_FILE), Conversation)
+    indexes = objects.tree(index)
+    versions = {
+        v: Version(objects, v, objects.entry(tree, f"{v}/"), indexes.get(f"{v}/")) for v in node.versions
+    }
+    return StoredConversation(conversation_id, node, versions)
+
+
+class Contents:
+    """The tree `root`, or with None the empty store."""
+
+    def __init__(self, objects: Objects, root: ObjectId | None) -> None:
+        self.objects = objects
+        self.root = root
+        top = objects.tree(root)
+        if root:
+            _check_format(objects.blob(objects.entry(root, layout.FORMAT)))
+        self.conversations = Shelf(objects, top.get(f"{layout.CONVERSATIONS}/"), folders=True, summed=True)
+        self.artifacts = Shelf(objects, top.get(f"{layout.ARTIFACTS}/"), folders=False, summed=True)
+        self.observations = Shelf(objects, top.get(f"{layout.OBSERVATIONS}/"), folders=False, summed=True)
+        self.index = Shelf(objects, top.get(f"{layout.INDEX}/"), folders=True, summed=False)
+        self.summary = top.get(f"{layout.SUMMARY}/")
+
+    def conversation(self, conversation_id: str) -> StoredConversation | None:
+        tree = self.conversations.get(conversation_id)
+        return self._conversation(conversation_id, tree) if tree else None
+
+    def all_conversations(self) -> Iterator[StoredConversation]:
+        return (self._conversation(name, tree) for name, tree in self.conversations.items())
+
+    def _conversation(self, conversation_id: str, tree: ObjectId) -> StoredConversation:
+        return read_conversation(self.objects, conversation_id, tree, self.index.get(conversation_id))
+
+    def artifact(self, artifact_id: str) -> bytes | None:
+        blob = self.artifacts.get(artifact_id)
+        return self.objects.blob(blob) if blob else None
+
+    def observation(self, observation_id: str) -> Observation | None:
+        blob = self.observations.get(observation_id)
+        return self.objects.node(blob, Observation) if blob else None
+
+    def all_observations(self) -> Iterator[Observation]:
+        return (self.objects.node(blob, Observation) for _, blob in self.observations.items())
+
+    def root_digest(self) -> str:
+        """The BLAKE3 root over the content, from the digests that the tree itself lists."""
+        shelves = {
+            layout.ARTIFACTS: self.artifacts,
+            layout.CONVERSATIONS: self.conversations,
+            layout.OBSERVATIONS: self.observations,
+        }
+        return layout.root_digest(
+            {name: digest for name, shelf in shelves.items() if (digest := shelf.digest())}
+        )
+
+
+def _check_format(data: bytes) -> None:
+    try:
+        layout.check_format(data)
+    except FormatTooNew as error:
+        raise StoreTooNew(f"The store's {error}, which this lattice reads.") from error
+    except FormatError as error:
+        raise StoreDamaged(f"The snapshot is not valid: {error}.") from error

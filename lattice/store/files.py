@@ -1,0 +1,80 @@
+"""Durable writes. A file is written under a temporary name, synced, and only then renamed."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+TEMPORARY_PREFIX = "tmp_"
+
+
+def temporary_name(folder: Path) -> Path:
+    """Git knows `tmp_*` for a leftover and passes over it."""
+    return folder / f"{TEMPORARY_PREFIX}{os.urandom(8).hex()}"
+
+
+def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
+    """Replaces `path` whole or not at all. Without `durable`, a power cut may undo it."""
+    temporary = temporary_name(path.parent)
+    try:
+        with temporary.open("xb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        temporary.replace(path)
+    except BaseException:
+        with suppress(OSError):
+            temporary.unlink()
+        raise
+    if durable:
+        sync_directory(path.parent)
+
+
+def sync_directory(path: Path) -> None:
+    """A new name is durable only once its directory is synced. Windows has no such call."""
+    if os.name == "nt":
+        return
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def ensure_directory(path: Path) -> Path:
+    if not path.is_dir():
+        ensure_directory(path.parent)
+        path.mkdir(exist_ok=True)
+        sync_directory(path.parent)
+    return path
+
+
+def read_if_present(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
+
+
+def list_names(folder: Path) -> list[str]:
+    """The finished files of a folder that may not exist, sorted."""
+    try:
+        return sorted(name for name in os.listdir(folder) if not name.startswith(TEMPORARY_PREFIX))  # noqa: PTH208
+    except FileNotFoundError:
+        return []
+
+
+def remove_leftovers(folder: Path) -> None:
+    """Deletes what killed writers left. Call it only under the lock that those writers held."""
+    for path in folder.glob(f"{TEMPORARY_PREFIX}*"):
+        with suppress(OSError):
+            path.unlink()
+
+
+def folder_size(folder: Path) -> int:
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(FileNotFoundError):
+                total += Path(parent, name).stat().st_size
+    return total

@@ -1,0 +1,42 @@
+"""The removal list and the tags, each a parentless commit under a ref of its own."""
+
+from typing import TypeVar
+
+from lattice.errors import StoreDamaged, StoreTooNew
+from lattice.store.objects import Objects
+from lattice.store.packs import COMMIT
+from lattice.store.refs import ObjectId
+from objects_format.commits import encode_commit
+from objects_format.errors import FormatError, FormatTooNew
+from objects_format.ledgers import Ledger
+
+L = TypeVar("L", bound=Ledger)
+
+
+def commit_tree(objects: Objects, commit: ObjectId) -> ObjectId:
+    """The tree of any commit, a snapshot or not."""
+    return objects.read_as(COMMIT, commit)[len(b"tree ") :][:40]
+
+
+def read_ledger(objects: Objects, tree: ObjectId | None, kind: type[L]) -> L:
+    try:
+        return kind.from_blobs({name: objects.blob(blob) for name, blob in objects.tree(tree).items()})
+    except FormatTooNew as error:
+        raise StoreTooNew(f"In the {kind.__name__.lower()}, {error}.") from error
+    except FormatError as error:
+        raise StoreDamaged(f"An entry of the {kind.__name__.lower()} is {error}.") from error
+
+
+def write_ledger(objects: Objects, ledger: Ledger) -> ObjectId | None:
+    """The ledger's tree, or None if it is empty."""
+    blobs = ledger.to_blobs()
+    return (
+        objects.write_tree({name: objects.write_blob(data) for name, data in blobs.items()})
+        if blobs
+        else None
+    )
+
+
+def write_ledger_commit(objects: Objects, ledger: Ledger) -> ObjectId | None:
+    tree = write_ledger(objects, ledger)
+    return objects.write(COMMIT, encode_commit(tree, (), 0, f"{type(ledger).__name__}\n")) if tree else None

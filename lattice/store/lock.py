@@ -1,0 +1,57 @@
+"""A lock that the operating system frees when its holder dies.
+
+`filelock` does the same, but importing it takes a third of the time that `put` is allowed.
+"""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from lattice.errors import StoreBusy
+
+_POLL_SECONDS = 0.005
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _try_lock(descriptor: int) -> None:
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+
+else:
+    import fcntl
+
+    def _try_lock(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+@contextmanager
+def locked(
+    path: Path, timeout: float | None = None, on_wait: Callable[[], None] | None = None
+) -> Iterator[None]:
+    """Holds the lock at `path`, waiting for it for `timeout` seconds, or for ever. Not reentrant."""
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        began = time.monotonic()
+        while not _acquire(descriptor):
+            waited = time.monotonic() - began
+            if timeout is not None and waited >= timeout:
+                raise StoreBusy(
+                    "Another lattice command is writing to the store.", "Try again when it is done."
+                )
+            if on_wait and waited > 1:
+                on_wait()
+            time.sleep(min(0.1, _POLL_SECONDS + waited / 20))
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _acquire(descriptor: int) -> bool:
+    try:
+        _try_lock(descriptor)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True

@@ -1,0 +1,177 @@
+"""Git objects by id: blobs, trees and commits, packed or loose."""
+
+import zlib
+from binascii import unhexlify
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import TypeVar
+
+from dulwich.objects import parse_tree
+
+from lattice.errors import StoreDamaged
+from lattice.store.files import list_names, read_if_present
+from lattice.store.packs import BLOB, TREE, TYPE_NAMES, PackFile, PackWriter, encode_entry, object_id
+from lattice.store.refs import ObjectId
+from objects_format import codec
+from objects_format.errors import FormatError
+
+T = TypeVar("T")
+
+Tree = Mapping[str, ObjectId]
+"""A directory. The name of a subdirectory ends in "/", which also makes names sort as git sorts them."""
+
+_TREE_MODE = 0o40000
+_KINDS = {name: kind for kind, name in TYPE_NAMES.items()}
+
+
+class Objects:
+    """Reads objects, and inside `writing()` writes them. One thread at a time."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.pack_folder = folder / "pack"
+        self.unreadable_packs: list[Path] = []
+        self._packs: dict[str, PackFile] = {}
+        self._has_loose = False
+        self._writer: PackWriter | None = None
+        self._cached_tree = lru_cache(maxsize=2048)(self._read_tree)
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Notices the packs that other processes have added and removed."""
+        names = {name[:-4] for name in list_names(self.pack_folder) if name.endswith(".idx")}
+        for name in self._packs.keys() - names:
+            self._packs.pop(name).close()
+        self.unreadable_packs = []
+        for name in names - self._packs.keys():
+            path = self.pack_folder / f"{name}.pack"
+            try:
+                self._packs[name] = PackFile(path)
+            except Exception:  # noqa: BLE001 - dulwich reports a broken index in many ways.
+                self.unreadable_packs += [path] if path.with_suffix(".idx").exists() else []
+        self._packs = dict(sorted(self._packs.items(), key=lambda item: -item[1].size))
+        self._has_loose = any(len(name) == 2 for name in list_names(self.folder))
+
+    @property
+    def packs(self) -> list[PackFile]:
+        """Largest first."""
+        return list(self._packs.values())
+
+    def loose(self) -> Iterator[ObjectId]:
+        """Objects in files of their own, which only plain git writes."""
+        for prefix in (name for name in list_names(self.folder) if len(name) == 2):
+            yield from (
+                (prefix + name).encode() for name in list_names(self.folder / prefix) if len(name) == 38
+            )
+
+    def loose_path(self, name: ObjectId) -> Path:
+        return self.folder / name[:2].decode() / name[2:].decode()
+
+    def __contains__(self, name: ObjectId) -> bool:
+        return (
+            (self._writer is not None and name in self._writer.places)
+            or any(pack.offset(name) is not None for pack in self._packs.values())
+            or (self._has_loose and self.loose_path(name).exists())
+        )
+
+    def read(self, name: ObjectId, *, check: bool = False) -> tuple[int, bytes]:
+        """An object's type and bytes, from its first sound copy. With `check`, they must hash to `name`."""
+        for attempt in range(3):  # A repack may have moved it.
+            if attempt:
+                self.refresh()
+            for found in self._copies(name):
+                if not check or object_id(*found) == name:
+                    return found
+        raise StoreDamaged(f"The object {name.decode()} is {'damaged' if name in self else 'missing'}.")
+
+    def _copies(self, name: ObjectId) -> Iterator[tuple[int, bytes]]:
+        # Damage surfaces as any of a dozen errors; each means only that this copy is no good.
+        if self._writer is not None and name in self._writer.places:
+            yield self._writer.read(name)
+        for pack in self._packs.values():
+            with suppress(Exception):
+                if (offset := pack.offset(name)) is not None:
+                    yield pack.read(name, offset)
+        if self._has_loose and (packed := read_if_present(self.loose_path(name))):
+            with suppress(zlib.error, KeyError):
+                header, _, data = zlib.decompress(packed).partition(b"\0")
+                yield _KINDS[header.partition(b" ")[0]], data
+
+    def read_as(self, kind: int, name: ObjectId) -> bytes:
+        found, data = self.read(name)
+        if found != kind:
+            raise StoreDamaged(f"The object {name.decode()} is not a {TYPE_NAMES[kind].decode()}.")
+        return data
+
+    def blob(self, name: ObjectId) -> bytes:
+        return self.read_as(BLOB, name)
+
+    def node(self, name: ObjectId, kind: type[T]) -> T:
+        try:
+            return codec.decode(self.blob(name), kind)
+        except FormatError as error:
+            raise StoreDamaged(f"The object {name.decode()} is {error}.") from error
+
+    def tree(self, name: ObjectId | None) -> Tree:
+        """No tree at all is the empty one: empty directories are never stored."""
+        return self._cached_tree(name) if name else {}
+
+    def _read_tree(self, name: ObjectId) -> Tree:
+        data = self.read_as(TREE, name)
+        try:
+            return {
+                entry.decode() + "/" if mode == _TREE_MODE else entry.decode(): child
+                for entry, mode, child in parse_tree(data, 20)
+            }
+        except Exception as error:
+            raise StoreDamaged(f"The object {name.decode()} is not a valid tree.") from error
+
+    def entry(self, tree: ObjectId, name: str) -> ObjectId:
+        """An entry that the format says must be there."""
+        found = self.tree(tree).get(name)
+        if found is None:
+            raise StoreDamaged(f"The tree {tree.decode()} lacks {name}.")
+        return found
+
+    @contextmanager
+    def writing(self) -> Iterator[PackWriter]:
+        """Gathers new objects in one pack, which is dropped unless the caller finishes it."""
+        self.refresh()
+        writer = self._writer = PackWriter(self.pack_folder)
+        try:
+            yield writer
+        finally:
+            self._writer = None
+            writer.discard()
+            self._cached_tree.cache_clear()
+            self.refresh()
+
+    def write(self, kind: int, data: bytes) -> ObjectId:
+        assert self._writer is not None, "write inside Objects.writing()"
+        name = object_id(kind, data)
+        if name not in self:
+            self._writer.append(name, encode_entry(kind, data))
+        return name
+
+    def write_blob(self, data: bytes) -> ObjectId:
+        return self.write(BLOB, data)
+
+    def write_node(self, node: object) -> ObjectId:
+        return self.write(BLOB, codec.encode(node))
+
+    def write_tree(self, tree: Tree) -> ObjectId:
+        return self.write(TREE, encode_tree(tree))
+
+    def close(self) -> None:
+        while self._packs:
+            self._packs.popitem()[1].close()
+
+
+def encode_tree(tree: Tree) -> bytes:
+    return b"".join(
+        b"%s %s\0%s"
+        % (b"40000" if name[-1] == "/" else b"100644", name.rstrip("/").encode(), unhexlify(child))
+        for name, child in sorted(tree.items())
+    )

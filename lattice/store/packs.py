@@ -1,0 +1,227 @@
+"""Git's pack files: reading one entry, and writing a pack as a stream.
+
+dulwich keeps the indexes and resolves deltas. Whole entries, the only kind that lattice writes, go
+through libdeflate, which is several times faster than zlib, and through plain reads, since a mapped
+pack would count as memory once it had been read through.
+"""
+
+import hashlib
+import os
+import struct
+from binascii import crc32, hexlify, unhexlify
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import deflate
+from dulwich.object_format import SHA1
+from dulwich.objects import ObjectID
+from dulwich.pack import Pack, load_pack_index, pack_object_header, write_pack_index_v2
+
+from lattice.store.files import sync_directory, temporary_name
+from lattice.store.refs import ObjectId
+
+COMMIT, TREE, BLOB, TAG = 1, 2, 3, 4
+TYPE_NAMES = {COMMIT: b"commit", TREE: b"tree", BLOB: b"blob", TAG: b"tag"}
+
+Place = tuple[int, int]
+"""An entry's offset and length in its file."""
+
+_HEADER_BYTES = 12
+_CHECKSUM_BYTES = 20
+_FIRST_READ = 2048
+_COMPRESSION_LEVEL = 3
+
+
+def object_id(kind: int, data: bytes) -> ObjectId:
+    hasher = hashlib.sha1(b"%s %d\0" % (TYPE_NAMES[kind], len(data)), usedforsecurity=False)
+    hasher.update(data)
+    return hexlify(hasher.digest())
+
+
+def encode_entry(kind: int, data: bytes) -> bytes:
+    header = pack_object_header(kind, None, len(data), SHA1)
+    return bytes(header + deflate.zlib_compress(data, _COMPRESSION_LEVEL))
+
+
+def is_whole(entry: bytes) -> bool:
+    """Whether an entry stands alone, unlike a delta, and so can be copied to another pack."""
+    return entry[0] >> 4 & 7 in TYPE_NAMES
+
+
+def _read_header(entry: bytes) -> tuple[int, int, int]:
+    """An entry's type, its unpacked size, and where its data begins."""
+    size, position = entry[0] & 15, 1
+    while entry[position - 1] & 128:
+        size |= (entry[position] & 127) << (7 * position - 3)
+        position += 1
+    return entry[0] >> 4 & 7, size, position
+
+
+def decode_entry(entry: bytes) -> tuple[int, bytes]:
+    kind, size, position = _read_header(entry)
+    if size > 1032 * len(entry):  # More than deflate can expand to, so do not allocate it.
+        raise ValueError("the entry's size is impossible")
+    return kind, bytes(deflate.zlib_decompress(memoryview(entry)[position:], size)) if size else b""
+
+
+def read_at(file: BinaryIO, offset: int, length: int) -> bytes:
+    file.seek(offset)
+    return file.read(length)
+
+
+class PackFile:
+    """One finished pack. It stays readable after a repack has deleted it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._file = path.open("rb")
+        self.size = os.fstat(self._file.fileno()).st_size
+        try:
+            self._index = load_pack_index(path.with_suffix(".idx"), SHA1)
+        except BaseException:
+            self._file.close()
+            raise
+
+    def offset(self, name: ObjectId) -> int | None:
+        try:
+            return self._index.object_offset(ObjectID(name))
+        except KeyError:
+            return None
+
+    def read(self, name: ObjectId, offset: int) -> tuple[int, bytes]:
+        entry = read_at(self._file, offset, _FIRST_READ)
+        if not is_whole(entry):
+            return self._with_deltas.get_raw(ObjectID(name))
+        size = _read_header(entry)[1]
+        longest = min(size + size // 8 + 128, self.size)
+        return decode_entry(entry if longest <= _FIRST_READ else read_at(self._file, offset, longest))
+
+    def names(self) -> Iterator[ObjectId]:
+        return (hexlify(name) for name, _, _ in self._index.iterentries())
+
+    def entries(self) -> Iterator[tuple[ObjectId, bytes | None]]:
+        """Each entry as it lies in the file, or None in place of one that fails its checksum."""
+        rows = sorted((offset, name, crc) for name, offset, crc in self._index.iterentries())
+        ends = [*(row[0] for row in rows[1:]), self.size - _CHECKSUM_BYTES]
+        for (offset, name, crc), end in zip(rows, ends, strict=False):
+            entry = read_at(self._file, offset, max(0, min(end, self.size) - offset))
+            yield hexlify(name), entry if entry and crc32(entry) == crc else None
+
+    def is_intact(self) -> bool:
+        """Whether the pack and its index both match the checksums at their ends."""
+        with self.path.with_suffix(".idx").open("rb") as index:
+            return _ends_in_its_checksum(index) and _ends_in_its_checksum(self._file)
+
+    @cached_property
+    def _with_deltas(self) -> Pack:
+        return Pack(str(self.path.with_suffix("")), object_format=SHA1)
+
+    def close(self) -> None:
+        self._file.close()
+        self._index.close()
+        if "_with_deltas" in vars(self):
+            self._with_deltas.close()
+
+
+def _checksum(file: BinaryIO, length: int) -> bytes:
+    hasher = hashlib.sha1(usedforsecurity=False)
+    for offset in range(0, length, 1 << 20):
+        hasher.update(read_at(file, offset, min(1 << 20, length - offset)))
+    return hasher.digest()
+
+
+def _ends_in_its_checksum(file: BinaryIO) -> bool:
+    length = file.seek(0, os.SEEK_END) - _CHECKSUM_BYTES
+    return length > 0 and _checksum(file, length) == read_at(file, length, _CHECKSUM_BYTES)
+
+
+class Spool(NamedTuple):
+    path: Path
+    places: dict[ObjectId, Place]
+
+
+class PackWriter:
+    """A pack in the making. Its entries can be read back; no one else sees them before `finish`."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = temporary_name(folder)
+        self.places: dict[ObjectId, Place] = {}
+        self._checksums: list[int] = []
+        self._file = self.path.open("x+b")
+        self._end = self._file.write(bytes(_HEADER_BYTES))
+        self._at_end = True
+
+    def append(self, name: ObjectId, entry: bytes) -> None:
+        if name in self.places:
+            return
+        if not self._at_end:
+            self._file.seek(self._end)
+            self._at_end = True
+        self._file.write(entry)
+        self.places[name] = (self._end, len(entry))
+        self._checksums.append(crc32(entry))
+        self._end += len(entry)
+
+    def read(self, name: ObjectId) -> tuple[int, bytes]:
+        self._at_end = False
+        return decode_entry(read_at(self._file, *self.places[name]))
+
+    def truncate(self, count: int) -> None:
+        """Takes back all but the first `count` entries."""
+        while len(self.places) > count:
+            self._end = self.places.popitem()[1][0]
+            self._checksums.pop()
+        self._file.truncate(self._end)
+        self._at_end = False
+
+    def hand_over(self) -> Spool:
+        """Leaves the entries in a file for another process's writer to `absorb`."""
+        self._file.close()
+        return Spool(self.path.replace(temporary_name(self.path.parent)), self.places)
+
+    def absorb(self, spool: Spool) -> None:
+        with spool.path.open("rb") as file:
+            for name, place in spool.places.items():
+                self.append(name, read_at(file, *place))
+        spool.path.unlink()
+
+    def finish(self) -> Path | None:
+        """Makes the pack durable. The index goes last, since a pack exists for git once it has one."""
+        if not self.places:
+            self.discard()
+            return None
+        checksum = self._seal()
+        index = self.path.with_suffix(".idx")
+        with index.open("xb") as file:
+            rows = zip(self.places.items(), self._checksums, strict=True)
+            write_pack_index_v2(
+                file, sorted((unhexlify(n), place[0], crc) for (n, place), crc in rows), checksum
+            )
+            file.flush()
+            os.fsync(file.fileno())
+        final = self.path.with_name(f"pack-{checksum.hex()}.pack")
+        self.path.replace(final)
+        index.replace(final.with_suffix(".idx"))
+        sync_directory(final.parent)
+        return final
+
+    def _seal(self) -> bytes:
+        self._file.seek(0)
+        self._file.write(b"PACK" + struct.pack(">LL", 2, len(self.places)))
+        checksum = _checksum(self._file, self._end)
+        self._file.seek(self._end)
+        self._file.write(checksum)
+        self._file.flush()
+        os.fsync(self._file.fileno())
+        self._file.close()
+        return checksum
+
+    def discard(self) -> None:
+        """Drops what is unfinished; after `finish` there is nothing."""
+        with suppress(OSError):  # On a full disk, closing fails to flush.
+            self._file.close()
+        self.path.unlink(missing_ok=True)
+        self.path.with_suffix(".idx").unlink(missing_ok=True)

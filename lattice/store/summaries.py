@@ -1,0 +1,33 @@
+"""Reads the summary tree."""
+
+from typing import NamedTuple
+
+from lattice.store.objects import Objects
+from lattice.store.refs import ObjectId
+from objects_format.derived import Summary
+from objects_format.layout import DERIVER_FILE, NODE_FILE
+
+
+class Branch(NamedTuple):
+    """A node and its path under `summary/`. An episode has no `tree`."""
+
+    path: str
+    tree: ObjectId | None
+    summary: Summary
+
+
+def read_summary(objects: Objects, name: str, child: ObjectId) -> Summary:
+    return objects.node(objects.entry(child, NODE_FILE) if name.endswith("/") else child, Summary)
+
+
+def children(objects: Objects, tree: ObjectId | None, path: str = "") -> list[Branch]:
+    return [
+        Branch(path + name, child if name.endswith("/") else None, read_summary(objects, name, child))
+        for name, child in objects.tree(tree).items()
+        if name not in (NODE_FILE, DERIVER_FILE)
+    ]
+
+
+def deriver_of(objects: Objects, root: ObjectId) -> int:
+    version = objects.blob(objects.entry(root, DERIVER_FILE)).strip()
+    return int(version) if version.isdigit() else 0

@@ -1,0 +1,125 @@
+"""One version of a conversation: its chunks and its index, read and written."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from lattice.store.objects import Objects
+from lattice.store.refs import ObjectId
+from objects_format import codec
+from objects_format.chunking import Chunk
+from objects_format.content import ChunkRef, Manifest
+from objects_format.derived import ChunkIndex, Outline
+from objects_format.framing import Record, Span, restore_encoding
+from objects_format.ids import content_id
+from objects_format.layout import MANIFEST_FILE, OUTLINE_FILE, SPANS_SUFFIX, chunk_name
+
+
+def read_chunk(objects: Objects, blob: ObjectId, spans: ObjectId | None) -> Chunk:
+    return Chunk(objects.blob(blob), objects.node(spans, list[Span]) if spans else None)
+
+
+class Version:
+    """`tree` is its directory under `conversations/`; `index` the one under `index/`, once derived."""
+
+    def __init__(
+        self, objects: Objects, version_id: str, tree: ObjectId, index: ObjectId | None = None
+    ) -> None:
+        self.objects = objects
+        self.id = version_id
+        self.tree = tree
+        self.index = index
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        return self.objects.node(self.objects.entry(self.tree, MANIFEST_FILE), Manifest)
+
+    @cached_property
+    def files(self) -> dict[str, ChunkRef]:
+        """Its chunks by name, in reading order."""
+        return self.manifest.files()
+
+    @cached_property
+    def outline(self) -> Outline:
+        if self.index is None:
+            return Outline(0, [])
+        return self.objects.node(self.objects.entry(self.index, OUTLINE_FILE), Outline)
+
+    @property
+    def title(self) -> str:
+        return self.outline.title(self.manifest.title)
+
+    def chunk_objects(self, name: str) -> tuple[ObjectId, ObjectId | None]:
+        """The blobs of a chunk and of its spans."""
+        return self.objects.entry(self.tree, name), self.objects.tree(self.tree).get(name + SPANS_SUFFIX)
+
+    def chunk(self, name: str) -> Chunk:
+        return read_chunk(self.objects, *self.chunk_objects(name))
+
+    def index_object(self, name: str) -> ObjectId:
+        assert self.index is not None
+        return self.objects.entry(self.index, f"{name}.json")
+
+    def chunk_index(self, name: str) -> ChunkIndex:
+        return self.objects.node(self.index_object(name), ChunkIndex)
+
+    def first_lines(self) -> dict[str, int]:
+        """The line number, from 1, at which each chunk begins."""
+        numbers, line = {}, 1
+        for name, chunk in self.files.items():
+            numbers[name] = line
+            line += chunk.lines
+        return numbers
+
+    def records(self, skip: frozenset[ChunkRef] = frozenset()) -> Iterator[Record]:
+        """The records outside the chunks to `skip`, with `line` counted from 1 in the whole source."""
+        for name, first in self.first_lines().items():
+            if self.files[name] not in skip:
+                for record in self.chunk(name).records():
+                    yield record if record.line is None else replace(record, line=first + record.line)
+
+    def export(self) -> Iterator[bytes]:
+        """The bytes of the source."""
+        body = list(self.files)[: len(self.manifest.chunks)]
+        blocks = (self.objects.blob(self.objects.entry(self.tree, name)) for name in body)
+        return restore_encoding(blocks, self.manifest.encoding, self.manifest.bom)
+
+
+class VersionWriter:
+    """Builds a version chunk by chunk: the body first, then the sides."""
+
+    def __init__(self, objects: Objects) -> None:
+        self._objects = objects
+        self._manifest = Manifest([], [])
+        self._tree: dict[str, ObjectId] = {}
+
+    def add(self, chunk: Chunk, *, side: bool = False) -> None:
+        spans = None if chunk.spans is None else codec.encode(chunk.spans)
+        lines = chunk.data.count(b"\n") if spans is None else 0
+        ref = ChunkRef(
+            content_id(chunk.data),
+            len(chunk.data),
+            len(chunk.records()),
+            lines,
+            content_id(spans) if spans else None,
+        )
+        blob = self._objects.write_blob(chunk.data)
+        self._append(ref, blob, self._objects.write_blob(spans) if spans else None, side)
+
+    def reuse(self, version: Version, name: str, *, side: bool = False) -> None:
+        """Takes over another version's chunk without reading it."""
+        self._append(version.files[name], *version.chunk_objects(name), side)
+
+    def _append(self, ref: ChunkRef, blob: ObjectId, spans: ObjectId | None, side: bool) -> None:
+        refs = self._manifest.sides if side else self._manifest.chunks
+        name = chunk_name(len(refs), side)
+        refs.append(ref)
+        self._tree[name] = blob
+        if spans:
+            self._tree[name + SPANS_SUFFIX] = spans
+
+    def finish(self, *, encoding: str, bom: bool, title: str | None, cwd: str | None) -> Version:
+        manifest = codec.encode(replace(self._manifest, encoding=encoding, bom=bom, title=title, cwd=cwd))
+        tree = self._objects.write_tree({**self._tree, MANIFEST_FILE: self._objects.write_blob(manifest)})
+        return Version(self._objects, content_id(manifest), tree)
