@@ -1,0 +1,99 @@
+"""Summaries without a model: an episode from a run of events, and a node from its children.
+
+Nothing here looks beyond its own input. A store-wide statistic would change every node on each add.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from lattice.sources.model import Event
+from lattice.words import STOP_WORDS
+from objects_format.derived import Summary
+from objects_format.layout import SLOT_MILLISECONDS
+
+EPISODE_EVENTS = 24
+"""An episode this long ends at the next thing that the user says, and one thrice as long ends anyway."""
+
+_EPISODE_TERMS, _NODE_TERMS, _ENTITIES, _LINES = 24, 64, 8, 3
+_LINE_CHARACTERS = 160
+_READ_CHARACTERS = 2000
+_WORD = re.compile(r"[^\W\d_]{3,24}")
+_ENTITY = re.compile(r"`([\w./-]{3,60})`")
+
+Placed = tuple[str, Event]
+"""An event behind the id of its record."""
+
+
+def episodes(events: Sequence[Placed]) -> list[Summary]:
+    dated = [placed for placed in events if placed[1].time is not None]
+    undated = [placed for placed in events if placed[1].time is None]
+    return [_summarise(run) for part in (dated, undated) for run in _runs(part)]
+
+
+def _runs(events: list[Placed]) -> Iterator[list[Placed]]:
+    run: list[Placed] = []
+    for record, event in events:
+        if run and record != run[-1][0] and _begins_anew(event, run):
+            yield run
+            run = []
+        run.append((record, event))
+    if run:
+        yield run
+
+
+def _begins_anew(event: Event, run: list[Placed]) -> bool:
+    if (event.time or 0) // SLOT_MILLISECONDS != (run[0][1].time or 0) // SLOT_MILLISECONDS:
+        return True
+    return len(run) >= EPISODE_EVENTS * (1 if event.role == "user" else 3)
+
+
+def _summarise(run: list[Placed]) -> Summary:
+    prose = [event for _, event in run if event.kind == "message" and event.role in ("user", "assistant")]
+    terms: Counter[str] = Counter()
+    entities: Counter[str] = Counter()
+    for event in prose:
+        text = event.text[:_READ_CHARACTERS]
+        words = set(_WORD.findall(text.lower())) - STOP_WORDS
+        terms.update([*words, *words] if event.role == "user" else words)  # The user sets the topic.
+        entities.update({*event.entities, *_ENTITY.findall(text)})
+    times = [event.time for _, event in run if event.time is not None]
+    asked = [event for event in prose if event.role == "user"][:1]
+    answered = [event for event in prose if event.role == "assistant"][-1:]
+    return Summary(
+        events=len(run),
+        start=min(times, default=None),
+        end=max(times, default=None),
+        terms=_commonest(terms, _EPISODE_TERMS),
+        entities=list(_commonest(entities, _ENTITIES)),
+        lines=[one_line(event.text) for event in asked + answered],
+        record=run[0][0],
+    )
+
+
+def combine(children: Iterable[Summary]) -> Summary:
+    """A node over its children, whatever their order."""
+    children = sorted(children, key=lambda child: (-child.events, child.lines, child.entities))
+    terms: Counter[str] = Counter()
+    for child in children:
+        terms.update(child.terms)
+    return Summary(
+        events=sum(child.events for child in children),
+        episodes=sum(child.episodes for child in children),
+        start=min((child.start for child in children if child.start is not None), default=None),
+        end=max((child.end for child in children if child.end is not None), default=None),
+        terms=_commonest(terms, _NODE_TERMS),
+        entities=list(_commonest(Counter(name for child in children for name in child.entities), _ENTITIES)),
+        lines=list(dict.fromkeys(child.lines[0] for child in children if child.lines))[:_LINES],
+    )
+
+
+def one_line(text: str, characters: int = _LINE_CHARACTERS) -> str:
+    line = " ".join(text[: 4 * characters].split())
+    return line if len(line) <= characters else line[: characters - 1] + "…"
+
+
+def _commonest(counts: Counter[str], limit: int) -> dict[str, int]:
+    """Between equally common words the longer wins: it is likelier to be the rarer."""
+    ranked = sorted([(-count, -len(word), word) for word, count in counts.items()])
+    return {word: -count for count, _, word in ranked[:limit]}

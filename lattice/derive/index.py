@@ -1,0 +1,119 @@
+"""Derives a version's index from its chunks."""
+
+from collections.abc import Callable, Iterable
+from itertools import takewhile
+
+from lattice import own_output
+from lattice.derive.episodes import Placed, episodes, one_line
+from lattice.sources.model import Event
+from lattice.sources.registry import parser
+from lattice.store.versions import Version
+from objects_format.chunking import Chunk
+from objects_format.derived import DERIVER, ChunkIndex, ChunkOutline, IndexedEvent, IndexedRecord, Outline
+from objects_format.framing import Record
+from objects_format.ids import content_id
+from objects_format.layout import OUTLINE_FILE
+
+Malformed = list[tuple[Record, str]]
+"""Records that could not be read, each with the reason."""
+
+_TITLE_CHARACTERS = 80
+
+
+class Indexer:
+    """Indexes a version's chunks in order, remembering tool calls so as to name their results."""
+
+    def __init__(self, agent: str, earlier: Iterable[ChunkIndex] = ()) -> None:
+        """`earlier` are the chunks before these, last first, and are read only as far as needed."""
+        self._parse = parser(agent)
+        self._calls: dict[str, IndexedEvent] = {}
+        self._earlier = iter(earlier)
+
+    def index(self, chunk: Chunk, errors: Malformed | None = None) -> ChunkIndex:
+        rows: list[IndexedRecord] = []
+        evidence: list[Placed] = []
+        title = None
+        for record in chunk.records():
+            parsed, record_id = self._parse(record), content_id(record.data)
+            if parsed.error and errors is not None:
+                errors.append((record, parsed.error))
+            events = [self._describe(event) for event in parsed.events]
+            rows.append(
+                IndexedRecord(record_id, record.line, record.start, record.start + len(record.data), events)
+            )
+            evidence += [(record_id, e) for e, row in zip(parsed.events, events, strict=True) if not row.own]
+            title = parsed.title or title
+        opening = next(
+            (event.text for _, event in evidence if event.role == "user" and event.kind == "message"), None
+        )
+        return ChunkIndex(rows, episodes(evidence), _as_title(title), _as_title(opening))
+
+    def _describe(self, event: Event) -> IndexedEvent:
+        tool, own = event.tool, False
+        if event.kind == "tool_call":
+            own = own_output.is_own_tool(tool) or own_output.is_own_command(event.text)
+        elif event.kind == "tool_result":
+            call = self._call(event.call) if event.call else None
+            tool = tool or (call.tool if call else None)
+            own = (
+                bool(call and call.own) or own_output.is_own_tool(tool) or own_output.is_own_reply(event.text)
+            )
+        receipts = own_output.receipt_ids(event.text)
+        row = IndexedEvent(
+            event.role, event.kind, event.time, tool, event.call, event.fact_key, event.echo, own, receipts
+        )
+        if event.kind == "tool_call" and event.call:
+            self._calls[event.call] = row
+        return row
+
+    def _call(self, call: str) -> IndexedEvent | None:
+        while call not in self._calls and (chunk := next(self._earlier, None)):
+            for row in reversed([event for record in chunk.records for event in record.events]):
+                if row.kind == "tool_call" and row.call:
+                    self._calls.setdefault(row.call, row)
+        return self._calls.get(call)
+
+
+def index_version(
+    agent: str,
+    version: Version,
+    donors: Iterable[Version] = (),
+    on_chunk: Callable[[str, ChunkIndex, Malformed], None] | None = None,
+) -> Version:
+    """Writes the index of `version`, taking over from one of `donors` what they begin with alike.
+
+    `on_chunk` is given each chunk that had to be read: its name, its index and its malformed records.
+    """
+    objects, names = version.objects, list(version.files)
+    current = [donor for donor in donors if donor.outline.deriver == DERIVER]
+    donor = max(current, key=lambda other: _shared_opening(version, other), default=version)
+    shared = _shared_opening(version, donor) if current else 0
+    tree = {f"{name}.json": donor.index_object(name) for name in names[:shared]}
+    outlines = donor.outline.chunks[:shared] if shared else []
+    indexer = Indexer(agent, map(donor.chunk_index, reversed(names[:shared])))
+    for name in names[shared:]:
+        errors: Malformed = []
+        index = indexer.index(version.chunk(name), errors)
+        tree[f"{name}.json"] = objects.write_node(index)
+        outlines.append(_outline(index))
+        if on_chunk:
+            on_chunk(name, index, errors)
+    tree[OUTLINE_FILE] = objects.write_node(Outline(DERIVER, outlines))
+    return Version(objects, version.id, version.tree, objects.write_tree(tree))
+
+
+def _shared_opening(version: Version, other: Version) -> int:
+    pairs = zip(version.files.items(), other.files.items(), strict=False)
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+
+
+def _outline(index: ChunkIndex) -> ChunkOutline:
+    events = [event for record in index.records for event in record.events]
+    times = [event.time for event in events if event.time is not None]
+    return ChunkOutline(
+        len(events), min(times, default=None), max(times, default=None), index.title, index.opening
+    )
+
+
+def _as_title(text: str | None) -> str | None:
+    return one_line(text, _TITLE_CHARACTERS) or None if text else None

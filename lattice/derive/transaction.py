@@ -1,0 +1,77 @@
+"""One new snapshot on `main`: write the objects, sync them, and only then move the ref."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from lattice import clock
+from lattice.derive.draft import Draft
+from lattice.errors import StoreDamaged
+from lattice.phrases import plural
+from lattice.redaction import Cleaner
+from lattice.store.packs import PackWriter
+from lattice.store.refs import MAIN
+from lattice.store.repack import merge_small_packs
+from lattice.store.repository import Repository
+from lattice.store.snapshots import Commit, new_commit
+from objects_format.content import Observation
+
+
+class Transaction:
+    def __init__(self, repository: Repository, pack: PackWriter) -> None:
+        self.repository = repository
+        self.pack = pack
+        self.head = repository.head()
+        self.draft = Draft(repository.contents(self.head))
+        self.folded: list[Observation] = []
+
+    def fold_pending(self) -> None:
+        """Takes pending observations into the draft. They stay in the journal until the ref has moved."""
+        pending = self.repository.pending
+        stored: set[str] = set()
+        for observation in pending.observations():
+            if observation.artifact not in stored and not self.draft.base.artifacts.get(observation.artifact):
+                data = pending.artifact(observation.artifact)
+                if data is None:
+                    path = pending.observation_folder / observation.id
+                    raise StoreDamaged(
+                        f"The pending entry {path} has lost its artifact.", "Delete that file."
+                    )
+                self.draft.set_artifact(observation.artifact, self.draft.objects.write_blob(data))
+                stored.add(observation.artifact)
+            self.draft.merge_observation(observation)
+            self.folded.append(observation)
+
+    def commit(self, message: str, *, automatic: bool = False) -> Commit | None:
+        """Publishes the draft, or returns None if it changes nothing."""
+        repository, commit = self.repository, None
+        if self.draft.is_edited and (contents := self.draft.finish()).root != self.draft.base.root:
+            message = Cleaner(secrets=repository.erasures().secrets).clean_text(message.strip())
+            parents = [self.head] if self.head else []
+            commit = new_commit(
+                contents, parents, message, time=clock.now(), host=clock.host(), automatic=automatic
+            )
+            self.pack.finish()  # A crash may strand objects, but must not leave a ref to nothing.
+            repository.refs.update({MAIN: (self.head.name if self.head else None, commit.name)})
+        if self.folded:
+            repository.pending.clear(self.folded)
+        return commit
+
+
+@contextmanager
+def transaction(repository: Repository) -> Iterator[Transaction]:
+    """Needs the writer's lock. Whatever is not committed inside is dropped."""
+    with repository.objects.writing() as pack:
+        yield Transaction(repository, pack)
+    with suppress(OSError):  # The snapshot is safe; with a full disk the packs just stay apart.
+        merge_small_packs(repository.objects)
+
+
+def commit_pending(
+    repository: Repository, message: str | None = None, *, automatic: bool = False
+) -> Commit | None:
+    """Folds pending observations into a snapshot. Needs the writer's lock."""
+    with transaction(repository) as change:
+        change.fold_pending()
+        return change.commit(
+            message or f"Archive {plural(len(change.folded), 'tool result')}", automatic=automatic
+        )

@@ -1,0 +1,1 @@
+"""Imports logs: read, redact, chunk, index, commit."""

@@ -1,0 +1,235 @@
+"""`add`: turns source files into one snapshot, and accounts for whatever did not go in."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lattice import clock
+from lattice.batches import PARALLEL_BYTES, batched
+from lattice.derive.draft import union
+from lattice.derive.transaction import Transaction, transaction
+from lattice.errors import InvalidArgument
+from lattice.ingest import selection
+from lattice.ingest.files import (
+    FileImporter,
+    FileResult,
+    Imported,
+    Job,
+    SourceFile,
+    import_in_worker,
+    printable_path,
+)
+from lattice.ingest.report import AddReport, ImportProblem, audit_entry, audit_log
+from lattice.ingest.revisions import needs_rescan, with_sighting
+from lattice.ingest.roots import Roots
+from lattice.ingest.stamps import Stamps, stamp
+from lattice.phrases import plural
+from lattice.redaction import Cleaner
+from lattice.sources import reader
+from lattice.sources.model import Problem
+from lattice.sources.registry import AGENTS
+from lattice.store.contents import StoredConversation
+from lattice.store.repository import Repository
+from lattice.store.versions import Version
+from objects_format.ledgers import Removals
+
+_IMPORTED, _OTHER_FILE, _OTHER_PROJECT = "imported", "other file", "other project"
+
+
+class AddOptions(Struct, frozen=True, kw_only=True):
+    discover: bool = False
+    everywhere: bool = False
+    adapter: str | None = None
+    message: str | None = None
+    redact: bool = True
+    force: bool = False
+    dry_run: bool = False
+    automatic: bool = False
+    allowed: Roots | None = None
+
+
+def add(
+    repository: Repository,
+    paths: Sequence[str | os.PathLike[str]],
+    stream: BinaryIO | None,
+    options: AddOptions,
+) -> AddReport:
+    """Needs the writer's lock. Also takes in whatever is pending."""
+    if options.adapter and options.adapter not in AGENTS:
+        raise InvalidArgument(
+            f"There is no adapter {options.adapter!r}.", f"Choose from {', '.join(AGENTS)}."
+        )
+    folders = selection.known_folders(repository) if options.discover else []
+    deferred = {} if options.allowed else repository.pending.deferred_imports()
+    selected = chain(
+        selection.named_files(paths, options.allowed),
+        selection.files_in(folders, repository, options.everywhere),
+        (SourceFile(path) for path in deferred.values() if Path(path).is_file()),
+    )
+    with transaction(repository) as change, closing(Stamps(repository, clock.host())) as stamps:
+        run = _Import(change, stamps, options)
+        run.report.searched = folders
+        run.read(selected, stream)
+        if not options.dry_run:
+            run.commit()
+            for request in deferred:
+                request.unlink(missing_ok=True)
+    return run.report
+
+
+class _Import:
+    def __init__(self, change: Transaction, stamps: Stamps, options: AddOptions) -> None:
+        self.report = AddReport(dry_run=options.dry_run)
+        self._change = change
+        self._stamps = stamps
+        self._options = options
+        self._outcomes: list[tuple[str, str, str]] = []
+        self._changed_conversations: set[str] = set()
+        removals = change.repository.removals()
+        self._cleaner = Cleaner(secrets=removals.secrets)
+        self._job = Job(
+            objects=change.draft.objects.folder,
+            base=change.draft.base.root,
+            removals=Removals(
+                removals.secrets, removals.forgotten_conversations, expired_versions=removals.expired_versions
+            ),
+            host=clock.host(),
+            adapter=options.adapter,
+            redact=options.redact,
+            force=options.force,
+            allowed=options.allowed,
+        )
+
+    def read(self, selected: Iterable[selection.Selected], stream: BinaryIO | None) -> None:
+        importer = FileImporter(self._job, self._change.draft.objects, self._change.pack)
+        if stream is not None:
+            self._take(
+                importer.import_source(
+                    SourceFile("", named=True), reader.read_stream(stream, adapter=self._job.adapter)
+                )
+            )
+        files = list(self._changed(selected))
+        total, done = sum(file.size for file in files), 0
+        parallel = total > PARALLEL_BYTES and len(files) > 1
+        for result in self._import_in_parallel(files) if parallel else map(importer.import_file, files):
+            self._take(result)
+            done += result.file.size
+            self._change.repository.progress("Importing", done, total)
+
+    def _changed(self, selected: Iterable[selection.Selected]) -> Iterator[SourceFile]:
+        options = self._options
+        seen: set[str] = set()
+        use_stamps = options.redact and not options.force and not options.adapter
+        for file in selected:
+            if isinstance(file, tuple):
+                self._note(*file)
+                self.report.failed.append(printable_path(file[0]))
+            elif file.path not in seen:
+                seen.add(file.path)
+                size, current = stamp(file.path)
+                if not (use_stamps and self._count_if_known(file, self._stamps.outcome(file.path, current))):
+                    yield replace(file, size=size, stamp=current if use_stamps else None)
+
+    def _count_if_known(self, file: SourceFile, outcome: str | None) -> bool:
+        if outcome == _IMPORTED:
+            self.report.files += 1
+            self.report.unchanged += 1
+        elif outcome == _OTHER_FILE and not file.named:
+            self.report.other_files += 1
+        elif outcome == _OTHER_PROJECT and file.project:
+            self.report.other_projects += 1
+        else:
+            return False
+        return True
+
+    def _import_in_parallel(self, files: list[SourceFile]) -> Iterator[FileResult]:
+        from lattice.workers import parallel_map
+
+        tasks = ((self._job, batch) for batch in batched(files, lambda file: file.size))
+        for results, spool in parallel_map(import_in_worker, tasks):
+            self._change.pack.absorb(spool)
+            yield from results
+
+    def _take(self, result: FileResult) -> None:
+        file, report = result.file, self.report
+        for imported in result.imported:
+            self._merge(imported, file.path)
+        for problem in result.problems:
+            self._note(file.path, problem)
+        outcome = self._account_for(result)
+        report.files += bool(result.imported)
+        report.other_projects += bool(result.other_projects)
+        if outcome and file.stamp and all(problem.warning for problem in result.problems):
+            self._outcomes.append((file.path, file.stamp, outcome))
+
+    def _account_for(self, result: FileResult) -> str | None:
+        """Says why a file gave nothing, and returns the outcome that its stamp may stand for."""
+        file, has_errors = result.file, any(not problem.warning for problem in result.problems)
+        if result.other_projects:
+            return _OTHER_PROJECT
+        if result.has_events or result.passed_over:
+            return None if result.passed_over else _IMPORTED
+        if result.unread and (result.unread.companion or not file.named):
+            self.report.other_files += 1
+            if file.named:
+                self._note(file.path, Problem(result.unread.reason, warning=True))
+            return _OTHER_FILE
+        if result.unread or not has_errors:
+            reason = result.unread.reason if result.unread else "the log holds no message"
+            self._note(file.path, Problem(reason, warning=not file.named))
+        if file.named or (has_errors and not result.imported):
+            self.report.failed.append(printable_path(file.path) or "-")
+        return None
+
+    def _note(self, path: str, problem: Problem) -> None:
+        clean = self._cleaner.clean_text
+        noted = ImportProblem(clean(printable_path(path)) or "-", problem.line, clean(problem.reason))
+        (self.report.warnings if problem.warning else self.report.errors).append(noted)
+
+    def _merge(self, imported: Imported, path: str) -> None:
+        draft = self._change.draft
+        version = Version(draft.objects, imported.version, imported.tree, imported.index)
+        stored = draft.conversation(imported.conversation)
+        merged = union(
+            stored, StoredConversation(imported.conversation, imported.node, {version.id: version})
+        )
+        if stored and version.id in merged.versions:
+            merged = with_sighting(merged, stored, version.id, imported.node.versions[version.id].seen[0])
+        if self._options.redact and needs_rescan(merged):
+            self._note(
+                path, Problem("an earlier version holds secrets; run `lattice redact --rescan`", warning=True)
+            )
+        if stored and stored.node == merged.node:
+            return
+        draft.set_conversation(merged)
+        self._changed_conversations.add(merged.id)
+        self.report.conversations = len(self._changed_conversations)
+        if version.id in merged.versions and not (stored and version.id in stored.versions):
+            self.report.events_added += imported.events
+            self.report.skipped += imported.skipped
+            self.report.redactions += imported.redactions
+
+    def commit(self) -> None:
+        change, report = self._change, self.report
+        change.fold_pending()
+        report.observations = len(change.folded)
+        commit = change.commit(self._options.message or self._describe(), automatic=self._options.automatic)
+        report.snapshot = commit.snapshot.id if commit else None
+        self._stamps.save(self._outcomes)
+        if commit or report.errors or report.warnings:
+            with suppress(OSError):  # The import itself is done and durable.
+                audit_log(change.repository).append(audit_entry(report, clock.iso(clock.now())))
+
+    def _describe(self) -> str:
+        """Counts only: a title here would outlive `forget`."""
+        report = self.report
+        parts = [f"{plural(report.events_added, 'event')} in {plural(report.conversations, 'conversation')}"]
+        parts = parts if report.conversations else []
+        parts += [plural(report.observations, "tool result")] if report.observations else []
+        return "Add " + " and ".join(parts)

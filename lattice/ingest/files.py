@@ -1,0 +1,215 @@
+"""Reads source files into versions. This is the part of an import that workers share."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+
+from msgspec import Struct
+
+from lattice.derive.index import Malformed, index_version
+from lattice.ingest.logs import LogWriter
+from lattice.ingest.roots import Roots
+from lattice.redaction import RULES_VERSION, Cleaner
+from lattice.sources import reader
+from lattice.sources.discovery import belongs_to
+from lattice.sources.model import Log, Problem, Unread
+from lattice.store.contents import Contents, StoredConversation
+from lattice.store.objects import Objects
+from lattice.store.packs import PackWriter, Spool
+from lattice.store.refs import ObjectId
+from lattice.store.versions import Version
+from objects_format.content import Conversation, Sighting, Source, VersionFacts
+from objects_format.derived import ChunkIndex
+from objects_format.ids import conversation_id, revived_id
+from objects_format.ledgers import ExpiredVersion, Removals
+
+
+class Job(Struct, frozen=True, kw_only=True):
+    """What holds for every file of one import."""
+
+    objects: Path
+    base: ObjectId | None
+    removals: Removals
+    host: str
+    adapter: str | None
+    redact: bool
+    force: bool
+    allowed: Roots | None
+
+
+class SourceFile(Struct, frozen=True):
+    """`named` files were asked for by name. With `project`, only that project's conversations are taken."""
+
+    path: str
+    named: bool = False
+    project: Path | None = None
+    size: int = 0
+    stamp: str | None = None
+
+
+class Imported(Struct):
+    """A version that has been written, with what is new in it."""
+
+    conversation: str
+    node: Conversation
+    version: str
+    tree: ObjectId
+    index: ObjectId | None
+    events: int
+    skipped: int
+    redactions: int
+
+
+class FileResult(Struct):
+    file: SourceFile
+    imported: list[Imported] = []
+    problems: list[Problem] = []
+    unread: Unread | None = None
+    has_events: bool = False
+    other_projects: int = 0
+    passed_over: int = 0
+
+
+def import_in_worker(task: tuple[Job, list[SourceFile]]) -> tuple[list[FileResult], Spool]:
+    job, files = task
+    with closing(Objects(job.objects)) as objects, objects.writing() as pack:
+        importer = FileImporter(job, objects, pack)
+        return [importer.import_file(file) for file in files], pack.hand_over()
+
+
+class FileImporter:
+    def __init__(self, job: Job, objects: Objects, pack: PackWriter) -> None:
+        self._job = job
+        self._objects = objects
+        self._pack = pack
+        self._base = Contents(objects, job.base)
+        self._cleaner = Cleaner(job.redact, job.removals.secrets)
+
+    def import_file(self, file: SourceFile) -> FileResult:
+        return self.import_source(
+            file, reader.read(Path(file.path), adapter=self._job.adapter, allowed=self._job.allowed)
+        )
+
+    def import_source(self, file: SourceFile, source: Iterable[Log | Problem | Unread]) -> FileResult:
+        result = FileResult(file)
+        for found in source:
+            if isinstance(found, Problem):
+                result.problems.append(found)
+            elif isinstance(found, Unread):
+                result.unread = found
+            elif file.project and not belongs_to(found, Path(file.path), file.project):
+                result.other_projects += 1
+            else:
+                self._import_log(found, result)
+        return result
+
+    def _import_log(self, log: Log, result: FileResult) -> None:
+        name = self._name(log.agent, log.identity)
+        parent = self._name(log.agent, log.parent) if log.parent else ""
+        if name is None or (parent is None and not self._base.conversations.get(name)):
+            return _pass_over(result, "was forgotten, and is passed over; `lattice add --force` revives it")
+        stored, written = self._base.conversation(name), len(self._pack.places)
+        sighting = Sighting(self._job.host, self._stored_path(result.file.path), log.pointer, log.line)
+        writer = LogWriter(self._objects, self._cleaner)
+        rules = RULES_VERSION if self._job.redact else 0
+        version = writer.write(log, _grown_from(stored, sighting, rules) if stored else None)
+        if ExpiredVersion(name, version.id) in self._job.removals.expired_versions and not (
+            stored and version.id in stored.versions
+        ):
+            self._pack.truncate(written)
+            return _pass_over(result, "has expired, and is passed over until it grows")
+        news = _News(version, stored, log.line)
+        version = index_version(log.agent, version, stored.versions.values() if stored else (), news.note)
+        facts = VersionFacts([sighting], rules)
+        session = self._cleaner.clean_text(log.session) if log.session else None
+        node = Conversation(
+            log.agent, [Source(sighting.host, sighting.path)], {version.id: facts}, session, parent or None
+        )
+        result.imported.append(
+            Imported(
+                name,
+                node,
+                version.id,
+                version.tree,
+                version.index,
+                news.events,
+                news.skipped,
+                writer.redactions,
+            )
+        )
+        result.problems += news.problems
+        result.has_events |= version.outline.events > 0
+        return None
+
+    def _name(self, agent: str, identity: tuple[bytes | str, ...]) -> str | None:
+        """The conversation's id, or None if it is to stay forgotten."""
+        rules = Cleaner()  # Whatever this import's options, so that a log always has the same id.
+        parts = (
+            rules.clean(part)[0] if isinstance(part, bytes) else rules.clean_text(part) for part in identity
+        )
+        name = original = conversation_id(agent, *parts)
+        while name in self._job.removals.forgotten_conversations:
+            name = revived_id(name)
+        return name if name == original or self._job.force or self._base.conversations.get(name) else None
+
+    def _stored_path(self, path: str) -> str:
+        return self._cleaner.clean_text(printable_path(path))
+
+
+def printable_path(path: str) -> str:
+    """A file's name need not be valid UTF-8; stored text must be."""
+    return path.encode("utf-8", "backslashreplace").decode()
+
+
+def _pass_over(result: FileResult, why: str) -> None:
+    result.passed_over += 1
+    result.problems.append(Problem(f"this conversation {why}", warning=True))
+
+
+def _grown_from(stored: StoredConversation, place: Sighting, rules: int) -> Version | None:
+    """The newest version read from that path, unless weaker rules than `rules` cleaned it."""
+    for version in stored.newest_first:
+        facts = stored.node.versions[version.id]
+        if facts.rules >= rules and any(seen.path == place.path for seen in facts.seen):
+            return version
+    return None
+
+
+class _News:
+    """Counts what a version holds that its conversation did not, as its chunks are indexed."""
+
+    def __init__(self, version: Version, stored: StoredConversation | None, line: int) -> None:
+        self.events = self.skipped = 0
+        self.problems: list[Problem] = []
+        self._line = line or None
+        self._first_lines = version.first_lines()
+        self._known = set(_records_outside(stored, version)) if stored else set()
+        self._stored_chunks = (
+            {ref for v in stored.versions.values() for ref in v.files.values()} if stored else set()
+        )
+        self._version = version
+
+    def note(self, name: str, index: ChunkIndex, errors: Malformed) -> None:
+        for record, reason in errors:
+            line = self._line if record.line is None else self._first_lines[name] + record.line
+            where = record.file or record.pointer
+            self.problems.append(Problem(f"{where}: {reason}" if where else reason, line))
+        if self._version.files[name] in self._stored_chunks:
+            return
+        malformed = {record.start for record, _ in errors}
+        new = [
+            record
+            for record in index.records
+            if record.id not in self._known and record.start not in malformed
+        ]
+        self.events += sum(len(record.events) for record in new)
+        self.skipped += sum(not record.events for record in new)
+
+
+def _records_outside(stored: StoredConversation, version: Version) -> Iterator[str]:
+    """The ids of the stored records in chunks that `version` does not share."""
+    shared = set(version.files.values())
+    for other in stored.versions.values():
+        for name, ref in other.files.items():
+            if ref not in shared:
+                yield from (record.id for record in other.chunk_index(name).records)

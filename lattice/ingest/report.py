@@ -1,0 +1,81 @@
+"""What an import did, and the audit log that remembers it."""
+
+from msgspec import Struct
+
+from lattice.store.logbook import Logbook
+from lattice.store.repository import Repository
+
+
+class ImportProblem(Struct, frozen=True):
+    path: str
+    line: int | None
+    reason: str
+
+
+class SearchedFolder(Struct, frozen=True):
+    """A place where `add --all` looked. `agent` is None for a configured root."""
+
+    agent: str | None
+    path: str
+    exists: bool
+
+
+class AddReport(Struct, kw_only=True):
+    """`files` counts the logs looked at, `unchanged` those among them that were not even opened.
+
+    `conversations` counts those added or changed, and `skipped` the new records that hold no
+    conversation. `failed` lists the files that could not be imported at all.
+    """
+
+    snapshot: str | None = None
+    files: int = 0
+    conversations: int = 0
+    events_added: int = 0
+    skipped: int = 0
+    redactions: int = 0
+    errors: list[ImportProblem] = []
+    warnings: list[ImportProblem] = []
+    failed: list[str] = []
+    unchanged: int = 0
+    other_files: int = 0
+    other_projects: int = 0
+    observations: int = 0
+    searched: list[SearchedFolder] = []
+    dry_run: bool = False
+
+
+class AuditEntry(Struct, frozen=True, kw_only=True):
+    """One import. Of a flood of errors or warnings only the first are kept; the counts are whole."""
+
+    time: str
+    snapshot: str | None
+    files: int
+    conversations: int
+    events_added: int
+    skipped: int
+    redactions: int
+    error_count: int
+    errors: list[ImportProblem]
+    warnings: list[ImportProblem]
+
+
+_AUDITED_PROBLEMS = 1000
+
+
+def audit_log(repository: Repository) -> Logbook[AuditEntry]:
+    return Logbook(repository.path / "audit.jsonl", AuditEntry, 1024 * 1024)
+
+
+def audit_entry(report: AddReport, time: str) -> AuditEntry:
+    return AuditEntry(
+        time=time,
+        snapshot=report.snapshot,
+        files=report.files,
+        conversations=report.conversations,
+        events_added=report.events_added,
+        skipped=report.skipped,
+        redactions=report.redactions,
+        error_count=len(report.errors),
+        errors=report.errors[:_AUDITED_PROBLEMS],
+        warnings=report.warnings[:_AUDITED_PROBLEMS],
+    )
