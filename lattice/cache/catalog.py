@@ -1,0 +1,275 @@
+"""The catalog, on SQLite: where each text occurs, and what the store holds. This module only reads."""
+
+import sqlite3
+from collections.abc import Collection, Iterable
+from itertools import dropwhile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from lattice.cache.schema import SLOT_BITS
+from lattice.store.refs import ObjectId
+from objects_format.framing import Record
+
+TimeRange = tuple[int, int]
+"""From the first time up to, but without, the second."""
+
+
+class State(NamedTuple):
+    """What the cache reflects: a commit and its tree, and a digest of the pending entries' names."""
+
+    signature: str
+    head: ObjectId | None
+    tree: ObjectId | None
+    pending: str
+    passages: int
+
+
+class Filters(Struct, frozen=True):
+    role: str | None = None
+    kind: str | None = None
+    agent: str | None = None
+    tool: str | None = None
+    conversation: str | None = None
+    since: int | None = None
+    until: int | None = None
+
+
+class Occurrence(NamedTuple):
+    """A text in one place: the event `event` of a conversation, or an observation of `artifact`."""
+
+    key: int
+    event: int | None
+    artifact: str | None
+    conversation: str | None
+    agent: str | None
+    role: str
+    kind: str
+    time: int | None
+    tool: str | None
+    length: int
+    name: str | None
+    fact: str | None
+
+
+class Location(NamedTuple):
+    """A chunk, and how its conversation is cited."""
+
+    conversation: str
+    version: str
+    agent: str
+    path: str
+    pointer: str
+    line: int
+    chunk: str
+    blob: ObjectId
+    spans: ObjectId | None
+    first_line: int
+
+    def cite(self, record: Record) -> tuple[str | None, int | None, str | None]:
+        """The path, line and pointer of one of the chunk's records."""
+        path = self.path or None
+        if record.file and path:
+            return path[: max(path.rfind("/"), path.rfind("\\")) + 1] + record.file, None, record.pointer
+        line = self.line or None if record.line is None else self.first_line + record.line
+        return path, line, None if record.pointer is None else self.pointer + record.pointer
+
+
+class ConversationRow(NamedTuple):
+    id: str
+    agent: str
+    title: str
+    events: int
+    start: int | None
+    end: int | None
+    versions: int
+    parent: str | None
+    sources: str
+
+
+_EVENTS = f"events e JOIN versions v ON v.slot = e.id >> {SLOT_BITS}"
+_EVENT_COLUMNS = (
+    "e.key, e.id, NULL, v.conversation, v.agent, e.role, e.kind, e.time, e.tool, e.length, e.name, e.fact"
+)
+_ARTIFACTS = "artifacts a JOIN observations o ON o.artifact = a.id"
+_ARTIFACT_COLUMNS = "a.key, NULL, a.id, NULL, o.agent, 'tool', 'artifact', o.time, o.tool, a.size, NULL, NULL"
+_LOCATION = (
+    "v.conversation, v.version, v.agent, v.path, v.pointer, v.line, c.name, c.blob, c.spans, c.first_line"
+)
+_EARLIEST = "e.echo, e.time IS NULL, e.time, v.conversation, v.age, e.id"
+_LISTED = "(SELECT value FROM json_each(:listed))"
+
+# How each filter reads for an event, and for an observation.
+_CONDITIONS = {
+    "role": ("e.role = :role", "'tool' = :role"),
+    "kind": ("e.kind = :kind", "'artifact' = :kind"),
+    "agent": ("v.agent = :agent", "o.agent = :agent"),
+    "tool": ("e.tool = :tool COLLATE NOCASE", "o.tool = :tool COLLATE NOCASE"),
+    "conversation": (
+        f"v.conversation = :conversation AND e.id BETWEEN v.slot << {SLOT_BITS} AND (v.slot + 1) << {SLOT_BITS}",
+        "0",
+    ),
+    "since": ("e.time >= :since", "o.time >= :since"),
+    "until": ("e.time < :until", "o.time < :until"),
+}
+
+
+def _where(filters: Filters) -> tuple[str, str, dict[str, Any]]:
+    values = msgspec.structs.asdict(filters)
+    active = [_CONDITIONS[name] for name, value in values.items() if value is not None]
+    return " AND ".join(["1", *(c[0] for c in active)]), " AND ".join(["1", *(c[1] for c in active)]), values
+
+
+def _listed(values: Iterable[int]) -> dict[str, str]:
+    return {"listed": msgspec.json.encode(list(values)).decode()}
+
+
+class Catalog:
+    def __init__(self, path: Path) -> None:
+        self.db = sqlite3.connect(path, isolation_level=None, check_same_thread=False, timeout=30)
+        self._vectors: tuple[State | None, list[tuple[int, int]], bytes] = (None, [], b"")
+
+    def state(self) -> State:
+        row = self.db.execute("SELECT * FROM state").fetchone()
+        if row is None:
+            raise sqlite3.DatabaseError("the catalog has no state")
+        return State(*row)
+
+    def damage(self) -> list[str]:
+        return [message for (message,) in self.db.execute("SELECT message FROM damage ORDER BY 1")]
+
+    def keys_passing(self, filters: Filters, limit: int) -> set[int] | None:
+        """The texts with an occurrence that passes, or None if there are more than `limit` occurrences."""
+        events, observations, values = _where(filters)
+        query = f"SELECT e.key FROM {_EVENTS} WHERE {events} UNION ALL SELECT a.key FROM {_ARTIFACTS} WHERE {observations}"
+        rows = self.db.execute(f"{query} LIMIT {limit + 1}", values).fetchall()
+        return {key for (key,) in rows} if len(rows) <= limit else None
+
+    def first_occurrences(
+        self, keys: Collection[int], filters: Filters, prefer: TimeRange | None
+    ) -> dict[int, Occurrence]:
+        """For each text, the occurrence to cite: its earliest that passes, one in `prefer` if there is any.
+
+        An output that is also in a conversation is cited there, since that has a file and a line.
+        """
+        events, observations, values = _where(filters)
+        values |= _listed(keys) | dict(zip(("start", "end"), prefer or (0, 0), strict=True))
+        inside = "ifnull(e.time >= :start AND e.time < :end, 0) DESC"
+        first = f"SELECT e.id FROM {_EVENTS} WHERE e.key = value AND {events} ORDER BY {inside}, {_EARLIEST} LIMIT 1"
+        rows = [
+            *self.db.execute(
+                f"SELECT {_ARTIFACT_COLUMNS} FROM {_ARTIFACTS} WHERE a.key IN {_LISTED} AND {observations} ORDER BY o.time, o.id",
+                values,
+            ),
+            *self.db.execute(
+                f"SELECT {_EVENT_COLUMNS} FROM {_EVENTS} WHERE e.id IN (SELECT ({first}) FROM json_each(:listed))",
+                values,
+            ),
+        ]
+        return {row[0]: Occurrence(*row) for row in rows}
+
+    def events(self, ids: Collection[int], filters: Filters) -> list[Occurrence]:
+        events, _, values = _where(filters)
+        query = f"SELECT {_EVENT_COLUMNS} FROM {_EVENTS} WHERE e.id IN {_LISTED} AND {events}"
+        return [Occurrence(*row) for row in self.db.execute(query, values | _listed(ids))]
+
+    def events_from(self, conversation: str, record: int, count: int, filters: Filters) -> list[Occurrence]:
+        """Among `count` events from a record on, in the order of the log, those that pass."""
+        run = f"""
+            SELECT e.id FROM (
+                SELECT c.id AS chunk, c.slot AS slot FROM records r JOIN chunks c ON c.id = r.chunk
+                JOIN versions v ON v.slot = c.slot WHERE r.id = :record AND v.conversation = :owner
+                ORDER BY v.age, c.name LIMIT 1
+            ) AS place JOIN events e
+            ON e.id BETWEEN place.slot << {SLOT_BITS} AND (place.slot + 1) << {SLOT_BITS} AND e.chunk = place.chunk
+        """
+        events, _, values = _where(filters)
+        values |= {"record": record, "owner": conversation}
+        query = f"SELECT {_EVENT_COLUMNS}, e.record, {events} FROM {_EVENTS} WHERE e.id IN ({run}) ORDER BY e.start, e.number"
+        rows = list(dropwhile(lambda row: row[-2] != record, self.db.execute(query, values)))
+        return [Occurrence(*row[:-2]) for row in rows[:count] if row[-1]]
+
+    def newest_of_fact(self, fact: str) -> Occurrence | None:
+        """Undated messages count as the oldest; at one time in one conversation, later lines as newer."""
+        order = "e.time DESC, v.conversation DESC, v.age, (SELECT name FROM chunks WHERE id = e.chunk) DESC"
+        query = (
+            f"SELECT {_EVENT_COLUMNS} FROM {_EVENTS} WHERE e.fact = ? ORDER BY {order}, e.start DESC, e.id"
+        )
+        row = self.db.execute(query, (fact,)).fetchone()
+        return Occurrence(*row) if row else None
+
+    def repeats(self, key: int) -> list[int]:
+        """An event for each place where a text occurs, earliest first. Echoes count only for want of another."""
+        rows = self.db.execute(
+            f"SELECT e.id, v.conversation, e.record, e.number, e.echo FROM {_EVENTS} WHERE e.key = ? ORDER BY {_EARLIEST}",
+            (key,),
+        )
+        places: dict[tuple[str, int, int], int] = {}
+        conversations: set[str] = set()
+        for event, conversation, record, number, echo in rows:
+            if not (echo and conversation in conversations):
+                places.setdefault((conversation, record, number), event)
+                conversations.add(conversation)
+        return list(places.values())
+
+    def observations_of(self, key: int) -> list[str]:
+        """Newest first."""
+        query = f"SELECT o.id FROM {_ARTIFACTS} WHERE a.key = ? ORDER BY o.time DESC, o.id"
+        return [name for (name,) in self.db.execute(query, (key,))]
+
+    def newest_observation(self, artifact: str) -> str:
+        query = "SELECT id FROM observations WHERE artifact = ? ORDER BY time DESC, id"
+        return str(self.db.execute(query, (artifact,)).fetchone()[0])
+
+    def locate_event(self, event: int) -> tuple[Location, int, int]:
+        """Its chunk, its record's offset there, and its number among the record's events."""
+        query = f"SELECT {_LOCATION}, e.start, e.number FROM {_EVENTS} JOIN chunks c ON c.id = e.chunk WHERE e.id = ?"
+        *location, start, number = self.db.execute(query, (event,)).fetchone()
+        return Location(*location), start, number
+
+    def locate_records(self, prefix: str) -> list[Location]:
+        """The chunks that may hold a record whose id begins so."""
+        low, high = (int(prefix[:15].ljust(15, digit), 16) for digit in "0f")
+        tables = "records r JOIN chunks c ON c.id = r.chunk JOIN versions v ON v.slot = c.slot"
+        query = f"SELECT {_LOCATION} FROM {tables} WHERE r.id BETWEEN ? AND ? ORDER BY v.conversation, v.age, c.name"
+        return [Location(*row) for row in self.db.execute(query, (low, high))]
+
+    def ids_beginning(self, table: str, prefix: str) -> list[str]:
+        """In `conversations`, `artifacts` or `observations`."""
+        query = f"SELECT id FROM {table} WHERE id BETWEEN ? AND ? LIMIT 20"
+        return [name for (name,) in self.db.execute(query, (prefix, prefix + "~"))]
+
+    def conversations(self) -> list[ConversationRow]:
+        """Newest first."""
+        return [
+            ConversationRow(*row)
+            for row in self.db.execute("SELECT * FROM conversations ORDER BY end DESC, id")
+        ]
+
+    def counts_by_agent(self) -> list[tuple[str, int, int]]:
+        """Conversations and events."""
+        return self.db.execute("SELECT agent, count(*), sum(events) FROM conversations GROUP BY 1").fetchall()
+
+    def events_by_month(self) -> list[tuple[str | None, int]]:
+        month = "strftime('%Y-%m', e.time / 1000, 'unixepoch')"
+        return self.db.execute(
+            f"SELECT {month}, count(*) FROM {_EVENTS} WHERE v.age = 0 GROUP BY 1"
+        ).fetchall()
+
+    def artifact_totals(self) -> tuple[int, int, int]:
+        """Distinct artifacts, their bytes, and observations."""
+        query = "SELECT count(*), ifnull(sum(size), 0), (SELECT count(*) FROM observations) FROM artifacts"
+        artifacts, size, observations = self.db.execute(query).fetchone()
+        return artifacts, size, observations
+
+    def vectors(self) -> tuple[list[tuple[int, int]], bytes]:
+        """The key and offset of each dense vector, and the vectors end to end."""
+        if self._vectors[0] != (state := self.state()):
+            rows = self.db.execute("SELECT key, start, vector FROM vectors ORDER BY key, start").fetchall()
+            self._vectors = state, [row[:2] for row in rows], b"".join(row[2] for row in rows)
+        return self._vectors[1:]
+
+    def close(self) -> None:
+        self.db.close()

@@ -1,0 +1,61 @@
+"""Sparse vectors of hashed character 4-grams: no model, and forgiving of typos and word forms."""
+
+import math
+from collections.abc import Collection, Mapping
+from functools import lru_cache
+from zlib import crc32
+
+from tantivy import Query
+
+from lattice.cache.catalog import Catalog
+from lattice.cache.embedders import Embedding
+from lattice.cache.textindex import FEATURES, NORM, Match, TextIndex, any_of
+from lattice.cache.tokens import words_of
+from lattice.words import STOP_WORDS
+
+_GRAM = 4
+_DIMENSIONS = 1 << 20
+_LONGEST_WORD = 24
+_QUERY_FEATURES = 48
+_PIVOT = 100
+"""Added to a vector's squared length. Plain cosine would put the shortest texts first."""
+
+
+@lru_cache(maxsize=1 << 16)
+def _features(word: str) -> tuple[str, ...]:
+    if word in STOP_WORDS or len(word) > _LONGEST_WORD or not word.isalpha():
+        return ()
+    marked = f"<{word}>"
+    grams = (marked[at : at + _GRAM] for at in range(len(marked) - _GRAM + 1))
+    return tuple(f"{crc32(gram.encode()) % _DIMENSIONS:x}" for gram in grams)
+
+
+class Hashed:
+    share = 0.25
+
+    def embed(self, text: str) -> Embedding:
+        features: set[str] = set().union(*map(_features, set(words_of(text))))
+        return Embedding(" ".join(features), round(math.sqrt(_PIVOT / (_PIVOT + len(features))), 2))
+
+    def nearest(
+        self,
+        catalog: Catalog,
+        index: TextIndex,
+        words: Mapping[str, float],
+        count: int,
+        keys: Collection[int] | None,
+    ) -> list[Match]:
+        weights: dict[str, float] = {}
+        for word, rarity in words.items():
+            for feature in _features(word):
+                if frequency := index.frequency(feature, FEATURES):
+                    idf = math.log(1 + len(index) / frequency)
+                    weights[feature] = weights.get(feature, 0) + idf * rarity / len(_features(word))
+        chosen = sorted(weights, key=lambda feature: (-weights[feature], feature))[:_QUERY_FEATURES]
+        query = any_of(Query.const_score_query(index.term(f, FEATURES), _exact(weights[f])) for f in chosen)
+        return index.best(index.within(query, keys), count, NORM) if chosen else []
+
+
+def _exact(weight: float) -> float:
+    """Rounded so that 32-bit sums come out the same in any order."""
+    return round(weight * 256) / 256

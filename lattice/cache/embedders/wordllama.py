@@ -1,0 +1,85 @@
+"""Dense vectors: the mean of learned token vectors, from the weights in wordllama's own wheel.
+
+The files are read directly, because the package's loader falls back on downloading.
+"""
+
+from collections.abc import Collection, Mapping
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from lattice.cache.catalog import Catalog
+from lattice.cache.embedders import Embedding
+from lattice.cache.textindex import Match, TextIndex
+from lattice.errors import InvalidArgument
+
+_WEIGHTS = "weights/l2_supercat_256.safetensors"
+_TOKENIZER = "tokenizers/l2_supercat_tokenizer_config.json"
+_DIMENSIONS = 256
+_BLOCK_ROWS = 8192
+
+
+class WordLlama:
+    share = 0.6
+
+    def __init__(self) -> None:
+        package = find_spec("wordllama")
+        if package is None or package.origin is None:
+            raise InvalidArgument(
+                "search.embedder is wordllama, which is not installed.",
+                "Install lattice with its `semantic` extra, or run `lattice config search.embedder hashed`.",
+            )
+        import numpy
+        from safetensors.numpy import load_file
+        from tokenizers import Tokenizer
+
+        folder = Path(package.origin).parent
+        self._numpy: Any = numpy
+        self._table: Any = load_file(folder / _WEIGHTS)["embedding.weight"]
+        self._tokenizer: Any = Tokenizer.from_file(str(folder / _TOKENIZER))
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+
+    def _sum(self, text: str) -> Any:
+        tokens = self._tokenizer.encode(text, add_special_tokens=False).ids
+        return self._table[tokens].sum(axis=0, dtype="float32")
+
+    def _quantise(self, vector: Any) -> Any:
+        return (vector * (127 / (abs(vector).max() or 1))).round().astype("int8")
+
+    def embed(self, text: str) -> Embedding:
+        return Embedding(vector=self._quantise(self._sum(text)).tobytes())
+
+    def nearest(
+        self,
+        catalog: Catalog,
+        index: TextIndex,
+        words: Mapping[str, float],
+        count: int,
+        keys: Collection[int] | None,
+    ) -> list[Match]:
+        places, data = catalog.vectors()
+        if not places or not words:
+            return []
+        query = self._quantise(sum(self._sum(word) * rarity for word, rarity in words.items())).astype(
+            "float32"
+        )
+        cosines = self._cosines(self._numpy.frombuffer(data, "int8").reshape(-1, _DIMENSIONS), query)
+        typical = float(cosines.mean(dtype="float64"))
+        best: dict[int, Match] = {}
+        for row in self._numpy.argsort(-cosines, kind="stable").tolist():
+            key, start = places[row]
+            if len(best) == count or cosines[row] < typical:
+                break
+            if keys is None or key in keys:
+                best.setdefault(key, Match(key, start, round(float(cosines[row]) - typical, 5)))
+        return list(best.values())
+
+    def _cosines(self, vectors: Any, query: Any) -> Any:
+        """The products are small whole numbers, so they are exact on any machine."""
+        numpy, parts = self._numpy, []
+        for start in range(0, len(vectors), _BLOCK_ROWS):
+            block = vectors[start : start + _BLOCK_ROWS].astype("float32")
+            lengths = numpy.sqrt(numpy.einsum("ij,ij->i", block, block)) * numpy.sqrt(query @ query)
+            parts.append(block @ query / numpy.maximum(lengths, 1))
+        return numpy.concatenate(parts)

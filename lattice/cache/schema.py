@@ -1,0 +1,46 @@
+"""The catalog's tables."""
+
+CACHE_VERSION = 1
+"""Raise this whenever the tables, the tokens or the vectors change."""
+
+# An event's id is its version's slot, then its lane, then its place in that lane. Prose has a lane
+# of its own, so that the turn before or after a message is its id plus or minus one.
+PLACE_BITS = 27
+SLOT_BITS = PLACE_BITS + 1
+OTHER_LANE = 1 << PLACE_BITS
+
+SCHEMA = """
+PRAGMA journal_mode = WAL;
+CREATE TABLE state (signature TEXT, head BLOB, tree BLOB, pending TEXT, passages INTEGER);
+CREATE TABLE damage (message TEXT PRIMARY KEY);
+CREATE TABLE conversations (
+    id TEXT PRIMARY KEY, agent TEXT, title TEXT, events INTEGER, start INTEGER, end INTEGER,
+    versions INTEGER, parent TEXT, sources TEXT
+) WITHOUT ROWID;
+CREATE TABLE versions (
+    slot INTEGER PRIMARY KEY, conversation TEXT, version TEXT, age INTEGER, agent TEXT,
+    path TEXT, pointer TEXT, line INTEGER
+);
+CREATE INDEX versions_by_conversation ON versions (conversation);
+CREATE TABLE chunks (
+    id INTEGER PRIMARY KEY, slot INTEGER, name TEXT, blob BLOB, spans BLOB, derived BLOB,
+    first_line INTEGER, first_prose INTEGER, first_other INTEGER, records BLOB
+);
+CREATE INDEX chunks_by_slot ON chunks (slot);
+CREATE TABLE records (id INTEGER, chunk INTEGER, PRIMARY KEY (id, chunk)) WITHOUT ROWID;
+CREATE TABLE events (
+    id INTEGER PRIMARY KEY, chunk INTEGER, key INTEGER, record INTEGER, start INTEGER, number INTEGER,
+    role TEXT, kind TEXT, time INTEGER, tool TEXT, echo INTEGER, length INTEGER, name TEXT, fact TEXT
+);
+CREATE INDEX events_by_key ON events (key);
+CREATE INDEX events_by_fact ON events (fact) WHERE fact IS NOT NULL;
+CREATE TABLE texts (key INTEGER PRIMARY KEY);
+CREATE TABLE vectors (key INTEGER, start INTEGER, vector BLOB, UNIQUE (key, start));
+CREATE TABLE artifacts (id TEXT PRIMARY KEY, key INTEGER, size INTEGER) WITHOUT ROWID;
+CREATE INDEX artifacts_by_key ON artifacts (key);
+CREATE TABLE observations (
+    id TEXT PRIMARY KEY, artifact TEXT, time INTEGER, agent TEXT, tool TEXT, pending INTEGER
+) WITHOUT ROWID;
+CREATE INDEX observations_by_artifact ON observations (artifact);
+CREATE INDEX observations_pending ON observations (pending) WHERE pending;
+"""

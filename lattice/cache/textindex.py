@@ -1,0 +1,170 @@
+"""The inverted index, on tantivy: a document for each passage of each distinct text.
+
+Documents are only ever added. tantivy keeps deleted ones in its files and its statistics, which
+would both retain removed text and make rankings depend on the store's past.
+"""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple, cast
+
+import tantivy
+from tantivy import Occur, Query
+
+from lattice.cache.tokens import word_analyzer
+
+WORDS, FEATURES = "words", "features"
+PRIOR, NORM = "prior", "norm"
+
+_WRITER_BYTES = 40_000_000
+_WEIGHT_SCALE = 64
+"""tantivy multiplies a score by log2(2 + value), which is never under 1; so weights are scaled up."""
+
+
+class Passage(NamedTuple):
+    """`prior` and `norm`, between 1/64 and 1, weigh its scores in the `WORDS` and `FEATURES` fields."""
+
+    start: int
+    words: str
+    prior: float
+    features: str = ""
+    norm: float = 1.0
+
+
+class Match(NamedTuple):
+    """The passage at `start` of the text `key`."""
+
+    key: int
+    start: int
+    score: float
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    builder.add_integer_field("key", indexed=True, fast=True).add_integer_field("start", fast=True)
+    builder.add_float_field(PRIOR, fast=True).add_float_field(NORM, fast=True)
+    builder.add_text_field(WORDS, tokenizer_name=WORDS, index_option="freq")
+    builder.add_text_field(FEATURES, tokenizer_name="whitespace", index_option="basic")
+    return builder.build()
+
+
+class TextIndex:
+    def __init__(self, folder: Path, *, create: bool = False) -> None:
+        if create:
+            folder.mkdir()
+        self._index = tantivy.Index(_schema(), str(folder)) if create else tantivy.Index.open(str(folder))
+        self._index.config_reader("manual")
+        self._index.register_tokenizer(WORDS, word_analyzer())
+        self._schema = self._index.schema
+        self._searcher = self._index.searcher()
+
+    def reload(self) -> None:
+        self._index.reload()
+        self._searcher = self._index.searcher()
+
+    def __len__(self) -> int:
+        return self._searcher.num_docs
+
+    @contextmanager
+    def appending(self) -> Iterator["Appender"]:
+        appender = Appender(self._index)
+        try:
+            yield appender
+            appender.commit()
+        finally:
+            appender.close()
+        self.reload()
+
+    def frequency(self, term: str, field: str = WORDS) -> int:
+        return self._searcher.doc_freq(field, term)
+
+    def words_beginning(self, prefix: str, limit: int) -> list[tuple[str, int]]:
+        """The commonest, each with the number of passages that have it."""
+        return self._searcher.terms_with_prefix(WORDS, prefix, limit=limit)
+
+    def term(self, term: str, field: str = WORDS) -> Query:
+        return Query.term_query(self._schema, field, term, "freq" if field == WORDS else "basic")
+
+    def pattern(self, pattern: str) -> Query:
+        return Query.regex_query(self._schema, WORDS, pattern)
+
+    def within(self, query: Query, keys: Collection[int] | None) -> Query:
+        if keys is None:
+            return query
+        members = Query.const_score_query(Query.term_set_query(self._schema, "key", list(keys)), 0.0)
+        return all_of([query, members])
+
+    def all_matches(self, query: Query) -> list[Match]:
+        limit = 1024
+        while len(found := self._matches(query, limit, None)) == limit:
+            limit *= 16
+        return found
+
+    def _matches(self, query: Query, limit: int, weight: str | None) -> list[Match]:
+        hits = self._searcher.search(
+            query, max(1, min(limit, len(self))), count=False, weight_by_field=weight
+        ).hits
+        addresses = [address for _, address in hits]
+        keys, starts = (
+            cast(list[int], self._searcher.fast_field_values(f, addresses)) for f in ("key", "start")
+        )
+        # Sums of floats differ in their last bits with the order of the index's segments.
+        scores = (round(score / _WEIGHT_SCALE, 3) if weight else score for score, _ in hits)
+        return list(map(Match, keys, starts, scores))
+
+    def best(self, query: Query, count: int, weight: str) -> list[Match]:
+        """The best passage of each of the best `count` texts. Ties go by key, never by order of indexing."""
+        limit = count + count // 4 + 8
+        while True:
+            found = self._matches(query, limit, weight)
+            exhausted = len(found) < limit
+            floor = -1.0 if exhausted else min(match.score for match in found)
+            best: dict[int, Match] = {}
+            for match in sorted(found, key=lambda match: (-match.score, match.key, match.start)):
+                if match.score > floor:  # More with the lowest score may lie beyond the limit.
+                    best.setdefault(match.key, match)
+            if exhausted or len(best) >= count:
+                return list(best.values())[:count]
+            limit *= 4
+
+
+class Appender:
+    """Opens tantivy's writer, which is slow to start and to commit, only if there is something to add."""
+
+    def __init__(self, index: tantivy.Index) -> None:
+        self._index = index
+        self._writer: tantivy.IndexWriter | None = None
+
+    def add(self, key: int, passage: Passage) -> None:
+        if self._writer is None:
+            self._writer = self._index.writer(_WRITER_BYTES, 1)
+        document = tantivy.Document()
+        document.add_integer("key", key)
+        document.add_integer("start", passage.start)
+        document.add_float(PRIOR, _stored_weight(passage.prior))
+        document.add_float(NORM, _stored_weight(passage.norm))
+        document.add_text(WORDS, passage.words)
+        if passage.features:
+            document.add_text(FEATURES, passage.features)
+        self._writer.add_document(document)
+
+    def commit(self) -> None:
+        if self._writer:
+            self._writer.commit()
+
+    def close(self) -> None:
+        if self._writer:
+            self._writer.wait_merging_threads()
+
+
+def _stored_weight(weight: float) -> float:
+    return float(2 ** max(1.0, weight * _WEIGHT_SCALE) - 2)
+
+
+def any_of(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+def all_of(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Must, query) for query in queries])

@@ -1,0 +1,249 @@
+"""Brings the catalog and the text index from one snapshot to another, by tree diff."""
+
+from array import array
+from collections.abc import Iterable, Iterator
+from itertools import count
+from typing import NamedTuple
+
+import msgspec
+
+from lattice.batches import PARALLEL_BYTES, batched
+from lattice.cache import extract
+from lattice.cache.catalog import Catalog
+from lattice.cache.extract import ChunkTask, Extracted
+from lattice.cache.schema import OTHER_LANE, SLOT_BITS
+from lattice.cache.textindex import Appender, Passage
+from lattice.errors import StoreDamaged
+from lattice.store.contents import Contents, StoredConversation
+from lattice.store.repository import Repository
+from lattice.store.versions import Version
+from objects_format.content import Observation
+from objects_format.derived import DERIVER
+
+
+class _NewChunk(NamedTuple):
+    slot: int
+    name: str
+    first_line: int
+    task: ChunkTask
+
+
+class Update:
+    """One pass, inside the catalog's transaction."""
+
+    def __init__(self, repository: Repository, catalog: Catalog, appender: Appender, embedder: str) -> None:
+        self._repository = repository
+        self._db = catalog.db
+        self._appender = appender
+        self._embedder = embedder
+        self._dropped: set[int] = set()
+
+    def lost_text(self) -> bool:
+        """Whether the index now holds a text that is nowhere in the store, and so must be rebuilt."""
+        query = "SELECT 1 FROM events WHERE key = :key UNION ALL SELECT 1 FROM artifacts WHERE key = :key"
+        return any(not self._db.execute(query, {"key": key}).fetchone() for key in self._dropped)
+
+    def conversations(self, old: Contents, new: Contents) -> None:
+        changed = {name for name, _, _ in new.conversations.changes_since(old.conversations)}
+        changed |= {name for name, _, _ in new.index.changes_since(old.index)}
+        chunks: list[_NewChunk] = []
+        for name in sorted(changed):
+            try:
+                chunks += self._conversation(name, new.conversation(name))
+            except StoreDamaged as error:
+                self._note_damage(error.message)
+        total, done = sum(chunk.task.size for chunk in chunks), 0
+        for chunk, extracted in zip(
+            chunks, self._extract([chunk.task for chunk in chunks], total), strict=True
+        ):
+            self._add_chunk(chunk, extracted)
+            done += chunk.task.size
+            self._repository.progress("Indexing", done, total)
+
+    def _conversation(self, name: str, conversation: StoredConversation | None) -> list[_NewChunk]:
+        """Sets the conversation's rows, and returns the chunks still to be read."""
+        slots = dict(self._db.execute("SELECT version, slot FROM versions WHERE conversation = ?", (name,)))
+        self._db.execute("DELETE FROM conversations WHERE id = ?", (name,))
+        chunks: list[_NewChunk] = []
+        spare = [
+            slot
+            for version, slot in slots.items()
+            if not conversation or version not in conversation.versions
+        ]
+        if conversation:
+            self._db.execute(
+                "INSERT INTO conversations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", _row(conversation)
+            )
+            for age, version in enumerate(conversation.newest_first):
+                # A grown version takes the slot of the one it replaced, and with it the rows they share.
+                slot = slots.get(version.id) or (spare.pop() if spare else None)
+                seen, agent = conversation.sighting(version), conversation.node.agent
+                row = (slot, name, version.id, age, agent, seen.path, seen.pointer, seen.line)
+                slot = self._db.execute(
+                    "REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row
+                ).lastrowid
+                chunks += self._changed_chunks(slot or 0, agent, version)
+        for slot in spare:
+            self._keep_chunks(slot, [])
+            self._db.execute("DELETE FROM versions WHERE slot = ?", (slot,))
+        return chunks
+
+    def _changed_chunks(self, slot: int, agent: str, version: Version) -> list[_NewChunk]:
+        is_current, chunks = version.outline.deriver == DERIVER, []
+        for name, first_line in version.first_lines().items():
+            index = version.index_object(name) if is_current else None
+            task = ChunkTask(agent, *version.chunk_objects(name), index, version.files[name].size)
+            chunks.append(_NewChunk(slot, name, first_line, task))
+        return chunks[self._keep_chunks(slot, chunks) :]
+
+    def _keep_chunks(self, slot: int, wanted: list[_NewChunk]) -> int:
+        """Drops the slot's chunks from the first that is not wanted, and returns how many are left."""
+        columns = "name, blob, spans, derived, id, first_prose, first_other"
+        rows = self._db.execute(
+            f"SELECT {columns} FROM chunks WHERE slot = ? ORDER BY name", (slot,)
+        ).fetchall()
+        for kept, row in enumerate(rows):
+            chunk = wanted[kept] if kept < len(wanted) else None
+            if not chunk or row[:4] != (chunk.name, chunk.task.blob, chunk.task.spans, chunk.task.derived):
+                self._drop_events(row[5], (slot << SLOT_BITS) + OTHER_LANE)
+                self._drop_events(row[6], (slot + 1) << SLOT_BITS)
+                for dropped in rows[kept:]:
+                    self._drop_chunk(dropped[4])
+                return kept
+        return len(rows)
+
+    def _drop_events(self, first: int, end: int) -> None:
+        rows = self._db.execute("SELECT key FROM events WHERE id >= ? AND id < ?", (first, end))
+        self._dropped.update(key for (key,) in rows)
+        self._db.execute("DELETE FROM events WHERE id >= ? AND id < ?", (first, end))
+
+    def _drop_chunk(self, chunk: int) -> None:
+        (records,) = self._db.execute("SELECT records FROM chunks WHERE id = ?", (chunk,)).fetchone()
+        self._db.executemany(
+            "DELETE FROM records WHERE id = ? AND chunk = ?", ((r, chunk) for r in array("q", records))
+        )
+        self._db.execute("DELETE FROM chunks WHERE id = ?", (chunk,))
+
+    def _extract(self, tasks: list[ChunkTask], size: int) -> Iterator[Extracted]:
+        objects = self._repository.objects
+        if size <= PARALLEL_BYTES:
+            return (extract.extract_chunk(objects, self._embedder, task) for task in tasks)
+        from lattice.workers import parallel_map
+
+        batches = (
+            (objects.folder, self._embedder, batch) for batch in batched(tasks, lambda task: task.size)
+        )
+        return (
+            extracted for batch in parallel_map(extract.extract_in_worker, batches) for extracted in batch
+        )
+
+    def _add_chunk(self, chunk: _NewChunk, extracted: Extracted) -> None:
+        if extracted.damage:
+            self._note_damage(extracted.damage)
+        task, lane = chunk.task, chunk.slot << SLOT_BITS
+        first = self._next_id(lane), self._next_id(lane + OTHER_LANE)
+        row = (
+            chunk.slot,
+            chunk.name,
+            task.blob,
+            task.spans,
+            task.derived,
+            chunk.first_line,
+            *first,
+            array("q", extracted.records).tobytes(),
+        )
+        number = self._db.execute(
+            "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row
+        ).lastrowid
+        self._db.executemany(
+            "INSERT OR IGNORE INTO records VALUES (?, ?)", ((r, number) for r in extracted.records)
+        )
+        prose, other = map(count, first)
+        rows = (
+            (
+                next(prose if extract.is_prose(e.role, e.kind) and not e.echo else other),
+                number,
+                e.text.key,
+                *e[1:],
+            )
+            for e in extracted.events
+        )
+        self._db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        for event in extracted.events:
+            self._add_text(*event.text)
+
+    def _next_id(self, lane: int) -> int:
+        (last,) = self._db.execute(
+            "SELECT max(id) FROM events WHERE id >= ? AND id < ?", (lane, lane + OTHER_LANE)
+        ).fetchone()
+        return lane if last is None else int(last) + 1
+
+    def _add_text(
+        self, key: int, passages: Iterable[Passage], vectors: Iterable[tuple[int, bytes]] = ()
+    ) -> None:
+        if self._db.execute("INSERT OR IGNORE INTO texts VALUES (?)", (key,)).rowcount:
+            for passage in passages:
+                self._appender.add(key, passage)
+            for start, vector in vectors:
+                self._db.execute("INSERT INTO vectors VALUES (?, ?, ?)", (key, start, vector))
+
+    def observations(self, old: Contents, new: Contents, pending: list[str]) -> None:
+        """An observation that is pending and in the snapshot too is the pending one, which is the later."""
+        were_pending = {name for (name,) in self._db.execute("SELECT id FROM observations WHERE pending")}
+        changed = {name for name, _, _ in new.observations.changes_since(old.observations)}
+        are_pending = set(pending)
+        artifacts: set[str] = set()
+        names = sorted(changed | (were_pending ^ are_pending))
+        for done, name in enumerate(names, 1):
+            artifacts |= {
+                a for (a,) in self._db.execute("SELECT artifact FROM observations WHERE id = ?", (name,))
+            }
+            self._db.execute("DELETE FROM observations WHERE id = ?", (name,))
+            try:
+                waiting = self._repository.pending.observation(name) if name in are_pending else None
+                if observation := waiting or new.observation(name):
+                    self._add_observation(observation, new, is_pending=waiting is not None)
+            except StoreDamaged as error:
+                self._note_damage(error.message)
+            self._repository.progress("Indexing tool results", done, len(names))
+        for artifact in artifacts:
+            if not self._db.execute("SELECT 1 FROM observations WHERE artifact = ?", (artifact,)).fetchone():
+                self._dropped.update(
+                    k for (k,) in self._db.execute("SELECT key FROM artifacts WHERE id = ?", (artifact,))
+                )
+                self._db.execute("DELETE FROM artifacts WHERE id = ?", (artifact,))
+
+    def _add_observation(self, observation: Observation, contents: Contents, *, is_pending: bool) -> None:
+        artifact = observation.artifact
+        if not self._db.execute("SELECT 1 FROM artifacts WHERE id = ?", (artifact,)).fetchone():
+            data = self._repository.artifact(artifact, contents)
+            if data is None:
+                raise StoreDamaged(f"The artifact {artifact} is missing.")
+            key, passages = extract.extract_artifact(data)
+            self._db.execute("INSERT INTO artifacts VALUES (?, ?, ?)", (artifact, key, len(data)))
+            self._add_text(key, passages)
+        row = (observation.id, artifact, observation.time, observation.agent, observation.tool, is_pending)
+        self._db.execute("INSERT INTO observations VALUES (?, ?, ?, ?, ?, ?)", row)
+
+    def _note_damage(self, message: str) -> None:
+        """One bad object must not make the rest unsearchable; searches warn of it instead."""
+        self._db.execute("INSERT OR IGNORE INTO damage VALUES (?)", (message,))
+
+
+def _row(conversation: StoredConversation) -> tuple[object, ...]:
+    node, newest = conversation.node, conversation.newest
+    outline, paths = (
+        newest.outline,
+        msgspec.json.encode(sorted({source.path for source in node.sources} - {""})).decode(),
+    )
+    return (
+        conversation.id,
+        node.agent,
+        newest.title,
+        outline.events,
+        outline.start,
+        outline.end,
+        len(node.versions),
+        node.parent,
+        paths,
+    )

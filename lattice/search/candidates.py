@@ -1,0 +1,55 @@
+"""What passes between the stages of a search."""
+
+from collections.abc import Callable, Collection, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from lattice.cache.catalog import Filters, Occurrence, TimeRange
+from lattice.cache.manager import Cache
+from lattice.cache.textindex import Match
+
+_MOST_KEYS = 20_000
+"""A filter that lets fewer texts pass goes into the index's query; a wider one is applied to its hits."""
+
+Retrieve = Callable[[int, Collection[int] | None], list[Match]]
+
+
+class Candidate(NamedTuple):
+    """A text, the occurrence to cite, and the offset of the passage to show."""
+
+    occurrence: Occurrence
+    start: int
+    score: float
+    superseded_by: Occurrence | None = None
+
+
+class Sieve:
+    """Applies the filters to a channel's matches, and picks each text's occurrence."""
+
+    def __init__(self, cache: Cache, filters: Filters, prefer: TimeRange | None = None) -> None:
+        self._catalog = cache.catalog
+        self._filters = filters
+        self._prefer = prefer
+        is_open = filters == Filters() and not cache.partial
+        self.keys = None if is_open else cache.catalog.keys_passing(filters, _MOST_KEYS)
+        self._known: dict[int, Occurrence | None] = {}
+
+    def take(self, retrieve: Retrieve, count: int) -> list[Candidate]:
+        return list(islice(self.stream(retrieve, count), count))
+
+    def stream(self, retrieve: Retrieve, count: int) -> Iterator[Candidate]:
+        """Best first, asking the channel for more each time the caller has used up what it gave."""
+        done = 0
+        while self.keys is None or self.keys:
+            matches = retrieve(count, self.keys)
+            yield from self._admit(matches[done:])
+            if len(matches) < count:
+                return
+            done, count = count, count * 4
+
+    def _admit(self, matches: list[Match]) -> list[Candidate]:
+        unknown = [match.key for match in matches if match.key not in self._known]
+        self._known |= dict.fromkeys(unknown) | self._catalog.first_occurrences(
+            unknown, self._filters, self._prefer
+        )
+        return [Candidate(found, m.start, m.score) for m in matches if (found := self._known[m.key])]

@@ -1,0 +1,27 @@
+"""Messages with one `fact_key` form a chain, and the newest of a chain comes first."""
+
+from collections.abc import Iterable, Iterator
+
+from lattice.cache.catalog import Catalog, Filters, Occurrence
+from lattice.search.candidates import Candidate
+
+
+def with_corrections(
+    catalog: Catalog, ranked: Iterable[Candidate], filters: Filters, *, add: bool
+) -> Iterator[Candidate]:
+    """Marks superseded messages. With `add`, a chain's newest takes the place of its best, matched or not."""
+    newest: dict[str, Occurrence | None] = {}
+    given: set[int] = set()
+    for candidate in ranked:
+        fact, key = candidate.occurrence.fact, candidate.occurrence.key
+        if fact is not None and fact not in newest:
+            newest[fact] = catalog.newest_of_fact(fact)
+        current = newest[fact] if fact is not None else None
+        if current and current.key != key:
+            if add and current.key not in given and catalog.events([current.event or 0], filters):
+                given.add(current.key)
+                yield Candidate(current, 0, candidate.score)
+            candidate = candidate._replace(superseded_by=current)
+        if key not in given:
+            given.add(key)
+            yield candidate

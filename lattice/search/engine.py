@@ -1,0 +1,95 @@
+"""One search, from the question to the bundle."""
+
+from itertools import islice
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from lattice import clock
+from lattice.cache.manager import Cache
+from lattice.search import evidence, tracing
+from lattice.search.candidates import Candidate, Sieve
+from lattice.search.confidence import THRESHOLD, confidence
+from lattice.search.corrections import with_corrections
+from lattice.search.excerpts import Sought, fold
+from lattice.search.fusion import Fusion
+from lattice.search.identifiers import exact_first
+from lattice.search.lexical import coverage
+from lattice.search.options import SearchOptions
+from lattice.search.phrase import find_phrase
+from lattice.search.question import read_question
+from lattice.search.results import Bundle, Trace
+from lattice.search.retrieval import Retrieval
+from lattice.search.texts import Texts
+
+WEAKEST_SHOWN = 0.2
+"""A result with less than this part of the best score is noise, unless the caller asks for everything."""
+
+
+class _Ranking(NamedTuple):
+    candidates: list[Candidate]
+    confidence: float
+    sought: dict[str, Sought]
+
+
+def search(cache: Cache, query: str, options: SearchOptions) -> Bundle:
+    query = query.encode("utf-8", "replace").decode()
+    texts, trace = Texts(cache), Trace() if options.debug else None
+    ranking = (
+        _by_phrase(cache, texts, query, options)
+        if options.phrase
+        else _by_rank(cache, texts, query, options, trace)
+    )
+    abstained = not ranking.candidates or (options.abstain and ranking.confidence < THRESHOLD)
+    corrected = with_corrections(cache.catalog, ranking.candidates, options.filters, add=not options.phrase)
+    chosen = [] if abstained else list(islice(corrected, options.limit))
+    read = chosen[: evidence.affordable(len(chosen), options.budget)]
+    exhibits = [evidence.exhibit(cache.catalog, texts, candidate, ranking.sought) for candidate in read]
+    bundle = Bundle(
+        query=query,
+        abstained=abstained,
+        confidence=ranking.confidence,
+        tokens=0,
+        untrusted=True,
+        results=[],
+        omitted=len(chosen) - len(read),
+        warnings=[
+            f"{message} Results may be missing; run `lattice verify`."
+            for message in cache.catalog.damage()[:3]
+        ],
+    )
+    if trace is not None:
+        kept = len(evidence.within_budget(exhibits, options.budget))
+        trace.dropped = [texts.load(candidate.occurrence).id for candidate in chosen[kept:]]
+        trace.decision = tracing.decision(bundle, bool(ranking.candidates), options)
+    return evidence.fill(replace(bundle, trace=trace), exhibits, options.budget, options.max_bytes)
+
+
+def _by_phrase(cache: Cache, texts: Texts, phrase: str, options: SearchOptions) -> _Ranking:
+    found = list(
+        islice(find_phrase(cache.index, Sieve(cache, options.filters), texts, phrase), options.limit)
+    )
+    best = max((candidate.score for candidate in found), default=0) or 1
+    scaled = [candidate._replace(score=candidate.score / best) for candidate in found]
+    return _Ranking(scaled, float(bool(found)), {fold(phrase): Sought(phrase, 1.0, anywhere=True)})
+
+
+def _by_rank(cache: Cache, texts: Texts, query: str, options: SearchOptions, trace: Trace | None) -> _Ranking:
+    question = read_question(query, cache.index, clock.now())
+    retrieval = Retrieval(cache, question, options)
+    retrieved = retrieval.run()
+    passages = {
+        c.occurrence.key: c.start for channel in reversed(retrieved.channels) for c in channel.candidates
+    }
+    masks = coverage(cache.index, question.terms, passages)
+    ranked = Fusion(cache.catalog, options.filters, question, retrieved.channels, masks).ranked(
+        options.fusion
+    )
+    if "bm25" in options.channels:
+        ranked = exact_first(cache.index, retrieval.sieve, texts, question, ranked)
+    if trace is not None:
+        tracing.describe(trace, texts, question, retrieved, ranked, options.fusion)
+    sure = round(confidence(question, ranked, masks), 2)
+    sought = {form: Sought(term.word, term.rarity) for term in question.terms for form in term.forms}
+    sought |= {fold(name): Sought(f"`{name}`", 100.0, anywhere=True) for name in question.identifiers}
+    return _Ranking([c for c in ranked if c.score >= WEAKEST_SHOWN or not options.abstain], sure, sought)

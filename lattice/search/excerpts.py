@@ -1,0 +1,106 @@
+"""Cuts the part of a passage that shows the match best."""
+
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import NamedTuple
+
+from lattice.cache.tokens import is_unspaced
+
+_HITS_PER_WORD = 24
+_SNAP_CHARACTERS = 40
+
+
+class Sought(NamedTuple):
+    """A word to look for: the term that it counts as, what that is worth, and whether it may be part of one."""
+
+    term: str
+    weight: float
+    anywhere: bool = False
+
+
+class Hit(NamedTuple):
+    start: int
+    end: int
+    sought: Sought
+
+
+@cache
+def _fold_character(character: str) -> str:
+    base = character.lower()[0]
+    return base if is_unspaced(base) else unicodedata.normalize("NFD", base)[0]
+
+
+def fold(text: str) -> str:
+    """Lower case without accents, each character staying where it was."""
+    return text.lower() if text.isascii() else text.translate({ord(c): _fold_character(c) for c in set(text)})
+
+
+def find_hits(text: str, sought: Mapping[str, Sought]) -> list[Hit]:
+    folded, hits = fold(text), []
+    for word, what in sought.items():
+        start, found = folded.find(word), 0
+        while start >= 0 and found < _HITS_PER_WORD:
+            if what.anywhere or (_is_edge(text, start) and _is_edge(text, start + len(word))):
+                hits.append(Hit(start, start + len(word), what))
+                found += 1
+            start = folded.find(word, start + 1)
+    return sorted(hits)
+
+
+def _is_edge(text: str, at: int) -> bool:
+    """Whether a word, or a part of a camelCase name, can begin or end here."""
+    if at <= 0 or at >= len(text):
+        return True
+    before, after = text[at - 1], text[at]
+    if not (before.isalnum() and after.isalnum()) or is_unspaced(before) or is_unspaced(after):
+        return True
+    return before.isdigit() != after.isdigit() or (
+        after.isupper() and (before.islower() or text[at + 1 : at + 2].islower())
+    )
+
+
+def window(text: str, hits: list[Hit], max_bytes: int) -> tuple[int, int]:
+    """The range of at most `max_bytes` in UTF-8 that is centred on the most of the question."""
+    width = max_bytes
+    while True:
+        start, end = _centred(text, hits, width)
+        size = len(text[start:end].encode())
+        if size <= max_bytes:
+            return start, end
+        width = min(width - 1, (end - start) * max_bytes // size)
+
+
+def _centred(text: str, hits: list[Hit], width: int) -> tuple[int, int]:
+    if len(text) <= width:
+        return 0, len(text)
+    first, last = _densest(hits, width)
+    start = max(0, min(first - max(0, width - (last - first)) // 2, len(text) - width))
+    end = start + width
+    if start > 0:
+        start = _boundary(text, start, min(first, start + _SNAP_CHARACTERS), str.find, start - 1) + 1
+    if end < len(text):
+        end = _boundary(text, max(min(last, end), end - _SNAP_CHARACTERS, start + 1), end + 1, str.rfind, end)
+    return start, end
+
+
+def _boundary(
+    text: str, low: int, high: int, find: Callable[[str, str, int, int], int], otherwise: int
+) -> int:
+    """A line break in the range, else a space, so that no word is cut."""
+    return next((at for mark in "\n " if (at := find(text, mark, low, high)) >= 0), otherwise)
+
+
+def _densest(hits: list[Hit], width: int) -> tuple[int, int]:
+    """The shortest stretch that fits `width` and has the most valuable set of terms."""
+    best, span = (0.0, 0), (0, 0)
+    for number, first in enumerate(hits):
+        terms, end = {first.sought.term: first.sought.weight}, first.end
+        for hit in hits[number + 1 : bisect_right(hits, first.start + width, key=lambda hit: hit.start)]:
+            if hit.sought.term not in terms and hit.end <= first.start + width:
+                terms[hit.sought.term], end = hit.sought.weight, max(end, hit.end)
+        value = (round(sum(terms.values()), 6), first.start - end)
+        if number == 0 or value > best:
+            best, span = value, (first.start, end)
+    return span

@@ -1,0 +1,72 @@
+"""What a caller can ask of a search."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from msgspec import Struct
+
+from lattice import clock
+from lattice.cache.catalog import Filters, TimeRange
+from lattice.errors import InvalidArgument
+from lattice.search.choices import CHANNELS, KINDS, MAX_QUERY_CHARACTERS, MIN_REPLY_BYTES, ROLES
+from lattice.search.dates import find_dates
+from lattice.sources.registry import AGENTS
+
+
+class SearchOptions(Struct, frozen=True, kw_only=True):
+    limit: int
+    budget: int
+    max_bytes: int | None
+    phrase: bool
+    filters: Filters
+    abstain: bool
+    debug: bool
+    channels: Collection[str]
+    fusion: str
+
+    def check(self, query: str) -> None:
+        if len(query) > MAX_QUERY_CHARACTERS:
+            raise InvalidArgument(
+                f"The query has {len(query):,} characters; the limit is {MAX_QUERY_CHARACTERS:,}.",
+                "Search for its most telling words.",
+            )
+        for name, value, least in (
+            ("The number of results", self.limit, 1),
+            ("The budget", self.budget, 0),
+            ("The reply's size", self.max_bytes, MIN_REPLY_BYTES),
+        ):
+            if value is not None and value < least:
+                raise InvalidArgument(f"{name} must be {least} or more, not {value}.")
+        for channel in self.channels:
+            _check_choice("channel", channel, CHANNELS)
+
+
+def make_filters(
+    role: str | None,
+    kind: str | None,
+    agent: str | None,
+    tool: str | None,
+    conversation: str | None,
+    since: str | datetime | None,
+    until: str | datetime | None,
+) -> Filters:
+    _check_choice("role", role, ROLES)
+    _check_choice("kind", kind, KINDS)
+    _check_choice("agent", agent, AGENTS)
+    first, end = (_period(since)[0] if since else None), (_period(until)[1] if until else None)
+    return Filters(role, kind, agent, tool, conversation, first, end)
+
+
+def _period(moment: str | datetime) -> TimeRange:
+    """Both ends count: a time stands for its whole second, and a date, or "last week", for all of it."""
+    if isinstance(moment, datetime):
+        return clock.from_datetime(moment), clock.from_datetime(moment) + 1000
+    dated = find_dates(moment, clock.now())
+    if dated and not dated.rest.strip():
+        return dated.range
+    return clock.parse(moment), clock.parse(moment) + 1000
+
+
+def _check_choice(what: str, value: str | None, choices: Collection[str]) -> None:
+    if value is not None and value not in choices:
+        raise InvalidArgument(f"There is no {what} {value!r}.", f"Choose from {', '.join(choices)}.")

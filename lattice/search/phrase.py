@@ -1,0 +1,72 @@
+"""Literal search. The index narrows the field to passages with the right words; the text itself decides."""
+
+from collections.abc import Collection, Iterator
+
+from tantivy import Occur, Query
+
+from lattice.cache.textindex import PRIOR, Match, TextIndex, any_of
+from lattice.cache.tokens import LONG_WORD, is_unspaced, words_of
+from lattice.passages import OVERLAP_BYTES, passage_at, passages, readable
+from lattice.search.candidates import Candidate, Sieve
+from lattice.search.texts import Texts
+
+_PATTERN_CHARACTERS = 12
+"""Enough to narrow the field, and short enough for tantivy's limit on a pattern's size."""
+
+
+def find_phrase(index: TextIndex, sieve: Sieve, texts: Texts, phrase: str) -> Iterator[Candidate]:
+    """Each text that has `phrase` within one line, in any letter case, best first."""
+    if not phrase.strip() or "\n" in phrase:
+        return
+    query, needle = phrase_query(index, phrase), phrase.lower()
+
+    def retrieve(count: int, keys: Collection[int] | None) -> list[Match]:
+        return index.best(index.within(query, keys), count, PRIOR)
+
+    for candidate in sieve.stream(retrieve, 64):
+        start = locate(texts.load(candidate.occurrence).text, needle, candidate.start)
+        if start is not None:
+            yield candidate._replace(start=start)
+
+
+def locate(text: bytes, needle: str, likely: int) -> int | None:
+    """The offset of a passage in which the lower-case `needle` begins; `likely` is tried first."""
+    if needle in readable(passage_at(text, likely)).lower():
+        return likely
+    reach = 4 * len(needle)
+    for start, passage in passages(text):
+        if 0 <= readable(text[start : start + len(passage) + reach]).lower().find(needle) < len(passage):
+            return start
+    return None
+
+
+def phrase_query(index: TextIndex, phrase: str) -> Query:
+    """Matches every passage that has the phrase, and not many more."""
+    phrase = phrase[: OVERLAP_BYTES // 4]  # So much is sure to lie within one passage.
+    words = words_of(phrase)
+    # At either end the phrase may begin or stop inside a word.
+    is_cut = [
+        (n == 0 and phrase[0].isalnum(), n == len(words) - 1 and phrase[-1].isalnum())
+        for n in range(len(words))
+    ]
+    whole = [word for word, cut in zip(words, is_cut, strict=True) if _is_whole(word, *cut)]
+    required = [index.term(word) for word in whole]
+    if len(whole) < 3:
+        required += [
+            _partial(index, w, *cut) for w, cut in zip(words, is_cut, strict=True) if not _is_whole(w, *cut)
+        ]
+    preferred = [index.term(word) for word in words if word not in whole]
+    clauses = [(Occur.Must, query) for query in required or [Query.all_query()]]
+    return Query.boolean_query(clauses + [(Occur.Should, query) for query in preferred])
+
+
+def _is_whole(word: str, cut_left: bool, cut_right: bool) -> bool:
+    return len(word) == 2 if is_unspaced(word) else not cut_left and not cut_right
+
+
+def _partial(index: TextIndex, word: str, cut_left: bool, cut_right: bool) -> Query:
+    if is_unspaced(word):
+        return index.pattern(f"{word}.?")
+    cut_right |= len(word) > _PATTERN_CHARACTERS
+    pattern = ".*" * cut_left + word[:_PATTERN_CHARACTERS] + ".*" * cut_right
+    return Query.const_score_query(any_of([index.pattern(pattern), index.term(LONG_WORD)]), 1.0)

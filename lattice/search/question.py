@@ -1,0 +1,149 @@
+"""Reads a question against the index: its terms and their forms, its identifiers, its dates."""
+
+import math
+import re
+from string import ascii_lowercase
+from typing import NamedTuple
+
+from lattice.cache.catalog import TimeRange
+from lattice.cache.textindex import TextIndex
+from lattice.cache.tokens import is_unspaced, name_parts, stems, words_of
+from lattice.search.dates import find_dates
+from lattice.search.inflections import irregular_forms
+from lattice.words import STOP_WORDS
+
+MAX_TERMS = 24
+"""As many as a 32-bit float has bits for; see `lexical.coverage`. The rarest are kept."""
+
+_FORMS_SCANNED, _FORMS_KEPT = 400, 8
+_SHORTEST_TYPO = 5
+
+# With a date, these ask what went on; they are not its topic.
+_OVERVIEW_WORDS = frozenset(
+    stems(
+        [
+            "work",
+            "happen",
+            "discuss",
+            "talk",
+            "accomplish",
+            "achieve",
+            "summary",
+            "summarize",
+            "summarise",
+            "recap",
+            "overview",
+            "go",
+            "get",
+            "thing",
+            "anything",
+            "tell",
+            "give",
+            "show",
+            "busy",
+            "activity",
+            "我们",
+            "做了",
+            "什么",
+        ]
+    )
+)
+_CHINESE_STOP_WORDS = "为什么|是什么|怎么样|什么|怎么|如何|我们|你们|哪个|哪些|哪里|多少|是否|[的了吗呢]"
+_IDENTIFIER = r"\w[._/\\:#@-]+\w|[a-z][A-Z]|[A-Za-z]\d|\d[A-Za-z]{3}"
+
+
+class Term(NamedTuple):
+    """A word of the question. `forms` are the indexed words that count as it, with their passage counts."""
+
+    word: str
+    forms: dict[str, int]
+    rarity: float
+    corrected: bool = False
+
+
+class Question(NamedTuple):
+    terms: list[Term]
+    identifiers: list[str]
+    dates: TimeRange | None
+    date_words: str
+
+    @property
+    def is_overview(self) -> bool:
+        """Whether it asks only what went on in a period."""
+        return self.dates is not None and not self.terms
+
+
+def read_question(text: str, index: TextIndex, now: int) -> Question:
+    dated = find_dates(text, now)
+    words = _content_words(dated.rest if dated else text, keep_stop_words=not dated)
+    by_stem = dict(zip(reversed(stems(words)), reversed(words), strict=True))
+    if dated and by_stem.keys() <= _OVERVIEW_WORDS:
+        by_stem = {}
+    terms = [_term(word, stem, index) for stem, word in sorted(by_stem.items())[: 8 * MAX_TERMS]]
+    terms = sorted(terms, key=lambda term: (not term.forms, -term.rarity))[:MAX_TERMS]
+    return Question(terms, _identifiers(text), dated.range if dated else None, dated.words if dated else "")
+
+
+def _content_words(text: str, *, keep_stop_words: bool) -> list[str]:
+    """Stop words count only in a question that has no others."""
+    content = text if text.isascii() else re.sub(_CHINESE_STOP_WORDS, " ", text)
+    parts = [part for name in re.findall(r"[A-Za-z0-9]+", text) for part in name_parts(name)]
+    words = [word for word in words_of(content) + parts if word not in STOP_WORDS]
+    return words or (words_of(text) if keep_stop_words else [])
+
+
+def _identifiers(text: str) -> list[str]:
+    """Names, paths and codes, and whatever stands in double quotes or backticks."""
+    quoted = [a or b for a, b in re.findall(r'`([^`\n]{3,})`|"([^"\n]{3,})"', text)]
+    bare = (chunk.strip("-.:/\\") for chunk in re.findall(r"[\w./\\:#@-]+", text, re.ASCII))
+    named = [
+        chunk
+        for chunk in bare
+        if re.search(_IDENTIFIER, chunk)
+        and not re.fullmatch(r"[A-Za-z]?[a-z]*(?:-[a-z]+)+|(?:\w\.)+\w", chunk)
+    ]
+    return list(dict.fromkeys(quoted + named))[:4]
+
+
+def idf(frequency: int, passages: int) -> float:
+    """BM25's weight for a term, as tantivy computes it."""
+    return math.log(1 + (passages - min(frequency, passages) + 0.5) / (min(frequency, passages) + 0.5))
+
+
+def _term(word: str, stem: str, index: TextIndex) -> Term:
+    forms = _forms(word, stem, index)
+    intended = None if forms else _intended(word, index)
+    if intended:
+        forms = _forms(intended, stems([intended])[0], index)
+    return Term(word, forms, idf(sum(forms.values()), len(index)), intended is not None)
+
+
+def _forms(word: str, stem: str, index: TextIndex) -> dict[str, int]:
+    if is_unspaced(word) and len(word) == 1:
+        return dict(index.words_beginning(word, _FORMS_SCANNED))
+    forms = {form: index.frequency(form) for form in (word, *irregular_forms(word))}
+    if word.isalpha() and word.isascii() and len(stem) > 2:
+        # Stemming may have changed the last letter: "retry" and "retries" are both "retri".
+        prefix = stem[:-1] if stem[-1] in "iey" and len(stem) > 3 else stem
+        known = index.words_beginning(prefix, _FORMS_SCANNED)
+        same = [
+            pair
+            for pair, other in zip(known, stems([form for form, _ in known]), strict=True)
+            if other == stem
+        ]
+        forms |= same[:_FORMS_KEPT]
+    return {form: count for form, count in forms.items() if count}
+
+
+def _intended(word: str, index: TextIndex) -> str | None:
+    """The commonest indexed word one slip away. A first letter is rarely the slip, and names often rhyme."""
+    if len(word) < _SHORTEST_TYPO or len(word) > 24 or not (word.isalpha() and word.isascii()):
+        return None
+    splits = [(word[:at], word[at:]) for at in range(1, len(word) + 1)]
+    edits = {left + right[1:] for left, right in splits}
+    edits |= {left + right[1] + right[0] + right[2:] for left, right in splits if len(right) > 1}
+    edits |= {left + letter + right for left, right in splits for letter in ascii_lowercase}
+    if len(word) > _SHORTEST_TYPO + 1:  # In a short word, another letter makes another word.
+        edits |= {left + letter + right[1:] for left, right in splits for letter in ascii_lowercase}
+    count, best = max((index.frequency(edit), edit) for edit in edits)
+    return best if count else None

@@ -1,0 +1,55 @@
+"""The summary channel: a beam search down the chronological tree."""
+
+import math
+from typing import NamedTuple
+
+from lattice.cache.catalog import TimeRange
+from lattice.search.question import Question
+from lattice.search.results import TreeStep
+from lattice.store.contents import Contents
+from lattice.store.summaries import Branch, children
+from objects_format.derived import Summary
+
+
+class Descent(NamedTuple):
+    """The best episodes with their scores, and the way there."""
+
+    episodes: list[tuple[float, Branch]]
+    steps: list[TreeStep]
+
+
+def descend(contents: Contents, question: Question, beam: int) -> Descent:
+    """Starts from the two roots, dated and undated, and reads at most `beam` nodes' children a level."""
+    episodes: list[tuple[float, Branch]] = []
+    steps: list[TreeStep] = []
+    level = children(contents.objects, contents.summary)
+    while level:
+        in_range = [branch for branch in level if _overlaps(branch.summary, question.dates)]
+        scored = sorted(
+            ((_score(b.summary, question), b) for b in in_range), key=lambda p: (-p[0], p[1].path)
+        )
+        episodes += [(score, branch) for score, branch in scored if score and not branch.tree]
+        # A node lists only its commonest terms, so an only child is followed even without a match.
+        kept = [b for score, b in scored if b.tree and (score or question.dates or len(scored) == 1)][:beam]
+        steps.append(TreeStep(len(level), len(level) - len(in_range), [branch.path for branch in kept]))
+        level = [child for branch in kept for child in children(contents.objects, branch.tree, branch.path)]
+    return Descent(sorted(episodes, key=lambda pair: (-pair[0], pair[1].path))[: 2 * beam], steps)
+
+
+def _overlaps(summary: Summary, dates: TimeRange | None) -> bool:
+    if dates is None:
+        return True
+    return (
+        summary.start is not None
+        and summary.end is not None
+        and summary.start < dates[1]
+        and summary.end >= dates[0]
+    )
+
+
+def _score(summary: Summary, question: Question) -> float:
+    """For an overview, how much was said there; else how much of it was about the question's terms."""
+    if question.is_overview:
+        return math.log1p(sum(summary.terms.values()))
+    counts = [sum(summary.terms.get(form, 0) for form in term.forms) for term in question.terms]
+    return sum(term.rarity * n / (n + 1) for term, n in zip(question.terms, counts, strict=True))
