@@ -1,0 +1,481 @@
+"""`Store`: every operation of lattice as a method. Each imports its code when first called.
+
+That keeps `put`, which runs after every tool call, from loading git and the search index.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, Self
+
+from lattice.errors import InvalidArgument
+from lattice.progress import Progress, silent
+from lattice.search.choices import CHANNELS, DEFAULT_BUDGET, DEFAULT_LIMIT
+from lattice.store import config, location
+from lattice.store.repository import Repository
+
+if TYPE_CHECKING:
+    from datetime import datetime
+
+    from lattice.cache.manager import CacheManager
+    from lattice.health.doctor import Diagnosis
+    from lattice.health.inspection import Inspection
+    from lattice.health.status import Status
+    from lattice.health.verify import Verification
+    from lattice.history.diff import Diff
+    from lattice.history.log import SnapshotInfo
+    from lattice.history.removal.forget import ForgetReport
+    from lattice.history.removal.gc import GcReport
+    from lattice.history.removal.redact import RedactReport
+    from lattice.history.show import ConversationInfo, Transcript, Window
+    from lattice.history.sync.pull import PullReport
+    from lattice.history.sync.push import PushReport
+    from lattice.history.tags import TagInfo
+    from lattice.ingest.report import AddReport, AuditEntry
+    from lattice.search.results import Bundle
+    from lattice.vault.put import PutResult
+    from lattice.vault.reduce import Reduction
+    from lattice.vault.run import RunResult
+
+StrPath = str | os.PathLike[str]
+
+
+class Store:
+    """An open store. Use it from one thread at a time; any number of processes may share the folder.
+
+    With no `path` it is found as the command line finds it. `settings` override `config.toml`, by
+    dotted key, without being saved. A writer waits `lock_timeout` seconds for another, or for ever.
+    """
+
+    def __init__(
+        self,
+        path: StrPath | None = None,
+        *,
+        progress: Progress = silent,
+        settings: Mapping[str, Any] | None = None,
+        lock_timeout: float | None = None,
+    ) -> None:
+        found = location.find_store() if path is None else location.resolve_store(Path(path))
+        self._repository = Repository(found, progress, settings)
+        self._lock_timeout = lock_timeout
+
+    @classmethod
+    def init(cls, directory: StrPath = ".", *, roots: Sequence[StrPath] = ()) -> Self:
+        """Creates `directory/.lattice`, and adds `roots` to what `add --all` reads. Safe to repeat."""
+        return cls.create(Path(directory) / location.STORE_NAME, roots=roots)
+
+    @classmethod
+    def create(cls, path: StrPath, *, roots: Sequence[StrPath] = ()) -> Self:
+        """As `init`, with the store's own folder named."""
+        folders = [location.existing_folder(root) for root in roots]
+        location.create_store(location.resolve_store(Path(path)))
+        store = cls(path)
+        if folders:
+            store.configure("sources.roots", sorted({*store.config()["sources.roots"], *map(str, folders)}))
+        return store
+
+    @classmethod
+    def clone(cls, url: str, directory: StrPath, *, progress: Progress = silent) -> Self:
+        """Creates `directory/.lattice` from a remote or another store, which becomes `origin`."""
+        from lattice.history.sync.clone import clone
+
+        store = cls(clone(url, Path(directory), progress), progress=progress)
+        store._cache.refresh_or_warn()
+        return store
+
+    @property
+    def path(self) -> Path:
+        return self._repository.path
+
+    def close(self) -> None:
+        if "_cache" in vars(self):
+            self._cache.close()
+        self._repository.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    # Adding and reading
+
+    def add(
+        self,
+        *paths: StrPath,
+        stream: BinaryIO | None = None,
+        discover: bool = False,
+        everywhere: bool = False,
+        adapter: str | None = None,
+        message: str | None = None,
+        redact: bool = True,
+        force: bool = False,
+        dry_run: bool = False,
+        automatic: bool = False,
+        within: Sequence[StrPath] | None = None,
+    ) -> AddReport:
+        """Imports files, folders, a `stream`, or with `discover` every agent's logs, as one snapshot.
+
+        With `within`, nothing outside those folders is opened. `gc` thins `automatic` snapshots.
+        """
+        from lattice.ingest.add import AddOptions, add
+        from lattice.ingest.roots import Roots
+
+        options = AddOptions(
+            discover=discover,
+            everywhere=everywhere,
+            adapter=adapter,
+            message=message,
+            redact=redact,
+            force=force,
+            dry_run=dry_run,
+            automatic=automatic,
+            allowed=None if within is None else Roots(tuple(map(Path, within))),
+        )
+        with self._writing():
+            if not dry_run and not self._repository.cache_pointer.exists():
+                self._cache.refresh_or_warn()  # So that searches have something to read during a long import.
+            report = add(self._repository, paths, stream, options)
+        if report.snapshot:
+            self._cache.refresh_or_warn()
+        return report
+
+    def add_later(self, path: StrPath) -> None:
+        """Leaves `path` for the next `add` or `commit`, without waiting for the lock."""
+        self._repository.pending.defer_import(Path(path).absolute())
+
+    def search(
+        self,
+        query: str,
+        *,
+        limit: int = DEFAULT_LIMIT,
+        budget: int = DEFAULT_BUDGET,
+        max_bytes: int | None = None,
+        phrase: bool = False,
+        role: str | None = None,
+        kind: str | None = None,
+        agent: str | None = None,
+        tool: str | None = None,
+        conversation: str | None = None,
+        since: str | datetime | None = None,
+        until: str | datetime | None = None,
+        at: str | None = None,
+        abstain: bool = True,
+        debug: bool = False,
+        channels: Collection[str] = CHANNELS,
+    ) -> Bundle:
+        """Evidence for a question, within `budget` tokens (0 for any number) and `max_bytes` of JSON."""
+        from lattice.search.engine import search
+        from lattice.search.options import SearchOptions, make_filters
+
+        conversation = self._conversation_id(conversation) if conversation else None
+        options = SearchOptions(
+            limit=limit,
+            budget=budget,
+            max_bytes=max_bytes,
+            phrase=phrase,
+            filters=make_filters(role, kind, agent, tool, conversation, since, until),
+            abstain=abstain,
+            debug=debug,
+            channels=channels,
+            fusion=self._repository.settings().search.fusion,
+        )
+        options.check(query)
+        return self._cache.read(
+            lambda cache: search(cache, query, options), self._commit_name(at) if at else None
+        )
+
+    def show(
+        self,
+        name: str,
+        *,
+        context: int = 0,
+        offset: int = 0,
+        limit: int | None = None,
+        grep: str | None = None,
+    ) -> Window | Transcript | SnapshotInfo:
+        """A record with `context` neighbours, an artifact, a conversation or a snapshot.
+
+        `offset` and `limit` count bytes, or with `grep` matching lines. An artifact gives 8,192 bytes
+        unless `limit` says otherwise. With any of the three, a conversation is a window too.
+        """
+        from lattice.history.names import resolve
+        from lattice.history.show import show
+
+        return self._cache.read(
+            lambda c: show(c, resolve(c, name), context=context, offset=offset, limit=limit, grep=grep)
+        )
+
+    def raw(self, name: str) -> bytes:
+        """The stored bytes of a record, an artifact or a conversation."""
+        from lattice.history.names import resolve
+        from lattice.history.show import raw
+
+        return self._cache.read(lambda cache: raw(cache, resolve(cache, name)))
+
+    def ls(self) -> list[ConversationInfo]:
+        """Conversations, newest first."""
+        from lattice.history.show import list_conversations
+
+        return self._cache.read(list_conversations)
+
+    def export(self, conversation: str, *, format: str = "raw") -> Iterator[bytes]:
+        """A conversation in blocks: `raw` as its source was, or as `markdown` or `canonical`."""
+        from lattice.history.messages import export
+        from lattice.history.names import resolve_conversation
+
+        return export(*self._cache.read(lambda cache: resolve_conversation(cache, conversation)), format)
+
+    # Tool results
+
+    def put(
+        self,
+        data: bytes | str,
+        *,
+        tool: str | None = None,
+        session: str | None = None,
+        call: str | None = None,
+        arguments: Any = None,
+        error: bool = False,
+        lease: int | None = None,
+        agent: str | None = None,
+        replace: bool = True,
+        get_tool: str = "memory_get",
+    ) -> PutResult:
+        """Archives a tool result, and returns what the model should see: the input, or a receipt.
+
+        It does not raise when archiving fails. Without `replace` there is never a receipt. `lease`
+        is a process whose life protects the session's results, and `get_tool` the tool that receipts name.
+        """
+        from lattice.vault.put import ToolCall, put
+
+        origin = ToolCall(
+            tool=tool, session=session, call=call, arguments=arguments, error=error, agent=agent
+        )
+        return put(self._repository, data, origin, lease=lease, replace=replace, get_tool=get_tool)
+
+    def run(self, command: Sequence[str], *, session: str | None = None) -> RunResult:
+        """Runs a command, and archives all of its output as `put` does."""
+        from lattice.vault.run import run
+
+        return run(self._repository, command, session=session)
+
+    def reduce(
+        self,
+        messages: Sequence[Mapping[str, Any]],
+        *,
+        window: int,
+        session: str | None = None,
+        reserved_tokens: int = 0,
+        get_tool: str = "memory_get",
+    ) -> Reduction:
+        """Turns older tool results into receipts when `messages` crowd a context of `window` tokens.
+
+        `reserved_tokens` are in the context but not in `messages`, as a system prompt may be.
+        """
+        from lattice.vault.reduce import reduce
+
+        return reduce(
+            self._repository,
+            messages,
+            window=window,
+            session=session,
+            reserved_tokens=reserved_tokens,
+            get_tool=get_tool,
+        )
+
+    def lease(self, session: str, pid: int | None = None) -> None:
+        """Protects a session's results from `gc` while a process, by default this one, lives."""
+        from lattice.store.leases import Leases
+
+        Leases(self.path).hold(session, os.getpid() if pid is None else pid)
+
+    def release(self, session: str) -> None:
+        from lattice.store.leases import Leases
+
+        Leases(self.path).release(session)
+
+    def commit(self, message: str | None = None) -> str | None:
+        """Folds whatever is pending into a snapshot, and returns its id if there was anything."""
+        return self.add(message=message).snapshot
+
+    # History
+
+    def log(
+        self, conversation: str | None = None, *, limit: int | None = None, stat: bool = False
+    ) -> list[SnapshotInfo]:
+        """Snapshots, newest first: all of them, or those that changed one conversation."""
+        from lattice.history.log import log
+
+        if limit is not None and limit < 0:
+            raise InvalidArgument(f"The number of snapshots must be 0 or more, not {limit}.")
+        return log(
+            self._repository, limit, self._conversation_id(conversation) if conversation else None, stat=stat
+        )
+
+    def diff(self, old: str | None = None, new: str | None = None, *, stat: bool = False) -> Diff:
+        """What changed between two snapshots. `new` is HEAD by default, and `old` the one before it."""
+        from lattice.history.diff import diff
+
+        return diff(self._repository, old, new, stat=stat)
+
+    def tags(self) -> list[TagInfo]:
+        from lattice.history.tags import list_tags
+
+        return list_tags(self._repository)
+
+    def tag(self, name: str, snapshot: str | None = None) -> TagInfo:
+        """Names a snapshot, and protects it from retention. By default, the present with what is pending."""
+        from lattice.history.tags import create_tag
+
+        with self._writing():
+            return create_tag(self._repository, name, snapshot)
+
+    def untag(self, name: str) -> TagInfo:
+        from lattice.history.tags import delete_tag
+
+        with self._writing():
+            return delete_tag(self._repository, name)
+
+    def remotes(self) -> dict[str, str]:
+        return self._repository.settings().remotes
+
+    def add_remote(self, name: str, url: str, *, force: bool = False) -> None:
+        """`force` allows the remote that the project's code goes to."""
+        from lattice.history.sync.remotes import add_remote
+
+        add_remote(self._repository, name, url, force=force)
+
+    def remove_remote(self, name: str) -> None:
+        from lattice.history.sync.remotes import remove_remote
+
+        remove_remote(self._repository, name)
+
+    def push(self, remote: str = "origin") -> PushReport:
+        from lattice.history.sync.push import push
+
+        with self._writing():
+            return push(self._repository, remote)
+
+    def pull(self, remote: str = "origin", *, prune: bool = False) -> PullReport:
+        """Merges a remote's history. Its removals take conversations or erase anything only with `prune`."""
+        from lattice.history.sync.pull import pull
+
+        with self._writing():
+            report = pull(self._repository, remote, prune=prune)
+        self._cache.refresh_or_warn()
+        return report
+
+    # Removal
+
+    def gc(self, *, dry_run: bool = False, **retention: int | str | None) -> GcReport:
+        """Applies retention and frees the space. Keywords, such as `keep_last=5`, override `[retention]`."""
+        from lattice.history.removal.gc import gc
+
+        overrides = {f"retention.{key}": value for key, value in retention.items() if value is not None}
+        policy = self._repository.settings(overrides).retention
+        with self._writing():
+            report = gc(self._repository, policy, dry_run=dry_run)
+        self._cache.refresh_or_warn()
+        return report
+
+    def forget(self, *names: str, dry_run: bool = False) -> ForgetReport:
+        """Removes conversations or artifacts from all history."""
+        from lattice.history.removal.forget import forget
+
+        with self._writing():
+            report = forget(self._repository, self._cache, names, dry_run=dry_run)
+        self._cache.refresh_or_warn()
+        return report
+
+    def redact(
+        self, secret: bytes | str | None = None, *, rescan: bool = False, dry_run: bool = False
+    ) -> RedactReport:
+        """Removes a secret, or with `rescan` whatever today's rules find, from all history."""
+        from lattice.history.removal.redact import redact
+
+        with self._writing():
+            report = redact(self._repository, secret, rescan=rescan, dry_run=dry_run)
+        self._cache.refresh_or_warn()
+        return report
+
+    # Health and settings
+
+    def verify(self, *, sources: bool = False) -> Verification:
+        """Rehashes everything and repairs nothing. With `sources`, also compares this host's files."""
+        from lattice.health.verify import verify
+
+        return verify(self._repository, sources=sources)
+
+    def status(self) -> Status:
+        from lattice.health.status import status
+
+        return self._cache.read(status)
+
+    def inspect(self) -> Inspection:
+        from lattice.health.inspection import inspect
+
+        return self._cache.read(inspect)
+
+    def audit(self) -> list[AuditEntry]:
+        """Recent imports, newest first."""
+        from lattice.ingest.report import audit_log
+
+        return audit_log(self._repository).entries()[::-1]
+
+    def doctor(self) -> Diagnosis:
+        from lattice.health.doctor import doctor
+
+        return doctor(self._repository, self._cache)
+
+    def reindex(self) -> str | None:
+        """Derives `index/`, `summary/` and the cache afresh. Returns the snapshot, if one was needed."""
+        from lattice.cache.manager import discard
+        from lattice.derive.reindex import reindex
+
+        with self._writing():
+            snapshot = reindex(self._repository)
+            discard(self._repository)
+        self._cache.refresh()
+        return snapshot
+
+    def config(self) -> dict[str, Any]:
+        """Every setting by dotted key."""
+        return config.flatten(self._repository.settings())
+
+    def configure(self, key: str, value: Any) -> None:
+        """Saves a setting, or with None returns it to its default."""
+        self._repository.change_settings({key: value})
+
+    def warn(self, message: str) -> None:
+        """Records a warning for `status` to show. For callers, such as hooks, that have nowhere to print."""
+        self._repository.warn(message)
+
+    @cached_property
+    def _cache(self) -> CacheManager:
+        from lattice.cache.manager import CacheManager
+
+        return CacheManager(self._repository)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with self._repository.write_lock(self._lock_timeout):
+            if self._repository.sweep_marker.exists():
+                from lattice.history.removal.sweep import sweep
+
+                sweep(self._repository)
+            yield
+
+    def _conversation_id(self, name: str) -> str:
+        from lattice.history.names import resolve_conversation
+
+        return self._cache.read(lambda cache: resolve_conversation(cache, name).conversation.id)
+
+    def _commit_name(self, name: str) -> bytes:
+        from lattice.history.revisions import resolve_snapshot
+
+        return resolve_snapshot(self._repository, name).name

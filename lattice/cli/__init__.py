@@ -1,0 +1,1 @@
+"""The command line: each command parses, calls `lattice.Store`, and renders what it returns."""

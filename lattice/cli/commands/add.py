@@ -1,0 +1,97 @@
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from lattice.cli import output, render
+from lattice.cli.context import common_options, exit_with, open_store
+from lattice.errors import InvalidArgument
+from lattice.ingest.report import AddReport, ImportProblem
+from lattice.phrases import plural
+from lattice.sources.registry import AGENTS
+
+_PROBLEMS_SHOWN = 20
+
+
+@click.command("add")
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(allow_dash=True, readable=False))
+@click.option(
+    "--all", "discover", is_flag=True, help="Import from the configured roots and every agent's folder."
+)
+@click.option("--everywhere", is_flag=True, help="With --all, take other projects' conversations too.")
+@click.option(
+    "--adapter",
+    type=click.Choice(AGENTS),
+    metavar="NAME",
+    help=f"Do not detect the format: {', '.join(AGENTS)}.",
+)
+@click.option("-m", "--message", help="The snapshot's message.")
+@click.option("--strict", is_flag=True, help="Exit 1 if any record is malformed.")
+@click.option("--no-redact", is_flag=True, help="Store secrets as they are.")
+@click.option("--force", is_flag=True, help="Read unchanged files too, and revive forgotten conversations.")
+@click.option("--dry-run", is_flag=True, help="Report what would be added, and add nothing.")
+@common_options
+def command(paths: tuple[str, ...], strict: bool, no_redact: bool, as_json: bool, **options: Any) -> None:
+    """Import logs, and make a snapshot if anything changed.
+
+    A PATH is a file, a folder, or - for standard input. A malformed record is reported, and the
+    rest goes in. `ingest` is another name for this command.
+
+    \b
+    Example:
+      lattice add examples/logs
+    """
+    if not paths and not options["discover"]:
+        raise InvalidArgument("There is nothing to add.", "Name files or folders, or use --all.")
+    if options["everywhere"] and not options["discover"]:
+        raise InvalidArgument("--everywhere goes with --all.")
+    stream = sys.stdin.buffer if "-" in paths else None
+    report = open_store().add(*(p for p in paths if p != "-"), stream=stream, redact=not no_redact, **options)
+    _print_problems("error", "red", report.errors)
+    _print_problems("warning", "yellow", report.warnings)
+    if as_json:
+        output.emit(report)
+    else:
+        output.say(*_lines(report))
+    exit_with(1 if report.failed or (strict and report.errors) else 0)
+
+
+def _print_problems(label: str, colour: str, problems: list[ImportProblem]) -> None:
+    for problem in problems[:_PROBLEMS_SHOWN]:
+        line = f":{problem.line}" if problem.line else ""
+        output.note(f"{render.path(problem.path)}{line}: {problem.reason}", label, colour)
+    if len(problems) > _PROBLEMS_SHOWN:
+        output.note(
+            f"and {len(problems) - _PROBLEMS_SHOWN:,} more; see `lattice inspect --audit`", label, colour
+        )
+
+
+def _lines(report: AddReport) -> Iterator[str]:
+    for folder in report.searched:
+        line = f"{folder.agent or 'root':9} {render.path(folder.path)}"
+        yield line if folder.exists else output.paint(f"{line} (not there)", dim=True)
+    added = f"{plural(report.events_added, 'event')} in {plural(report.conversations, 'conversation')}"
+    if report.dry_run:
+        yield f"Would add {added}."
+    elif report.snapshot:
+        yield f"Added {added}: snapshot {output.paint(output.short(report.snapshot), 'yellow')}."
+    else:
+        yield "Nothing new."
+    details = (
+        (
+            report.files,
+            plural(report.files, "log") + (f" ({report.unchanged:,} unchanged)" if report.unchanged else ""),
+        ),
+        (report.skipped, f"{plural(report.skipped, 'record')} without conversation"),
+        (report.redactions, f"{plural(report.redactions, 'secret')} redacted"),
+        (report.observations, f"{plural(report.observations, 'pending tool result')} folded in"),
+        (report.other_files, f"{plural(report.other_files, 'other file')} passed over"),
+        (
+            report.other_projects,
+            f"{plural(report.other_projects, 'log')} of other projects left for --everywhere",
+        ),
+        (len(report.errors), plural(len(report.errors), "error")),
+    )
+    if summary := ", ".join(text for count, text in details if count):
+        yield output.paint(summary, dim=True)

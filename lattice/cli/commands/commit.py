@@ -1,0 +1,27 @@
+import click
+
+from lattice.cli import output
+from lattice.cli.context import common_options, open_store
+
+
+@click.command("commit")
+@click.option("-m", "--message", help="The snapshot's message.")
+@common_options
+def command(message: str | None, as_json: bool) -> None:
+    """Fold pending tool results into a snapshot.
+
+    They are durable and searchable without this; `add`, `push` and `gc` also do it.
+
+    \b
+    Example:
+      lattice commit -m "Before the upgrade"
+    """
+    snapshot = open_store().commit(message)
+    if as_json:
+        output.emit({"snapshot": snapshot})
+    else:
+        output.say(
+            f"Made snapshot {output.paint(output.short(snapshot), 'yellow')}."
+            if snapshot
+            else "Nothing is pending."
+        )

@@ -1,0 +1,55 @@
+import os
+from pathlib import Path
+
+import click
+import msgspec
+
+from lattice.api import Store
+from lattice.cli import output
+from lattice.cli.context import common_options, store_path
+from lattice.errors import InvalidArgument
+from lattice.hosts.mcp_settings import mcp_config
+
+
+@click.command("init")
+@click.argument(
+    "directory", metavar="[DIR]", required=False, type=click.Path(file_okay=False, path_type=Path)
+)
+@click.option("--global", "in_home", is_flag=True, help="Create ~/.lattice, the store for every project.")
+@click.option(
+    "--root",
+    "roots",
+    metavar="DIR",
+    multiple=True,
+    help="A folder of logs for `add --all` and the MCP server.",
+)
+@common_options
+def command(directory: Path | None, in_home: bool, roots: tuple[str, ...], as_json: bool) -> None:
+    """Create a store in DIR/.lattice.
+
+    It is safe to repeat. It also adopts a store that arrived in someone else's checkout, dropping
+    that store's roots and remotes.
+
+    \b
+    Example:
+      lattice init --root ~/chat-exports
+    """
+    if directory and in_home:
+        raise InvalidArgument("Give either a folder or --global, not both.")
+    named = None if directory or in_home else store_path() or os.environ.get("LATTICE_DIR")
+    with (
+        Store.create(named, roots=roots)
+        if named
+        else Store.init(Path.home() if in_home else directory or ".", roots=roots) as store
+    ):
+        settings = mcp_config(store.path, store.config()["sources.roots"])
+    if as_json:
+        return output.emit({"store": str(store.path), "mcp_config": settings})
+    output.say(
+        f"The store is in {output.safe(str(store.path))}.",
+        "Run `lattice add --all` to import your agents' logs, or `lattice install claude` (or codex, or pi).",
+        "",
+        "To serve it to any other MCP client, use these settings:",
+        msgspec.json.format(msgspec.json.encode(settings)).decode(),
+    )
+    return None

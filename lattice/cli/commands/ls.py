@@ -1,0 +1,30 @@
+import click
+
+from lattice.cli import output, render
+from lattice.cli.context import common_options, open_store
+from lattice.cli.output import paint, safe, short
+from lattice.sources.registry import AGENTS
+
+
+@click.command("ls")
+@click.option("-n", "--limit", type=click.IntRange(0), metavar="N", help="Only the newest N.")
+@click.option("--agent", type=click.Choice(AGENTS), metavar="NAME", help="Only this agent's.")
+@common_options
+def command(limit: int | None, agent: str | None, as_json: bool) -> None:
+    """List conversations, newest first.
+
+    \b
+    Example:
+      lattice ls -n 20
+    """
+    conversations = [listed for listed in open_store().ls() if agent in (None, listed.agent)][:limit]
+    if as_json:
+        output.emit({"conversations": conversations})
+    elif conversations:
+        output.page(
+            f"{paint(short(c.id), 'yellow')}  {paint(f'{render.when(c.updated):16}', dim=True)}  {safe(c.agent):9}"
+            f"{c.events:6,}  {'↳ ' if c.parent else ''}{safe(c.title)}"
+            for c in conversations
+        )
+    else:
+        output.note("No conversations. Run `lattice add --all` to import your agents' logs.")

@@ -1,0 +1,82 @@
+import sys
+from typing import Any
+
+import click
+
+from lattice.api import Store
+from lattice.cli import output
+from lattice.cli.context import common_options, exit_with, open_store
+from lattice.errors import InvalidArgument
+from lattice.search.choices import CHANNELS, DEFAULT_BUDGET, DEFAULT_LIMIT, KINDS, ROLES
+
+
+@click.command("search")
+@click.argument("words", metavar="QUERY", nargs=-1)
+@click.option(
+    "-n", "--limit", default=DEFAULT_LIMIT, show_default=True, metavar="N", help="The most results."
+)
+@click.option(
+    "--budget",
+    default=DEFAULT_BUDGET,
+    show_default=True,
+    metavar="TOKENS",
+    help="For all excerpts together; 0 for no limit.",
+)
+@click.option("--max-bytes", type=int, metavar="N", help="The size of the whole JSON reply.")
+@click.option("--phrase", is_flag=True, help="Find literal text within one line, in any letter case.")
+@click.option("--role", type=click.Choice(ROLES), help="Who said it; `user` is what a person typed.")
+@click.option("--kind", type=click.Choice(KINDS))
+@click.option("--agent", metavar="NAME", help="Only this agent's conversations.")
+@click.option("--tool", metavar="NAME", help="Only this tool's calls and results.")
+@click.option("--conversation", metavar="ID", help="Only this conversation.")
+@click.option("--since", metavar="TIME", help='From this time or date on; "yesterday" works too.')
+@click.option("--until", metavar="TIME", help="Up to and including this time or date.")
+@click.option("--at", metavar="SNAPSHOT", help="Search the store as it was then.")
+@click.option(
+    "--channel",
+    "channels",
+    type=click.Choice(CHANNELS),
+    multiple=True,
+    default=CHANNELS,
+    help="Use only these channels.",
+)
+@click.option("--no-abstain", is_flag=True, help="Give the best matches however weak they are.")
+@click.option("--debug", is_flag=True, help="Explain the ranking.")
+@click.option("--batch", is_flag=True, help="Answer each line of standard input with a line of JSON.")
+@common_options
+def command(words: tuple[str, ...], no_abstain: bool, batch: bool, as_json: bool, **options: Any) -> None:
+    """Find evidence for a question, with citations.
+
+    Any text is a valid query. With no evidence the exit status is 1. `query` is another name for
+    this command.
+
+    \b
+    Example:
+      lattice search "why did we change the retry policy"
+    """
+    if batch == bool(words):
+        raise InvalidArgument("Give either a query or --batch.", 'For example: lattice search "retry policy"')
+    store = open_store()
+    if batch:
+        return _answer_each_line(store, abstain=not no_abstain, **options)
+    bundle = store.search(" ".join(words), abstain=not no_abstain, **options)
+    for warning in bundle.warnings:
+        output.warn(warning)
+    if as_json:
+        output.emit(bundle)
+    else:
+        from lattice.cli.bundles import print_bundle
+
+        print_bundle(bundle)
+    return exit_with(0 if bundle.results else 1)
+
+
+def _answer_each_line(store: Store, **options: Any) -> None:
+    store.search("", **options)  # A bad option is refused once, before any line is read.
+    for line in sys.stdin.buffer:
+        query = line.removesuffix(b"\n").removesuffix(b"\r").decode("utf-8-sig", "replace")
+        try:
+            output.emit(store.search(query, **options))
+        except InvalidArgument as error:
+            nothing = {"abstained": True, "confidence": 0.0, "tokens": 0, "untrusted": True, "results": []}
+            output.emit({"query": query[:100], **nothing, "error": error.message, "hint": error.hint})

@@ -1,0 +1,96 @@
+import sys
+from collections.abc import Iterator
+
+import click
+
+from lattice.cli import output, render
+from lattice.cli.context import common_options, exit_with, open_store
+from lattice.cli.output import paint, safe, short
+from lattice.errors import InvalidArgument
+from lattice.history.show import Transcript, Window
+from lattice.phrases import size
+
+
+@click.command("show")
+@click.argument("name")
+@click.option("--raw", is_flag=True, help="Print the stored bytes, and nothing else.")
+@click.option("-C", "--context", default=0, metavar="N", help="Show N records before and after.")
+@click.option("--offset", default=0, metavar="N", help="Start at this byte, or with --grep at this match.")
+@click.option("--limit", type=int, metavar="N", help="At most this many bytes, or with --grep lines.")
+@click.option("--grep", metavar="TEXT", help="Only the lines with TEXT, in any letter case.")
+@common_options
+def command(
+    name: str, raw: bool, context: int, offset: int, limit: int | None, grep: str | None, as_json: bool
+) -> None:
+    """Show a record, an artifact, a conversation or a snapshot.
+
+    NAME is 7 or more digits of an id, CONVERSATION:LINE, CONVERSATION@VERSION, an observation id,
+    a tag, HEAD or HEAD~N.
+
+    \b
+    Example:
+      lattice show HEAD
+    """
+    store = open_store()
+    if raw:
+        if as_json or grep is not None or offset < 0 or (limit or 0) < 0:
+            raise InvalidArgument(
+                "--raw prints bytes: it takes neither --json nor --grep, and no negative range."
+            )
+        return output.write_stored([store.raw(name)[offset:][:limit]])
+    shown = store.show(name, context=context, offset=offset, limit=limit, grep=grep)
+    if isinstance(shown, Window) and shown.truncated and not (as_json or limit or grep is not None):
+        shown = store.show(name, offset=offset, limit=sys.maxsize)
+    if as_json:
+        output.emit(shown)
+    elif isinstance(shown, Window):
+        output.page(_window(shown))
+    else:
+        output.page(_transcript(shown) if isinstance(shown, Transcript) else render.snapshot(shown))
+    return exit_with(1 if isinstance(shown, Window) and shown.matches == [] else 0)
+
+
+def _window(window: Window) -> Iterator[str]:
+    if window.matches is not None:
+        yield from (f"{paint(str(match.line), 'green')}:{safe(match.text)}" for match in window.matches)
+        if window.truncated:
+            yield paint("More lines match; use --offset or --limit.", dim=True)
+        return
+    for message in window.before:
+        yield from render.message(message, dim=True)
+    yield from _heading(window)
+    yield from ("", safe(window.text).removesuffix("\n"))
+    if window.truncated:
+        rest = size(window.total_bytes - window.byte_end)
+        yield paint(f"{rest} more: lattice show {short(window.id)} --offset {window.byte_end}", dim=True)
+    if window.after:
+        yield ""
+    for message in window.after:
+        yield from render.message(message, dim=True)
+
+
+def _heading(window: Window) -> Iterator[str]:
+    yield paint(f"{window.type} {window.id}", "yellow")
+    if window.source and window.conversation:
+        yield f"From:    {safe(window.speaker or 'bookkeeping')}, {render.when(window.time)}"
+        yield f"In:      {window.agent} conversation {short(window.conversation)}"
+        yield f"Source:  {render.place(window.source)}{' (redacted)' * window.source.redacted}"
+        yield f"SHA-256: {window.source.sha256}"
+    if seen := window.observation:
+        yield f"From:    {safe(seen.tool or 'a tool')}{' (failed)' * seen.error}, {render.when(seen.time)}, {seen.id}"
+        if seen.arguments:
+            yield f"Input:   {safe(seen.arguments)}"
+        yield f"Size:    {size(window.total_bytes)}"
+
+
+def _transcript(transcript: Transcript) -> Iterator[str]:
+    yield paint(f"conversation {transcript.id}", "yellow")
+    yield f"Title:   {safe(transcript.title)}"
+    yield f"Agent:   {transcript.agent}"
+    yield from (f"Source:  {render.path(source)}" for source in transcript.sources)
+    if len(transcript.versions) > 1:
+        number = transcript.versions.index(transcript.version) + 1
+        yield f"Version: {number} of {len(transcript.versions)}; name another as {short(transcript.id)}@N"
+    yield ""
+    for message in transcript.messages:
+        yield from render.message(message)

@@ -1,0 +1,1 @@
+"""The store over time: names, reading, log, diff, tags, verification, remotes and removal."""

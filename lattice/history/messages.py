@@ -1,0 +1,107 @@
+"""A version's events with their text, as a transcript and as an export."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import msgspec
+from msgspec import Struct
+
+from lattice import clock
+from lattice.errors import InvalidArgument
+from lattice.phrases import speaker
+from lattice.sources.registry import parser
+from lattice.store.contents import StoredConversation
+from lattice.store.versions import Version
+from objects_format.framing import Record
+from objects_format.ids import content_id
+
+
+class Message(Struct, frozen=True, omit_defaults=True):
+    """One event. `id` is its record's."""
+
+    id: str
+    line: int | None
+    role: str
+    kind: str
+    time: str | None
+    text: str
+    tool: str | None = None
+    name: str | None = None
+    fact_key: str | None = None
+    entities: list[str] = []
+
+    @property
+    def speaker(self) -> str:
+        return speaker(self.role, self.kind, self.tool, self.name)
+
+
+def messages_of(agent: str, records: Iterable[Record]) -> list[Message]:
+    """The records' events in order, without those that only echo another."""
+    parse = parser(agent)
+    events = [
+        (content_id(record.data), record.line, event) for record in records for event in parse(record).events
+    ]
+    said = {event.text for _, _, event in events if not event.echo}
+    tools = {event.call: event.tool for _, _, event in events if event.call and event.tool}
+    messages = []
+    for record_id, line, event in events:
+        if not (event.echo and event.text in said):
+            said.add(event.text)
+            tool, time = event.tool or tools.get(event.call or ""), clock.iso_or_none(event.time)
+            messages.append(
+                Message(
+                    record_id,
+                    line,
+                    event.role,
+                    event.kind,
+                    time,
+                    event.text,
+                    tool,
+                    event.name,
+                    event.fact_key,
+                    list(event.entities),
+                )
+            )
+    return messages
+
+
+def export(conversation: StoredConversation, version: Version, format: str) -> Iterator[bytes]:
+    if format == "raw":
+        return version.export()
+    if format == "markdown":
+        return map(str.encode, as_markdown(conversation, version))
+    if format == "canonical":
+        return iter([as_canonical(conversation, version)])
+    raise InvalidArgument(f"There is no format {format!r}.", "Choose from raw, markdown, canonical.")
+
+
+def as_markdown(conversation: StoredConversation, version: Version) -> Iterator[str]:
+    yield f"# {version.title or conversation.id[:12]}\n\n{conversation.node.agent} conversation `{conversation.id}`\n"
+    for message in messages_of(conversation.node.agent, version.records()):
+        when = f" ({message.time})" if message.time else ""
+        body = message.text if message.kind in ("message", "thinking") else _fenced(message.text)
+        yield f"\n## {message.speaker}{when}\n\n{body}\n"
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
+    return f"{fence}\n{text.rstrip()}\n{fence}"
+
+
+def as_canonical(conversation: StoredConversation, version: Version) -> bytes:
+    messages = [
+        {"role": m.role, "content": m.text}
+        | {
+            k: v
+            for k, v in {
+                "timestamp": m.time,
+                "name": m.name or m.tool,
+                "fact_key": m.fact_key,
+                "entities": m.entities,
+            }.items()
+            if v
+        }
+        for m in messages_of(conversation.node.agent, version.records())
+    ]
+    document = {"schema": "context-lattice/v1", "conversation_id": conversation.id, "messages": messages}
+    return msgspec.json.format(msgspec.json.encode(document), indent=1) + b"\n"

@@ -1,0 +1,133 @@
+"""What a NAME on the command line stands for."""
+
+import re
+from typing import NamedTuple
+
+from lattice.cache.catalog import Location
+from lattice.cache.manager import Cache
+from lattice.errors import NameNotFound
+from lattice.history.revisions import SHORTEST_PREFIX, find_snapshots, only
+from lattice.store.contents import StoredConversation
+from lattice.store.snapshots import Commit
+from lattice.store.versions import Version, read_chunk
+from objects_format.content import Observation
+from objects_format.framing import Record
+from objects_format.ids import OBSERVATION_PREFIX, content_id
+
+_PREFIX = rf"[0-9a-f]{{{SHORTEST_PREFIX},64}}"
+_PLACE = rf"(?P<conversation>{_PREFIX})(?:@(?P<version>\w+))?(?::(?P<line>\d{{1,18}}))?"
+
+
+class NamedRecord(NamedTuple):
+    id: str
+    location: Location
+    record: Record
+
+
+class NamedArtifact(NamedTuple):
+    """`observation` is set when that is what was named."""
+
+    id: str
+    observation: Observation | None = None
+
+
+class NamedConversation(NamedTuple):
+    conversation: StoredConversation
+    version: Version
+
+
+Named = NamedRecord | NamedArtifact | NamedConversation | Commit
+
+
+def resolve(cache: Cache, name: str) -> Named:
+    """The one thing that `name` stands for."""
+    lower = name.lower()
+    if re.fullmatch(rf"{OBSERVATION_PREFIX}[0-9a-f]+", lower):
+        return _observation(cache, lower)
+    if re.fullmatch(_PLACE, lower) and not lower.isalnum():
+        return _place(cache, lower)
+    found = _by_prefix(cache, lower) if re.fullmatch(_PREFIX, lower) else {}
+    if len(lower) < 16 or not found:  # Reading all of history is not worth it for so long a prefix.
+        found |= {f"snapshot {c.snapshot.id}": c for c in find_snapshots(cache.repository, name)}
+    return only(name, found or _by_old_id(cache, lower), "Nothing in the store")
+
+
+def resolve_conversation(cache: Cache, name: str) -> NamedConversation:
+    """`CONVERSATION` or `CONVERSATION@VERSION`. A version is a prefix of its id, or its number from 1."""
+    prefix, _, version = name.lower().partition("@")
+    ids = cache.catalog.ids_beginning("conversations", prefix) if re.fullmatch(_PREFIX, prefix) else []
+    found = only(prefix, {f"conversation {i}": i for i in ids}, "No conversation")
+    conversation = cache.contents.conversation(found)
+    assert conversation is not None
+    if not version:
+        return NamedConversation(conversation, conversation.newest)
+    numbered = dict(enumerate(reversed(conversation.newest_first), 1))
+    if version.isdigit() and int(version) in numbered:
+        return NamedConversation(conversation, numbered[int(version)])
+    versions = {
+        f"version {v.id}": v for v in numbered.values() if v.id.startswith(version) and len(version) >= 4
+    }
+    return NamedConversation(conversation, only(version, versions, f"No version of {found[:12]}"))
+
+
+def _observation(cache: Cache, prefix: str) -> NamedArtifact:
+    long_enough = len(prefix) >= len(OBSERVATION_PREFIX) + SHORTEST_PREFIX
+    ids = cache.catalog.ids_beginning("observations", prefix) if long_enough else []
+    found = {f"observation {i}": seen for i in ids if (seen := cache.repository.observation(i))}
+    observation = only(prefix, found, "No observation")
+    return NamedArtifact(observation.artifact, observation)
+
+
+def _place(cache: Cache, name: str) -> Named:
+    conversation_name, _, line = name.partition(":")
+    named = resolve_conversation(cache, conversation_name)
+    if not line:
+        return named
+    for chunk, first in named.version.first_lines().items():
+        if first <= int(line) <= first + named.version.files[chunk].lines:
+            for record in named.version.chunk(chunk).records():
+                if record.line is not None and first + record.line == int(line):
+                    return NamedRecord(content_id(record.data), locate(*named, chunk), record)
+    raise NameNotFound(
+        f"The conversation {conversation_name} has no record on line {line}.",
+        "Only JSONL logs have lines; `lattice show` on the conversation gives each record's id.",
+    )
+
+
+def locate(conversation: StoredConversation, version: Version, chunk: str) -> Location:
+    seen = conversation.sighting(version)
+    source = (conversation.id, version.id, conversation.node.agent, seen.path, seen.pointer, seen.line)
+    return Location(*source, chunk, *version.chunk_objects(chunk), version.first_lines()[chunk])
+
+
+def _by_prefix(cache: Cache, prefix: str) -> dict[str, Named]:
+    catalog = cache.catalog
+    found: dict[str, Named] = {}
+    for location in catalog.locate_records(prefix):
+        for record in read_chunk(cache.repository.objects, location.blob, location.spans).records():
+            if (record_id := content_id(record.data)).startswith(prefix):
+                found.setdefault(f"record {record_id}", NamedRecord(record_id, location, record))
+        if found and len(prefix) >= 15:
+            break
+    for artifact in catalog.ids_beginning("artifacts", prefix):
+        found.pop(f"record {artifact}", None)  # The same bytes.
+        found[f"artifact {artifact}"] = NamedArtifact(artifact)
+    for conversation in catalog.ids_beginning("conversations", prefix):
+        found[f"conversation {conversation}"] = resolve_conversation(cache, conversation)
+    return found
+
+
+def _by_old_id(cache: Cache, prefix: str) -> dict[str, Named]:
+    """A citation made before `redact` leads to the cleaned record, through however many cleanings."""
+    if not re.fullmatch(_PREFIX, prefix):
+        return {}
+    aliases = sorted(cache.repository.removals().aliases)
+    ids = [alias.new for alias in aliases if alias.old.startswith(prefix)]
+    seen: set[str] = set()
+    for new in ids:
+        if new not in seen:
+            seen.add(new)
+            if found := _by_prefix(cache, new):
+                return found
+            ids += [alias.new for alias in aliases if alias.old == new]
+    return {}

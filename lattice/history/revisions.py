@@ -1,0 +1,69 @@
+"""Names of snapshots: `HEAD`, a tag or a prefix of an id, each perhaps with `~N` after it."""
+
+import re
+from collections.abc import Mapping
+from itertools import islice
+from typing import TypeVar
+
+from lattice.errors import NameNotFound
+from lattice.store.refs import MAIN
+from lattice.store.repository import Repository
+from lattice.store.snapshots import Commit, read_commit, walk
+
+T = TypeVar("T")
+
+SHORTEST_PREFIX = 7
+
+
+def resolve_snapshot(repository: Repository, name: str) -> Commit:
+    found = {f"snapshot {commit.snapshot.id}": commit for commit in find_snapshots(repository, name)}
+    return only(name, found, "No snapshot")
+
+
+def find_snapshots(repository: Repository, name: str) -> list[Commit]:
+    base, *steps = name.replace("^", "~").split("~")
+    if not all(re.fullmatch(r"[0-9]{0,9}", step) for step in steps):
+        return []
+    count = sum(int(step or 1) for step in steps)
+    return [_ancestor(repository, commit, count, name) for commit in _by_name(repository, base)]
+
+
+def _by_name(repository: Repository, name: str) -> list[Commit]:
+    if name == "HEAD":
+        head = repository.head()
+        if head is None:
+            raise NameNotFound("The store has no snapshot yet.", "Run `lattice add` to make the first.")
+        return [head]
+    history = walk(repository.objects, repository.refs.get(MAIN))
+    if tag := repository.tags().live().get(name):
+        return list(islice((commit for commit in history if commit.snapshot.id == tag.snapshot), 1))
+    prefix = name.lower()
+    if not re.fullmatch(rf"[0-9a-f]{{{SHORTEST_PREFIX},64}}", prefix):
+        return []
+    return [c for c in history if c.snapshot.id.startswith(prefix) or c.name.startswith(prefix.encode())]
+
+
+def _ancestor(repository: Repository, commit: Commit, count: int, name: str) -> Commit:
+    for step in range(count):
+        if not commit.snapshot.parents:
+            raise NameNotFound(
+                f"There is no {name}: history goes back only {step} from there.", "See `lattice log`."
+            )
+        commit = read_commit(repository.objects, commit.snapshot.parents[0])
+    return commit
+
+
+def only(name: str, candidates: Mapping[str, T], nothing: str) -> T:
+    """The single candidate, or an error that lists them by their descriptions."""
+    if len(candidates) > 1:
+        listing = "".join(f"\n  {description}" for description in sorted(candidates))
+        raise NameNotFound(f"The name {name} is ambiguous. It could be:{listing}", "Give more of the id.")
+    if not candidates:
+        is_short = len(name) < SHORTEST_PREFIX and re.fullmatch("[0-9a-f]+", name)
+        hint = (
+            f"An id needs {SHORTEST_PREFIX} digits or more."
+            if is_short
+            else "It may have been removed; `lattice ls`, `log` and `search` give names."
+        )
+        raise NameNotFound(f"{nothing} is named {name!r}.", hint)
+    return next(iter(candidates.values()))

@@ -1,0 +1,1 @@
+"""Connects lattice to agents: the MCP server, hooks, the Pi extension, and their installers."""
