@@ -429,8 +429,9 @@ class Store:
 
     def doctor(self) -> Diagnosis:
         from lattice.health.doctor import doctor
+        from lattice.hosts.diagnosis import host_checks
 
-        return doctor(self._repository, self._cache)
+        return doctor(self._repository, self._cache, host_checks(self.path))
 
     def reindex(self) -> str | None:
         """Derives `index/`, `summary/` and the cache afresh. Returns the snapshot, if one was needed."""

@@ -31,14 +31,18 @@ class StoreBusy(LatticeError):
 
 
 class StoreDamaged(LatticeError):
-    """An object is missing or is not what its name says."""
+    """An object is missing or is not what its name says. `object` is set if it cannot be read at all."""
 
     exit_code = 1
 
     def __init__(
-        self, message: str, hint: str | None = "Run `lattice verify` to see what is affected."
+        self,
+        message: str,
+        hint: str | None = "Run `lattice verify` to see what is affected.",
+        object: bytes | None = None,
     ) -> None:
         super().__init__(message, hint)
+        self.object = object
 
 
 class NameNotFound(LatticeError):

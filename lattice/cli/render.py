@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from lattice.citations import Citation
     from lattice.history.log import SnapshotInfo, SnapshotStat
     from lattice.history.messages import Message
+    from lattice.ingest.report import ImportProblem
 
 ROLE_COLOURS = {"user": "green", "assistant": "blue", "tool": "magenta", "system": "bright_black"}
 
@@ -37,6 +38,10 @@ def place(source: Citation) -> str:
         + (f":{source.line}" if source.line else "")
         + (f"#{safe(source.pointer)}" if source.pointer else "")
     )
+
+
+def import_problem(problem: ImportProblem) -> str:
+    return f"{path(problem.path)}{f':{problem.line}' if problem.line else ''}: {safe(problem.reason)}"
 
 
 def indented(text: str, prefix: str = "    ") -> Iterator[str]:

@@ -44,7 +44,8 @@ class Transaction:
     def commit(self, message: str, *, automatic: bool = False) -> Commit | None:
         """Publishes the draft, or returns None if it changes nothing."""
         repository, commit = self.repository, None
-        if self.draft.is_edited and (contents := self.draft.finish()).root != self.draft.base.root:
+        before = self.head.snapshot.tree if self.head else None
+        if self.draft.is_edited and (contents := self.draft.finish()).root != before:
             message = Cleaner(secrets=repository.erasures().secrets).clean_text(message.strip())
             parents = [self.head] if self.head else []
             commit = new_commit(

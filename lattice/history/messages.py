@@ -89,19 +89,21 @@ def _fenced(text: str) -> str:
 
 
 def as_canonical(conversation: StoredConversation, version: Version) -> bytes:
-    messages = [
-        {"role": m.role, "content": m.text}
-        | {
-            k: v
-            for k, v in {
-                "timestamp": m.time,
-                "name": m.name or m.tool,
-                "fact_key": m.fact_key,
-                "entities": m.entities,
-            }.items()
-            if v
-        }
-        for m in messages_of(conversation.node.agent, version.records())
-    ]
-    document = {"schema": "context-lattice/v1", "conversation_id": conversation.id, "messages": messages}
+    messages = [_canonical(message) for message in messages_of(conversation.node.agent, version.records())]
+    header = {"schema": "context-lattice/v1", "conversation_id": conversation.id}
+    document = header | ({"title": version.title} if version.title else {}) | {"messages": messages}
     return msgspec.json.format(msgspec.json.encode(document), indent=1) + b"\n"
+
+
+def _canonical(message: Message) -> dict[str, object]:
+    optional = {
+        "kind": message.kind if message.kind != "message" else None,
+        "tool": message.tool,
+        "timestamp": message.time,
+        "name": message.name,
+        "fact_key": message.fact_key,
+        "entities": message.entities,
+    }
+    return {"role": message.role, "content": message.text} | {
+        key: value for key, value in optional.items() if value
+    }

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from lattice.derive.index import Malformed, index_version
+from lattice.ingest.identity import current_id, original_id
 from lattice.ingest.logs import LogWriter
 from lattice.ingest.roots import Roots
 from lattice.redaction import RULES_VERSION, Cleaner
@@ -20,7 +21,6 @@ from lattice.store.refs import ObjectId
 from lattice.store.versions import Version
 from objects_format.content import Conversation, Sighting, Source, VersionFacts
 from objects_format.derived import ChunkIndex
-from objects_format.ids import conversation_id, revived_id
 from objects_format.ledgers import ExpiredVersion, Removals
 
 
@@ -143,13 +143,8 @@ class FileImporter:
 
     def _name(self, agent: str, identity: tuple[bytes | str, ...]) -> str | None:
         """The conversation's id, or None if it is to stay forgotten."""
-        rules = Cleaner()  # Whatever this import's options, so that a log always has the same id.
-        parts = (
-            rules.clean(part)[0] if isinstance(part, bytes) else rules.clean_text(part) for part in identity
-        )
-        name = original = conversation_id(agent, *parts)
-        while name in self._job.removals.forgotten_conversations:
-            name = revived_id(name)
+        original = original_id(agent, identity)
+        name = current_id(original, self._job.removals.forgotten_conversations)
         return name if name == original or self._job.force or self._base.conversations.get(name) else None
 
     def _stored_path(self, path: str) -> str:
@@ -197,13 +192,9 @@ class _News:
         if self._version.files[name] in self._stored_chunks:
             return
         malformed = {record.start for record, _ in errors}
-        new = [
-            record
-            for record in index.records
-            if record.id not in self._known and record.start not in malformed
-        ]
+        new = [record for record in index.records if record.id not in self._known]
         self.events += sum(len(record.events) for record in new)
-        self.skipped += sum(not record.events for record in new)
+        self.skipped += sum(not record.events and record.start not in malformed for record in new)
 
 
 def _records_outside(stored: StoredConversation, version: Version) -> Iterator[str]:

@@ -84,7 +84,8 @@ class Objects:
             for found in self._copies(name):
                 if not check or object_id(*found) == name:
                     return found
-        raise StoreDamaged(f"The object {name.decode()} is {'damaged' if name in self else 'missing'}.")
+        state = "damaged" if name in self else "missing"
+        raise StoreDamaged(f"The object {name.decode()} is {state}.", object=name)
 
     def _copies(self, name: ObjectId) -> Iterator[tuple[int, bytes]]:
         # Damage surfaces as any of a dozen errors; each means only that this copy is no good.

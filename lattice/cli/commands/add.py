@@ -59,8 +59,7 @@ def command(paths: tuple[str, ...], strict: bool, no_redact: bool, as_json: bool
 
 def _print_problems(label: str, colour: str, problems: list[ImportProblem]) -> None:
     for problem in problems[:_PROBLEMS_SHOWN]:
-        line = f":{problem.line}" if problem.line else ""
-        output.note(f"{render.path(problem.path)}{line}: {problem.reason}", label, colour)
+        output.note(render.import_problem(problem), label, colour)
     if len(problems) > _PROBLEMS_SHOWN:
         output.note(
             f"and {len(problems) - _PROBLEMS_SHOWN:,} more; see `lattice inspect --audit`", label, colour

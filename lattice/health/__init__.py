@@ -1,0 +1,1 @@
+"""Looks at a store without changing it: verify, status, inspect and doctor."""

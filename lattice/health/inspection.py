@@ -1,0 +1,73 @@
+"""`inspect`: counts by agent, a timeline, and the top of the summary tree."""
+
+from msgspec import Struct
+
+from lattice import clock
+from lattice.cache.manager import Cache
+from lattice.store.objects import Objects
+from lattice.store.summaries import Branch, children
+
+_LEVELS, _TERMS = 2, 8
+
+
+class AgentCount(Struct, frozen=True):
+    agent: str
+    conversations: int
+    events: int
+
+
+class MonthCount(Struct, frozen=True):
+    """Undated events have no month."""
+
+    month: str | None
+    events: int
+
+
+class SummaryNode(Struct, frozen=True, kw_only=True):
+    """`path` is its place under `summary/` in the snapshot's tree."""
+
+    path: str
+    start: str | None
+    end: str | None
+    episodes: int
+    events: int
+    terms: list[str]
+    entities: list[str]
+    lines: list[str]
+    children: list["SummaryNode"]
+
+
+class Inspection(Struct, frozen=True):
+    agents: list[AgentCount]
+    timeline: list[MonthCount]
+    summary: list[SummaryNode]
+
+
+def inspect(cache: Cache) -> Inspection:
+    objects = cache.repository.objects
+    return Inspection(
+        [AgentCount(*row) for row in cache.catalog.counts_by_agent()],
+        [MonthCount(*row) for row in cache.catalog.events_by_month()],
+        [
+            _node(objects, root, _LEVELS if root.summary.start is not None else 0)
+            for root in children(objects, cache.contents.summary)
+        ],
+    )
+
+
+def _node(objects: Objects, branch: Branch, levels: int) -> SummaryNode:
+    below = children(objects, branch.tree, branch.path) if levels else []
+    while len(below) == 1:  # An only child says nothing that its parent does not.
+        below = children(objects, below[0].tree, below[0].path)
+    summary = branch.summary
+    return SummaryNode(
+        path=branch.path,
+        start=clock.iso_or_none(summary.start),
+        end=clock.iso_or_none(summary.end),
+        episodes=summary.episodes,
+        events=summary.events,
+        terms=list(summary.terms)[:_TERMS],
+        entities=summary.entities,
+        lines=summary.lines,
+        children=[_node(objects, child, levels - 1) for child in below],
+    )

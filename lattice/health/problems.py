@@ -1,0 +1,15 @@
+"""What `verify` can find."""
+
+from msgspec import Struct
+
+RESTORE = "Run `lattice pull` to restore it from a remote that has it, or restore the store from a backup."
+
+
+class Problem(Struct, frozen=True):
+    """`kind` is `missing`, `damaged`, `invalid`, `derived` or `source`. `object` is a git id or a path."""
+
+    kind: str
+    object: str
+    hint: str
+    detail: str
+    conversation: str | None = None

@@ -1,0 +1,71 @@
+"""`status`: what the store holds, and what needs attention."""
+
+from msgspec import Struct
+
+from lattice import clock
+from lattice.cache.manager import Cache
+from lattice.history.log import SnapshotInfo, describe
+from lattice.history.sync.tracking import RemoteState, remote_states
+from lattice.store.files import folder_size
+from lattice.store.leases import Leases
+from lattice.store.repository import Notice
+from lattice.vault.counters import Counters, read_counters
+
+_WARNINGS_SHOWN = 10
+
+
+class Storage(Struct, frozen=True):
+    """The quota counts distinct artifacts, uncompressed. The other two figures are bytes on disk."""
+
+    artifact_bytes: int
+    quota_bytes: int
+    object_bytes: int
+    cache_bytes: int
+
+
+class Status(Struct, frozen=True, kw_only=True):
+    """`observations` includes the `pending` ones. `warnings` are the latest, oldest first."""
+
+    store: str
+    head: SnapshotInfo | None
+    conversations: int
+    events: int
+    artifacts: int
+    observations: int
+    pending: int
+    pending_imports: int
+    leases: int
+    storage: Storage
+    counters: Counters
+    remotes: list[RemoteState]
+    warnings: list[Notice]
+
+
+def status(cache: Cache) -> Status:
+    repository, agents = cache.repository, cache.catalog.counts_by_agent()
+    artifacts, artifact_bytes, observations = cache.catalog.artifact_totals()
+    quota, head = repository.settings().retention.artifact_quota_bytes, repository.head()
+    current = [f"{message} Run `lattice verify`." for message in cache.catalog.damage()[:3]]
+    if artifact_bytes > quota:
+        current.append("Artifacts are over their quota. Run `lattice gc`.")
+    return Status(
+        store=str(repository.path),
+        head=describe(repository, head) if head else None,
+        conversations=sum(conversations for _, conversations, _ in agents),
+        events=sum(events for _, _, events in agents),
+        artifacts=artifacts,
+        observations=observations,
+        pending=len(repository.pending.observation_ids()),
+        pending_imports=len(set(repository.pending.deferred_imports().values())),
+        leases=len(Leases(repository.path).live()),
+        storage=Storage(
+            artifact_bytes,
+            quota,
+            folder_size(repository.objects.folder),
+            folder_size(repository.cache_folder),
+        ),
+        counters=read_counters(repository.path),
+        remotes=remote_states(repository),
+        warnings=repository.warnings.entries()[-_WARNINGS_SHOWN:]
+        + [Notice(clock.iso(clock.now()), m) for m in current],
+    )

@@ -1,0 +1,18 @@
+"""Which conversation a log is."""
+
+from lattice.redaction import Cleaner
+from objects_format.ids import conversation_id, revived_id
+
+
+def original_id(agent: str, identity: tuple[bytes | str, ...]) -> str:
+    """Cleaned by the rules alone, whatever an import's options, so that a log always has the same id."""
+    rules = Cleaner()
+    parts = (rules.clean(part)[0] if isinstance(part, bytes) else rules.clean_text(part) for part in identity)
+    return conversation_id(agent, *parts)
+
+
+def current_id(name: str, forgotten: frozenset[str]) -> str:
+    """The id that a conversation has, or would have if revived, after each time it was forgotten."""
+    while name in forgotten:
+        name = revived_id(name)
+    return name
