@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing
+from pathlib import Path
 
 from lattice.derive.index import index_version
 from lattice.derive.summary import update_summary
@@ -20,7 +21,9 @@ REINDEX = "Run `lattice reindex`."
 class _Rehearsal(Objects):
     """Reads the store, but keeps what is written in memory."""
 
-    written: dict[ObjectId, tuple[int, bytes]]
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self.written: dict[ObjectId, tuple[int, bytes]] = {}
 
     def write(self, kind: int, data: bytes) -> ObjectId:
         name = object_id(kind, data)
