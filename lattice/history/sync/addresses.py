@@ -1,0 +1,128 @@
+"""Where a remote is. Only a path, SSH and HTTP are understood, so no URL can name a command."""
+
+import os
+import re
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote, urlsplit
+
+from msgspec import Struct
+
+from lattice.errors import InvalidArgument
+from lattice.store.location import STORE_NAME
+
+_FORMS = "Give a path, host:path, or an ssh://, https:// or http:// URL."
+_SCHEME = r"([A-Za-z][A-Za-z0-9+.-]*)://"
+_SCP = r"(?:(?P<user>[^/:]+)@)?(?P<host>\[[^/\]]+\]|[^/:]*):(?P<path>.*)"
+# ssh may hand both to a shell, through a ProxyCommand in the user's config.
+_HOST = r"\w[\w.-]*|[0-9A-Fa-f:.]+"
+_USER = r"\w[\w.@+-]*"
+
+
+class Folder(Struct, frozen=True):
+    path: Path
+
+
+class Server(Struct, frozen=True, kw_only=True):
+    """`scheme` is `ssh`, `http` or `https`."""
+
+    scheme: str
+    host: str
+    path: str
+    port: int | None = None
+    user: str | None = None
+    password: str | None = None
+
+    @property
+    def authority(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"{host}:{self.port}" if self.port else host
+
+    @property
+    def is_store(self) -> bool:
+        return PurePosixPath(self.path).name == STORE_NAME
+
+    def __repr__(self) -> str:
+        return f"<{self.scheme} server {self.authority}>"
+
+
+Address = Folder | Server
+
+
+def parse(url: str) -> Address:
+    if not url.strip() or re.search(r"[\x00-\x1f\x7f\ud800-\udfff]", url):
+        raise InvalidArgument("The URL is empty, or holds characters that cannot be printed.", _FORMS)
+    if re.match(r"[A-Za-z0-9+.-]*::", url):
+        raise InvalidArgument("lattice runs no remote helpers, such as ext::.", _FORMS)
+    if scheme := re.match(_SCHEME, url):
+        return _parse_url(scheme[1].lower(), url)
+    scp = re.fullmatch(_SCP, url)
+    if scp and not os.path.splitdrive(url)[0]:
+        return _checked(
+            Server(scheme="ssh", host=scp["host"].strip("[]"), path=scp["path"], user=scp["user"])
+        )
+    return Folder(Path(os.path.expanduser(url)).resolve())  # noqa: PTH111 - Path's raises on an unknown user.
+
+
+def _parse_url(scheme: str, url: str) -> Address:
+    if scheme == "file":
+        return Folder(Path(unquote(url[len("file://") :].removeprefix("localhost"))).resolve())
+    if scheme not in ("ssh", "git+ssh", "http", "https"):
+        raise InvalidArgument(f"lattice does not speak {scheme}://.", _FORMS)
+    try:
+        parts = urlsplit(url)
+        port = parts.port
+    except ValueError:
+        raise InvalidArgument("The URL's host or port is not valid.", _FORMS) from None
+    if parts.query or parts.fragment:
+        raise InvalidArgument("A remote's URL cannot have a ? or # part.", _FORMS)
+    server = Server(
+        scheme=scheme.removeprefix("git+"),
+        host=parts.hostname or "",
+        path=unquote(parts.path) if scheme.endswith("ssh") else parts.path,
+        port=port,
+        user=unquote(parts.username) if parts.username else None,
+        password=unquote(parts.password) if parts.password else None,
+    )
+    return _checked(server)
+
+
+def _checked(server: Server) -> Server:
+    if not re.fullmatch(_HOST, server.host):
+        raise InvalidArgument("The URL's host is not a valid name.", _FORMS)
+    if re.search(r"[\x00-\x1f]", f"{server.user}{server.password}{server.path}"):
+        raise InvalidArgument("The URL holds characters that cannot be printed.", _FORMS)
+    if server.scheme == "ssh":
+        if server.password or re.match(r"[^/@]*@", server.path):
+            raise InvalidArgument("An SSH URL cannot hold a password.", "Use a key, or let ssh ask.")
+        if server.user and not re.fullmatch(_USER, server.user):
+            raise InvalidArgument("The URL's user is not a valid name.", _FORMS)
+        if not server.path or server.path.startswith("-"):
+            raise InvalidArgument("The URL's path is missing, or looks like an option.", _FORMS)
+    return server
+
+
+def without_credentials(url: str) -> str:
+    """The URL without its password, and without a user's name so long that it may be a token."""
+    found = re.fullmatch(rf"{_SCHEME}(?:([^/]*)@)?(.*)", url, re.DOTALL)
+    if not found or not found[2]:
+        return url
+    scheme, (user, colon, _), rest = found[1], found[2].partition(":"), found[3]
+    may_be_token = scheme.lower().startswith("http") and len(user) >= 20 and "@" not in unquote(user)
+    if not user or may_be_token:
+        return f"{scheme}://{rest}"
+    return f"{scheme}://{user}@{rest}" if colon else url
+
+
+def storable(url: str) -> str:
+    """The URL as the settings keep it: with no credentials, and meaning the same from any folder."""
+    address = parse(url)
+    return str(address.path) if isinstance(address, Folder) else without_credentials(url)
+
+
+def identity(address: Address) -> tuple[str, str]:
+    """Equal for the usual spellings of one repository, over SSH or HTTPS."""
+    host, path = (
+        ("", address.path.as_posix()) if isinstance(address, Folder) else (address.host, address.path)
+    )
+    path = path.strip("/").removeprefix("~/").removesuffix(".git").rstrip("/")
+    return host.lower(), path.lower() if host else path

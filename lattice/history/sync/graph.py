@@ -1,0 +1,116 @@
+"""Walks over commits and trees: which objects does the other side lack?"""
+
+import re
+from binascii import hexlify
+from collections.abc import Callable, Iterable, Iterator
+
+from lattice.store.objects import Objects, Tree
+from lattice.store.packs import BLOB, COMMIT, TAG, TREE
+from lattice.store.refs import ObjectId
+from lattice.store.snapshots import Commit, read_commit
+from objects_format.ids import CONTENT_ID
+
+Link = tuple[ObjectId, int]
+"""An object, and the type that whatever names it says it has."""
+
+_TREE_ENTRY = re.compile(rb"([0-7]+) [^\0]*\0(.{20})", re.DOTALL)
+_HEADER_LINK = re.compile(rb"^(tree|parent|object) ([0-9a-f]{40})$", re.MULTILINE)
+
+
+def links(kind: int, data: bytes) -> list[Link]:
+    """What an object points to. Whether it is well formed is for others to say."""
+    if kind == TREE:
+        entries = _TREE_ENTRY.findall(data)
+        return [(hexlify(name), TREE if mode == b"40000" else BLOB) for mode, name in entries]
+    if kind in (COMMIT, TAG):
+        headers = _HEADER_LINK.findall(data.partition(b"\n\n")[0])
+        return [(name, TREE if key == b"tree" else COMMIT) for key, name in headers]
+    return []
+
+
+def reachable(
+    read: Callable[[ObjectId], tuple[int, bytes]],
+    tips: Iterable[Link],
+    skip: Callable[[ObjectId], bool] = lambda _: False,
+) -> Iterator[ObjectId]:
+    """Every object behind `tips`, once, not going past those to `skip`. No blob is read."""
+    stack = list(tips)
+    seen: set[ObjectId] = set()
+    while stack:
+        name, kind = stack.pop()
+        if name not in seen and not skip(name):
+            seen.add(name)
+            yield name
+            if kind != BLOB:
+                stack += links(*read(name))
+
+
+def ancestry(
+    objects: Objects, tip: ObjectId | None, stop: Callable[[Commit], bool] = lambda _: False
+) -> list[Commit]:
+    """History up to `tip`, parents first, not going past the commits to `stop` at."""
+    order: list[Commit] = []
+    seen: set[ObjectId] = set()
+    stack: list[ObjectId | Commit] = [tip] if tip else []
+    while stack:
+        item = stack.pop()
+        if isinstance(item, Commit):
+            order.append(item)
+        elif item not in seen:
+            seen.add(item)
+            if not stop(commit := read_commit(objects, item)):
+                stack += [commit, *commit.snapshot.parents]
+    return order
+
+
+def commits_since(objects: Objects, tip: ObjectId | None, is_base: Callable[[Commit], bool]) -> list[Commit]:
+    """Git's `base..tip`, parents first. It trusts no clock, and reads all history only after a merge."""
+    commits = ancestry(objects, tip, is_base)
+    if all(commit.snapshot.parents for commit in commits):
+        return commits
+    bases = {parent for commit in commits for parent in commit.snapshot.parents}
+    bases -= {commit.name for commit in commits}
+    behind = {commit.name for base in bases for commit in ancestry(objects, base)}
+    return [commit for commit in commits if commit.name not in behind]
+
+
+class Additions:
+    """Gathers in `names` what new commits and trees add. The cost follows the change, not the store."""
+
+    def __init__(self, objects: Objects, known: Callable[[ObjectId], bool] = lambda _: False) -> None:
+        self.names: set[ObjectId] = set()
+        self._objects = objects
+        self._known = known
+
+    def add_commit(self, commit: Commit) -> None:
+        """Each of its parents must be known, or have been added."""
+        parents = [read_commit(self._objects, parent) for parent in commit.snapshot.parents]
+        if self._take(commit.name):
+            self.add_tree(commit.snapshot.tree, [parent.snapshot.tree for parent in parents])
+
+    def add_tree(self, name: ObjectId, bases: list[ObjectId]) -> None:
+        if name in bases or not self._take(name):
+            return
+        before = [self._objects.tree(base) for base in bases]
+        old = {child for tree in before for child in tree.values()}
+        for entry, child in self._objects.tree(name).items():
+            if child in old:
+                continue
+            if entry.endswith("/"):
+                self.add_tree(child, _forerunners(entry, before))
+            else:
+                self._take(child)
+
+    def _take(self, name: ObjectId) -> bool:
+        is_new = name not in self.names and not self._known(name)
+        if is_new:
+            self.names.add(name)
+        return is_new
+
+
+def _forerunners(entry: str, before: list[Tree]) -> list[ObjectId]:
+    """A version's directory is named by its content, so a grown log shares chunks with a sibling."""
+    namesakes = [tree[entry] for tree in before if entry in tree]
+    if namesakes or not CONTENT_ID.fullmatch(entry[:-1]):
+        return namesakes
+    return [child for tree in before for name, child in tree.items() if name.endswith("/")]

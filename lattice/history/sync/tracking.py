@@ -1,0 +1,136 @@
+"""What this store knows of each remote. It is a plain file: a ref would keep removed history reachable."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import quote
+
+from msgspec import Meta, Struct
+
+from lattice import clock
+from lattice.history.sync.addresses import without_credentials
+from lattice.history.sync.graph import commits_since
+from lattice.history.sync.state import Tips, local_tips
+from lattice.store.files import ensure_directory, read_if_present, write_atomically
+from lattice.store.objects import Objects
+from lattice.store.refs import ObjectId
+from lattice.store.repository import Repository
+from lattice.store.snapshots import Commit, read_commit
+from objects_format import codec
+from objects_format.errors import FormatError
+
+_Name = Annotated[str, Meta(pattern="^[0-9a-f]{40}$")]
+
+
+class Tracking(Struct, frozen=True, kw_only=True):
+    """The remote as it was when this store last merged or pushed it.
+
+    `snapshot` names its `head` across a rewrite. `landmarks` are the upper trees of that snapshot:
+    those that survive a rewrite here spare the next push from sending everything again.
+    """
+
+    url: str
+    time: int
+    state: _Name | None = None
+    head: _Name | None = None
+    removals: _Name | None = None
+    tags: _Name | None = None
+    snapshot: str | None = None
+    snapshot_time: int = -1
+    landmarks: list[_Name] = []
+
+    @property
+    def tips(self) -> Tips:
+        return Tips(*(name.encode() if name else None for name in (self.head, self.removals, self.tags)))
+
+    def is_at(self, state: ObjectId | None) -> bool:
+        return state is not None and self.state == state.decode()
+
+
+class RemoteState(Struct, frozen=True, kw_only=True):
+    """`ahead` counts the snapshots that the remote lacked at `last_sync`, which is None before the first."""
+
+    name: str
+    url: str
+    ahead: int
+    tags_unpushed: bool
+    removals_unpushed: bool
+    last_sync: str | None
+
+
+def remote_states(repository: Repository) -> list[RemoteState]:
+    """Where this store stands against each remote, without asking any of them."""
+    return [_state(repository, name, url) for name, url in sorted(repository.settings().remotes.items())]
+
+
+def _state(repository: Repository, name: str, url: str) -> RemoteState:
+    known, ours = recall(repository, name, url), local_tips(repository)
+    theirs = known.tips if known else Tips()
+    return RemoteState(
+        name=name,
+        url=without_credentials(url),
+        ahead=len(unpushed(repository.objects, ours.head, known)),
+        tags_unpushed=ours.tags != theirs.tags,
+        removals_unpushed=ours.removals != theirs.removals,
+        last_sync=clock.iso(known.time) if known else None,
+    )
+
+
+def unpushed(objects: Objects, head: ObjectId | None, known: Tracking | None) -> list[Commit]:
+    """The snapshots that the remote lacks. If `gc` has dropped its newest, time has to tell."""
+    base = known.snapshot if known else None
+    commits = commits_since(objects, head, lambda commit: commit.snapshot.id == base)
+    if known and commits and not commits[0].snapshot.parents and _is_closed(commits):
+        return [commit for commit in commits if commit.snapshot.time >= known.snapshot_time]
+    return commits
+
+
+def _is_closed(commits: list[Commit]) -> bool:
+    names = {commit.name for commit in commits}
+    return all(names.issuperset(commit.snapshot.parents) for commit in commits)
+
+
+def describe(objects: Objects, url: str, state: ObjectId | None, tips: Tips) -> Tracking:
+    """A remote that holds `tips`, which must be among `objects`."""
+    snapshot = read_commit(objects, tips.head).snapshot if tips.head else None
+    shelves = _subtrees(objects, [snapshot.tree] if snapshot else [])
+    return Tracking(
+        url=url,
+        time=clock.now(),
+        state=_text(state),
+        head=_text(tips.head),
+        removals=_text(tips.removals),
+        tags=_text(tips.tags),
+        snapshot=snapshot.id if snapshot else None,
+        snapshot_time=snapshot.time if snapshot else -1,
+        landmarks=[name.decode() for name in _subtrees(objects, shelves)],
+    )
+
+
+def _subtrees(objects: Objects, trees: list[ObjectId]) -> list[ObjectId]:
+    return [child for tree in trees for entry, child in objects.tree(tree).items() if entry.endswith("/")]
+
+
+def _text(name: ObjectId | None) -> str | None:
+    return name.decode() if name else None
+
+
+def recall(repository: Repository, name: str, url: str) -> Tracking | None:
+    """A damaged file costs one pull, and one written for another URL says nothing about this one."""
+    with suppress(FormatError):
+        known = codec.decode(read_if_present(_path(repository, name)) or b"", Tracking)
+        return known if known.url == url else None
+    return None
+
+
+def remember(repository: Repository, name: str, known: Tracking) -> None:
+    ensure_directory(_path(repository, name).parent)
+    write_atomically(_path(repository, name), codec.encode(known))
+
+
+def forget(repository: Repository, name: str) -> None:
+    _path(repository, name).unlink(missing_ok=True)
+
+
+def _path(repository: Repository, name: str) -> Path:
+    return repository.path / "remotes" / f"{quote(name, safe='')}.json"

@@ -1,0 +1,113 @@
+"""Tags: names for snapshots, which also protect them from retention."""
+
+import re
+
+from msgspec import Struct
+
+from lattice import clock
+from lattice.derive.transaction import commit_pending
+from lattice.errors import InvalidArgument, NameNotFound
+from lattice.history.revisions import SHORTEST_PREFIX, resolve_snapshot
+from lattice.redaction import Cleaner
+from lattice.store.ledgers import write_ledger_commit
+from lattice.store.refs import MAIN, TAGS
+from lattice.store.repack import merge_small_packs
+from lattice.store.repository import Repository
+from lattice.store.snapshots import walk
+from objects_format.commits import Snapshot
+from objects_format.ids import OBSERVATION_PREFIX
+from objects_format.ledgers import Tag, Tags
+
+_NAME = r"\w[\w./+-]{0,99}"
+_TAKEN = rf"(?i)HEAD|[0-9a-f]{{{SHORTEST_PREFIX},}}|{OBSERVATION_PREFIX}[0-9a-f]+"
+
+
+class TagInfo(Struct, frozen=True):
+    """`time` and `message` are the snapshot's, and None if history no longer holds it."""
+
+    name: str
+    snapshot: str
+    time: str | None
+    message: str | None
+
+
+def list_tags(repository: Repository) -> list[TagInfo]:
+    live = repository.tags().live()
+    snapshots = _snapshots(repository, {tag.snapshot for tag in live.values()})
+    return [_info(name, tag, snapshots.get(tag.snapshot)) for name, tag in sorted(live.items())]
+
+
+def create_tag(repository: Repository, name: str, snapshot: str | None = None) -> TagInfo:
+    """Needs the writer's lock. Giving a snapshot the same tag again changes nothing."""
+    _check_name(repository, name)
+    if snapshot is None:
+        commit_pending(repository)
+    target = resolve_snapshot(repository, "HEAD" if snapshot is None else snapshot).snapshot
+    tags = repository.tags()
+    tag = tags.live().get(name)
+    if tag is None:
+        serial = max((old.serial + 1 for old in tags.deleted if old.name == name), default=0)
+        tag = Tag(name, target.id, serial)
+        _save(repository, tags.union(Tags(created=frozenset({tag}))))
+    elif tag.snapshot != target.id:
+        raise InvalidArgument(
+            f"The tag {name} already names the snapshot {tag.snapshot[:10]}.",
+            f"Choose another name, or run `lattice tag -d {name}` first.",
+        )
+    return _info(name, tag, target)
+
+
+def delete_tag(repository: Repository, name: str) -> TagInfo:
+    """Needs the writer's lock."""
+    tags = repository.tags()
+    tag = tags.live().get(name)
+    if tag is None:
+        raise NameNotFound(f"There is no tag {name!r}.", "Run `lattice tag` to list them.")
+    # Machines that made the same tag may have given it different serials.
+    twins = frozenset(old for old in tags.created if (old.name, old.snapshot) == (tag.name, tag.snapshot))
+    _save(repository, tags.union(Tags(deleted=twins)))
+    return _info(name, tag, _snapshots(repository, {tag.snapshot}).get(tag.snapshot))
+
+
+def is_tag_name(name: str) -> bool:
+    """Whether `name` could be mistaken for nothing else that `show` and `diff` accept."""
+    return bool(re.fullmatch(_NAME, name)) and not re.fullmatch(_TAKEN, name)
+
+
+def _check_name(repository: Repository, name: str) -> None:
+    if Cleaner(secrets=repository.erasures().secrets).clean_text(ascii(name)) != ascii(name):
+        raise InvalidArgument("That name holds a secret.", "Choose another.")
+    if re.fullmatch(_TAKEN, name):
+        raise InvalidArgument(
+            f"A tag named {name} would be mistaken for {'HEAD' if name.upper() == 'HEAD' else 'an id'}.",
+            f"Try v-{name}.",
+        )
+    if not is_tag_name(name):
+        raise InvalidArgument(
+            f"{name!r} is not a valid name for a tag.",
+            "Use up to 100 letters, digits and _ . / + -, and begin with a letter or a digit.",
+        )
+
+
+def _save(repository: Repository, tags: Tags) -> None:
+    old = repository.refs.get(TAGS)
+    with repository.objects.writing() as pack:
+        new = write_ledger_commit(repository.objects, tags)
+        pack.finish()
+    repository.refs.update({TAGS: (old, new)})
+    merge_small_packs(repository.objects)
+
+
+def _snapshots(repository: Repository, ids: set[str]) -> dict[str, Snapshot]:
+    found: dict[str, Snapshot] = {}
+    history = walk(repository.objects, repository.refs.get(MAIN))
+    while len(found) < len(ids) and (commit := next(history, None)):
+        if commit.snapshot.id in ids:
+            found[commit.snapshot.id] = commit.snapshot
+    return found
+
+
+def _info(name: str, tag: Tag, snapshot: Snapshot | None) -> TagInfo:
+    if snapshot is None:
+        return TagInfo(name, tag.snapshot, None, None)
+    return TagInfo(name, tag.snapshot, clock.iso(snapshot.time), snapshot.message)
