@@ -32,6 +32,13 @@ class Alias(Struct, frozen=True, order=True):
     new: str
 
 
+class Rescan(Struct, frozen=True, order=True):
+    """The record, artifact or label whose bytes hash to `id` is to be cleaned by version `rules`."""
+
+    id: str
+    rules: int
+
+
 class ExpiredObservation(Struct, frozen=True, order=True):
     """Covers the observation as it was at `time` or earlier; seen again later, it is new content."""
 
@@ -84,7 +91,7 @@ class Ledger(Struct, frozen=True):
 
 
 class Removals(Ledger, frozen=True):
-    """Erasures (`secrets`, `forgotten_*`) always win. Expiries yield to tags, leases and receipts."""
+    """Erasures (`secrets`, `rescans`, `forgotten_*`) win. Expiries yield to tags, leases and receipts."""
 
     secrets: frozenset[Fingerprint] = frozenset()
     forgotten_conversations: frozenset[str] = frozenset()
@@ -93,6 +100,8 @@ class Removals(Ledger, frozen=True):
     expired_snapshots: frozenset[str] = frozenset()
     expired_observations: frozenset[ExpiredObservation] = frozenset()
     expired_versions: frozenset[ExpiredVersion] = frozenset()
+    forgotten_observations: frozenset[ExpiredObservation] = frozenset()
+    rescans: frozenset[Rescan] = frozenset()
 
 
 class Tags(Ledger, frozen=True):
