@@ -120,14 +120,7 @@ class Objects:
         return self._cached_tree(name) if name else {}
 
     def _read_tree(self, name: ObjectId) -> Tree:
-        data = self.read_as(TREE, name)
-        try:
-            return {
-                entry.decode() + "/" if mode == _TREE_MODE else entry.decode(): child
-                for entry, mode, child in parse_tree(data, 20)
-            }
-        except Exception as error:
-            raise StoreDamaged(f"The object {name.decode()} is not a valid tree.") from error
+        return decode_tree(name, self.read_as(TREE, name))
 
     def entry(self, tree: ObjectId, name: str) -> ObjectId:
         """An entry that the format says must be there."""
@@ -168,6 +161,16 @@ class Objects:
     def close(self) -> None:
         while self._packs:
             self._packs.popitem()[1].close()
+
+
+def decode_tree(name: ObjectId, data: bytes) -> Tree:
+    try:
+        return {
+            entry.decode() + "/" if mode == _TREE_MODE else entry.decode(): child
+            for entry, mode, child in parse_tree(data, 20)
+        }
+    except Exception as error:
+        raise StoreDamaged(f"The object {name.decode()} is not a valid tree.") from error
 
 
 def encode_tree(tree: Tree) -> bytes:

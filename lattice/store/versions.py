@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -14,6 +15,27 @@ from objects_format.derived import ChunkIndex, Outline
 from objects_format.framing import Record, Span, restore_encoding
 from objects_format.ids import content_id
 from objects_format.layout import MANIFEST_FILE, OUTLINE_FILE, SPANS_SUFFIX, chunk_name
+
+
+class StoredChunk(NamedTuple):
+    """A chunk's entry in a manifest, with the blobs of its bytes and of its spans."""
+
+    ref: ChunkRef
+    blob: ObjectId
+    spans: ObjectId | None
+
+
+def write_chunk(objects: Objects, chunk: Chunk) -> StoredChunk:
+    spans = None if chunk.spans is None else codec.encode(chunk.spans)
+    lines = chunk.data.count(b"\n") if spans is None else 0
+    ref = ChunkRef(
+        content_id(chunk.data),
+        len(chunk.data),
+        len(chunk.records()),
+        lines,
+        content_id(spans) if spans else None,
+    )
+    return StoredChunk(ref, objects.write_blob(chunk.data), objects.write_blob(spans) if spans else None)
 
 
 def read_chunk(objects: Objects, blob: ObjectId, spans: ObjectId | None) -> Chunk:
@@ -53,6 +75,9 @@ class Version:
     def chunk_objects(self, name: str) -> tuple[ObjectId, ObjectId | None]:
         """The blobs of a chunk and of its spans."""
         return self.objects.entry(self.tree, name), self.objects.tree(self.tree).get(name + SPANS_SUFFIX)
+
+    def stored_chunk(self, name: str) -> StoredChunk:
+        return StoredChunk(self.files[name], *self.chunk_objects(name))
 
     def chunk(self, name: str) -> Chunk:
         return read_chunk(self.objects, *self.chunk_objects(name))
@@ -95,29 +120,19 @@ class VersionWriter:
         self._tree: dict[str, ObjectId] = {}
 
     def add(self, chunk: Chunk, *, side: bool = False) -> None:
-        spans = None if chunk.spans is None else codec.encode(chunk.spans)
-        lines = chunk.data.count(b"\n") if spans is None else 0
-        ref = ChunkRef(
-            content_id(chunk.data),
-            len(chunk.data),
-            len(chunk.records()),
-            lines,
-            content_id(spans) if spans else None,
-        )
-        blob = self._objects.write_blob(chunk.data)
-        self._append(ref, blob, self._objects.write_blob(spans) if spans else None, side)
+        self.append(write_chunk(self._objects, chunk), side=side)
 
     def reuse(self, version: Version, name: str, *, side: bool = False) -> None:
         """Takes over another version's chunk without reading it."""
-        self._append(version.files[name], *version.chunk_objects(name), side)
+        self.append(version.stored_chunk(name), side=side)
 
-    def _append(self, ref: ChunkRef, blob: ObjectId, spans: ObjectId | None, side: bool) -> None:
+    def append(self, chunk: StoredChunk, *, side: bool = False) -> None:
         refs = self._manifest.sides if side else self._manifest.chunks
         name = chunk_name(len(refs), side)
-        refs.append(ref)
-        self._tree[name] = blob
-        if spans:
-            self._tree[name + SPANS_SUFFIX] = spans
+        refs.append(chunk.ref)
+        self._tree[name] = chunk.blob
+        if chunk.spans:
+            self._tree[name + SPANS_SUFFIX] = chunk.spans
 
     def finish(self, *, encoding: str, bom: bool, title: str | None, cwd: str | None) -> Version:
         manifest = codec.encode(replace(self._manifest, encoding=encoding, bom=bom, title=title, cwd=cwd))
