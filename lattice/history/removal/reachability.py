@@ -1,0 +1,58 @@
+"""Finds what the refs lead to, and makes sure that it is all there before anything else is deleted."""
+
+from collections.abc import Iterable, Iterator
+
+from lattice.errors import StoreDamaged
+from lattice.store.objects import Objects, decode_tree
+from lattice.store.packs import COMMIT, TAG, TREE, PackWriter
+from lattice.store.refs import ObjectId
+from lattice.store.repository import Repository
+
+_LINKS = (b"tree", b"parent", b"object")
+_INDEX_BYTES_PER_OBJECT = 28
+
+
+def reachable(repository: Repository, roots: Iterable[ObjectId | None]) -> set[ObjectId]:
+    """Holds ids only: no blob is read, and a tree that many snapshots share is read once."""
+    objects = repository.objects
+    waiting = [root for root in roots if root]
+    found = set(waiting)
+    while waiting:
+        for child, is_blob in _children(objects, waiting.pop()):
+            if child not in found:
+                found.add(child)
+                if not is_blob:
+                    waiting.append(child)
+        repository.progress("Counting objects", len(found), None)
+    return found
+
+
+def _children(objects: Objects, name: ObjectId) -> Iterator[tuple[ObjectId, bool]]:
+    kind, data = objects.read(name)
+    if kind == TREE:
+        yield from ((child, entry[-1] != "/") for entry, child in decode_tree(name, data).items())
+    elif kind in (COMMIT, TAG):
+        headers = (line.partition(b" ") for line in data.partition(b"\n\n")[0].split(b"\n"))
+        yield from ((value, False) for key, _, value in headers if key in _LINKS)
+
+
+def require_sound(repository: Repository, names: set[ObjectId], pack: PackWriter | None = None) -> int:
+    """Raises unless each object has an undamaged copy. Returns about how large a pack of them would be."""
+    objects, size = repository.objects, 0
+    unseen = set(names)
+    for name, length in _intact_entries(objects, pack):
+        if name in unseen:
+            unseen.remove(name)
+            size += length + _INDEX_BYTES_PER_OBJECT
+            repository.progress("Checking objects", len(names) - len(unseen), len(names))
+    try:
+        return size + sum(len(objects.read(name, check=True)[1]) for name in sorted(unseen))
+    except StoreDamaged as error:
+        raise StoreDamaged(f"{error.message} Nothing was deleted.") from error
+
+
+def _intact_entries(objects: Objects, pack: PackWriter | None) -> Iterator[tuple[ObjectId, int]]:
+    if pack:
+        yield from ((name, length) for name, (_, length) in pack.places.items())
+    for finished in objects.packs:
+        yield from ((name, len(entry)) for name, entry in finished.entries() if entry)

@@ -1,0 +1,103 @@
+"""The last step of a removal: deletes the bytes that the refs no longer lead to, wherever they lie.
+
+Every step can be repeated, so the next writer simply finishes what a kill interrupted.
+"""
+
+import os
+import shutil
+
+from msgspec.structs import replace
+
+from lattice.cache.manager import discard
+from lattice.errors import StoreDamaged
+from lattice.history.removal.entries import Aliases, ListedObservations
+from lattice.history.removal.reachability import reachable, require_sound
+from lattice.history.removal.scrubber import Scrubber
+from lattice.ingest.report import audit_log
+from lattice.redaction import Cleaner
+from lattice.store.files import read_if_present, remove_leftovers, sync_directory, write_atomically
+from lattice.store.lock import locked
+from lattice.store.pending import Pending
+from lattice.store.refs import MAIN, REMOVALS, TAGS, ObjectId
+from lattice.store.repack import repack
+from lattice.store.repository import Repository
+from objects_format.content import Observation
+from objects_format.framing import split_lines
+from objects_format.ids import content_id
+from objects_format.ledgers import Removals
+
+_LEFT_BY_GIT = ("logs", "lost-found")
+
+
+def sweep(repository: Repository, keep: set[ObjectId] | None = None) -> None:
+    """Needs the writer's lock. `keep` is what the refs lead to, if the caller has just checked it."""
+    removals = repository.removals()
+    _filter_pending(repository.pending, removals)
+    _clean_other_files(repository, Cleaner(secrets=removals.secrets))
+    discard(repository)  # Only now, or a reader could build it again from what was pending.
+    try:
+        collect(repository, _reachable_now(repository) if keep is None else keep)
+    except StoreDamaged as error:
+        if keep is not None:
+            raise
+        # Raising would stop every writer, and with them the `pull` that can repair the damage.
+        repository.warn(f"Removed content stays on disk until the store is repaired. {error}")
+        return
+    repository.sweep_marker.unlink(missing_ok=True)
+    sync_directory(repository.path)
+
+
+def collect(repository: Repository, keep: set[ObjectId]) -> None:
+    """Deletes every git object but these, after the reflogs that would otherwise name missing ones."""
+    for name in _LEFT_BY_GIT:
+        if (repository.path / name).exists():
+            shutil.rmtree(repository.path / name)
+    repack(repository.objects, keep, repository.progress)
+
+
+def _reachable_now(repository: Repository) -> set[ObjectId]:
+    refs = repository.refs
+    keep = reachable(repository, [*map(refs.get, (MAIN, REMOVALS, TAGS)), *refs.others().values()])
+    require_sound(repository, keep)
+    return keep
+
+
+def _filter_pending(pending: Pending, removals: Removals) -> None:
+    """For what was put while history was being rewritten. Any later `put` has seen the new list."""
+    scrubber = Scrubber(removals)
+    forgotten = Aliases(removals.aliases).widen(removals.forgotten_artifacts)
+    listed = ListedObservations(removals.forgotten_observations | removals.expired_observations)
+    with pending.locked():
+        observations = [_cleaned(pending, found, scrubber) for found in pending.observations()]
+    pending.clear(found for found in observations if found.artifact in forgotten or found in listed)
+    for folder in (pending.observation_folder, pending.artifact_folder):
+        if folder.exists():
+            sync_directory(folder)
+
+
+def _cleaned(pending: Pending, observation: Observation, scrubber: Scrubber) -> Observation:
+    data = pending.artifact(observation.artifact) if scrubber else None
+    if data is None:
+        return observation
+    data, count = scrubber.artifact(data)
+    cleaned = replace(
+        scrubber.observation(observation),
+        artifact=content_id(data),
+        size=len(data),
+        redactions=observation.redactions + count,
+    )
+    if cleaned != observation:
+        pending.add(cleaned, data)
+    return cleaned
+
+
+def _clean_other_files(repository: Repository, cleaner: Cleaner) -> None:
+    for path in (*audit_log(repository).paths, *repository.warnings.paths):
+        data = read_if_present(path) or b""
+        if (cleaned := b"".join(cleaner.clean(line)[0] for line in split_lines(data))) != data:
+            write_atomically(path, cleaned)
+    for request, source in repository.pending.deferred_imports().items():
+        if cleaner.fingerprints_in(os.fsencode(source)):  # The log is still there for a later `add`.
+            request.unlink(missing_ok=True)
+    with locked(repository.path / "config.flock"):  # The only other writer of temporary files here.
+        remove_leftovers(repository.path)
