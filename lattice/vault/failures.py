@@ -1,0 +1,86 @@
+"""Finding the lines of a tool's output that look like failures."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from typing import NamedTuple
+
+from lattice.passages import character_start, readable
+from lattice.redaction.patterns import Pattern
+
+_MOST_EXAMINED = 5000
+_BEFORE_BYTES, _AFTER_BYTES = 160, 240
+
+# One cheap pass over everything finds the lines that are worth a closer look.
+_SUSPECT = Pattern(
+    r"(?i:fail|err(?:or|!)|exception|fatal|panic|traceback|assert|abort|denied|refused|timed out|not found"
+    r"|segmentation fault|killed|critical|no such file|undefined reference|out of memory|not ok )"
+    r"|\xe2\x9c[\x95-\x98]|\xe2\x9d\x8c|(?:\n|\[[0-9;]*m)E  "
+)
+# What a compiler or a test runner prints for a failure, as opposed to prose that mentions one.
+_VERDICT = Pattern(
+    r"\b(?:FAIL(?:ED|URE)?|ERROR|FATAL|CRITICAL|PANIC|Traceback|Segmentation fault|panicked at)\b|ERR!"
+    r"|(?i:error|exception|fatal|panic)(?:\[\w+\]| [A-Z]+\d+)?:|\w(?:Error|Exception)$|\b[1-9]\d* fail"
+    r'|^\s*(?:not ok |E  |\xe2\x9c[\x95-\x98]|\xe2\x9d\x8c)|level"?[=:] ?"?(?:error|fatal)'
+)
+_MENTION = Pattern(
+    r"(?i)(?:^|[^\w/.-])(?:fail(?:s|ed|ing|ures?)?|errors?|exception|fatal|panic|assertion|abort(?:ed|ing)?"
+    r"|denied|refused|timed out|not found|killed|no such file|undefined reference|out of memory)(?:$|[^\w/-])"
+)
+_ALL_CLEAR = Pattern(
+    r"(?i:\b(?:0|no|without) (?:fail|error)|(?:fail\w*|errors?)[:=] ?0\b)"
+    r"|\bPASS(?:ED)?\b|\.\.\. (?:ok|passed)$|^\s*(?:ok |\xe2\x9c[\x93\x94])"
+)
+_WITHOUT_DIGITS = str.maketrans("", "", "0123456789")
+
+
+class Line(NamedTuple):
+    """A line, or the part of a very long one around what was found in it."""
+
+    start: int
+    end: int
+    text: str
+
+
+def failures(data: bytes, start: int, end: int) -> list[Line]:
+    """Those between two offsets, the most telling first.
+
+    Verdicts come before mentions, and a line that differs from an earlier one only in its numbers
+    comes after both.
+    """
+    verdicts: list[Line] = []
+    mentions: list[Line] = []
+    for line in islice(_suspects(data, start, end), _MOST_EXAMINED):
+        plain = line.text.encode()
+        if _VERDICT.search(plain):
+            verdicts.append(line)
+        elif _MENTION.search(plain) and not _ALL_CLEAR.search(plain):
+            mentions.append(line)
+    kinds = (_from_both_ends(_distinct(lines, _shape)) for lines in (verdicts, mentions))
+    return _distinct(chain(*kinds, verdicts), lambda line: line.text)
+
+
+def _suspects(data: bytes, position: int, end: int) -> Iterator[Line]:
+    while (found := _SUSPECT.search(data, position)) and found.start() < end:
+        at = found.end() - 1
+        earliest, latest = max(position, at - _BEFORE_BYTES), min(end, at + _AFTER_BYTES)
+        start = data.rfind(b"\n", earliest, at) + 1 or character_start(data, earliest)
+        stop = data.find(b"\n", at, latest)
+        stop = character_start(data, latest) if stop < 0 else stop
+        yield Line(start, stop, readable(data[start:stop]).rstrip())
+        position = max(stop, found.end())
+
+
+def _shape(line: Line) -> str:
+    return line.text.translate(_WITHOUT_DIGITS)
+
+
+def _distinct(lines: Iterable[Line], key: Callable[[Line], str]) -> list[Line]:
+    first: dict[str, Line] = {}
+    for line in lines:
+        first.setdefault(key(line), line)
+    return list(first.values())
+
+
+def _from_both_ends(lines: list[Line]) -> Iterator[Line]:
+    """The first failure is often the cause, and the last the summary."""
+    return islice(chain.from_iterable(zip(lines, reversed(lines), strict=True)), len(lines))

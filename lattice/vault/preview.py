@@ -1,0 +1,86 @@
+"""The start, the failures and the end of an output, in a given number of bytes of JSON."""
+
+import re
+from bisect import bisect_right
+
+import msgspec
+
+from lattice.passages import character_start, readable
+from lattice.vault.failures import Line, failures
+
+_HEAD_SHARE, _TAIL_SHARE = 0.2, 0.35
+
+# Controls, line separators and the marks that reorder text: a receipt is one harmless line.
+_UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
+
+
+def preview(data: bytes, room: int) -> str:
+    """Each part after a gap begins with its offset, from which `show` can go on."""
+    if len(data) <= room and cost(whole := printable(readable(data))) <= room:
+        return whole
+    room -= cost(_label(len(data)))
+    if room <= 0:
+        return ""
+    head = _head(data, int(room * _HEAD_SHARE))
+    least_tail = _tail(data, head.end, int(room * _TAIL_SHARE))
+    room -= cost(head.text)
+    middle = _fitting(failures(data, head.end, least_tail.start), room - cost(least_tail.text))
+    tail = _tail(data, middle[-1].end if middle else head.end, room - sum(map(_labelled_cost, middle)))
+    return head.text + "".join(_label(part.start) + part.text for part in (*middle, tail))
+
+
+def cost(text: str) -> int:
+    """The bytes that `text` takes inside a JSON string."""
+    return len(msgspec.json.encode(text)) - 2
+
+
+def printable(text: str) -> str:
+    return re.sub(_UNPRINTABLE, "\ufffd", text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def clipped(text: str, room: int) -> str:
+    """The longest start of `text` that fits."""
+    return text[: bisect_right(range(1, len(text) + 1), room, key=lambda length: cost(text[:length]))]
+
+
+def _label(offset: int) -> str:
+    return f"\n[… byte {offset}] "
+
+
+def _labelled_cost(line: Line) -> int:
+    return cost(_label(line.start) + line.text)
+
+
+def _part(data: bytes, start: int, end: int) -> Line:
+    start, end = character_start(data, start), character_start(data, end)
+    return Line(start, end, printable(readable(data[start:end])).rstrip())
+
+
+def _head(data: bytes, room: int) -> Line:
+    end = bisect_right(range(1, room + 1), room, key=lambda size: cost(_part(data, 0, size).text))
+    return _part(data, 0, data.rfind(b"\n", end // 2, end) + 1 or end)
+
+
+def _tail(data: bytes, earliest: int, room: int) -> Line:
+    end = len(data) - _trailing_blanks(data)
+    sizes = range(1, min(room, end - earliest) + 1)
+    size = bisect_right(sizes, room, key=lambda size: cost(_part(data, end - size, end).text))
+    start = end - size
+    return _part(data, data.find(b"\n", max(start - 1, 0), start + size // 2) + 1 or start, end)
+
+
+def _trailing_blanks(data: bytes) -> int:
+    ending = data[-65536:]
+    return len(ending) - len(ending.rstrip())
+
+
+def _fitting(lines: list[Line], room: int) -> list[Line]:
+    """The leading ones that fit, the last perhaps cut short, in the output's own order."""
+    chosen = []
+    for line in lines:
+        text = clipped(printable(line.text), room - cost(_label(line.start)))
+        if len(text) < min(len(line.text), 40):
+            break
+        chosen.append(line._replace(text=text))
+        room -= _labelled_cost(chosen[-1])
+    return sorted(chosen)

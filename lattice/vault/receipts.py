@@ -1,0 +1,57 @@
+"""What a model sees in place of an archived result.
+
+A receipt depends on nothing that changes, such as the time, so that a prompt cache stays valid.
+"""
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lattice.citations import NextAction
+from lattice.errors import InvalidArgument
+from lattice.own_output import RECEIPT_TYPE
+from lattice.vault.archive import Entry
+from lattice.vault.preview import clipped, preview, printable
+
+_TOOL_BYTES = 64
+_WINDOW_BYTES = 8192
+_SMALL_PREVIEW_BYTES = 1024
+
+
+class Receipt(Struct, frozen=True, kw_only=True):
+    """`type` and `id` come first, which is how `own_output` knows one. `command` is for a shell."""
+
+    type: str = RECEIPT_TYPE
+    id: str
+    artifact: str
+    tool: str | None
+    bytes: int
+    error: bool
+    untrusted: bool = True
+    preview: str = ""
+    next_action: NextAction
+    command: str
+
+
+def receipt(entry: Entry, max_bytes: int, get_tool: str) -> str:
+    """One line of JSON. Only a failed call's preview takes all the room: the rest are seldom read."""
+    bare = _without_preview(entry, get_tool)
+    room = max_bytes - len(msgspec.json.encode(bare))
+    if room < 0:
+        raise InvalidArgument(f"No receipt naming {get_tool} fits vault.receipt_max_bytes ({max_bytes}).")
+    if not bare.error:
+        room = min(room, max(room // 2, _SMALL_PREVIEW_BYTES))
+    return msgspec.json.encode(replace(bare, preview=preview(entry.data, room))).decode()
+
+
+def _without_preview(entry: Entry, get_tool: str) -> Receipt:
+    seen = entry.observation
+    return Receipt(
+        id=seen.id,
+        artifact=seen.artifact,
+        tool=seen.tool and clipped(printable(seen.tool), _TOOL_BYTES),
+        bytes=seen.size,
+        error=seen.error,
+        next_action=NextAction(get_tool, {"id": seen.id, "offset": 0}),
+        command=f"lattice show {seen.id} --offset 0 --limit {_WINDOW_BYTES}",
+    )
