@@ -9,6 +9,7 @@ from lattice.history.show import Window
 from lattice.history.windows import DEFAULT_MATCHES, DEFAULT_WINDOW_BYTES
 
 MIN_REPLY_BYTES, DEFAULT_REPLY_BYTES, MAX_REPLY_BYTES = 4096, 12_288, 32_768
+MAX_ERROR_CHARACTERS = 2000
 MAX_WINDOW_BYTES = 32_768
 MAX_WINDOW_REPLY_BYTES = 40_960
 """A full window with its citation. JSON can make text six times as long, so a window may have to shrink."""

@@ -36,7 +36,6 @@ _READS = ToolAnnotations(
 )
 _ADDS = _READS.model_copy(update={"read_only_hint": False})
 _LOCK_SECONDS = 20
-_LONGEST_ERROR = 2000
 
 
 def _about(description: str, **bounds: Any) -> Any:
@@ -187,7 +186,7 @@ def _explaining() -> Iterator[None]:
     try:
         yield
     except (LatticeError, OSError) as error:
-        raise ToolError(str(error)[:_LONGEST_ERROR]) from error
+        raise ToolError(str(error)[: replies.MAX_ERROR_CHARACTERS]) from error
 
 
 def build_server(memory: Memory) -> MCPServer:

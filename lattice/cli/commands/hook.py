@@ -1,0 +1,42 @@
+import sys
+from contextlib import suppress
+
+import click
+
+from lattice.cli import output
+from lattice.cli.context import common_options, store_path
+
+
+class Harmless(click.Command):
+    """To a host, exit status 2 means "block the agent", so not even a usage error may give it."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError as error:
+            output.warn(f"{error.format_message()} See `lattice hook --help`.")
+            ctx.exit(0)
+
+
+@click.command("hook", cls=Harmless)
+@click.argument("host")
+@common_options
+def command(host: str, as_json: bool) -> None:
+    """Handle one event from an agent, read as JSON on standard input.
+
+    HOST is claude, codex or pi, and `lattice install` has it call this. The exit status is always 0:
+    a failure leaves the agent's result as it was, and `lattice status` shows a warning.
+
+    \b
+    Example:
+      echo '{"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_response": "3 passed"}' |
+        lattice hook codex
+    """
+    from lattice.hosts.hooks.dispatch import answer
+
+    answered = answer(host, lambda: sys.stdin.buffer.read(), store_path())
+    for warning in answered.warnings:
+        output.warn(warning)
+    if answered.reply or as_json:
+        with suppress(OSError):
+            output.write((answered.reply or b"{}") + b"\n")

@@ -1,0 +1,44 @@
+"""Hands a payload to its host's module, and turns every failure into a warning."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec import Struct
+
+from lattice.errors import InvalidArgument, LatticeError
+from lattice.hosts import HOSTS
+from lattice.hosts.hooks.event import Event, Fields
+
+
+class Answer(Struct, frozen=True):
+    """`reply` is JSON for the host, or None to leave everything as it was."""
+
+    reply: bytes | None
+    warnings: list[str]
+
+
+def answer(host: str, read: Callable[[], bytes], store: Path | None = None) -> Answer:
+    """Never raises: an agent must not fail because its memory did."""
+    event = Event(host, store)
+    try:
+        event.read(read())
+        reply = _handler(host)(event)
+        return Answer(None if reply is None else json.dumps(reply).encode(), event.warnings)
+    except (LatticeError, OSError) as error:
+        event.warn(str(error))
+    except Exception as error:  # noqa: BLE001
+        event.warn(f"{type(error).__name__}: {error}")
+    return Answer(None, event.warnings)
+
+
+def _handler(host: str) -> Callable[[Event], Fields | None]:
+    if host == "claude":
+        from lattice.hosts.hooks.claude import handle
+    elif host == "codex":
+        from lattice.hosts.hooks.codex import handle
+    elif host == "pi":
+        from lattice.hosts.pi.events import handle
+    else:
+        raise InvalidArgument(f"There is no host {host!r}.", f"Choose from {', '.join(HOSTS)}.")
+    return handle

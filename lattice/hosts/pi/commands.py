@@ -1,0 +1,65 @@
+"""`/context-vault`, the command that the user types in Pi."""
+
+from collections.abc import Callable, Iterator
+
+import msgspec
+
+from lattice.api import Store
+from lattice.errors import LatticeError
+from lattice.hosts.hooks.event import Event, Fields, text
+from lattice.hosts.pi import config
+from lattice.phrases import plural, size
+
+
+def run(event: Event) -> Fields:
+    name = (text(event.payload.get("args")) or "").strip() or "status"
+    if name not in _COMMANDS:
+        return {"error": f"Usage: /context-vault {' | '.join(_COMMANDS)}"}
+    try:
+        with config.open_configured(event) as store:
+            return {"text": "\n".join(_COMMANDS[name](store))}
+    except LatticeError as error:
+        return {"error": str(error)}
+
+
+def _status(store: Store) -> Iterator[str]:
+    status = store.status()
+    storage, counters = status.storage, status.counters
+    yield f"Store: {status.store}, with {plural(status.conversations, 'conversation')}"
+    quota = f"{size(storage.artifact_bytes)} of {size(storage.quota_bytes)}"
+    saved = size(counters.bytes_in - counters.bytes_shown)
+    yield f"Archived: {plural(status.observations, 'result')}, {quota}"
+    yield f"Kept out of the context: {saved}, by {plural(counters.replaced, 'receipt')}"
+    yield from (f"Warning, {warning.time}: {warning.message!r}" for warning in status.warnings)
+
+
+def _status_json(store: Store) -> Iterator[str]:
+    yield msgspec.json.encode(store.status()).decode()
+
+
+def _doctor(store: Store) -> Iterator[str]:
+    for check in store.doctor().checks:
+        yield (
+            f"ok    {check.name}: {check.detail}"
+            if check.ok
+            else f"FAIL  {check.name}: {check.detail}. {check.fix}"
+        )
+
+
+def _gc(store: Store) -> Iterator[str]:
+    report = store.gc()
+    yield (
+        f"Removed {plural(len(report.artifacts_removed), 'artifact')}, "
+        f"{plural(len(report.conversations_removed), 'conversation')} and "
+        f"{plural(len(report.snapshots_removed), 'snapshot')}, which freed {size(report.bytes_freed)}."
+    )
+    if not report.quota_satisfied:
+        yield f"Artifacts are still over their quota; {size(report.pinned_bytes)} of them are in use."
+
+
+_COMMANDS: dict[str, Callable[[Store], Iterator[str]]] = {
+    "status": _status,
+    "status-json": _status_json,
+    "doctor": _doctor,
+    "gc": _gc,
+}

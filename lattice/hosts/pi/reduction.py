@@ -1,0 +1,61 @@
+"""Reduces Pi's context, by putting its messages into Anthropic's form, one for one."""
+
+from typing import Any
+
+from lattice.hosts.hooks.content import text_block, text_of, with_text
+from lattice.hosts.hooks.event import Event, Fields, fields, text
+from lattice.hosts.pi import GET_TOOL, config
+from lattice.tokens import estimate_tokens
+
+
+def reduce_context(event: Event, context: Fields) -> Fields | None:
+    """The new content of each message that changes, by its index."""
+    window, messages = context.get("contextWindow"), event.payload.get("messages")
+    if not isinstance(window, int) or window < 1 or not isinstance(messages, list):
+        return None
+    try:
+        store = config.open_configured(event)
+    except config.BadConfig:
+        return None  # Every tool result already warns of it.
+    before = [_translate(fields(message)) for message in messages]
+    with store:
+        after = store.reduce(
+            before,
+            window=window,
+            session=text(context.get("sessionId")),
+            reserved_tokens=estimate_tokens(context.get("systemPromptBytes") or 0),
+            get_tool=GET_TOOL,
+        ).messages
+    contents = {
+        index: with_text(messages[index]["content"], text_of(new["content"][0]["content"]))
+        for index, (old, new) in enumerate(zip(before, after, strict=True))
+        if old != new
+    }
+    return {"contents": contents} if contents else None
+
+
+def _translate(message: Fields) -> Fields:
+    """Images are left out: their base64 says nothing about what they cost."""
+    content = message.get("content")
+    if message.get("role") == "toolResult":
+        result = {
+            "type": "tool_result",
+            "tool_use_id": message.get("toolCallId"),
+            "content": text_of(content),
+            "is_error": message.get("isError") is True,
+        }
+        return {"role": "user", "content": [result]}
+    if message.get("role") == "assistant" and isinstance(content, list):
+        return {"role": "assistant", "content": [_translate_block(fields(block)) for block in content]}
+    return {"role": "user", "content": text_of(content or message.get("summary") or message.get("output"))}
+
+
+def _translate_block(block: Fields) -> dict[str, Any]:
+    if block.get("type") == "toolCall":
+        return {
+            "type": "tool_use",
+            "id": block.get("id"),
+            "name": block.get("name"),
+            "input": block.get("arguments"),
+        }
+    return text_block(text_of(block.get("text") or block.get("thinking")))

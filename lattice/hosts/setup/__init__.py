@@ -1,0 +1,1 @@
+"""`install` and `uninstall`: edits to other programs' settings that keep the user's own."""

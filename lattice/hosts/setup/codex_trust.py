@@ -1,0 +1,32 @@
+"""Whether Codex trusts lattice's hooks. Granting that is the user's decision, so this only reads."""
+
+import re
+from pathlib import Path
+
+from lattice.hosts.hooks.event import Fields, fields
+from lattice.hosts.setup import toml_text
+from lattice.hosts.setup.changes import read_text
+from lattice.hosts.setup.entries import Hook, look_up
+from lattice.hosts.setup.files import Settings
+from lattice.hosts.setup.hosts import codex_home
+
+
+def fault(file: Settings, document: Fields, project: Path | None) -> str | None:
+    path = codex_home() / "config.toml"
+    try:
+        config = toml_text.parse(read_text(path) or "")
+    except (ValueError, OSError) as error:
+        return f"{path} cannot be read: {error}"
+    states = fields(look_up(config, ("hooks", "state")))
+    hooks = (entry for entry in file.entries if isinstance(entry, Hook))
+    skipped = [hook.event for hook in hooks if not _is_trusted(hook, file.path, document, states)]
+    return f"Codex does not yet trust the hooks for {', '.join(skipped)}" if skipped else None
+
+
+def _is_trusted(hook: Hook, path: Path, document: Fields, states: Fields) -> bool:
+    event = re.sub(r"(?<=.)(?=[A-Z])", "_", hook.event).lower()
+    for group, position, _ in hook.handlers(document):
+        state = fields(states.get(f"{path}:{event}:{group}:{position}"))
+        if state.get("trusted_hash") and state.get("enabled") is not False:
+            return True
+    return False
