@@ -2,19 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Literal
 
-from lattice.store.contents import Contents, StoredConversation
+from lattice.store.contents import Contents
 from lattice.store.leases import Leases
 from lattice.store.refs import ObjectId
 from lattice.store.repository import Repository
 from lattice.store.snapshots import walk
 from lattice.store.versions import Version
-from objects_format.content import Observation
 from objects_format.derived import ChunkIndex, IndexedEvent
 from objects_format.ledgers import Tags
-
-Protector = Literal["tag", "lease", "receipt"]
 
 
 class Protection:
@@ -28,17 +24,9 @@ class Protection:
         self._repository = repository
         self._tips = tips
 
-    def of_conversation(self, conversation: StoredConversation) -> Protector | None:
-        return self._protector(conversation.id, conversation.node.session)
-
-    def of_observation(self, observation: Observation) -> Protector | None:
-        """Receipts aside: which of them count depends on the conversations that stay."""
-        return self._protector(observation.id, observation.session)
-
-    def _protector(self, name: str, session: str | None) -> Protector | None:
-        if name in self._tagged:
-            return "tag"
-        return "lease" if session in self._leased else None
+    def covers(self, name: str, session: str | None) -> bool:
+        """Whether a tag or a lease holds a conversation or an observation. The sieve adds receipts."""
+        return name in self._tagged or session in self._leased
 
     @cached_property
     def _leased(self) -> set[str]:

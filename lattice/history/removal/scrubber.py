@@ -1,5 +1,7 @@
 """Takes the removal list's secrets out of stored text, and keeps account of what it changed."""
 
+import re
+
 from msgspec.structs import replace
 
 from lattice.errors import StoreTooNew
@@ -88,10 +90,11 @@ class Scrubber:
         return replace(observation, **{t: self.optional_label(getattr(observation, t)) for t in texts})
 
     def tags(self, tags: Tags) -> Tags:
-        def renamed(entries: frozenset[Tag]) -> frozenset[Tag]:
-            return frozenset(replace(tag, name=self.label(tag.name)) for tag in entries)
+        return Tags(frozenset(map(self._tag, tags.created)), frozenset(map(self._tag, tags.deleted)))
 
-        return Tags(renamed(tags.created), renamed(tags.deleted))
+    def _tag(self, tag: Tag) -> Tag:
+        """A marker's brackets and colon may not stand in a name."""
+        return replace(tag, name=re.sub(r'"?\[REDACTED:[^]]+\]"?', "REDACTED", self.label(tag.name)))
 
     def _clean(self, data: bytes, named: bytes) -> tuple[bytes, int]:
         """`named` is the part of `data` by whose hash the list would know it."""

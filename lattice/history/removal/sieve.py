@@ -74,7 +74,7 @@ class Sieve:
         if conversation.id in self._forgotten_conversations:
             return []
         expired = self._expired_versions.get(conversation.id)
-        if not expired or self._protection.of_conversation(conversation):
+        if not expired or self._protection.covers(conversation.id, conversation.node.session):
             return list(conversation.versions)
         # Earlier versions are part of the present ones, and go with them even if no entry names them.
         if expired.issuperset(self._present_versions(conversation.id)):
@@ -103,14 +103,15 @@ class Sieve:
         )
 
     def expires(self, observation: Observation) -> bool:
+        return observation in self._expired_observations and not self.protects(observation)
+
+    def protects(self, observation: Observation) -> bool:
         return (
-            observation in self._expired_observations
-            and not self._protection.of_observation(observation)
-            and observation.id not in self.receipts
+            self._protection.covers(observation.id, observation.session) or observation.id in self._receipts
         )
 
     @cached_property
-    def receipts(self) -> set[str]:
+    def _receipts(self) -> set[str]:
         """The observations that the conversations which stay hold receipts for."""
         conversations = (conversation for head in self._heads for conversation in head.all_conversations())
         return receipts_in(c.versions[name] for c in conversations for name in self.kept_versions(c))

@@ -16,6 +16,7 @@ from lattice.history.removal.scrubber import Scrubber
 from lattice.ingest.report import audit_log
 from lattice.redaction import Cleaner
 from lattice.store.files import read_if_present, remove_leftovers, sync_directory, write_atomically
+from lattice.store.leases import Leases
 from lattice.store.lock import locked
 from lattice.store.pending import Pending
 from lattice.store.refs import MAIN, REMOVALS, TAGS, ObjectId
@@ -65,10 +66,10 @@ def _reachable_now(repository: Repository) -> set[ObjectId]:
 def _filter_pending(pending: Pending, removals: Removals) -> None:
     """For what was put while history was being rewritten. Any later `put` has seen the new list."""
     scrubber = Scrubber(removals)
-    forgotten = Aliases(removals.aliases).widen(removals.forgotten_artifacts)
     listed = ListedObservations(removals.forgotten_observations | removals.expired_observations)
     with pending.locked():
         observations = [_cleaned(pending, found, scrubber) for found in pending.observations()]
+    forgotten = Aliases(removals.aliases | scrubber.artifacts).widen(removals.forgotten_artifacts)
     pending.clear(found for found in observations if found.artifact in forgotten or found in listed)
     for folder in (pending.observation_folder, pending.artifact_folder):
         if folder.exists():
@@ -99,5 +100,10 @@ def _clean_other_files(repository: Repository, cleaner: Cleaner) -> None:
     for request, source in repository.pending.deferred_imports().items():
         if cleaner.fingerprints_in(os.fsencode(source)):  # The log is still there for a later `add`.
             request.unlink(missing_ok=True)
+    leases = Leases(repository.path)
+    leases.drop_dead()
+    for session in leases.live():
+        if cleaner.fingerprints_in(session.encode()):
+            leases.release(session)
     with locked(repository.path / "config.flock"):  # The only other writer of temporary files here.
         remove_leftovers(repository.path)

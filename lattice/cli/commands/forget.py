@@ -1,0 +1,51 @@
+from collections.abc import Iterator
+
+import click
+
+from lattice.cli import output
+from lattice.cli.consent import confirm, consent_options, require_terminal
+from lattice.cli.context import common_options, open_store
+from lattice.history.removal.forget import ForgetReport
+from lattice.phrases import plural
+
+
+@click.command("forget")
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@consent_options
+@common_options
+def command(names: tuple[str, ...], dry_run: bool, yes: bool, as_json: bool) -> None:
+    """Remove conversations or artifacts from all history.
+
+    A conversation takes its subagents and its tool results with it, tagged or not. Adding its log
+    again does not bring it back, unless with `add --force`. Other machines follow on `pull --prune`.
+
+    \b
+    Example:
+      lattice forget --dry-run "$(lattice ls | head -n 1 | cut -d ' ' -f 1)"
+    """
+    store = open_store()
+    if not dry_run and not yes:
+        require_terminal("forget")
+        for line in _lines(store.forget(*names, dry_run=True)):
+            output.note(line)
+        confirm("Forget for good?")
+    report = store.forget(*names, dry_run=dry_run)
+    if as_json:
+        output.emit(report)
+    else:
+        output.say(*map(output.safe, _lines(report) if dry_run or yes else [_summary(report)]))
+
+
+def _lines(report: ForgetReport) -> Iterator[str]:
+    yield from (f"conversation {output.short(gone.id)} {gone.title}" for gone in report.conversations)
+    yield from (f"artifact     {output.short(artifact)}" for artifact in report.artifacts)
+    yield _summary(report)
+    if report.forks:
+        yield "These replay some of its messages, and stay unless you forget them too:"
+        yield from (f"  {output.short(fork.id)} {fork.title}" for fork in report.forks)
+
+
+def _summary(report: ForgetReport) -> str:
+    counts = {"conversation": len(report.conversations), "artifact": len(report.artifacts)}
+    removed = " and ".join(plural(count, noun) for noun, count in counts.items() if count)
+    return f"Would forget {removed}." if report.dry_run else f"Forgot {removed}."

@@ -1,0 +1,32 @@
+"""Asking before something is erased."""
+
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from lattice.errors import InvalidArgument
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def consent_options(function: F) -> F:
+    dry_run = click.option(
+        "--dry-run", is_flag=True, help="Report what would be removed, and remove nothing."
+    )
+    yes = click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
+    return dry_run(yes(function))
+
+
+def require_terminal(command: str) -> None:
+    if not sys.stderr.isatty() or not sys.stdin.isatty():
+        raise InvalidArgument(
+            f"`lattice {command}` cannot be undone, and there is no terminal to ask on.",
+            "Add --yes to go ahead, or --dry-run to see what it would remove.",
+        )
+
+
+def confirm(question: str) -> None:
+    if not click.confirm(question, err=True):
+        raise InvalidArgument("Nothing was removed.")

@@ -1,0 +1,86 @@
+"""One removal on this machine, from the pending observations to the sweep."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from lattice import clock
+from lattice.derive.transaction import Transaction
+from lattice.history.removal.protection import Protection
+from lattice.history.removal.publishing import Proposal, Survivors, local_state
+from lattice.history.removal.rewriting import Rewrite
+from lattice.history.removal.sieve import Sieve
+from lattice.history.removal.sweep import collect, sweep
+from lattice.phrases import plural
+from lattice.store.packs import PackWriter
+from lattice.store.repository import Repository
+from lattice.store.snapshots import Commit, new_commit
+from objects_format.ledgers import Removals
+
+
+class Removal:
+    """Works in a pack that no one else sees, so a dry run is the real one without its last step.
+
+    `head` already has the pending observations folded in.
+    """
+
+    def __init__(self, repository: Repository, pack: PackWriter) -> None:
+        self._repository = repository
+        self._pack = pack
+        self._change = Transaction(repository, pack)
+        self._before = local_state(repository)
+        self.head = self._with_pending()
+        self.contents = repository.contents(self.head)
+        self.removals = self._before.removals
+        self._folded = self._after = self._before._replace(head=self.head.name if self.head else None)
+        self.protection = Protection(repository, [self._after.head], self._after.tags)
+        self.survivors: Survivors | None = None
+        self.is_published = False
+
+    def _with_pending(self) -> Commit | None:
+        change = self._change
+        change.fold_pending()
+        if not change.draft.is_edited or (folded := change.draft.finish()).root == change.draft.base.root:
+            return change.head
+        parents = [change.head] if change.head else []
+        message = f"Archive {plural(len(change.folded), 'tool result')}"
+        return new_commit(folded, parents, message, time=clock.now(), host=clock.host(), automatic=True)
+
+    def sieve(self, applied: Removals, *, rescan: bool = False) -> Sieve:
+        """Each command applies its own kinds of entry only: `forget` must not set off retention."""
+        applied = applied.union(Removals(aliases=self.removals.aliases))
+        return Sieve(applied, [self.contents], self.protection, rescan=rescan)
+
+    def rewrite(self, sieve: Sieve, entries: Removals) -> None:
+        """Passes history through `sieve`, and adds `entries` to the list."""
+        rewrite = Rewrite(self._repository, sieve)
+        rewrite.take(self.head)
+        self._after = self._after._replace(
+            head=next((tip.name for tip in rewrite.finish()), None),
+            tags=sieve.scrubber.tags(self._after.tags),
+            removals=self.removals.union(entries).union(sieve.scrubber.entries()),
+        )
+
+    @property
+    def removes_anything(self) -> bool:
+        return self._after != self._folded
+
+    def conclude(self, *, erasing: bool, dry_run: bool) -> Survivors:
+        """Checks that the removal can be carried through and, unless `dry_run`, publishes it."""
+        proposal = Proposal(self._repository, self._pack, self._before, self._after)
+        self.survivors = proposal.check(erasing=erasing and self.removes_anything)
+        if not dry_run:
+            proposal.publish(sweep=erasing or self.removes_anything)
+            self._repository.pending.clear(self._change.folded)
+            self.is_published = True
+        return self.survivors
+
+
+@contextmanager
+def removing(repository: Repository) -> Iterator[Removal]:
+    """Needs the writer's lock. Frees the space of whatever was published inside."""
+    with repository.objects.writing() as pack:
+        removal = Removal(repository, pack)
+        yield removal
+    if removal.is_published and removal.survivors:
+        free = sweep if repository.sweep_marker.exists() else collect
+        free(repository, removal.survivors.names)
