@@ -1,0 +1,64 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+import msgspec
+
+from lattice.cli import output
+from lattice.cli.context import common_options
+
+if TYPE_CHECKING:
+    from lattice.evaluation.comparison.run import Comparison
+
+DEFAULT_BUDGET = 400
+
+
+@click.command("eval")
+@click.option(
+    "--budget",
+    default=DEFAULT_BUDGET,
+    show_default=True,
+    metavar="TOKENS",
+    help="For each answer's evidence.",
+)
+@click.option(
+    "--output",
+    "file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Also write the report there, as JSON.",
+)
+@common_options
+def command(budget: int, file: Path | None, as_json: bool) -> None:
+    """Compare lattice with three other kinds of memory.
+
+    Puts 50 questions about a built-in history to a recent-token window, a rolling summary, flat
+    vector search and lattice, and counts the answers whose evidence suffices. It uses a temporary
+    store, never yours.
+
+    \b
+    Example:
+      lattice eval --output eval.json
+    """
+    from lattice.evaluation.comparison.run import compare
+
+    comparison = compare(budget)
+    if file:
+        file.write_bytes(msgspec.json.format(msgspec.json.encode(comparison)) + b"\n")
+    return output.emit(comparison) if as_json else output.say(*_lines(comparison))
+
+
+def _lines(comparison: Comparison) -> Iterator[str]:
+    yield (
+        f"Questions with sufficient evidence, of {comparison.questions}, "
+        f"in {comparison.budget:,} tokens from a history of {comparison.history_tokens:,}."
+    )
+    yield ""
+    headings = ["total", *comparison.standings[0].by_topic, "tokens"]
+    yield output.paint("  ".join([f"{'memory':22}", *headings]), bold=True)
+    for standing in comparison.standings:
+        figures = [standing.sufficient, *standing.by_topic.values(), standing.tokens]
+        cells = (f"{figure:{len(heading)}}" for figure, heading in zip(figures, headings, strict=True))
+        yield "  ".join([f"{standing.memory:22}", *cells])

@@ -1,0 +1,1 @@
+"""`lattice eval` and `lattice demo`: ten teams' history, remembered in four ways at one budget."""
