@@ -38,13 +38,18 @@ def command(
     try:
         result = open_store().put(data, tool=tool, session=session, call=call, error=error, lease=lease)
     except (LatticeError, OSError) as refusal:
-        result = passed_through(data, f"Nothing was archived. {refusal}")
+        result = unarchived(data, refusal)
     if result.warning:
         output.warn(result.warning)
     if as_json:
         output.emit(result)
     else:
         print_result(result, data)
+
+
+def unarchived(data: bytes, refusal: Exception) -> PutResult:
+    """Without a store that can be opened, the output still gets through."""
+    return passed_through(data, f"Nothing was archived. {refusal}".encode(errors="replace").decode())
 
 
 def print_result(result: PutResult, original: bytes) -> None:

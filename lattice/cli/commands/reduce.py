@@ -1,0 +1,57 @@
+import json
+from typing import Any, BinaryIO
+
+import click
+from msgspec.structs import asdict
+
+from lattice.cli import output
+from lattice.cli.context import common_options, open_store
+from lattice.errors import InvalidArgument
+from lattice.tokens import estimate_tokens
+from lattice.vault.messages import json_size
+
+_HINT = 'Give a JSON array of messages, or an object with "messages".'
+
+
+@click.command("reduce")
+@click.argument("file", type=click.File("rb"), default="-")
+@click.option("--window", type=click.IntRange(1), required=True, metavar="TOKENS", help="The context's size.")
+@click.option("--session", metavar="ID", help="The agent's session.")
+@common_options
+def command(file: BinaryIO, window: int, session: str | None, as_json: bool) -> None:
+    """Turn a crowded context's older tool results into receipts.
+
+    Reads an OpenAI, Anthropic or Pi message array from FILE or stdin, or a whole request with
+    "messages", and prints it in the same form. Warns if it cannot be made small enough.
+
+    \b
+    Example:
+      echo '[{"role": "user", "content": "Fix the build."}]' | lattice reduce --window 200000
+    """
+    document = _read(file)
+    request = document if isinstance(document, dict) else {"messages": document}
+    if not isinstance(request.get("messages"), list):
+        raise InvalidArgument("The input has no array of messages.", _HINT)
+    reserved = estimate_tokens(sum(json_size(request[key]) for key in ("system", "tools") if key in request))
+    reduction = open_store().reduce(
+        request["messages"], window=window, session=session, reserved_tokens=reserved
+    )
+    if reduction.warning:
+        output.warn(reduction.warning)
+    if as_json:
+        _write(asdict(reduction))
+    else:
+        _write(request | {"messages": reduction.messages} if request is document else reduction.messages)
+
+
+def _read(file: BinaryIO) -> Any:
+    try:
+        return json.load(file)
+    except (ValueError, RecursionError) as error:
+        raise InvalidArgument(f"The input is not JSON: {error}.", _HINT) from error
+
+
+def _write(document: Any) -> None:
+    """Unlike `output.emit`, gives lone surrogates back as the escapes that they came in as."""
+    text = json.dumps(document, ensure_ascii=output.is_terminal(), separators=(",", ":"))
+    output.write(f"{text}\n".encode(errors="backslashreplace"))

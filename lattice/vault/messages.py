@@ -1,0 +1,130 @@
+"""The tool results in a message array, in the shapes of OpenAI's two APIs, Anthropic's and Pi's."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from lattice.vault.calls import ToolCall
+
+Message = Mapping[str, Any]
+
+
+class Shape(NamedTuple):
+    """The keys under which a result has its call's id, its content and its error flag."""
+
+    call: str
+    content: str
+    error: str = "is_error"
+
+
+_RESULT_BY_ROLE = {
+    "tool": Shape("tool_call_id", "content"),
+    "toolResult": Shape("toolCallId", "content", "isError"),
+}
+_RESULT_BY_TYPE = {
+    "tool_result": Shape("tool_use_id", "content"),
+    "function_call_output": Shape("call_id", "output"),
+}
+_CALL_TYPES = ("tool_use", "toolCall", "function_call")
+_TEXT_TYPES = ("text", "input_text")
+
+
+class ToolResult(Struct, frozen=True):
+    """The message at `index`, or one `block` of it. It has no `origin` if its call is not in the array."""
+
+    index: int
+    block: int | None
+    key: str
+    content: Any
+    origin: ToolCall | None
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, str):
+            return self.content
+        return "\n".join(block["text"] for block in _listed(self.content) if _is_text(block))
+
+    def content_with(self, text: str) -> Any:
+        """The content with `text` for all its text. The last text block stays, for its cache mark."""
+        if isinstance(self.content, str):
+            return text
+        last = max(number for number, block in enumerate(self.content) if _is_text(block))
+        return [
+            {**block, "text": text} if number == last else block
+            for number, block in enumerate(self.content)
+            if number == last or not _is_text(block)
+        ]
+
+    def placed(self, content: Any, message: Message) -> Message:
+        """A copy of this result's message, with other content for the result."""
+        if self.block is None:
+            return {**message, self.key: content}
+        blocks = list(message["content"])
+        blocks[self.block] = {**blocks[self.block], self.key: content}
+        return {**message, "content": blocks}
+
+
+def tool_results(messages: Sequence[Message], session: str | None) -> Iterator[ToolResult]:
+    """Oldest first. Some hosts reuse ids, so a result answers the latest call with its id."""
+    calls: dict[str, Message] = {}
+    for index, message in enumerate(messages):
+        calls.update(_calls(message))
+        for block, part in _parts(message):
+            if shape := _shape(part):
+                origin = _origin(part, shape, calls, session)
+                yield ToolResult(index, block, shape.content, part.get(shape.content), origin)
+
+
+def json_size(value: Any) -> int:
+    """Bytes as compact JSON. A value's size is the same alone and in a document, so savings add up."""
+    return len(
+        json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str).encode(errors="replace")
+    )
+
+
+def _parts(message: Message) -> Iterator[tuple[int | None, Message]]:
+    """The message itself, and unless it is a result, each of its blocks."""
+    yield None, message
+    if not _shape(message):
+        blocks = enumerate(_listed(message.get("content")))
+        yield from ((number, block) for number, block in blocks if isinstance(block, Mapping))
+
+
+def _shape(part: Message) -> Shape | None:
+    return _RESULT_BY_ROLE.get(str(part.get("role"))) or _RESULT_BY_TYPE.get(str(part.get("type")))
+
+
+def _calls(message: Message) -> Iterator[tuple[str, Message]]:
+    listed = [call for call in _listed(message.get("tool_calls")) if isinstance(call, Mapping)]
+    for call in listed + [part for _, part in _parts(message) if part.get("type") in _CALL_TYPES]:
+        details = call.get("function") or call.get("custom")
+        if name := call.get("call_id") or call.get("id"):
+            yield str(name), details if isinstance(details, Mapping) else call
+
+
+def _origin(
+    part: Message, shape: Shape, calls: Mapping[str, Message], session: str | None
+) -> ToolCall | None:
+    name = str(part.get(shape.call))
+    if name not in calls:
+        return None
+    tool = calls[name].get("name")
+    return ToolCall(
+        tool=tool if isinstance(tool, str) else None,
+        session=session,
+        call=name,
+        arguments=calls[name].get("arguments", calls[name].get("input")),
+        error=part.get(shape.error) is True,
+    )
+
+
+def _listed(value: Any) -> Sequence[Any]:
+    return value if isinstance(value, list | tuple) else ()
+
+
+def _is_text(block: Any) -> bool:
+    return (
+        isinstance(block, Mapping) and block.get("type") in _TEXT_TYPES and isinstance(block.get("text"), str)
+    )

@@ -1,0 +1,140 @@
+"""`reduce`: under pressure, the oldest tool results of a context become receipts.
+
+Nothing is remembered between calls. The same history gives the same receipts, and a longer one adds
+to them, so a prompt cache stays valid as far as the first new one.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+
+from msgspec import Struct
+
+from lattice.errors import InvalidArgument, LatticeError
+from lattice.store.config import VaultSettings
+from lattice.store.repository import Repository
+from lattice.tokens import estimate_tokens
+from lattice.vault.archive import Forgotten, archive, draft
+from lattice.vault.calls import should_archive
+from lattice.vault.counters import Counters, count
+from lattice.vault.messages import Message, ToolResult, json_size, tool_results
+from lattice.vault.put import report_failure
+from lattice.vault.receipts import receipt
+
+RECEIPT_BYTES = 1024
+"""The model has read these results already, so a short preview is reminder enough."""
+
+
+class Reduction(Struct, frozen=True, kw_only=True):
+    """Token counts include the reserved ones. `target_met` is also true when there was no pressure."""
+
+    messages: list[Message]
+    tokens_before: int
+    tokens_after: int
+    replaced: int
+    target_met: bool
+    warning: str | None
+
+
+class Context:
+    """A copy of the messages, which keeps count of its size as results are swapped."""
+
+    def __init__(self, messages: Sequence[Message], reserved_tokens: int) -> None:
+        self.messages = list(messages)
+        self.replaced = 0
+        self._bytes = json_size(self.messages)
+        self._reserved_tokens = reserved_tokens
+
+    @property
+    def tokens(self) -> int:
+        return estimate_tokens(self._bytes) + self._reserved_tokens
+
+    def swap(self, result: ToolResult, text: str) -> None:
+        self.messages[result.index] = result.placed(result.content_with(text), self.messages[result.index])
+        self._bytes -= _saving(result, text)
+        self.replaced += 1
+
+
+def reduce(
+    repository: Repository,
+    messages: Sequence[Message],
+    *,
+    window: int,
+    session: str | None = None,
+    reserved_tokens: int = 0,
+    get_tool: str = "memory_get",
+) -> Reduction:
+    """The messages given are not changed. If the store fails, the results that are left stay whole."""
+    _check(messages, window, reserved_tokens)
+    settings, context = repository.settings().vault, Context(messages, reserved_tokens)
+    before, target, warning = context.tokens, int(window * settings.target_context_ratio), None
+    is_pressed = before >= window * settings.soft_context_ratio
+    if is_pressed and settings.reduction_enabled:
+        old = list(tool_results(messages, session))[: -settings.hot_observation_count]
+        warning = _shrink(repository, context, _receipts(repository, old, settings, get_tool), target)
+    if context.replaced:
+        count(repository.path, Counters(reductions=1, tokens_saved=before - context.tokens))
+    is_met = not is_pressed or context.tokens <= target
+    return Reduction(
+        messages=context.messages,
+        tokens_before=before,
+        tokens_after=context.tokens,
+        replaced=context.replaced,
+        target_met=is_met,
+        warning=warning or (None if is_met else _shortfall(context.tokens, target, settings)),
+    )
+
+
+def _check(messages: Sequence[Message], window: int, reserved_tokens: int) -> None:
+    if not 0 < window < 2**63 or reserved_tokens < 0:
+        raise InvalidArgument("The window must be 1 token or more, and the reserved tokens 0 or more.")
+    for number, message in enumerate(messages, 1):
+        if not isinstance(message, Mapping):
+            raise InvalidArgument(f"Message {number} is not an object.", "Each needs a role and content.")
+
+
+def _shrink(
+    repository: Repository, context: Context, receipts: Iterator[tuple[ToolResult, str]], target: int
+) -> str | None:
+    """Takes only as many receipts as the target needs. Returns a warning if the store failed."""
+    try:
+        while context.tokens > target and (swap := next(receipts, None)):
+            context.swap(*swap)
+    except (LatticeError, OSError) as error:
+        return report_failure(repository, error)
+    return None
+
+
+def _receipts(
+    repository: Repository, results: list[ToolResult], settings: VaultSettings, get_tool: str
+) -> Iterator[tuple[ToolResult, str]]:
+    """The results that a receipt would shorten, each yielded only once it is durable."""
+    erasures, max_bytes = repository.erasures(), min(settings.receipt_max_bytes, RECEIPT_BYTES)
+    for result in results:
+        data = result.text.encode("utf-8", "surrogatepass")
+        if not (data and result.origin and should_archive(settings, data, result.origin)):
+            continue
+        with suppress(Forgotten):
+            cleaned = draft(data, result.origin)
+            entry = cleaned.entry(erasures)
+            text = receipt(entry, max_bytes, get_tool)
+            if _saving(result, text) <= 0:
+                continue
+            if repository.observation(entry.observation.id) is None:
+                text = receipt(archive(repository, cleaned), max_bytes, get_tool)
+            yield result, text
+
+
+def _saving(result: ToolResult, text: str) -> int:
+    return json_size(result.content) - json_size(result.content_with(text))
+
+
+def _shortfall(tokens: int, target: int, settings: VaultSettings) -> str:
+    if not settings.reduction_enabled:
+        reason = "vault.reduction_enabled is false"
+    elif settings.archive_policy == "off":
+        reason = "vault.archive_policy is off"
+    else:
+        reason = (
+            f"the newest {settings.hot_observation_count} results are spared, and no other can be shortened"
+        )
+    return f"The target of {target:,} tokens cannot be met, and {tokens:,} remain: {reason}."
