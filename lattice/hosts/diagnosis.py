@@ -98,7 +98,7 @@ def _obstacles(host: str, name: str, file: File, project: Path | None, fix: str)
             yield Check(name, False, f"{file.path} loads another installation of lattice", fix)
         yield from _pi_settings(name, project or Path.cwd())
     elif host == "codex":
-        fault = codex_trust.fault(file, file.parse(text), project)
+        fault = codex_trust.fault(file, file.parse(text))
         yield Check(f"{name} trust", not fault, fault or "Codex trusts the hooks", fault and CODEX_TRUST)
     elif file.parse(text).get("disableAllHooks"):
         yield Check(name, False, f"{file.path} turns every hook off", "Remove `disableAllHooks` from it.")

@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 
 from msgspec import Struct
@@ -14,12 +15,16 @@ from lattice.store.files import ensure_directory, read_if_present, sync_director
 
 
 class Change(Struct, frozen=True):
-    """A file's text before and after; None is no file. `holds` says what lattice keeps in it."""
+    """A file's text before and after; None is no file. `holds` says what lattice keeps in it.
+
+    A deletion takes the folders that it empties with it, up to `spared`.
+    """
 
     path: Path
     holds: str
     before: str | None
     after: str | None
+    spared: str | None = None
 
     @property
     def action(self) -> str:
@@ -37,7 +42,7 @@ class Change(Struct, frozen=True):
         if read_text(self.path) != self.before:
             raise InvalidArgument(f"Another program has just changed {self.path}.", "Run the command again.")
         if self.after is None:
-            _delete(self.path.resolve())
+            _delete(self.path.resolve(), self.spared)
         else:
             _replace(self.path.resolve(), self.after)  # Resolved, so that a link into dotfiles stays a link.
 
@@ -45,6 +50,11 @@ class Change(Struct, frozen=True):
 def read_text(path: Path) -> str | None:
     data = read_if_present(path)
     return None if data is None else data.decode("utf-8-sig")
+
+
+def empty_folder_above(path: Path) -> str | None:
+    nearest = next(folder for folder in path.resolve().parents if folder.exists())
+    return None if any(nearest.iterdir()) else str(nearest)
 
 
 @contextmanager
@@ -77,10 +87,10 @@ def _replace(path: Path, text: str) -> None:
     sync_directory(path.parent)
 
 
-def _delete(path: Path) -> None:
-    """Also the folders that were made for it, as far as the first hidden one, such as `.pi`."""
+def _delete(path: Path, spared: str | None) -> None:
+    """No folder above the first hidden one, such as `.pi`, was made by lattice."""
     path.unlink()
     hidden = next((n for n, folder in enumerate(path.parents[:3]) if folder.name.startswith(".")), -1)
     with suppress(OSError):
-        for folder in path.parents[: hidden + 1]:
+        for folder in takewhile(lambda each: str(each) != spared, path.parents[: hidden + 1]):
             folder.rmdir()

@@ -1,5 +1,7 @@
 """Whether Codex trusts lattice's hooks. Granting that is the user's decision, so this only reads."""
 
+import hashlib
+import json
 import re
 from pathlib import Path
 
@@ -10,8 +12,10 @@ from lattice.hosts.setup.entries import Hook, look_up
 from lattice.hosts.setup.files import Settings
 from lattice.hosts.setup.hosts import codex_home
 
+_PLAIN = {"type", "command", "timeout"}
 
-def fault(file: Settings, document: Fields, project: Path | None) -> str | None:
+
+def fault(file: Settings, document: Fields) -> str | None:
     path = codex_home() / "config.toml"
     try:
         config = toml_text.parse(read_text(path) or "")
@@ -25,8 +29,17 @@ def fault(file: Settings, document: Fields, project: Path | None) -> str | None:
 
 def _is_trusted(hook: Hook, path: Path, document: Fields, states: Fields) -> bool:
     event = re.sub(r"(?<=.)(?=[A-Z])", "_", hook.event).lower()
-    for group, position, _ in hook.handlers(document):
+    for group, position, handler in hook.handlers(document):
         state = fields(states.get(f"{path}:{event}:{group}:{position}"))
-        if state.get("trusted_hash") and state.get("enabled") is not False:
+        is_customised = handler.keys() != _PLAIN or "matcher" in document["hooks"][hook.event][group]
+        granted = state.get("trusted_hash") if state.get("enabled") is not False else None
+        if granted and (is_customised or granted == _hash(event, handler)):
             return True
     return False
+
+
+def _hash(event: str, handler: Fields) -> str:
+    """What Codex records of a plain hook. Trust lapses when this changes, as with a new interpreter."""
+    identity = {"event_name": event, "hooks": [handler | {"async": False}]}
+    text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return f"sha256:{hashlib.sha256(text.encode(errors='replace')).hexdigest()}"

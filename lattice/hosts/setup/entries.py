@@ -10,6 +10,8 @@ from msgspec import Struct
 from lattice.hosts.hooks.event import Fields, fields
 from lattice.hosts.mcp_settings import SERVER_NAME, STORE_VARIABLE, lattice_command
 
+SERVER = "MCP server"
+
 Place = tuple[str, ...]
 """The keys that lead to a value."""
 
@@ -84,15 +86,18 @@ class Server(Struct, frozen=True):
 
     place: Place
     entry: Fields
-    name: str = "MCP server"
+    name: str = SERVER
 
     def add(self, document: Fields) -> None:
         server = _make(document, (*self.place, SERVER_NAME), dict)
         if server and not self.launches(document):
             raise ValueError(f"another MCP server is named {SERVER_NAME}")
         environment = {k: v for k, v in fields(server.get("env")).items() if k != STORE_VARIABLE}
-        server |= self.entry | server | {key: self.entry[key] for key in ("command", "args")}
-        server["env"] = self.entry["env"] | environment
+        for key, value in self.entry.items():
+            server.setdefault(key, value)
+        server.update(
+            command=self.entry["command"], args=self.entry["args"], env=self.entry["env"] | environment
+        )
 
     def remove(self, document: Fields) -> None:
         if self.launches(document):
@@ -121,9 +126,12 @@ class Permission(Struct, frozen=True):
             rules.append(self.rule)
 
     def remove(self, document: Fields) -> None:
-        if self.rule in (rules := _as_list(look_up(document, self.place))):
-            rules.remove(self.rule)
+        if self.is_in(document):
+            look_up(document, self.place).remove(self.rule)
             _prune(document, self.place)
+
+    def is_in(self, document: Fields) -> bool:
+        return self.rule in _as_list(look_up(document, self.place))
 
 
 Entry = Hook | Server | Permission

@@ -34,6 +34,7 @@ class Prior(Struct, frozen=True, omit_defaults=True):
 
     values: Fields = {}
     empty_text: str | None = None
+    empty_folder: str | None = None
 
 
 class Settings(Struct, frozen=True):
@@ -63,7 +64,7 @@ class Settings(Struct, frozen=True):
         return self._saying(text, document)
 
     def uninstalled(self, text: str | None, prior: Prior) -> str | None:
-        document = self._without_ours(self.parse(text))
+        document = self._without_ours(text, prior)
         if document == self.parse(text):
             return text
         _merge(document, prior.values)
@@ -74,7 +75,7 @@ class Settings(Struct, frozen=True):
 
     def prior(self, text: str | None) -> Prior:
         document = self.parse(text)
-        left = self._without_ours(self.parse(self.installed(text)))
+        left = self._without_ours(self.installed(text), Prior())
         return Prior(_missing(document, left), None if document else text)
 
     def launches(self, text: str | None) -> dict[str, list[Launch]]:
@@ -85,9 +86,11 @@ class Settings(Struct, frozen=True):
     def _syntax(self) -> ModuleType:
         return toml_text if self.path.suffix == ".toml" else json_text
 
-    def _without_ours(self, document: Fields) -> Fields:
+    def _without_ours(self, text: str | None, prior: Prior) -> Fields:
+        document = self.parse(text)
         for entry in self.entries:
-            entry.remove(document)
+            if not (isinstance(entry, Permission) and entry.is_in(prior.values)):
+                entry.remove(document)
         return document
 
     def _saying(self, text: str | None, document: Fields) -> str | None:

@@ -5,11 +5,13 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lattice.api import Store
 from lattice.errors import StoreNotFound
 from lattice.hosts.mcp_settings import STORE_VARIABLE
-from lattice.hosts.setup.changes import Change, read_text, refusing
+from lattice.hosts.setup.changes import Change, empty_folder_above, read_text, refusing
+from lattice.hosts.setup.entries import SERVER
 from lattice.hosts.setup.files import File, Prior
 from lattice.hosts.setup.hosts import Scope, files_of, find_project, next_steps
 from lattice.store import location
@@ -78,22 +80,26 @@ def _roots(path: Path) -> list[str]:
 def _has_hooks(file: File) -> bool:
     """A server alone may be one that the user pasted from `init`, and that is theirs to keep."""
     with refusing(file.path):
-        return any(found for name, found in file.launches(read_text(file.path)).items() if "hook" in name)
+        return any(found for name, found in file.launches(read_text(file.path)).items() if name != SERVER)
 
 
 def _install_in(file: File, is_first: bool) -> tuple[Change, Change]:
     with refusing(file.path):
         text = read_text(file.path)
         change = Change(file.path, file.holds, text, file.installed(text))
-        prior = file.prior(text) if is_first else _recall(file)
+        prior = (
+            replace(file.prior(text), empty_folder=empty_folder_above(file.path))
+            if is_first
+            else _recall(file)
+        )
     change.check()
     return change, _note(file, prior)
 
 
 def _uninstall_from(file: File) -> tuple[Change, Change]:
     with refusing(file.path):
-        text = read_text(file.path)
-        change = Change(file.path, file.holds, text, file.uninstalled(text, _recall(file)))
+        text, prior = read_text(file.path), _recall(file)
+        change = Change(file.path, file.holds, text, file.uninstalled(text, prior), prior.empty_folder)
     change.check()
     return change, _note(file, Prior())
 
