@@ -69,20 +69,20 @@ def delete_tag(repository: Repository, name: str) -> TagInfo:
     return _info(name, tag, _snapshots(repository, {tag.snapshot}).get(tag.snapshot))
 
 
-def is_tag_name(name: str) -> bool:
-    """Whether `name` could be mistaken for nothing else that `show` and `diff` accept."""
-    return bool(re.fullmatch(_NAME, name)) and not re.fullmatch(_TAKEN, name)
+def looks_like_an_id(name: str) -> bool:
+    """Whether a tag of this name would hide something else that `show` and `diff` accept."""
+    return bool(re.fullmatch(_TAKEN, name))
 
 
 def _check_name(repository: Repository, name: str) -> None:
     if Cleaner(secrets=repository.erasures().secrets).clean_text(ascii(name)) != ascii(name):
         raise InvalidArgument("That name holds a secret.", "Choose another.")
-    if re.fullmatch(_TAKEN, name):
+    if looks_like_an_id(name):
         raise InvalidArgument(
             f"A tag named {name} would be mistaken for {'HEAD' if name.upper() == 'HEAD' else 'an id'}.",
             f"Try v-{name}.",
         )
-    if not is_tag_name(name):
+    if not re.fullmatch(_NAME, name):
         raise InvalidArgument(
             f"{name!r} is not a valid name for a tag.",
             "Use up to 100 letters, digits and _ . / + -, and begin with a letter or a digit.",

@@ -89,7 +89,7 @@ def _parse_url(scheme: str, url: str) -> Address:
 def _checked(server: Server) -> Server:
     if not re.fullmatch(_HOST, server.host):
         raise InvalidArgument("The URL's host is not a valid name.", _FORMS)
-    if re.search(r"[\x00-\x1f]", f"{server.user}{server.password}{server.path}"):
+    if re.search(r"[\x00-\x1f]", f"{server.user}{server.password}{unquote(server.path)}"):
         raise InvalidArgument("The URL holds characters that cannot be printed.", _FORMS)
     if server.scheme == "ssh":
         if server.password or re.match(r"[^/@]*@", server.path):

@@ -1,0 +1,62 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from lattice.cli import output
+from lattice.cli.context import common_options, open_store
+from lattice.cli.output import paint, safe, short
+from lattice.phrases import plural, size
+
+if TYPE_CHECKING:
+    from lattice.history.sync.pull import PullReport
+
+
+@click.command("pull")
+@click.argument("remote", default="origin")
+@click.option("--prune", is_flag=True, help="Let removals made elsewhere take things from this store.")
+@common_options
+def command(remote: str, prune: bool, as_json: bool) -> None:
+    """Fetch a remote's snapshots and merge them.
+
+    REMOTE is origin by default. There are no conflicts: the store ends with what both sides had. If
+    a removal made elsewhere would erase something here or take a conversation, the pull lists it and
+    exits with 1, unless --prune is given. A pull also repairs damaged or missing objects.
+
+    \b
+    Example:
+      lattice pull
+    """
+    report = open_store().pull(remote, prune=prune)
+    if as_json:
+        output.emit(report)
+    else:
+        output.say(*_describe(report))
+
+
+def _describe(report: PullReport) -> Iterator[str]:
+    remote = safe(report.remote)
+    if report.repaired:
+        yield f"Repaired the store, with {plural(report.restored, 'object')} from {remote}."
+    if not report.changed:
+        yield (
+            f"{remote} is empty: nothing has been pushed to it."
+            if report.remote_is_empty
+            else "Already up to date."
+        )
+        return
+    what = plural(report.snapshots_received, "snapshot") if report.snapshots_received else "tags and removals"
+    tip = paint(short(report.snapshot or ""), "yellow")
+    result = f", {'merged as' if report.merged else 'now at'} {tip}" if tip else ""
+    yield f"Pulled {what} ({size(report.bytes)}) from {remote}{result}."
+    counts = (
+        (report.conversations_added, "conversation", "added"),
+        (report.conversations_changed, "conversation", "changed"),
+        (report.artifacts_added, "artifact", "added"),
+        (report.expired, "item", "expired"),
+        (report.erased, "item", "erased"),
+    )
+    if changes := [f"{plural(count, noun)} {verb}" for count, noun, verb in counts if count]:
+        yield f" {', '.join(changes)}"

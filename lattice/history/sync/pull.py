@@ -1,0 +1,140 @@
+"""`pull`: fetches what this store lacks, checks it, and merges it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
+
+from msgspec import Struct, structs
+
+from lattice import clock
+from lattice.derive.transaction import commit_pending
+from lattice.errors import Declined, StoreDamaged
+from lattice.history.removal.reconcile import Reconciled, reconcile
+from lattice.history.removal.sweep import sweep
+from lattice.history.sync import tracking
+from lattice.history.sync.addresses import without_credentials
+from lattice.history.sync.damage import Survey
+from lattice.history.sync.receiving import Receiver
+from lattice.history.sync.remotes import remote_url
+from lattice.history.sync.restoring import restore
+from lattice.history.sync.state import STATE_REF, Tips, store_refs
+from lattice.history.sync.tracking import Tracking
+from lattice.history.sync.transport import Offer, Transport, connect, unsound
+from lattice.store.refs import MAIN, ObjectId
+from lattice.store.repack import merge_small_packs
+from lattice.store.repository import Repository
+from lattice.store.snapshots import walk
+
+_RECENT_HAVES = 32
+
+
+class PullReport(Struct, frozen=True, kw_only=True):
+    """`snapshot` is this store's newest now, and `merged` says whether it had to be made.
+
+    `expired` and `erased` count what removals made elsewhere took from this store. `repaired` says that
+    the store was found damaged, and `restored` how many objects had to come from the remote.
+    """
+
+    remote: str
+    url: str
+    snapshot: str | None
+    changed: bool = False
+    merged: bool = False
+    snapshots_received: int = 0
+    conversations_added: int = 0
+    conversations_changed: int = 0
+    artifacts_added: int = 0
+    expired: int = 0
+    erased: int = 0
+    remote_is_empty: bool
+    repaired: bool
+    restored: int
+    bytes: int
+
+
+def pull(repository: Repository, remote: str, *, prune: bool = False) -> PullReport:
+    """Needs the writer's lock."""
+    url = remote_url(repository, remote)
+    with connect(repository, url) as transport:
+        return pull_from(repository, transport, remote, url, prune=prune)
+
+
+def pull_from(
+    repository: Repository, transport: Transport, remote: str, url: str, *, prune: bool
+) -> PullReport:
+    survey = Survey(repository)
+    repair = restore(repository, transport, survey.flawed) if survey.finds_damage() else None
+    commit_pending(repository)
+    known = tracking.recall(repository, remote, url)
+    offer = transport.fetch(_haves(repository, known), _settled(repository, known))
+    merged, now = _merge(repository, offer, known, url, prune=prune, message=f"Merge {remote}")
+    tracking.remember(repository, remote, now)
+    _tidy(repository)
+    survey.record()
+    head = repository.head()
+    return PullReport(
+        **(structs.asdict(merged) if merged else {"snapshot": head.snapshot.id if head else None}),
+        remote=remote,
+        url=without_credentials(url),
+        remote_is_empty=not offer.refs,
+        repaired=repair is not None,
+        restored=repair.objects if repair else 0,
+        bytes=offer.source.transferred + (repair.bytes if repair else 0),
+    )
+
+
+def _haves(repository: Repository, known: Tracking | None) -> list[ObjectId]:
+    """Commits that the remote may share: its last known head, our newest, then ever sparser old ones."""
+    history = (commit.name for commit in walk(repository.objects, repository.refs.get(MAIN)))
+    recent, theirs = list(islice(history, _RECENT_HAVES)), known.tips.head if known else None
+    if theirs and theirs in repository.objects:
+        return [theirs, *recent]
+    older = list(history)
+    return recent + older[:: 1 + len(older) // 200]
+
+
+def _settled(repository: Repository, known: Tracking | None) -> set[ObjectId]:
+    """Refs at these commits have nothing to give."""
+    return {*store_refs(repository.refs).values(), *([known.state.encode()] if known and known.state else [])}
+
+
+def _merge(
+    repository: Repository, offer: Offer, known: Tracking | None, url: str, *, prune: bool, message: str
+) -> tuple[Reconciled | None, Tracking]:
+    if known and known.is_at(offer.state):
+        return None, structs.replace(known, time=clock.now())
+    if not offer.refs:
+        _require_empty(offer, url)
+        return None, tracking.describe(repository.objects, url, None, Tips())
+    with repository.objects.writing() as pack:
+        with _blaming_the_remote():
+            receiver = Receiver(repository, pack, offer)
+            tips, state = receiver.read_state()
+            if known and known.tips == tips and not offer.state:
+                return None, structs.replace(known, time=clock.now())
+            receiver.take_history(tips)
+        now = tracking.describe(repository.objects, url, offer.state, tips)
+        return reconcile(repository, pack, state, prune=prune, message=message), now
+
+
+def _require_empty(offer: Offer, url: str) -> None:
+    if offer.has_other_refs:
+        raise Declined(
+            f"{without_credentials(url)} is not a lattice remote: it has refs, but no {STATE_REF}.",
+            "Check the URL, or run `lattice push` first on the machine that has the conversations.",
+        )
+
+
+@contextmanager
+def _blaming_the_remote() -> Iterator[None]:
+    try:
+        yield
+    except StoreDamaged as error:
+        raise unsound(error) from error
+
+
+def _tidy(repository: Repository) -> None:
+    if repository.sweep_marker.exists():
+        sweep(repository)
+    with suppress(OSError):  # The merge is safe; with a full disk the packs just stay apart.
+        merge_small_packs(repository.objects)

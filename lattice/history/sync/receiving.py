@@ -1,0 +1,86 @@
+"""Takes a remote's objects into the quarantine, and checks them before any ref can move."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from lattice.errors import StoreDamaged
+from lattice.health.integrity import Checker
+from lattice.history.removal.reconcile import State
+from lattice.history.sync.graph import Link, ancestry, reachable
+from lattice.history.sync.packed import counted
+from lattice.history.sync.state import Tips, read_state, state_tree, store_tips
+from lattice.history.sync.transport import Offer, Source
+from lattice.history.tags import looks_like_an_id
+from lattice.store.ledgers import read_ledger
+from lattice.store.packs import COMMIT, TREE, PackWriter
+from lattice.store.repository import Repository
+from lattice.store.snapshots import Commit
+from objects_format.commits import encode_commit
+from objects_format.ledgers import Removals, Tags
+
+
+class Received(NamedTuple):
+    tips: Tips
+    state: State
+
+
+class Receiver:
+    """Raises `StoreDamaged` for whatever is wrong with the offer. Use it inside `Objects.writing()`."""
+
+    def __init__(self, repository: Repository, pack: PackWriter, offer: Offer) -> None:
+        self._objects = repository.objects
+        self._progress = repository.progress
+        self._pack = pack
+        self._offer = offer
+        self._source: Source = offer.source
+
+    def read_state(self) -> Received:
+        """Leaves nothing in the pack: the merge writes the ledgers that this store is to keep."""
+        count = len(self._pack.places)
+        tips = self._tips()
+        removals, tags = (
+            read_ledger(self._objects, tips.removals, Removals),
+            read_ledger(self._objects, tips.tags, Tags),
+        )
+        self._pack.truncate(count)
+        if any(looks_like_an_id(tag.name) for tag in tags.created):
+            raise StoreDamaged("It has a tag that would be mistaken for an id.")
+        return Received(tips, State(tips.head, removals, tags))
+
+    def take_history(self, tips: Tips) -> None:
+        """Only what the head leads to is taken, so nothing unchecked can ride along."""
+        if tips.head is None:
+            return
+        self._copy([(tips.head, COMMIT)])
+        commits = ancestry(self._objects, tips.head, lambda commit: commit.name not in self._pack.places)
+        checker = Checker(self._objects)
+        for done, commit in enumerate(commits):
+            self._progress("Checking", done, len(commits))
+            self._check_header(commit)
+            checker.check_snapshot(commit)
+            if checker.problems:
+                raise StoreDamaged(f"In {checker.problems[0].detail}.")
+
+    def _tips(self) -> Tips:
+        if self._offer.state:
+            self._copy([(state_tree(self._source.read, self._offer.state), TREE)])
+            return read_state(self._objects, self._source.read, self._offer.state)
+        tips = store_tips(self._source.read, self._offer.refs)
+        self._copy((tree, TREE) for tree in tips.ledgers())
+        return tips
+
+    def _copy(self, tips: Iterable[Link]) -> None:
+        names = []
+        for name in reachable(self._source.read, tips, self._objects.__contains__):
+            names.append(name)
+            self._progress("Counting objects", len(names), None)
+        for entry in counted(self._source.entries(names), len(names), "Copying", self._progress):
+            self._pack.append(*entry)
+
+    def _check_header(self, commit: Commit) -> None:
+        """`git fsck --strict` minds things in a commit that reading a snapshot passes over."""
+        snapshot, data = commit.snapshot, self._objects.read_as(COMMIT, commit.name)
+        if b"\0" in data or not data.startswith(
+            encode_commit(snapshot.tree, snapshot.parents, snapshot.time, "")
+        ):
+            raise StoreDamaged(f"The commit {commit.name.decode()} was not written by lattice.")
