@@ -14,8 +14,8 @@ _HEAD_SHARE, _TAIL_SHARE = 0.2, 0.35
 _UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
 
 
-def preview(data: bytes, room: int) -> str:
-    """Each part after a gap begins with its offset, from which `show` can go on."""
+def preview(data: bytes, room: int, spare: int = 0) -> str:
+    """Each part after a gap begins with its offset. Only failures may use the `spare` bytes beyond `room`."""
     if len(data) <= room and cost(whole := printable(readable(data))) <= room:
         return whole
     room -= cost(_label(len(data)))
@@ -24,8 +24,9 @@ def preview(data: bytes, room: int) -> str:
     head = _head(data, int(room * _HEAD_SHARE))
     least_tail = _tail(data, head.end, int(room * _TAIL_SHARE))
     room -= cost(head.text)
-    middle = _fitting(failures(data, head.end, least_tail.start), room - cost(least_tail.text))
-    tail = _tail(data, middle[-1].end if middle else head.end, room - sum(map(_labelled_cost, middle)))
+    middle = _fitting(failures(data, head.end, least_tail.start), room + spare - cost(least_tail.text))
+    room = max(room - sum(map(_labelled_cost, middle)), cost(least_tail.text))
+    tail = _tail(data, middle[-1].end if middle else head.end, room)
     return head.text + "".join(_label(part.start) + part.text for part in (*middle, tail))
 
 

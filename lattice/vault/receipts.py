@@ -34,14 +34,14 @@ class Receipt(Struct, frozen=True, kw_only=True):
 
 
 def receipt(entry: Entry, max_bytes: int, get_tool: str) -> str:
-    """One line of JSON. Only a failed call's preview takes all the room: the rest are seldom read."""
+    """One line of JSON. A preview takes half of the room, and a failed call's failures the other half."""
     bare = _without_preview(entry, get_tool)
     room = max_bytes - len(msgspec.json.encode(bare))
     if room < 0:
         raise InvalidArgument(f"No receipt naming {get_tool} fits vault.receipt_max_bytes ({max_bytes}).")
-    if not bare.error:
-        room = min(room, max(room // 2, _SMALL_PREVIEW_BYTES))
-    return msgspec.json.encode(replace(bare, preview=preview(entry.data, room))).decode()
+    usual = min(room, max(room // 2, _SMALL_PREVIEW_BYTES))
+    shown = preview(entry.data, usual, spare=room - usual if bare.error else 0)
+    return msgspec.json.encode(replace(bare, preview=shown)).decode()
 
 
 def _without_preview(entry: Entry, get_tool: str) -> Receipt:
