@@ -18,7 +18,7 @@ from objects_format.commits import Snapshot
 from objects_format.ids import OBSERVATION_PREFIX
 from objects_format.ledgers import Tag, Tags
 
-_NAME = r"\w[\w./+-]{0,99}"
+_NAME = r"(?!.*\.\.)\w[\w./+-]{0,99}"
 _TAKEN = rf"(?i)HEAD|[0-9a-f]{{{SHORTEST_PREFIX},}}|{OBSERVATION_PREFIX}[0-9a-f]+"
 
 
@@ -85,7 +85,7 @@ def _check_name(repository: Repository, name: str) -> None:
     if not re.fullmatch(_NAME, name):
         raise InvalidArgument(
             f"{name!r} is not a valid name for a tag.",
-            "Use up to 100 letters, digits and _ . / + -, and begin with a letter or a digit.",
+            "Use up to 100 letters, digits and _ . / + -, beginning with a letter or a digit, without two dots in a row.",
         )
 
 

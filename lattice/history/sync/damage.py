@@ -5,6 +5,7 @@ only once a day, which is how rot that leaves no trace in the file system gets n
 """
 
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
 from hashlib import sha1
 from pathlib import Path
@@ -13,10 +14,10 @@ from msgspec import Struct
 
 from lattice import clock
 from lattice.errors import StoreDamaged
-from lattice.history.sync.graph import Additions, Link, commits_since, reachable
-from lattice.history.sync.state import Tips, local_tips, store_refs
+from lattice.history.sync.graph import Additions, commits_since, reachable
+from lattice.history.sync.state import local_tips, store_refs
 from lattice.store.files import read_if_present, write_atomically
-from lattice.store.packs import COMMIT, PackFile, decode_entry, is_whole, object_id
+from lattice.store.packs import COMMIT, TREE, PackFile, decode_entry, is_whole, object_id
 from lattice.store.refs import ObjectId
 from lattice.store.repository import Repository
 from objects_format import codec
@@ -104,30 +105,27 @@ class Survey:
         return False
 
     def _is_complete(self) -> bool:
-        """Whether all that the refs lead to is there. What was there last time is vouched for by a count."""
-        try:
-            names = self._added(local_tips(self._repository))
-            if self._is_due or self._count() < self._last.objects + len(names):
-                return all(
-                    name in self._objects for name in reachable(self._objects.read, roots(self._repository))
-                )
-            return all(name in self._objects for name in names)
-        except StoreDamaged:
-            return False
+        """Whether all that the refs lead to is there."""
+        with suppress(StoreDamaged):
+            return all(name in self._objects for name in self._in_doubt())
+        return False
 
-    def _added(self, tips: Tips) -> set[ObjectId]:
-        additions, base = Additions(self._objects), self._last.head.encode()
+    def _in_doubt(self) -> Iterable[ObjectId]:
+        """What is new since the last look. A count vouches for the rest, through any merging of packs."""
         if not self._is_due:
+            tips, base = local_tips(self._repository), self._last.head.encode()
+            untouched = [pack for pack in self._objects.packs if self._is_untouched(pack.path)]
+            added = Additions(self._objects, lambda name: any(pack.offset(name) for pack in untouched))
             for commit in commits_since(self._objects, tips.head, lambda commit: commit.name == base):
-                additions.add_commit(commit)
-        return additions.names
+                added.add_commit(commit)
+            if self._count() >= self._last.objects + len(added.names):
+                return [*added.names, *reachable(self._objects.read, ((t, TREE) for t in tips.ledgers()))]
+        return reachable(
+            self._objects.read, ((name, COMMIT) for name in store_refs(self._repository.refs).values())
+        )
 
     def _count(self) -> int:
         return sum(map(_entries_in, self._objects.packs)) + sum(1 for _ in self._objects.loose())
-
-
-def roots(repository: Repository) -> list[Link]:
-    return [(name, COMMIT) for name in store_refs(repository.refs).values()]
 
 
 def _stamp(path: Path) -> list[int]:

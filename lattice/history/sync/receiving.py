@@ -1,5 +1,6 @@
 """Takes a remote's objects into the quarantine, and checks them before any ref can move."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from lattice.store.packs import COMMIT, TREE, PackWriter
 from lattice.store.repository import Repository
 from lattice.store.snapshots import Commit
 from objects_format.commits import encode_commit
-from objects_format.ledgers import Removals, Tags
+from objects_format.ledgers import Fingerprint, Removals, Tags
 
 
 class Received(NamedTuple):
@@ -43,8 +44,7 @@ class Receiver:
             read_ledger(self._objects, tips.tags, Tags),
         )
         self._pack.truncate(count)
-        if any(looks_like_an_id(tag.name) for tag in tags.created):
-            raise StoreDamaged("It has a tag that would be mistaken for an id.")
+        _check_ledgers(removals, tags)
         return Received(tips, State(tips.head, removals, tags))
 
     def take_history(self, tips: Tips) -> None:
@@ -84,3 +84,18 @@ class Receiver:
             encode_commit(snapshot.tree, snapshot.parents, snapshot.time, "")
         ):
             raise StoreDamaged(f"The commit {commit.name.decode()} was not written by lattice.")
+
+
+def _check_ledgers(removals: Removals, tags: Tags) -> None:
+    """Ledgers only grow, so an entry that this store cannot use would stay in it for good."""
+    if any(looks_like_an_id(tag.name) for tag in tags.created):
+        raise StoreDamaged("It has a tag that would be mistaken for an id.")
+    if not all(map(_is_usable, removals.secrets)):
+        raise StoreDamaged("Its removal list has a fingerprint that is not valid.")
+
+
+def _is_usable(secret: Fingerprint) -> bool:
+    is_hex = all(
+        re.fullmatch("(?:[0-9a-f]{2})+", text) for text in (secret.anchor, secret.salt, secret.digest)
+    )
+    return is_hex and 0 <= secret.offset < secret.length

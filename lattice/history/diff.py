@@ -1,0 +1,185 @@
+"""`diff`: what changed between two snapshots. Only the chunks that differ are read."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain
+from typing import Literal
+
+from msgspec import Struct
+
+from lattice import clock
+from lattice.history.messages import Message, messages_of
+from lattice.history.revisions import resolve_snapshot
+from lattice.store.contents import Contents, StoredConversation
+from lattice.store.repository import Repository
+from lattice.store.snapshots import Commit, read_commit
+from lattice.store.versions import Version
+from objects_format.content import ChunkRef, Observation, Source
+from objects_format.ids import content_id
+
+Change = Literal["added", "changed", "removed"]
+
+
+class ConversationIds(Struct, frozen=True):
+    added: list[str]
+    changed: list[str]
+    removed: list[str]
+
+
+class ArtifactIds(Struct, frozen=True):
+    added: list[str]
+    removed: list[str]
+
+
+class ConversationChange(Struct, frozen=True, kw_only=True):
+    """`messages` are the new ones, in order, and are left out of a `stat`."""
+
+    id: str
+    change: Change
+    agent: str
+    title: str
+    messages_added: int
+    messages_removed: int
+    sources_added: list[Source]
+    messages: list[Message]
+
+
+class ArtifactChange(Struct, frozen=True, kw_only=True):
+    """Described by the observation that came or went with it."""
+
+    id: str
+    change: Change
+    bytes: int
+    tool: str | None = None
+    arguments: str | None = None
+    time: str | None = None
+    error: bool = False
+
+
+class Diff(Struct, frozen=True, kw_only=True):
+    """`old` and `new` are snapshot ids; `old` is None before the first snapshot."""
+
+    old: str | None
+    new: str
+    conversations: ConversationIds
+    artifacts: ArtifactIds
+    conversation_changes: list[ConversationChange]
+    artifact_changes: list[ArtifactChange]
+
+
+def diff(
+    repository: Repository, old: str | None = None, new: str | None = None, *, stat: bool = False
+) -> Diff:
+    """`new` is HEAD by default and `old` its first parent. `old` alone may also read `A..B`."""
+    first, last = _ends(repository, old, new)
+    before, after = repository.contents(first), repository.contents(last)
+    conversations = [
+        _conversation_change(before.conversation(name), after.conversation(name), stat)
+        for name, _, _ in after.conversations.changes_since(before.conversations)
+    ]
+    artifacts = list(_artifact_changes(before, after))
+    return Diff(
+        old=first.snapshot.id if first else None,
+        new=last.snapshot.id,
+        conversations=ConversationIds(*(_ids(conversations, c) for c in ("added", "changed", "removed"))),
+        artifacts=ArtifactIds(_ids(artifacts, "added"), _ids(artifacts, "removed")),
+        conversation_changes=conversations,
+        artifact_changes=sorted(artifacts, key=lambda artifact: (artifact.time or "", artifact.id)),
+    )
+
+
+def _ends(repository: Repository, old: str | None, new: str | None) -> tuple[Commit | None, Commit]:
+    if old and new is None and ".." in old:
+        old, new = (name or "HEAD" for name in old.split("..", 1))
+    last = resolve_snapshot(repository, "HEAD" if new is None else new)
+    if old is not None:
+        return resolve_snapshot(repository, old), last
+    parents = last.snapshot.parents
+    return read_commit(repository.objects, parents[0]) if parents else None, last
+
+
+def _ids(changes: list[ConversationChange] | list[ArtifactChange], kind: str) -> list[str]:
+    return [change.id for change in changes if change.change == kind]
+
+
+def _conversation_change(
+    before: StoredConversation | None, after: StoredConversation | None, stat: bool
+) -> ConversationChange:
+    subject = after or before
+    assert subject is not None
+    if before and after:
+        messages = _only_in(after, before)
+        added, removed = len(messages), len(_only_in(before, after))
+    else:
+        messages = _only_in(after, None) if after and not stat else []
+        count = len(messages) or _count(subject)
+        added, removed = (count, 0) if after else (0, count)
+    return ConversationChange(
+        id=subject.id,
+        change="changed" if before and after else "added" if after else "removed",
+        agent=subject.node.agent,
+        title=subject.newest.title,
+        messages_added=added,
+        messages_removed=removed,
+        sources_added=[s for s in after.node.sources if not before or s not in before.node.sources]
+        if after
+        else [],
+        messages=[] if stat else messages,
+    )
+
+
+def _count(conversation: StoredConversation) -> int:
+    """A lone version's outline has the number, which spares reading a whole import for its `stat`."""
+    if len(conversation.versions) == 1:
+        return conversation.newest.outline.events
+    return len(_only_in(conversation, None))
+
+
+def _only_in(conversation: StoredConversation, other: StoredConversation | None) -> list[Message]:
+    """The messages that `other` lacks, oldest version first, and once however many versions hold them."""
+    seen = list(other.versions.values()) if other else []
+    messages: list[Message] = []
+    for version in reversed(conversation.newest_first):
+        if all(version.id != known.id for known in seen):
+            messages += _beyond(conversation.node.agent, version, seen)
+            seen.append(version)
+    return messages
+
+
+def _beyond(agent: str, version: Version, seen: list[Version]) -> list[Message]:
+    """Whole chunks are parsed, so that a new result still finds the name of its tool in an old call."""
+    records = list(version.records(skip=_chunks(*seen)))
+    had: Counter[str] = Counter()
+    for known in seen:
+        had |= Counter(content_id(record.data) for record in known.records(skip=_chunks(version)))
+    fresh = set()
+    for record in records:
+        name = content_id(record.data)
+        had[name] -= 1
+        if had[name] < 0:
+            fresh.add((name, record.line))
+    return [message for message in messages_of(agent, records) if (message.id, message.line) in fresh]
+
+
+def _chunks(*versions: Version) -> frozenset[ChunkRef]:
+    return frozenset(chain.from_iterable(version.files.values() for version in versions))
+
+
+def _artifact_changes(before: Contents, after: Contents) -> Iterator[ArtifactChange]:
+    changed = after.observations.changes_since(before.observations)
+    observations = [after.objects.node(blob, Observation) for _, old, new in changed if (blob := new or old)]
+    first = {seen.artifact: seen for seen in sorted(observations, key=lambda seen: -seen.time)}
+    for name, old, new in after.artifacts.changes_since(before.artifacts):
+        change: Change = "added" if new else "removed"
+        if seen := first.get(name):
+            yield ArtifactChange(
+                id=name,
+                change=change,
+                bytes=seen.size,
+                tool=seen.tool,
+                arguments=seen.arguments,
+                time=clock.iso(seen.time),
+                error=seen.error,
+            )
+        elif blob := new or old:
+            yield ArtifactChange(id=name, change=change, bytes=len(after.objects.blob(blob)))
