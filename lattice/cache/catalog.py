@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from lattice.cache.schema import SLOT_BITS
+from lattice.cache.schema import SLOT_BITS, is_prose
 from lattice.store.refs import ObjectId
 from objects_format.framing import Record
 
@@ -50,8 +50,13 @@ class Occurrence(NamedTuple):
     time: int | None
     tool: str | None
     length: int
+    asks: bool
     name: str | None
     fact: str | None
+
+    @property
+    def is_prose(self) -> bool:
+        return is_prose(self.role, self.kind)
 
 
 class Location(NamedTuple):
@@ -90,16 +95,24 @@ class ConversationRow(NamedTuple):
 
 
 _EVENTS = f"events e JOIN versions v ON v.slot = e.id >> {SLOT_BITS}"
-_EVENT_COLUMNS = (
-    "e.key, e.id, NULL, v.conversation, v.agent, e.role, e.kind, e.time, e.tool, e.length, e.name, e.fact"
-)
 _ARTIFACTS = "artifacts a JOIN observations o ON o.artifact = a.id"
-_ARTIFACT_COLUMNS = "a.key, NULL, a.id, NULL, o.agent, 'tool', 'artifact', o.time, o.tool, a.size, NULL, NULL"
-_LOCATION = (
-    "v.conversation, v.version, v.agent, v.path, v.pointer, v.line, c.name, c.blob, c.spans, c.first_line"
-)
+_EVENT_OCCURRENCES = f"""
+    SELECT e.key, e.id, NULL, v.conversation, v.agent, e.role, e.kind, e.time, e.tool,
+        e.length, e.asks, e.name, e.fact
+    FROM {_EVENTS}
+"""
+_ARTIFACT_OCCURRENCES = f"""
+    SELECT a.key, NULL, a.id, NULL, o.agent, 'tool', 'artifact', o.time, o.tool, a.size, 0, NULL, NULL
+    FROM {_ARTIFACTS}
+"""
+_LOCATION = """
+    v.conversation, v.version, v.agent, v.path, v.pointer, v.line, c.name, c.blob, c.spans, c.first_line
+"""
+_RECORDS = "records r JOIN chunks c ON c.id = r.chunk JOIN versions v ON v.slot = c.slot"
+# Slots depend on the order of adding, so an event's id may break a tie only within one version.
 _EARLIEST = "e.echo, e.time IS NULL, e.time, v.conversation, v.age, e.id"
 _LISTED = "(SELECT value FROM json_each(:listed))"
+_IN_SLOT = f"e.id BETWEEN v.slot << {SLOT_BITS} AND ((v.slot + 1) << {SLOT_BITS}) - 1"
 
 # How each filter reads for an event, and for an observation.
 _CONDITIONS = {
@@ -107,19 +120,17 @@ _CONDITIONS = {
     "kind": ("e.kind = :kind", "'artifact' = :kind"),
     "agent": ("v.agent = :agent", "o.agent = :agent"),
     "tool": ("e.tool = :tool COLLATE NOCASE", "o.tool = :tool COLLATE NOCASE"),
-    "conversation": (
-        f"v.conversation = :conversation AND e.id BETWEEN v.slot << {SLOT_BITS} AND (v.slot + 1) << {SLOT_BITS}",
-        "0",
-    ),
+    "conversation": (f"v.conversation = :conversation AND {_IN_SLOT}", "0"),
     "since": ("e.time >= :since", "o.time >= :since"),
     "until": ("e.time < :until", "o.time < :until"),
 }
 
 
 def _where(filters: Filters) -> tuple[str, str, dict[str, Any]]:
+    """The condition on events, the one on observations, and their parameters."""
     values = msgspec.structs.asdict(filters)
-    active = [_CONDITIONS[name] for name, value in values.items() if value is not None]
-    return " AND ".join(["1", *(c[0] for c in active)]), " AND ".join(["1", *(c[1] for c in active)]), values
+    active = [("1", "1"), *(_CONDITIONS[name] for name, value in values.items() if value is not None)]
+    return " AND ".join(pair[0] for pair in active), " AND ".join(pair[1] for pair in active), values
 
 
 def _listed(values: Iterable[int]) -> dict[str, str]:
@@ -143,8 +154,11 @@ class Catalog:
     def keys_passing(self, filters: Filters, limit: int) -> set[int] | None:
         """The texts with an occurrence that passes, or None if there are more than `limit` occurrences."""
         events, observations, values = _where(filters)
-        query = f"SELECT e.key FROM {_EVENTS} WHERE {events} UNION ALL SELECT a.key FROM {_ARTIFACTS} WHERE {observations}"
-        rows = self.db.execute(f"{query} LIMIT {limit + 1}", values).fetchall()
+        query = f"""
+            SELECT e.key FROM {_EVENTS} WHERE {events}
+            UNION ALL SELECT a.key FROM {_ARTIFACTS} WHERE {observations} LIMIT {limit + 1}
+        """
+        rows = self.db.execute(query, values).fetchall()
         return {key for (key,) in rows} if len(rows) <= limit else None
 
     def first_occurrences(
@@ -156,59 +170,51 @@ class Catalog:
         """
         events, observations, values = _where(filters)
         values |= _listed(keys) | dict(zip(("start", "end"), prefer or (0, 0), strict=True))
-        inside = "ifnull(e.time >= :start AND e.time < :end, 0) DESC"
-        first = f"SELECT e.id FROM {_EVENTS} WHERE e.key = value AND {events} ORDER BY {inside}, {_EARLIEST} LIMIT 1"
-        rows = [
-            *self.db.execute(
-                f"SELECT {_ARTIFACT_COLUMNS} FROM {_ARTIFACTS} WHERE a.key IN {_LISTED} AND {observations} ORDER BY o.time, o.id",
-                values,
-            ),
-            *self.db.execute(
-                f"SELECT {_EVENT_COLUMNS} FROM {_EVENTS} WHERE e.id IN (SELECT ({first}) FROM json_each(:listed))",
-                values,
-            ),
-        ]
-        return {row[0]: Occurrence(*row) for row in rows}
+        seen = f"{_ARTIFACT_OCCURRENCES} WHERE a.key IN {_LISTED} AND {observations} ORDER BY o.time, o.id"
+        said = f"""
+            {_EVENT_OCCURRENCES} WHERE e.id IN (
+                SELECT (
+                    SELECT e.id FROM {_EVENTS} WHERE e.key = value AND {events}
+                    ORDER BY ifnull(e.time >= :start AND e.time < :end, 0) DESC, {_EARLIEST} LIMIT 1
+                ) FROM json_each(:listed)
+            )
+        """
+        return {row[0]: Occurrence(*row) for query in (seen, said) for row in self.db.execute(query, values)}
 
     def events(self, ids: Collection[int], filters: Filters) -> list[Occurrence]:
         events, _, values = _where(filters)
-        query = f"SELECT {_EVENT_COLUMNS} FROM {_EVENTS} WHERE e.id IN {_LISTED} AND {events}"
+        query = f"{_EVENT_OCCURRENCES} WHERE e.id IN {_LISTED} AND {events} ORDER BY {_EARLIEST}"
         return [Occurrence(*row) for row in self.db.execute(query, values | _listed(ids))]
 
-    def events_from(self, conversation: str, record: int, count: int, filters: Filters) -> list[Occurrence]:
-        """Among `count` events from a record on, in the order of the log, those that pass."""
-        run = f"""
-            SELECT e.id FROM (
-                SELECT c.id AS chunk, c.slot AS slot FROM records r JOIN chunks c ON c.id = r.chunk
-                JOIN versions v ON v.slot = c.slot WHERE r.id = :record AND v.conversation = :owner
+    def run_of_events(self, conversation: str, record: int, count: int) -> list[int]:
+        """`count` events of one chunk, from a record on."""
+        query = f"""
+            SELECT e.id, e.record FROM (
+                SELECT c.id AS chunk, v.slot FROM {_RECORDS} WHERE r.id = ? AND v.conversation = ?
                 ORDER BY v.age, c.name LIMIT 1
-            ) AS place JOIN events e
-            ON e.id BETWEEN place.slot << {SLOT_BITS} AND (place.slot + 1) << {SLOT_BITS} AND e.chunk = place.chunk
+            ) v JOIN events e ON {_IN_SLOT} AND e.chunk = v.chunk ORDER BY e.start, e.number
         """
-        events, _, values = _where(filters)
-        values |= {"record": record, "owner": conversation}
-        query = f"SELECT {_EVENT_COLUMNS}, e.record, {events} FROM {_EVENTS} WHERE e.id IN ({run}) ORDER BY e.start, e.number"
-        rows = list(dropwhile(lambda row: row[-2] != record, self.db.execute(query, values)))
-        return [Occurrence(*row[:-2]) for row in rows[:count] if row[-1]]
+        rows = dropwhile(lambda row: row[1] != record, self.db.execute(query, (record, conversation)))
+        return [event for event, _ in rows][:count]
 
     def newest_of_fact(self, fact: str) -> Occurrence | None:
         """Undated messages count as the oldest; at one time in one conversation, later lines as newer."""
-        order = "e.time DESC, v.conversation DESC, v.age, (SELECT name FROM chunks WHERE id = e.chunk) DESC"
-        query = (
-            f"SELECT {_EVENT_COLUMNS} FROM {_EVENTS} WHERE e.fact = ? ORDER BY {order}, e.start DESC, e.id"
-        )
+        query = f"""
+            {_EVENT_OCCURRENCES} JOIN chunks c ON c.id = e.chunk WHERE e.fact = ?
+            ORDER BY e.time DESC, v.conversation DESC, v.age, c.name DESC, e.start DESC, e.id
+        """
         row = self.db.execute(query, (fact,)).fetchone()
         return Occurrence(*row) if row else None
 
     def repeats(self, key: int) -> list[int]:
-        """An event for each place where a text occurs, earliest first. Echoes count only for want of another."""
-        rows = self.db.execute(
-            f"SELECT e.id, v.conversation, e.record, e.number, e.echo FROM {_EVENTS} WHERE e.key = ? ORDER BY {_EARLIEST}",
-            (key,),
-        )
+        """An event for each place where a text occurs, earliest first. Echoes yield to originals."""
+        query = f"""
+            SELECT e.id, v.conversation, e.record, e.number, e.echo FROM {_EVENTS}
+            WHERE e.key = ? ORDER BY {_EARLIEST}
+        """
         places: dict[tuple[str, int, int], int] = {}
         conversations: set[str] = set()
-        for event, conversation, record, number, echo in rows:
+        for event, conversation, record, number, echo in self.db.execute(query, (key,)):
             if not (echo and conversation in conversations):
                 places.setdefault((conversation, record, number), event)
                 conversations.add(conversation)
@@ -225,15 +231,20 @@ class Catalog:
 
     def locate_event(self, event: int) -> tuple[Location, int, int]:
         """Its chunk, its record's offset there, and its number among the record's events."""
-        query = f"SELECT {_LOCATION}, e.start, e.number FROM {_EVENTS} JOIN chunks c ON c.id = e.chunk WHERE e.id = ?"
+        query = f"""
+            SELECT {_LOCATION}, e.start, e.number
+            FROM {_EVENTS} JOIN chunks c ON c.id = e.chunk WHERE e.id = ?
+        """
         *location, start, number = self.db.execute(query, (event,)).fetchone()
         return Location(*location), start, number
 
     def locate_records(self, prefix: str) -> list[Location]:
         """The chunks that may hold a record whose id begins so."""
         low, high = (int(prefix[:15].ljust(15, digit), 16) for digit in "0f")
-        tables = "records r JOIN chunks c ON c.id = r.chunk JOIN versions v ON v.slot = c.slot"
-        query = f"SELECT {_LOCATION} FROM {tables} WHERE r.id BETWEEN ? AND ? ORDER BY v.conversation, v.age, c.name"
+        query = f"""
+            SELECT {_LOCATION} FROM {_RECORDS}
+            WHERE r.id BETWEEN ? AND ? ORDER BY v.conversation, v.age, c.name
+        """
         return [Location(*row) for row in self.db.execute(query, (low, high))]
 
     def ids_beginning(self, table: str, prefix: str) -> list[str]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from blake3 import blake3
 
 from lattice.cache.embedders import Embedding, load_embedder
+from lattice.cache.schema import is_prose
 from lattice.cache.textindex import Passage
 from lattice.cache.tokens import for_index
 from lattice.errors import StoreDamaged
@@ -20,7 +21,8 @@ from lattice.store.versions import read_chunk
 from objects_format.chunking import Chunk
 from objects_format.derived import ChunkIndex, IndexedEvent
 
-_PRIORS = {"message": 1.0, "thinking": 0.7, "tool_call": 0.55, "tool_result": 0.55}
+_ASKING_CHARACTERS = 120
+_PRIORS = {"message": 1.0, "thinking": 0.7, "tool_call": 0.5, "tool_result": 0.5}
 _INJECTED_PRIOR = 0.4
 """What was said outranks what was merely seen, and both outrank what a harness put in."""
 
@@ -44,6 +46,7 @@ class ExtractedEvent(NamedTuple):
     tool: str | None
     echo: bool
     length: int
+    asks: bool
     name: str | None
     fact: str | None
 
@@ -67,10 +70,6 @@ class Extracted(NamedTuple):
 def id_number(content_id: str) -> int:
     """The first 15 hex digits of an id, which fit one of SQLite's integers."""
     return int(content_id[:15], 16)
-
-
-def is_prose(role: str, kind: str) -> bool:
-    return kind == "message" and role in ("user", "assistant")
 
 
 def extract_in_worker(task: tuple[Path, str, list[ChunkTask]]) -> list[Extracted]:
@@ -105,7 +104,8 @@ def _index_afresh(agent: str, chunk: Chunk) -> ChunkIndex:
 def _extract(
     embedder: str, record: str, start: int, number: int, event: Event, row: IndexedEvent
 ) -> ExtractedEvent:
-    data, labels = event.text.encode(), " ".join([*event.entities, event.fact_key or ""]).strip()
+    speaker = event.name if event.name and event.kind == "message" else ""
+    data, labels = event.text.encode(), " ".join([*event.entities, event.fact_key or "", speaker]).strip()
     # A fact can return to an earlier value, so there the time is part of what was said.
     said = f"{event.role} {event.kind} {labels} {event.time if event.fact_key else ''}"
     prior = _INJECTED_PRIOR if event.role == "system" else _PRIORS[event.kind]
@@ -122,6 +122,7 @@ def _extract(
         row.tool,
         row.echo,
         len(event.text),
+        "?" in event.text[-_ASKING_CHARACTERS:],
         event.name,
         row.fact_key,
     )

@@ -1,6 +1,6 @@
 """The catalog's tables."""
 
-CACHE_VERSION = 1
+CACHE_VERSION = 2
 """Raise this whenever the tables, the tokens or the vectors change."""
 
 # An event's id is its version's slot, then its lane, then its place in that lane. Prose has a lane
@@ -8,6 +8,11 @@ CACHE_VERSION = 1
 PLACE_BITS = 27
 SLOT_BITS = PLACE_BITS + 1
 OTHER_LANE = 1 << PLACE_BITS
+
+
+def is_prose(role: str, kind: str) -> bool:
+    return kind == "message" and role in ("user", "assistant")
+
 
 SCHEMA = """
 PRAGMA journal_mode = WAL;
@@ -30,7 +35,8 @@ CREATE INDEX chunks_by_slot ON chunks (slot);
 CREATE TABLE records (id INTEGER, chunk INTEGER, PRIMARY KEY (id, chunk)) WITHOUT ROWID;
 CREATE TABLE events (
     id INTEGER PRIMARY KEY, chunk INTEGER, key INTEGER, record INTEGER, start INTEGER, number INTEGER,
-    role TEXT, kind TEXT, time INTEGER, tool TEXT, echo INTEGER, length INTEGER, name TEXT, fact TEXT
+    role TEXT, kind TEXT, time INTEGER, tool TEXT, echo INTEGER, length INTEGER, asks INTEGER,
+    name TEXT, fact TEXT
 );
 CREATE INDEX events_by_key ON events (key);
 CREATE INDEX events_by_fact ON events (fact) WHERE fact IS NOT NULL;

@@ -11,7 +11,7 @@ from lattice.batches import PARALLEL_BYTES, batched
 from lattice.cache import extract
 from lattice.cache.catalog import Catalog
 from lattice.cache.extract import ChunkTask, Extracted
-from lattice.cache.schema import OTHER_LANE, SLOT_BITS
+from lattice.cache.schema import OTHER_LANE, SLOT_BITS, is_prose
 from lattice.cache.textindex import Appender, Passage
 from lattice.errors import StoreDamaged
 from lattice.store.contents import Contents, StoredConversation
@@ -161,14 +161,14 @@ class Update:
         prose, other = map(count, first)
         rows = (
             (
-                next(prose if extract.is_prose(e.role, e.kind) and not e.echo else other),
+                next(prose if is_prose(e.role, e.kind) and not e.echo else other),
                 number,
                 e.text.key,
                 *e[1:],
             )
             for e in extracted.events
         )
-        self._db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        self._db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
         for event in extracted.events:
             self._add_text(*event.text)
 

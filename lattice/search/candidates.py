@@ -42,12 +42,12 @@ class Sieve:
         done = 0
         while self.keys is None or self.keys:
             matches = retrieve(count, self.keys)
-            yield from self._admit(matches[done:])
+            yield from self.admit(matches[done:])
             if len(matches) < count:
                 return
             done, count = count, count * 4
 
-    def _admit(self, matches: list[Match]) -> list[Candidate]:
+    def admit(self, matches: list[Match]) -> list[Candidate]:
         unknown = [match.key for match in matches if match.key not in self._known]
         self._known |= dict.fromkeys(unknown) | self._catalog.first_occurrences(
             unknown, self._filters, self._prefer

@@ -89,7 +89,7 @@ def _by_rank(cache: Cache, texts: Texts, query: str, options: SearchOptions, tra
         ranked = exact_first(cache.index, retrieval.sieve, texts, question, ranked)
     if trace is not None:
         tracing.describe(trace, texts, question, retrieved, ranked, options.fusion)
-    sure = round(confidence(question, ranked, masks), 2)
+    sure = round(confidence(question, ranked, masks, len(cache.index)), 2)
     sought = {form: Sought(term.word, term.rarity) for term in question.terms for form in term.forms}
     sought |= {fold(name): Sought(f"`{name}`", 100.0, anywhere=True) for name in question.identifiers}
     return _Ranking([c for c in ranked if c.score >= WEAKEST_SHOWN or not options.abstain], sure, sought)

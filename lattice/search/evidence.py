@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
+from itertools import accumulate
 from typing import NamedTuple
 
 import msgspec
@@ -18,7 +19,7 @@ from lattice.search.texts import Texts
 from lattice.tokens import BYTES_PER_TOKEN, estimate_tokens
 
 LONGEST_EXCERPT, SHORTEST_EXCERPT = 1200, 150
-"""In bytes. Rather than cut every excerpt shorter than that, the lowest results are dropped."""
+"""In bytes."""
 
 _PLACES_LISTED, _OBSERVATIONS_LISTED = 20, 5
 _CONTEXT_BYTES = 1024
@@ -77,18 +78,20 @@ def affordable(count: int, budget: int) -> int:
 
 
 def within_budget(exhibits: list[Exhibit], budget: int) -> list[Evidence]:
-    """Short texts come whole, and the long ones share what is left equally."""
-    if not budget:
+    """Gives each excerpt room in proportion to its score, and drops the last rather than starve the first."""
+    if not budget or not exhibits:
         return [exhibit.cut(LONGEST_EXCERPT) for exhibit in exhibits]
-    sizes = [min(len(exhibit.passage.encode()), LONGEST_EXCERPT) for exhibit in exhibits]
     room = budget * BYTES_PER_TOKEN
-    while len(sizes) > 1 and sum(min(size, SHORTEST_EXCERPT) for size in sizes) > room:
-        sizes.pop()
-    longest = (
-        bisect_right(range(LONGEST_EXCERPT + 1), room, key=lambda cap: sum(min(size, cap) for size in sizes))
-        - 1
-    )
-    return [exhibit.cut(longest) for exhibit in exhibits[: len(sizes)]]
+    wishes = [(len(exhibit.passage.encode()), exhibit.evidence.score) for exhibit in exhibits]
+
+    def lengths(longest: int) -> list[int]:
+        return [min(size, max(SHORTEST_EXCERPT, int(longest * score))) for size, score in wishes]
+
+    del wishes[max(1, bisect_right(list(accumulate(lengths(LONGEST_EXCERPT // 2))), room)) :]
+    longest = bisect_right(range(LONGEST_EXCERPT + 1), room, key=lambda length: sum(lengths(length))) - 1
+    return [
+        exhibit.cut(min(length, room)) for exhibit, length in zip(exhibits, lengths(longest), strict=False)
+    ]
 
 
 def fill(bundle: Bundle, exhibits: list[Exhibit], budget: int, max_bytes: int | None) -> Bundle:

@@ -1,25 +1,22 @@
 """Makes one ranking of the channels' candidates. docs/search.md gives the reasons for the weights."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache, partial
 from typing import NamedTuple, TypeVar
 
 from lattice.cache.catalog import Catalog, Filters, Occurrence
-from lattice.cache.extract import is_prose
 from lattice.search.candidates import Candidate
 from lattice.search.lexical import covered_share
+from lattice.search.priors import with_priors
 from lattice.search.question import Question
 
-SPREAD = {1: 0.4, -1: 0.2, 2: 0.2, -2: 0.2}
-"""What a turn lends to the one so many turns later. Most goes to the reply, which holds the answer."""
-SPREAD_SOURCES = 40
-CONVERSATION_WEIGHT = 0.3
+NEIGHBOUR_SHARE = 0.2
+"""What a message lends to each of the two before it and the two after it."""
+ANSWER_SHARE = 0.6
+"""What one that asks something lends to the next instead."""
+LENDERS = 100
 COVERAGE_WEIGHT = 0.3
-IN_RANGE_FACTOR, IN_RANGE_BONUS = 2.0, 0.2
-SPEAKER_FACTOR = 2.0
-FULL_LENGTH, LENGTH_POWER = 300, 0.3
-ASSISTANT = 1.0
 RRF_OFFSET = 10
 
 K = TypeVar("K")
@@ -28,7 +25,7 @@ Scores = dict[int, float]
 
 
 class Channel(NamedTuple):
-    """With `prose_only`, a channel has no opinion of other texts, and its weight is not held against them."""
+    """A `prose_only` channel has no opinion of other texts, so its weight is not held against them."""
 
     name: str
     weight: float
@@ -40,6 +37,8 @@ class Channel(NamedTuple):
 
 
 class Fusion:
+    """`masks` say which of the question's terms each candidate has."""
+
     def __init__(
         self,
         catalog: Catalog,
@@ -53,15 +52,15 @@ class Fusion:
         self._question = question
         self._channels = channels
         self._masks = masks
+        self._share = cache(partial(covered_share, question.terms))
         self._candidates = {c.occurrence.key: c for channel in reversed(channels) for c in channel.candidates}
 
     def ranked(self, method: str) -> list[Candidate]:
-        scores = _scaled(
-            self._by_rank()
-            if method == "rrf"
-            else self._in_context(self._weighted([c.scaled() for c in self._channels]))
-        )
-        return [self._candidates[key]._replace(score=scores[key]) for key in _order(scores)]
+        scores = _scaled(self._by_rank() if method == "rrf" else self._by_sum())
+        return [Candidate(*self._candidates[key][:2], scores[key]) for key in _order(scores)]
+
+    def _by_sum(self) -> Scores:
+        return self._in_context(self._weighted([channel.scaled() for channel in self._channels]))
 
     def _by_rank(self) -> Scores:
         """Each channel is put in context first: fusing a spread ranking with an unspread one loses most."""
@@ -77,59 +76,41 @@ class Fusion:
                 total[key] += channel.weight * score
         every = sum(channel.weight for channel in self._channels)
         general = sum(channel.weight for channel in self._channels if not channel.prose_only) or every
-        return {key: score / (every if self._is_prose(key) else general) for key, score in total.items()}
+        return {key: score / (every if self._at(key).is_prose else general) for key, score in total.items()}
 
     def _in_context(self, scores: Scores) -> Scores:
-        terms = self._question.terms
-        share = cache(partial(covered_share, terms))
-        scores = {
-            key: score * (1 + COVERAGE_WEIGHT * share(self._masks.get(key, 0)))
-            for key, score in scores.items()
-        }
-        conversations = self._conversation_scores(scores, share)
-        scores = _scaled(self._spread(scores) if len(terms) > 1 else scores)
-        occurrences = ((key, self._candidates[key].occurrence) for key in scores)
-        return {
-            key: self._with_priors(
-                found,
-                scores[key] * (1 + CONVERSATION_WEIGHT * conversations.get(found.conversation or key, 0)),
-            )
-            for key, found in occurrences
-        }
-
-    def _conversation_scores(self, scores: Scores, share: Callable[[int], float]) -> dict[str | int, float]:
-        """How much of the question a conversation's hits cover together. An artifact stands alone."""
-        masks: dict[str | int, int] = defaultdict(int)
+        """Rewards covering much of the question, alone and as a conversation, and standing near a match."""
+        together: dict[str | int, int] = defaultdict(int)
         for key in scores:
-            masks[self._candidates[key].occurrence.conversation or key] |= self._masks.get(key, 0)
-        return _scaled({conversation: share(mask) for conversation, mask in masks.items()})
+            together[self._at(key).conversation or key] |= self._masks.get(key, 0)
+        shares = _scaled({conversation: self._share(mask) for conversation, mask in together.items()})
+        scores = {
+            k: s * (1 + COVERAGE_WEIGHT * self._share(self._masks.get(k, 0))) for k, s in scores.items()
+        }
+        if len(self._question.terms) > 1:  # Whoever looks up one word wants the texts that have it.
+            scores = self._spread(scores)
+        result = {}
+        for key, score in _scaled(scores).items():
+            found = self._at(key)
+            support = 1 + COVERAGE_WEIGHT * shares.get(found.conversation or key, 0)
+            result[key] = with_priors(self._question, found, score * support)
+        return result
 
     def _spread(self, scores: Scores) -> Scores:
         lent: dict[int, float] = defaultdict(float)
-        for key in [key for key in _order(scores) if self._is_prose(key)][:SPREAD_SOURCES]:
-            for distance, part in SPREAD.items():
-                lent[(self._candidates[key].occurrence.event or 0) + distance] += part * scores[key]
+        for found in [found for found in map(self._at, _order(scores)) if found.is_prose][:LENDERS]:
+            for distance in (-2, -1, 1, 2):
+                share = ANSWER_SHARE if distance == 1 and found.asks else NEIGHBOUR_SHARE
+                lent[(found.event or 0) + distance] += share * scores[found.key]
         gains: Scores = defaultdict(float)
-        for neighbour in sorted(
-            self._catalog.events(lent, self._filters), key=lambda found: (found.conversation, found.time or 0)
-        ):
-            self._candidates.setdefault(neighbour.key, Candidate(neighbour, 0, 0.0))
+        for neighbour in self._catalog.events(lent, self._filters):
+            if neighbour.key not in self._candidates:
+                self._candidates[neighbour.key] = Candidate(neighbour, 0, 0.0)
             gains[neighbour.key] = max(gains[neighbour.key], lent[neighbour.event or 0])
         return {key: scores.get(key, 0) + gains.get(key, 0) for key in scores.keys() | gains.keys()}
 
-    def _with_priors(self, found: Occurrence, score: float) -> float:
-        dates = self._question.dates
-        if dates and found.time is not None and dates[0] <= found.time < dates[1]:
-            score = IN_RANGE_FACTOR * score + IN_RANGE_BONUS
-        if found.name and any(term.word in found.name.lower().split() for term in self._question.terms):
-            score *= SPEAKER_FACTOR
-        if found.role == "assistant":
-            score *= ASSISTANT
-        return float(score * (min(found.length, FULL_LENGTH) / FULL_LENGTH) ** LENGTH_POWER)
-
-    def _is_prose(self, key: int) -> bool:
-        found = self._candidates[key].occurrence
-        return is_prose(found.role, found.kind)
+    def _at(self, key: int) -> Occurrence:
+        return self._candidates[key].occurrence
 
 
 def _scaled(scores: Mapping[K, float]) -> dict[K, float]:

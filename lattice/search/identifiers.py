@@ -1,14 +1,15 @@
 """An exact identifier outranks everything that only has its words."""
 
-import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection
 
 from lattice.cache.textindex import PRIOR, Match, TextIndex, all_of
 from lattice.cache.tokens import words_of
 from lattice.passages import passage_at, readable
 from lattice.search.candidates import Candidate, Sieve
-from lattice.search.question import Question
+from lattice.search.excerpts import Sought, find_hits, fold
+from lattice.search.lexical import covered_share
+from lattice.search.question import Question, content_words
 from lattice.search.texts import Texts
 
 _CHECKED = 16
@@ -18,23 +19,40 @@ _CHECKED = 16
 def exact_first(
     index: TextIndex, sieve: Sieve, texts: Texts, question: Question, ranked: list[Candidate]
 ) -> list[Candidate]:
-    """Lifts each candidate by the share of the question's identifiers that it spells exactly."""
+    """Lifts the candidates that spell an identifier exactly: above all others, if it is half the question."""
     candidates = {candidate.occurrence.key: candidate for candidate in ranked}
-    spelled: Counter[int] = Counter()
+    lifts: dict[int, float] = defaultdict(float)
     for identifier in question.identifiers:
-        exact = re.compile(rf"(?<![^\W_]){re.escape(identifier)}(?![^\W_])", re.IGNORECASE | re.ASCII)
+        share, outputs = _share(question, identifier), 0
         for suspect in _suspects(index, sieve, identifier, ranked):
-            key = suspect.occurrence.key
-            if exact.search(readable(passage_at(texts.load(suspect.occurrence).text, suspect.start))):
+            key, passage = (
+                suspect.occurrence.key,
+                passage_at(texts.load(suspect.occurrence).text, suspect.start),
+            )
+            if find_hits(readable(passage), {fold(identifier): Sought(identifier, 1.0)}):
                 candidates[key] = suspect._replace(score=candidates[key].score if key in candidates else 0.0)
-                spelled[key] += 1
-    if not spelled:
+                # When more is asked than the name, a run of outputs that mention it must not bury the answer.
+                outputs += share < 1 and not suspect.occurrence.is_prose
+                lifts[key] += (1 if share >= 0.5 else share) / (
+                    1 if suspect.occurrence.is_prose else max(1, outputs - 1)
+                )
+    if not lifts:
         return ranked
-    scores = {key: c.score + spelled[key] / len(question.identifiers) for key, c in candidates.items()}
-    best = max(scores.values())
+    scores = {key: candidate.score + lifts[key] for key, candidate in candidates.items()}
+    best = max(scores.values()) or 1
     return [
         candidates[key]._replace(score=scores[key] / best) for key in sorted(scores, key=lambda k: -scores[k])
     ]
+
+
+def _share(question: Question, identifier: str) -> float:
+    """The part of what the store knows of the question that the identifier makes up."""
+    words, known = content_words(identifier), [term for term in question.terms if term.forms]
+    return (
+        covered_share(known, sum(1 << n for n, term in enumerate(known) if term.word in words))
+        if known
+        else 1.0
+    )
 
 
 def _suspects(index: TextIndex, sieve: Sieve, identifier: str, ranked: list[Candidate]) -> list[Candidate]:
@@ -55,4 +73,5 @@ def _suspects(index: TextIndex, sieve: Sieve, identifier: str, ranked: list[Cand
     fused = [c._replace(start=starts[c.occurrence.key]) for c in ranked if c.occurrence.key in starts][
         :_CHECKED
     ]
-    return list({c.occurrence.key: c for c in [*sieve.take(retrieve, _CHECKED), *fused]}.values())
+    keys = {candidate.occurrence.key for candidate in fused}
+    return fused + [c for c in sieve.take(retrieve, _CHECKED) if c.occurrence.key not in keys]

@@ -16,7 +16,7 @@ MAX_TERMS = 24
 """As many as a 32-bit float has bits for; see `lexical.coverage`. The rarest are kept."""
 
 _FORMS_SCANNED, _FORMS_KEPT = 400, 8
-_SHORTEST_TYPO = 5
+_SHORTEST_TYPO, _SHORTEST_MISTYPED_NAME = 5, 7
 
 # With a date, these ask what went on; they are not its topic.
 _OVERVIEW_WORDS = frozenset(
@@ -48,7 +48,9 @@ _OVERVIEW_WORDS = frozenset(
         ]
     )
 )
-_CHINESE_STOP_WORDS = "为什么|是什么|怎么样|什么|怎么|如何|我们|你们|哪个|哪些|哪里|多少|是否|[的了吗呢]"
+_CHINESE_STOP_WORDS = "为什么|是什么|怎么样|什么|怎么|如何|我们|你们|哪个|哪些|哪里|多少|是否|没有|[的了吗呢]"
+_ASKER = r"\b(?:did|have|had|was|am|do) I\b(?<!how do I)|\bI(?:'m|'ve| \w+ed)\b|\bmy\b"
+_REASON = r"\b(?:why|decid|decision|reason|caus)|为什么"
 _IDENTIFIER = r"\w[._/\\:#@-]+\w|[a-z][A-Z]|[A-Za-z]\d|\d[A-Za-z]{3}"
 
 
@@ -58,7 +60,8 @@ class Term(NamedTuple):
     word: str
     forms: dict[str, int]
     rarity: float
-    corrected: bool = False
+    corrected: bool
+    is_name: bool
 
 
 class Question(NamedTuple):
@@ -66,6 +69,8 @@ class Question(NamedTuple):
     identifiers: list[str]
     dates: TimeRange | None
     date_words: str
+    is_about_asker: bool
+    wants_reason: bool
 
     @property
     def is_overview(self) -> bool:
@@ -75,16 +80,35 @@ class Question(NamedTuple):
 
 def read_question(text: str, index: TextIndex, now: int) -> Question:
     dated = find_dates(text, now)
-    words = _content_words(dated.rest if dated else text, keep_stop_words=not dated)
+    words = content_words(dated.rest if dated else text, keep_stop_words=not dated)
     by_stem = dict(zip(reversed(stems(words)), reversed(words), strict=True))
     if dated and by_stem.keys() <= _OVERVIEW_WORDS:
         by_stem = {}
-    terms = [_term(word, stem, index) for stem, word in sorted(by_stem.items())[: 8 * MAX_TERMS]]
+    identifiers = _identifiers(text)
+    names = _names(text, identifiers)
+    terms = [
+        _term(word, stem, index, word in names) for stem, word in sorted(by_stem.items())[: 8 * MAX_TERMS]
+    ]
     terms = sorted(terms, key=lambda term: (not term.forms, -term.rarity))[:MAX_TERMS]
-    return Question(terms, _identifiers(text), dated.range if dated else None, dated.words if dated else "")
+    return Question(
+        terms=terms,
+        identifiers=identifiers,
+        dates=dated.range if dated else None,
+        date_words=dated.words if dated else "",
+        is_about_asker=bool(re.search(_ASKER, text, re.IGNORECASE)),
+        wants_reason=bool(re.search(_REASON, text, re.IGNORECASE)),
+    )
 
 
-def _content_words(text: str, *, keep_stop_words: bool) -> list[str]:
+def _names(text: str, identifiers: list[str]) -> set[str]:
+    """Words with a capital inside a sentence, unless most have one, and the numbers in identifiers."""
+    capitalised = re.findall(r"(?<=[\w,] )[A-Z][A-Za-z]+", text)
+    capitalised = capitalised if 2 * len(capitalised) <= len(text.split()) else []
+    numbered = [word for word in words_of(" ".join(identifiers)) if not word.isalpha()]
+    return {*words_of(" ".join(capitalised)), *numbered}
+
+
+def content_words(text: str, *, keep_stop_words: bool = True) -> list[str]:
     """Stop words count only in a question that has no others."""
     content = text if text.isascii() else re.sub(_CHINESE_STOP_WORDS, " ", text)
     parts = [part for name in re.findall(r"[A-Za-z0-9]+", text) for part in name_parts(name)]
@@ -110,12 +134,13 @@ def idf(frequency: int, passages: int) -> float:
     return math.log(1 + (passages - min(frequency, passages) + 0.5) / (min(frequency, passages) + 0.5))
 
 
-def _term(word: str, stem: str, index: TextIndex) -> Term:
+def _term(word: str, stem: str, index: TextIndex, is_name: bool) -> Term:
     forms = _forms(word, stem, index)
-    intended = None if forms else _intended(word, index)
+    # A short name one letter from a known word is usually another name.
+    intended = None if forms or (is_name and len(word) < _SHORTEST_MISTYPED_NAME) else _intended(word, index)
     if intended:
         forms = _forms(intended, stems([intended])[0], index)
-    return Term(word, forms, idf(sum(forms.values()), len(index)), intended is not None)
+    return Term(word, forms, idf(sum(forms.values()), len(index)), intended is not None, is_name)
 
 
 def _forms(word: str, stem: str, index: TextIndex) -> dict[str, int]:
@@ -136,7 +161,7 @@ def _forms(word: str, stem: str, index: TextIndex) -> dict[str, int]:
 
 
 def _intended(word: str, index: TextIndex) -> str | None:
-    """The commonest indexed word one slip away. A first letter is rarely the slip, and names often rhyme."""
+    """The commonest indexed word one slip away. The first letter is rarely the slip."""
     if len(word) < _SHORTEST_TYPO or len(word) > 24 or not (word.isalpha() and word.isascii()):
         return None
     splits = [(word[:at], word[at:]) for at in range(1, len(word) + 1)]

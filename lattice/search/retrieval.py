@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from lattice.cache.catalog import Filters, Occurrence
 from lattice.cache.embedders import load_embedder
-from lattice.cache.extract import id_number, is_prose
+from lattice.cache.extract import id_number
 from lattice.cache.manager import Cache
 from lattice.cache.textindex import Match
 from lattice.search import lexical
@@ -17,6 +18,7 @@ from lattice.search.fusion import Channel
 from lattice.search.options import SearchOptions
 from lattice.search.question import Question
 from lattice.search.tree import Descent, descend
+from objects_format.derived import Summary
 
 DEPTH = 100
 BEAM, OVERVIEW_BEAM = 2, 12
@@ -37,15 +39,14 @@ class Retrieval:
         self._question = question
         self._options = options
         self.sieve = Sieve(cache, options.filters, question.dates)
-        self._sieves = [self.sieve, *self._dated_sieve()]
+        self._sieves = [self.sieve]
+        if question.dates and not question.is_overview:  # Its texts may rank too low to be found otherwise.
+            self._sieves.append(Sieve(cache, self._within_dates(), question.dates))
 
-    def _dated_sieve(self) -> list[Sieve]:
-        """A second pass within the question's dates, whose texts may rank too low to be found otherwise."""
-        dates, filters = self._question.dates, self._options.filters
-        if dates is None or self._question.is_overview:
-            return []
-        since, until = max(dates[0], filters.since or 0), min(dates[1], filters.until or dates[1])
-        return [Sieve(self._cache, replace(filters, since=since, until=until), dates)]
+    def _within_dates(self) -> Filters:
+        assert self._question.dates is not None
+        filters, (start, end) = self._options.filters, self._question.dates
+        return replace(filters, since=max(start, filters.since or 0), until=min(end, filters.until or end))
 
     def run(self) -> Retrieved:
         depth = max(DEPTH, self._options.limit)
@@ -59,7 +60,7 @@ class Retrieval:
     def _run(self, depth: int, beam: int) -> Retrieved:
         cache, terms, wanted = self._cache, self._question.terms, self._options.channels
         embedder = load_embedder(cache.embedder)
-        words = {term.word: term.rarity for term in terms}
+        words = {next(iter(t.forms)) if t.corrected else t.word: t.rarity for t in terms}
 
         def by_words(count: int, keys: Collection[int] | None) -> list[Match]:
             return lexical.bm25(cache.index, terms, count, keys)
@@ -67,11 +68,16 @@ class Retrieval:
         def by_vectors(count: int, keys: Collection[int] | None) -> list[Match]:
             return embedder.nearest(cache.catalog, cache.index, words, count, keys)
 
-        channels, descent = [], Descent([], [])
+        channels: list[Channel] = []
+        descent = Descent([], [])
         if "bm25" in wanted:
             channels.append(Channel("bm25", 1 - embedder.share, self._take(by_words, depth)))
         if "vector" in wanted:
-            channels.append(Channel("vector", embedder.share, self._take(by_vectors, depth), prose_only=True))
+            nearest = self._take(by_vectors, depth)
+            if embedder.is_dense and channels:  # Just past its last candidate, a cosine is still far from 0.
+                others = _keys(channels[0].candidates) - _keys(nearest)
+                nearest += self.sieve.admit(by_vectors(len(others), others))
+            channels.append(Channel("vector", embedder.share, nearest, prose_only=True))
         if "tree" in wanted:
             descent = descend(
                 cache.contents, self._question, OVERVIEW_BEAM if self._question.is_overview else beam
@@ -88,34 +94,38 @@ class Retrieval:
     def _from_episodes(self, descent: Descent, others: list[Channel]) -> list[Candidate]:
         """An episode vouches for those of its messages that another channel found.
 
-        With no such channel, as in an overview, it offers its opening request and its last reply.
+        When they found none, as for an overview, it offers its opening request and its last reply.
         """
-        known = {candidate.occurrence.key for channel in others for candidate in channel.candidates}
-        dates = self._question.dates if self._question.is_overview else None
+        known = {key for channel in others for key in _keys(channel.candidates)}
         candidates: dict[int, Candidate] = {}
-        repeats: Counter[str] = Counter()
+        repeats: Counter[str | None] = Counter()
         for score, branch in descent.episodes:
-            episode = branch.summary
-            conversation, record = episode.conversation or "", id_number(episode.record or "0")
-            events = self._cache.catalog.events_from(
-                conversation, record, episode.events, self._options.filters
-            )
-            said = [
-                e
-                for e in events
-                if is_prose(e.role, e.kind) and (not dates or dates[0] <= (e.time or 0) < dates[1])
-            ]
+            said = self._messages_in(branch.summary)
             if known:
-                offered = [(event, score) for event in said if event.key in known]
+                offered = [Candidate(message, 0, score) for message in said if message.key in known]
             else:
-                repeats[conversation] += 1  # An overview should name many conversations, not one many times.
-                asked = islice((event for event in said if event.role == "user"), 1)
-                answered = islice((event for event in reversed(said) if event.role != "user"), 1)
-                score /= repeats[conversation]
-                offered = [*((event, score) for event in asked), *((event, score / 2) for event in answered)]
-            for event, value in offered:
-                candidates.setdefault(event.key, Candidate(event, 0, value))
+                repeats[branch.summary.conversation] += 1  # Better many conversations than one many times.
+                offered = _ends(said, score / repeats[branch.summary.conversation])
+            for candidate in offered:
+                candidates.setdefault(candidate.occurrence.key, candidate)
         return list(candidates.values())
+
+    def _messages_in(self, episode: Summary) -> list[Occurrence]:
+        catalog = self._cache.catalog
+        run = catalog.run_of_events(
+            episode.conversation or "", id_number(episode.record or "0"), episode.events
+        )
+        filters = self._within_dates() if self._question.is_overview else self._options.filters
+        return [event for event in catalog.events(run, filters) if event.is_prose]
+
+
+def _ends(said: list[Occurrence], score: float) -> list[Candidate]:
+    asked = [Candidate(message, 0, score) for message in said if message.role == "user"]
+    return asked[:1] + [Candidate(message, 0, score / 2) for message in said if message.role != "user"][-1:]
+
+
+def _keys(candidates: list[Candidate]) -> set[int]:
+    return {candidate.occurrence.key for candidate in candidates}
 
 
 def _disagreement(channels: list[Channel], depth: int) -> str | None:
@@ -125,11 +135,7 @@ def _disagreement(channels: list[Channel], depth: int) -> str | None:
     first, second = (
         set(
             islice(
-                (
-                    c.occurrence.key
-                    for c in channel.candidates
-                    if is_prose(c.occurrence.role, c.occurrence.kind)
-                ),
+                (c.occurrence.key for c in channel.candidates if c.occurrence.is_prose),
                 _COMPARED,
             )
         )

@@ -25,15 +25,18 @@ def descend(contents: Contents, question: Question, beam: int) -> Descent:
     level = children(contents.objects, contents.summary)
     while level:
         in_range = [branch for branch in level if _overlaps(branch.summary, question.dates)]
-        scored = sorted(
-            ((_score(b.summary, question), b) for b in in_range), key=lambda p: (-p[0], p[1].path)
-        )
+        # A node lists only its commonest terms, so spare room in the beam goes to the latest ones.
+        scored = sorted(((_score(b.summary, question), b) for b in in_range), key=_best_first)
         episodes += [(score, branch) for score, branch in scored if score and not branch.tree]
-        # A node lists only its commonest terms, so an only child is followed even without a match.
-        kept = [b for score, b in scored if b.tree and (score or question.dates or len(scored) == 1)][:beam]
+        kept = [branch for _, branch in scored if branch.tree][:beam]
         steps.append(TreeStep(len(level), len(level) - len(in_range), [branch.path for branch in kept]))
         level = [child for branch in kept for child in children(contents.objects, branch.tree, branch.path)]
-    return Descent(sorted(episodes, key=lambda pair: (-pair[0], pair[1].path))[: 2 * beam], steps)
+    return Descent(sorted(episodes, key=_best_first)[: 2 * beam], steps)
+
+
+def _best_first(scored: tuple[float, Branch]) -> tuple[float, int, str]:
+    score, branch = scored
+    return -score, -(branch.summary.end or 0), branch.path
 
 
 def _overlaps(summary: Summary, dates: TimeRange | None) -> bool:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class Embedding(NamedTuple):
-    """Sparse `features` go to the inverted index, weighted by `norm`; a dense `vector` goes to the catalog."""
+    """Sparse `features`, weighted by `norm`, go to the inverted index; a dense `vector` to the catalog."""
 
     features: str = ""
     norm: float = 1.0
@@ -24,6 +24,7 @@ class Embedder(Protocol):
 
     share: float
     """Its part of the fused score; BM25 has the rest."""
+    is_dense: bool
 
     def embed(self, text: str) -> Embedding: ...
 
@@ -35,7 +36,7 @@ class Embedder(Protocol):
         count: int,
         keys: Collection[int] | None,
     ) -> list[Match]:
-        """The `count` texts, among `keys` if given, closest to the query's words, which are weighted by rarity."""
+        """The `count` texts, among `keys` if given, closest to the query's weighted words."""
         ...
 
 

@@ -31,7 +31,8 @@ def _features(word: str) -> tuple[str, ...]:
 
 
 class Hashed:
-    share = 0.25
+    share = 0.2
+    is_dense = False
 
     def embed(self, text: str) -> Embedding:
         features: set[str] = set().union(*map(_features, set(words_of(text))))

@@ -3,7 +3,7 @@
 The files are read directly, because the package's loader falls back on downloading.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -17,10 +17,13 @@ _WEIGHTS = "weights/l2_supercat_256.safetensors"
 _TOKENIZER = "tokenizers/l2_supercat_tokenizer_config.json"
 _DIMENSIONS = 256
 _BLOCK_ROWS = 8192
+_ASSUMED_VECTORS = 20
+"""The mean of a few vectors is those vectors, so in a small store it is shrunk toward nothing."""
 
 
 class WordLlama:
     share = 0.6
+    is_dense = True
 
     def __init__(self) -> None:
         package = find_spec("wordllama")
@@ -61,25 +64,31 @@ class WordLlama:
         places, data = catalog.vectors()
         if not places or not words:
             return []
-        query = self._quantise(sum(self._sum(word) * rarity for word, rarity in words.items())).astype(
-            "float32"
-        )
+        query = sum(self._sum(word) * rarity for word, rarity in words.items())
         cosines = self._cosines(self._numpy.frombuffer(data, "int8").reshape(-1, _DIMENSIONS), query)
         typical = float(cosines.mean(dtype="float64"))
         best: dict[int, Match] = {}
         for row in self._numpy.argsort(-cosines, kind="stable").tolist():
             key, start = places[row]
-            if len(best) == count or cosines[row] < typical:
+            if len(best) >= count or cosines[row] < typical:
                 break
             if keys is None or key in keys:
-                best.setdefault(key, Match(key, start, round(float(cosines[row]) - typical, 5)))
+                best.setdefault(key, Match(key, start, round(float(cosines[row]) - typical, 4)))
         return list(best.values())
 
     def _cosines(self, vectors: Any, query: Any) -> Any:
-        """The products are small whole numbers, so they are exact on any machine."""
-        numpy, parts = self._numpy, []
+        """With the store's mean vector taken out, since what all its texts share tells none apart."""
+        numpy = self._numpy
+        mean = sum(block.sum(axis=0) for block in self._unit_blocks(vectors)) / (
+            len(vectors) + _ASSUMED_VECTORS
+        )
+        query = self._unit(query)
+        return numpy.concatenate([self._unit(block - mean) @ query for block in self._unit_blocks(vectors)])
+
+    def _unit_blocks(self, vectors: Any) -> Iterator[Any]:
         for start in range(0, len(vectors), _BLOCK_ROWS):
-            block = vectors[start : start + _BLOCK_ROWS].astype("float32")
-            lengths = numpy.sqrt(numpy.einsum("ij,ij->i", block, block)) * numpy.sqrt(query @ query)
-            parts.append(block @ query / numpy.maximum(lengths, 1))
-        return numpy.concatenate(parts)
+            yield self._unit(vectors[start : start + _BLOCK_ROWS].astype("float32"))
+
+    def _unit(self, vectors: Any) -> Any:
+        lengths = self._numpy.sqrt(self._numpy.einsum("...i,...i->...", vectors, vectors))
+        return vectors / self._numpy.maximum(lengths, 1e-6)[..., None]
