@@ -84,13 +84,13 @@ def _tool_result(event: Event) -> Fields | None:
 def _whole_output(event: Event, shown: str) -> tuple[bytes, bool]:
     """The output before Pi cut it, and whether that could be had."""
     spill = text(fields(event.payload.get("details")).get("fullOutputPath"))
-    whole = read_spill(event, spill) if spill else None
+    if not spill:
+        return encoded(shown), True
+    structured = fields(event.payload.get("structuredContent"))
+    kept = text(structured.get("output")) if structured.get("truncated") is False else None
+    whole = encoded(kept) if kept else read_spill(event, spill)
     if not whole:
-        structured = fields(event.payload.get("structuredContent"))
-        kept = text(structured.get("output")) if spill and structured.get("truncated") is False else None
-        if not kept:
-            return encoded(shown), not spill
-        whole = encoded(kept)
+        return encoded(shown), False
     # After its note on the cut, Pi says how the command ended. The file does not.
     _, note, ending = shown.rpartition(f"{spill}]")
     return whole + encoded(ending if note else ""), True

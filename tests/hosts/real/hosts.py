@@ -6,6 +6,7 @@ import platform
 import subprocess
 from pathlib import Path
 
+from lattice import Store
 from tests.support import lattice, long_output, write
 
 FACT = "the kestrel gateway listens on port 48213"
@@ -50,5 +51,6 @@ def search(query, *flags):
 
 
 def assert_healthy():
-    assert json.loads(lattice("status", "--json").stdout)["warnings"] == []
-    assert json.loads(lattice("doctor", "--json").stdout)["ok"]
+    with Store() as store:
+        assert store.status().warnings == [] and store.status().leases == 0
+        assert [check for check in store.doctor().checks if not check.ok] == []

@@ -1,4 +1,5 @@
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ def claude(model, *arguments):
         ANTHROPIC_BASE_URL=model.url,
         ANTHROPIC_API_KEY="dummy",
         CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
+        MCP_CONNECT_TIMEOUT_MS="60000",  # A busy machine may need longer than the default to start the server.
     )
 
 
@@ -87,3 +89,14 @@ def test_a_store_in_a_subfolder_is_served_until_uninstall(model, project, monkey
     claude(model, "Say something about godwits")
     assert not any("lattice" in name for name in offered(model))
     lattice("search", "--phrase", "godwits", exits=1)
+
+
+def test_a_linked_worktree_uses_its_main_checkouts_store(model, project, home, monkeypatch):
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    subprocess.run([*git, "commit", "--quiet", "--allow-empty", "-m", "Begin"], check=True)
+    subprocess.run([*git, "worktree", "add", "--quiet", home / "branch"], check=True)
+    monkeypatch.chdir(home / "branch")
+    lattice("install", "claude")
+    claude(model, "Say something about avocets")
+    monkeypatch.chdir(project)
+    assert "mcp__lattice__memory_search" in offered(model) and search("avocets")

@@ -77,7 +77,8 @@ def test_a_later_session_recalls_an_earlier_one_and_sees_its_own_lease(model):
     pi(model, "Where was it?")
     found, status, missing, leases = model.results()
     assert "Lisbon" in found and first_json(status)["conversations"] == 1 and "No observation" in missing
-    assert leases.strip() == "1" and json.loads(lattice("status", "--json").stdout)["leases"] == 0
+    assert leases.strip() == "1"
+    assert_healthy()
 
 
 def test_the_commands(model):
