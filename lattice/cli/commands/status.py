@@ -1,0 +1,70 @@
+from collections.abc import Iterator
+
+import click
+
+from lattice.cli import output, render
+from lattice.cli.context import common_options, open_store
+from lattice.cli.output import paint, safe, short
+from lattice.health.status import Status
+from lattice.history.sync.tracking import RemoteState
+from lattice.phrases import plural, size
+from lattice.vault.counters import Counters
+
+
+@click.command("status")
+@common_options
+def command(as_json: bool) -> None:
+    """Show what the store holds, its quota, its remotes and any warnings.
+
+    \b
+    Example:
+      lattice status
+    """
+    status = open_store().status()
+    if as_json:
+        output.emit(status)
+    else:
+        output.say(*(f"{paint(f'{label:10}', bold=True)} {text}" for label, text in _rows(status)))
+
+
+def _rows(status: Status) -> Iterator[tuple[str, str]]:
+    storage, head = status.storage, status.head
+    yield "Store", render.path(status.store)
+    yield (
+        "Snapshot",
+        f"{paint(short(head.id), 'yellow')}{render.tags(head)} {render.when(head.time)}"
+        if head
+        else "none yet",
+    )
+    yield "Holds", f"{plural(status.events, 'event')} in {plural(status.conversations, 'conversation')}"
+    quota = f"{size(storage.artifact_bytes)} of the {size(storage.quota_bytes)} quota"
+    yield "Vault", f"{plural(status.artifacts, 'artifact')}, {quota}, {plural(status.leases, 'live lease')}"
+    yield "On disk", f"{size(storage.object_bytes)}, and {size(storage.cache_bytes)} of cache"
+    if status.pending or status.pending_imports:
+        waiting = f"{plural(status.pending, 'tool result')} and {plural(status.pending_imports, 'log')}"
+        yield "Pending", f"{waiting}, for the next `lattice add` or `commit`"
+    yield from _savings(status.counters)
+    yield from (("Remote", _remote(remote)) for remote in status.remotes)
+    yield from (
+        ("Warning", paint(f"{render.when(w.time)} {safe(w.message)}", "yellow")) for w in status.warnings
+    )
+
+
+def _savings(counters: Counters) -> Iterator[tuple[str, str]]:
+    if counters.archived or counters.failures:
+        shown = f"the model saw {size(counters.bytes_shown)} of {size(counters.bytes_in)}"
+        failed = f"; {plural(counters.failures, 'failure')}" * bool(counters.failures)
+        yield "Receipts", f"{counters.replaced:,} for {plural(counters.archived, 'result')}; {shown}{failed}"
+    if counters.reductions:
+        yield (
+            "Reduced",
+            f"{plural(counters.reductions, 'time')}, saving {plural(counters.tokens_saved, 'token')}",
+        )
+
+
+def _remote(remote: RemoteState) -> str:
+    unpushed = [plural(remote.ahead, "snapshot")] * bool(remote.ahead)
+    unpushed += ["tags"] * remote.tags_unpushed + ["removals"] * remote.removals_unpushed
+    state = f"ahead by {' and '.join(unpushed)}" if unpushed else "nothing to push"
+    synced = f"last synced {render.when(remote.last_sync)}" if remote.last_sync else "never synced"
+    return f"{safe(remote.name)}: {state}; {synced}"
