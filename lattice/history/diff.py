@@ -107,36 +107,27 @@ def _conversation_change(
 ) -> ConversationChange:
     subject = after or before
     assert subject is not None
-    if before and after:
-        messages = _only_in(after, before)
-        added, removed = len(messages), len(_only_in(before, after))
-    else:
-        messages = _only_in(after, None) if after and not stat else []
-        count = len(messages) or _count(subject)
-        added, removed = (count, 0) if after else (0, count)
+    messages = _only_in(after, before)
     return ConversationChange(
         id=subject.id,
         change="changed" if before and after else "added" if after else "removed",
         agent=subject.node.agent,
         title=subject.newest.title,
-        messages_added=added,
-        messages_removed=removed,
-        sources_added=[s for s in after.node.sources if not before or s not in before.node.sources]
-        if after
-        else [],
+        messages_added=len(messages),
+        messages_removed=len(_only_in(before, after)),
+        sources_added=sorted(_sources(after) - _sources(before)),
         messages=[] if stat else messages,
     )
 
 
-def _count(conversation: StoredConversation) -> int:
-    """A lone version's outline has the number, which spares reading a whole import for its `stat`."""
-    if len(conversation.versions) == 1:
-        return conversation.newest.outline.events
-    return len(_only_in(conversation, None))
+def _sources(conversation: StoredConversation | None) -> set[Source]:
+    return set(conversation.node.sources) if conversation else set()
 
 
-def _only_in(conversation: StoredConversation, other: StoredConversation | None) -> list[Message]:
+def _only_in(conversation: StoredConversation | None, other: StoredConversation | None) -> list[Message]:
     """The messages that `other` lacks, oldest version first, and once however many versions hold them."""
+    if conversation is None:
+        return []
     seen = list(other.versions.values()) if other else []
     messages: list[Message] = []
     for version in reversed(conversation.newest_first):

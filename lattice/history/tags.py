@@ -85,7 +85,7 @@ def _check_name(repository: Repository, name: str) -> None:
     if not re.fullmatch(_NAME, name):
         raise InvalidArgument(
             f"{name!r} is not a valid name for a tag.",
-            "Use up to 100 letters, digits and _ . / + -, beginning with a letter or a digit, without two dots in a row.",
+            "Use up to 100 letters, digits and _ . / + -. Begin with a letter or digit, and avoid `..`.",
         )
 
 

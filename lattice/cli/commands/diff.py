@@ -65,7 +65,8 @@ def _conversation(change: ConversationChange) -> str:
         if count
     ]
     summary = ", ".join(counts) or ("a new source" if change.sources_added else "no message changed")
-    return f"{_label(change.change, 'conversation', change.id)}  {change.agent}  {_brief(change.title)}  ({summary})"
+    label = _label(change.change, "conversation", change.id)
+    return f"{label}  {change.agent}  {_brief(change.title)}  ({summary})"
 
 
 def _details(change: ConversationChange) -> Iterator[str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
 
 from msgspec import Struct, structs
 
@@ -14,18 +13,15 @@ from lattice.history.removal.sweep import sweep
 from lattice.history.sync import tracking
 from lattice.history.sync.addresses import without_credentials
 from lattice.history.sync.damage import Survey
+from lattice.history.sync.negotiation import haves, settled
 from lattice.history.sync.receiving import Receiver
 from lattice.history.sync.remotes import remote_url
 from lattice.history.sync.restoring import restore
-from lattice.history.sync.state import STATE_REF, Tips, store_refs
+from lattice.history.sync.state import STATE_REF, Tips
 from lattice.history.sync.tracking import Tracking
 from lattice.history.sync.transport import Offer, Transport, connect, unsound
-from lattice.store.refs import MAIN, ObjectId
 from lattice.store.repack import merge_small_packs
 from lattice.store.repository import Repository
-from lattice.store.snapshots import walk
-
-_RECENT_HAVES = 32
 
 
 class PullReport(Struct, frozen=True, kw_only=True):
@@ -66,7 +62,7 @@ def pull_from(
     repair = restore(repository, transport, survey.flawed) if survey.finds_damage() else None
     commit_pending(repository)
     known = tracking.recall(repository, remote, url)
-    offer = transport.fetch(_haves(repository, known), _settled(repository, known))
+    offer = transport.fetch(haves(repository, known), settled(repository, known))
     merged, now = _merge(repository, offer, known, url, prune=prune, message=f"Merge {remote}")
     tracking.remember(repository, remote, now)
     _tidy(repository)
@@ -81,21 +77,6 @@ def pull_from(
         restored=repair.objects if repair else 0,
         bytes=offer.source.transferred + (repair.bytes if repair else 0),
     )
-
-
-def _haves(repository: Repository, known: Tracking | None) -> list[ObjectId]:
-    """Commits that the remote may share: its last known head, our newest, then ever sparser old ones."""
-    history = (commit.name for commit in walk(repository.objects, repository.refs.get(MAIN)))
-    recent, theirs = list(islice(history, _RECENT_HAVES)), known.tips.head if known else None
-    if theirs and theirs in repository.objects:
-        return [theirs, *recent]
-    older = list(history)
-    return recent + older[:: 1 + len(older) // 200]
-
-
-def _settled(repository: Repository, known: Tracking | None) -> set[ObjectId]:
-    """Refs at these commits have nothing to give."""
-    return {*store_refs(repository.refs).values(), *([known.state.encode()] if known and known.state else [])}
 
 
 def _merge(

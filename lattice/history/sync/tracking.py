@@ -25,8 +25,8 @@ _Name = Annotated[str, Meta(pattern="^[0-9a-f]{40}$")]
 class Tracking(Struct, frozen=True, kw_only=True):
     """The remote as it was when this store last merged or pushed it.
 
-    `snapshot` names its `head` across a rewrite. `landmarks` are the upper trees of that snapshot:
-    those that survive a rewrite here spare the next push from sending everything again.
+    `snapshot` names its `head` across a rewrite. Those of its `landmarks` that survive one here
+    spare the next push from sending everything again.
     """
 
     url: str
@@ -80,12 +80,12 @@ def unpushed(objects: Objects, head: ObjectId | None, known: Tracking | None) ->
     """The snapshots that the remote lacks. If `gc` has dropped its newest, time has to tell."""
     base = known.snapshot if known else None
     commits = commits_since(objects, head, lambda commit: commit.snapshot.id == base)
-    if known and commits and not commits[0].snapshot.parents and _is_closed(commits):
+    if known and _is_all_history(commits):
         return [commit for commit in commits if commit.snapshot.time >= known.snapshot_time]
     return commits
 
 
-def _is_closed(commits: list[Commit]) -> bool:
+def _is_all_history(commits: list[Commit]) -> bool:
     names = {commit.name for commit in commits}
     return all(names.issuperset(commit.snapshot.parents) for commit in commits)
 
@@ -93,7 +93,6 @@ def _is_closed(commits: list[Commit]) -> bool:
 def describe(objects: Objects, url: str, state: ObjectId | None, tips: Tips) -> Tracking:
     """A remote that holds `tips`, which must be among `objects`."""
     snapshot = read_commit(objects, tips.head).snapshot if tips.head else None
-    shelves = _subtrees(objects, [snapshot.tree] if snapshot else [])
     return Tracking(
         url=url,
         time=clock.now(),
@@ -103,8 +102,13 @@ def describe(objects: Objects, url: str, state: ObjectId | None, tips: Tips) -> 
         tags=_text(tips.tags),
         snapshot=snapshot.id if snapshot else None,
         snapshot_time=snapshot.time if snapshot else -1,
-        landmarks=[name.decode() for name in _subtrees(objects, shelves)],
+        landmarks=[name.decode() for name in landmarks(objects, tips.head)],
     )
+
+
+def landmarks(objects: Objects, head: ObjectId | None) -> list[ObjectId]:
+    """The few dozen trees two levels down a snapshot, which between them hold nearly all of it."""
+    return _subtrees(objects, _subtrees(objects, [read_commit(objects, head).snapshot.tree] if head else []))
 
 
 def _subtrees(objects: Objects, trees: list[ObjectId]) -> list[ObjectId]:
