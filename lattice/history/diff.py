@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, compress
 from typing import Literal
 
 from msgspec import Struct
@@ -138,18 +138,21 @@ def _only_in(conversation: StoredConversation | None, other: StoredConversation 
 
 
 def _beyond(agent: str, version: Version, seen: list[Version]) -> list[Message]:
-    """Whole chunks are parsed, so that a new result still finds the name of its tool in an old call."""
-    records = list(version.records(skip=_chunks(*seen)))
+    """Old records of a new chunk are parsed too, so that a result finds its tool's name in an old call."""
     had: Counter[str] = Counter()
     for known in seen:
         had |= Counter(content_id(record.data) for record in known.records(skip=_chunks(version)))
-    fresh = set()
-    for record in records:
-        name = content_id(record.data)
-        had[name] -= 1
-        if had[name] < 0:
-            fresh.add((name, record.line))
-    return [message for message in messages_of(agent, records) if (message.id, message.line) in fresh]
+    records = [((content_id(r.data), r.line), r) for r in version.records(skip=_chunks(*seen))]
+    is_new = [_is_spent(had, name) for (name, _), _ in records]
+    fresh = {key for key, _ in compress(records, is_new)}
+    # A document has no lines, so there a message said again cannot be told from its old twin.
+    wanted = (record for (key, record), new in zip(records, is_new, strict=True) if new or key not in fresh)
+    return [message for message in messages_of(agent, wanted) if (message.id, message.line) in fresh]
+
+
+def _is_spent(stock: Counter[str], name: str) -> bool:
+    stock[name] -= 1
+    return stock[name] < 0
 
 
 def _chunks(*versions: Version) -> frozenset[ChunkRef]:

@@ -43,7 +43,8 @@ def test_remote_push_clone_and_pull(cli, store, hub):
     say(store, "b", "more")
     assert cli("push --json")["bytes"] > 0
     assert cli("push --store ../desktop", exits=1) == (
-        "error: origin has changes that this store has not merged.\nhint: Run `lattice pull`, then push again.\n"
+        "error: origin has changes that this store has not merged.\n"
+        "hint: Run `lattice pull`, then push again.\n"
     )
     assert (
         cli("pull --store ../desktop")
