@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from msgspec import Struct
 
 from lattice.cache.manager import Cache, CacheManager
-from lattice.cache.schema import SLOT_BITS
+from lattice.cache.schema import OTHER_LANE, SLOT_BITS
 from lattice.errors import InvalidArgument
 from lattice.history.names import NamedArtifact, NamedConversation, NamedRecord, resolve
 from lattice.history.removal.belongings import with_belongings
@@ -17,10 +17,11 @@ from objects_format.ledgers import Removals
 
 _REPLAYS = f"""
     SELECT DISTINCT theirs.conversation FROM versions AS ours
-    JOIN events AS said ON said.id >= ours.slot << {SLOT_BITS} AND said.id < (ours.slot + 1) << {SLOT_BITS}
+    JOIN events AS said ON said.id >= ours.slot << {SLOT_BITS}
+        AND said.id < (ours.slot << {SLOT_BITS}) + {OTHER_LANE}
     JOIN events AS again ON again.key = said.key AND (again.time = said.time OR said.length >= 200)
     JOIN versions AS theirs ON theirs.slot = again.id >> {SLOT_BITS}
-    WHERE ours.conversation = ? AND said.kind = 'message' AND said.role IN ('user', 'assistant')
+    WHERE ours.conversation = ?
 """
 
 

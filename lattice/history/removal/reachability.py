@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from lattice.errors import StoreDamaged
 from lattice.store.objects import Objects, decode_tree
 from lattice.store.packs import COMMIT, TAG, TREE, PackWriter
 from lattice.store.refs import ObjectId
@@ -10,6 +9,7 @@ from lattice.store.repository import Repository
 
 _LINKS = (b"tree", b"parent", b"object")
 _INDEX_BYTES_PER_OBJECT = 28
+_EMPTY_PACK_AND_INDEX_BYTES = 1104
 
 
 def reachable(repository: Repository, roots: Iterable[ObjectId | None]) -> set[ObjectId]:
@@ -38,17 +38,14 @@ def _children(objects: Objects, name: ObjectId) -> Iterator[tuple[ObjectId, bool
 
 def require_sound(repository: Repository, names: set[ObjectId], pack: PackWriter | None = None) -> int:
     """Raises unless each object has an undamaged copy. Returns about how large a pack of them would be."""
-    objects, size = repository.objects, 0
+    objects, size = repository.objects, _EMPTY_PACK_AND_INDEX_BYTES
     unseen = set(names)
     for name, length in _intact_entries(objects, pack):
         if name in unseen:
             unseen.remove(name)
             size += length + _INDEX_BYTES_PER_OBJECT
             repository.progress("Checking objects", len(names) - len(unseen), len(names))
-    try:
-        return size + sum(len(objects.read(name, check=True)[1]) for name in sorted(unseen))
-    except StoreDamaged as error:
-        raise StoreDamaged(f"{error.message} Nothing was deleted.") from error
+    return size + sum(len(objects.read(name, check=True)[1]) for name in sorted(unseen))
 
 
 def _intact_entries(objects: Objects, pack: PackWriter | None) -> Iterator[tuple[ObjectId, int]]:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from lattice import clock
 from lattice.derive.transaction import Transaction
+from lattice.errors import StoreDamaged
 from lattice.history.removal.protection import Protection
 from lattice.history.removal.publishing import Proposal, Survivors, local_state
 from lattice.history.removal.rewriting import Rewrite
@@ -33,8 +34,7 @@ class Removal:
         self.removals = self._before.removals
         self._folded = self._after = self._before._replace(head=self.head.name if self.head else None)
         self.protection = Protection(repository, [self._after.head], self._after.tags)
-        self.survivors: Survivors | None = None
-        self.is_published = False
+        self.published: Survivors | None = None
 
     def _with_pending(self) -> Commit | None:
         change = self._change
@@ -67,20 +67,27 @@ class Removal:
     def conclude(self, *, erasing: bool, dry_run: bool) -> Survivors:
         """Checks that the removal can be carried through and, unless `dry_run`, publishes it."""
         proposal = Proposal(self._repository, self._pack, self._before, self._after)
-        self.survivors = proposal.check(erasing=erasing and self.removes_anything)
+        survivors = proposal.check(erasing=erasing and self.removes_anything)
         if not dry_run:
             proposal.publish(sweep=erasing or self.removes_anything)
+            self.published = survivors
+        return survivors
+
+    def clean_up(self) -> None:
+        """Frees the space of what was removed, once the pack is closed."""
+        if self.published:
             self._repository.pending.clear(self._change.folded)
-            self.is_published = True
-        return self.survivors
+            free = sweep if self._repository.sweep_marker.exists() else collect
+            free(self._repository, self.published.names)
 
 
 @contextmanager
 def removing(repository: Repository) -> Iterator[Removal]:
-    """Needs the writer's lock. Frees the space of whatever was published inside."""
-    with repository.objects.writing() as pack:
-        removal = Removal(repository, pack)
-        yield removal
-    if removal.is_published and removal.survivors:
-        free = sweep if repository.sweep_marker.exists() else collect
-        free(repository, removal.survivors.names)
+    """Needs the writer's lock."""
+    try:
+        with repository.objects.writing() as pack:
+            removal = Removal(repository, pack)
+            yield removal
+    except StoreDamaged as error:
+        raise StoreDamaged(f"{error.message} Nothing was deleted.", error.hint) from error
+    removal.clean_up()
