@@ -1,0 +1,199 @@
+import os
+import shutil
+
+import pytest
+
+from lattice.errors import Declined, StoreTooNew
+from lattice.history.removal import reconcile, scrubber
+from tests.removal.support import (
+    JANUARY,
+    JUNE,
+    SECRET,
+    assert_invariants,
+    at,
+    conversation_of,
+    files,
+    snapshot_ids,
+    tree,
+)
+from tests.support import assert_sound, claude_log, git, has, holds, say, tool_result, write
+
+TOKEN = "ghp_" + "Zq7Lm2Xv9Rt4" * 3
+
+
+def send(source, target, **options):
+    source.push()
+    return target.pull(**options)
+
+
+def commit(store):
+    return git(store.path, "rev-parse", "HEAD")
+
+
+def assert_agree(first, second):
+    """After one more round they have the very same commits, and another round changes nothing."""
+    send(first, second, prune=True)
+    assert commit(first) == commit(second) and not send(second, first).changed
+    for store in (first, second):
+        assert_sound(store)
+        assert_invariants(store)
+
+
+def test_without_new_removals_nothing_is_rewritten(laptop, desktop, monkeypatch):
+    say(laptop, "a", f"it is {SECRET}")
+    laptop.redact(SECRET)
+    monkeypatch.delattr(reconcile, "Rewrite")
+    assert send(laptop, desktop).snapshots_received == 1
+    say(laptop, "b", "ahead")
+    assert not send(laptop, desktop).merged
+    say(laptop, "c", "on one side")
+    say(desktop, "d", "on the other")
+    assert send(laptop, desktop).merged
+    assert_agree(desktop, laptop)
+
+
+def test_the_merged_tree_is_the_same_in_either_order(laptop, desktop):
+    for store, other, ending in ((laptop, desktop, "one way"), (desktop, laptop, "another way")):
+        say(store, "a", "a common start", ending)
+        store.put("seen by both", session="a", call="1")
+        store.commit()
+        other.add_remote("direct", str(shutil.copytree(store.path, store.path.with_name("copy"))))
+    laptop.pull("direct")
+    desktop.pull("direct")
+    assert tree(laptop) == tree(desktop) and has(laptop, "another way")
+
+
+def test_a_stale_machine_is_told_what_would_go_and_keeps_it_until_it_agrees(laptop, desktop):
+    say(laptop, "a", "the walrus")
+    send(laptop, desktop)
+    say(desktop, "a", "the walrus", "grew while offline")
+    desktop.put("output while offline", session="a")
+    desktop.commit()
+    laptop.forget(conversation_of(laptop, "walrus"))
+    before = files(desktop)
+    with pytest.raises(Declined, match=r"forgotten: conversation \w+ the walrus\n  forgotten: tool result"):
+        send(laptop, desktop)
+    assert files(desktop) == before
+    assert desktop.pull(prune=True).erased == 2 and not holds(desktop.path, "while offline")
+    assert_agree(desktop, laptop)
+
+
+def test_a_stale_remote_brings_nothing_back(laptop, desktop):
+    say(laptop, "a", f"it is {SECRET}")
+    send(laptop, desktop)
+    say(desktop, "b", f"again {SECRET} here")
+    desktop.tag(f"at-{SECRET}")
+    cited = desktop.search("again").results[0].id
+    laptop.redact(SECRET)
+    assert send(desktop, laptop).erased == 0 and not holds(laptop.path, SECRET)
+    assert laptop.raw(cited) == laptop.raw(laptop.search("again", at="at-REDACTED").results[0].id)
+    assert_agree(laptop, desktop)
+
+
+def test_an_erasure_that_takes_nothing_here_needs_no_consent(laptop, desktop):
+    say(desktop, "b", "unrelated")
+    say(laptop, "a", f"it is {SECRET}")
+    laptop.redact(SECRET)
+    assert send(laptop, desktop).erased == 0 and desktop.put(SECRET).redactions == 1
+
+
+def test_thinning_travels_and_keeps_the_remotes_commits(laptop, desktop):
+    for name in "abc":
+        say(laptop, name, f"log {name}")
+    send(laptop, desktop)
+    say(laptop, "d", "log d")
+    laptop.gc(keep_last=1)
+    assert not send(laptop, desktop).merged and commit(desktop) == commit(laptop)
+
+
+def test_a_snapshot_thinned_there_and_tagged_here_returns_to_its_place(laptop, desktop):
+    for name in "abc":
+        say(laptop, name, f"log {name}")
+    send(laptop, desktop)
+    third, second, _ = snapshot_ids(laptop)
+    desktop.tag("keep", second)
+    laptop.gc(keep_last=1)
+    send(laptop, desktop)
+    assert snapshot_ids(desktop) == [third, second]
+    assert_agree(desktop, laptop)
+    desktop.untag("keep")
+    assert desktop.gc().snapshots_removed == [second]
+    assert_agree(desktop, laptop)
+
+
+@pytest.mark.parametrize("protector", ["tag", "lease", "receipt", None])
+def test_expiry_yields_to_what_protects_on_this_machine(laptop, desktop, protector):
+    with at(JANUARY):
+        result = laptop.put("the cherished output\n" * 1000, session="s")
+    send(laptop, desktop)
+    match protector:
+        case "tag":
+            desktop.tag("precious")
+        case "lease":
+            desktop.lease("s", os.getpid())
+        case "receipt":
+            say(desktop, "b", tool_result("call", result.content))
+    say(laptop, "a", "moving on")
+    with at(JUNE):
+        laptop.gc()
+    assert send(laptop, desktop).expired == (protector is None)
+    assert (result.artifact.encode() in git(desktop.path, "ls-tree", "-r", "HEAD")) == (protector is not None)
+    assert_invariants(desktop)
+
+
+def test_losing_a_conversation_to_expiry_needs_consent_even_at_a_version_that_gc_never_saw(laptop, desktop):
+    say(laptop, "a", "early words", day="2026-01-01")
+    send(laptop, desktop)
+    say(desktop, "b", "recent work", day="2026-05-30")
+    say(laptop, "a", "early words", "late words", day="2026-01-01")
+    with at(JUNE):
+        laptop.gc(keep_last=1)
+        laptop.gc(conversation_days=30)
+    with pytest.raises(Declined, match="expired: conversation"):
+        send(laptop, desktop)
+    desktop.pull(prune=True)
+    assert not holds(desktop.path, "early words") and has(desktop, "recent work")
+    assert_agree(desktop, laptop)
+
+
+def test_a_conversation_that_grew_elsewhere_outlives_its_expiry(laptop, desktop):
+    say(laptop, "a", "early words", day="2026-01-01")
+    send(laptop, desktop)
+    say(desktop, "a", "early words", "resumed", day="2026-01-01")
+    with at(JUNE):
+        laptop.gc(conversation_days=30)
+    assert send(laptop, desktop).expired == 0
+    assert_agree(desktop, laptop)
+    assert has(laptop, "early words")
+
+
+def test_what_one_machine_removes_while_another_cleans_it_stays_removed(laptop, desktop):
+    say(laptop, "a", f"an idle log with {SECRET}", day="2026-01-01")
+    artifact = laptop.put(f"a dump with {SECRET}").artifact
+    send(laptop, desktop)
+    laptop.forget(artifact)
+    with at(JUNE):
+        laptop.gc(conversation_days=30)
+    desktop.redact(SECRET)
+    send(laptop, desktop, prune=True)
+    assert not holds(desktop.path, "a dump with") and not holds(desktop.path, "an idle log")
+
+
+def test_a_rescan_travels_but_spares_later_imports(laptop, desktop, home):
+    laptop.add(write(home / "a.jsonl", claude_log("a", f"old {TOKEN}")), redact=False)
+    send(laptop, desktop)
+    laptop.redact(rescan=True)
+    desktop.add(write(home / "b.jsonl", claude_log("b", f"deliberate {TOKEN}")), redact=False)
+    send(laptop, desktop, prune=True)
+    assert not holds(desktop.path, f"old {TOKEN}") and has(desktop, f"deliberate {TOKEN}")
+    assert_agree(desktop, laptop)
+
+
+def test_a_rescan_by_newer_rules_asks_for_an_upgrade(laptop, desktop, home, monkeypatch):
+    say(desktop, "b", "unrelated")
+    laptop.add(write(home / "a.jsonl", claude_log("a", TOKEN)), redact=False)
+    with monkeypatch.context() as newer:
+        newer.setattr(scrubber, "RULES_VERSION", scrubber.RULES_VERSION + 1)
+        laptop.redact(rescan=True)
+    with pytest.raises(StoreTooNew):
+        send(laptop, desktop)

@@ -1,0 +1,131 @@
+import json
+import random
+from urllib.parse import quote
+
+import pytest
+
+from lattice.errors import InvalidArgument
+from objects_format import chunking
+from tests.removal.support import SECRET, assert_invariants, files, machine, opened, snapshot_ids, tree
+from tests.support import (
+    assert_sound,
+    canonical,
+    claude_log,
+    git,
+    has,
+    holds,
+    lattice,
+    say,
+    tool_use,
+    write,
+)
+
+TOKEN = "ghp_" + "Zq7Lm2Xv9Rt4" * 3
+
+
+def test_the_secret_goes_from_every_place_and_the_rest_stays(store, home):
+    log = write(home / SECRET / "a.jsonl", claude_log(SECRET, f"{SECRET} is the word", "noted") + "{broken\n")
+    store.add(log, message=f"Import {SECRET}")
+    other = say(store, "b", "run it", tool_use("call", "Bash", command=f"login {SECRET}"))
+    store.tag(f"with-{SECRET}")
+    result = store.put(f"env: {SECRET} found", arguments={"grep": SECRET}, session=SECRET)
+    store.lease(SECRET)
+    store.warn(f"could not read {SECRET}")
+    store.add_later(log)
+    cited, before = store.search("is the word").results[0].id, snapshot_ids(store)
+    report = store.redact(SECRET)
+    assert (report.records, report.artifacts) == (3, 1) and not holds(store.path, SECRET)
+    assert snapshot_ids(store)[1:] == before and [tag.name for tag in store.tags()] == ["with-REDACTED"]
+    assert b"[REDACTED:secret] is the word" in store.raw(cited)
+    assert store.raw(result.artifact) == store.raw(result.observation) == b"env: [REDACTED:secret] found"
+    assert store.add(other).snapshot is None and store.put(SECRET).redactions == 1
+    assert not holds(store.path, SECRET)
+    assert store.add(log).conversations == 0
+    assert_sound(store)
+    assert_invariants(store)
+
+
+def test_each_spelling_goes(store):
+    secret = 'zebra"fjörd/quartz\\9'
+    say(store, "a", f"plain {secret}", json.dumps({"nested": secret}), f"https://x/?key={quote(secret)}")
+    assert store.redact(secret).records == 3 and not holds(store.path, "quartz")
+    assert all(json.loads(line) for line in b"".join(store.export(store.ls()[0].id)).splitlines())
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_every_snapshot_becomes_what_fresh_imports_would_store(store, home, monkeypatch, seed):
+    for name, size in (("MIN_BYTES", 600), ("MAX_BYTES", 1500), ("_MEAN_BYTES_PAST_MIN", 600)):
+        monkeypatch.setattr(chunking, name, size)
+    chance, secret = random.Random(seed), SECRET * 8  # Long enough to take a record below MAX_BYTES.
+    texts = [
+        f"{n} " + "word " * chance.choice([1, 9, 240, 270]) + secret * (chance.random() < 0.3)
+        for n in range(30)
+    ]
+    with machine(home, "fresh") as fresh:
+        fresh.redact(secret)
+        for count in (7, 8, 20, 30):
+            messages = [{"role": "user", "content": text} for text in texts[:count]]
+            write(home / "logs/lines.jsonl", claude_log("lines", *texts[:count]))
+            write(home / "logs/document.json", canonical("document", *messages))
+            store.add(home / "logs")
+            fresh.add(home / "logs")
+        assert store.redact(secret).records
+        assert git(store.path, "log", "--format=%T") == git(fresh.path, "log", "--format=%T")
+
+
+def test_versions_that_differed_only_in_the_secret_become_one(store):
+    say(store, "a", f"it is {SECRET}")
+    say(store, "a", "it is [REDACTED:secret]", "and more")
+    store.redact(SECRET)
+    with opened(store) as repository:
+        (conversation,) = repository.contents(repository.head()).all_conversations()
+        assert len(conversation.versions) == 1
+    assert_sound(store)
+
+
+def test_a_citation_outlives_two_cleanings(store):
+    say(store, "a", f"first {SECRET} then hunter2hunter2 at last")
+    cited = store.search("at last").results[0].id
+    store.redact(SECRET)
+    store.redact("hunter2hunter2")
+    assert b"first [REDACTED:secret] then [REDACTED:secret] at last" in store.raw(cited)
+
+
+def test_a_rescan_stores_what_the_rules_would_have(store, home):
+    log = write(
+        home / "a.jsonl", claude_log("a", f"use {TOKEN}", "postgres://app:postgres@db", "we like postgres")
+    )
+    store.add(log, redact=False)
+    assert store.redact(rescan=True).records == 2
+    assert not holds(store.path, TOKEN) and has(store, "we like postgres")
+    with machine(home, "fresh") as fresh:
+        fresh.add(log)
+        assert tree(store) == tree(fresh)
+    assert store.redact(rescan=True).records == 0
+
+
+def test_repeating_it_or_a_dry_run_changes_nothing(store):
+    say(store, "a", f"it is {SECRET}")
+    store.put(SECRET)
+    before = files(store)
+    assert store.redact(SECRET, dry_run=True).artifacts == 1 and files(store) == before
+    store.redact(SECRET)
+    refs = git(store.path, "show-ref")
+    assert store.redact(SECRET).records == 0 and git(store.path, "show-ref") == refs
+
+
+@pytest.mark.parametrize(("secret", "cause"), [("short", "guessed"), (" " * 9, "empty"), (None, "nothing")])
+def test_a_useless_secret_is_refused(store, secret, cause):
+    with pytest.raises(InvalidArgument, match=cause):
+        store.redact(secret)
+
+
+def test_the_command_reads_standard_input_and_never_prints_the_secret(store):
+    say(store, "a", f"it is {SECRET}")
+    runs = [
+        lattice("redact", stdin=SECRET, exits=2),
+        lattice("redact", "--yes", SECRET, exits=2),
+        lattice("redact", "--yes", stdin=f"{SECRET}\r\n"),
+    ]
+    assert not any(SECRET.encode() in run.stdout + run.stderr for run in runs)
+    assert b"Cleaned 1 record." in runs[-1].stdout and b"Rotate the secret" in runs[-1].stdout
