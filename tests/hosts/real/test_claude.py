@@ -18,7 +18,7 @@ def claude(model, *arguments):
         ANTHROPIC_BASE_URL=model.url,
         ANTHROPIC_API_KEY="dummy",
         CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
-        MCP_CONNECT_TIMEOUT_MS="60000",  # A busy machine may need longer than the default to start the server.
+        MCP_CONNECT_TIMEOUT_MS="60000",  # A busy machine is slow to start the server.
     )
 
 
