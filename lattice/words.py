@@ -13,5 +13,5 @@ STOP_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 
-UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U0002ffff"
-"""Kana, Han and Hangul, as the inside of a character class."""
+UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3"
+"""Kana, Han and Hangul, as the inside of a character class. In UTF-8 each begins with E3 to ED."""

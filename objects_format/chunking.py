@@ -36,11 +36,20 @@ class Chunk(Struct, frozen=True):
             start += len(line)
         return records
 
-    def record_at(self, start: int) -> Record:
-        """The record that begins at an offset, without splitting the rest."""
+    def counts(self) -> tuple[int, int]:
+        """How many records it has, and as a chunk of lines how many LFs."""
+        if self.spans is not None:
+            return len(self.spans), 0
+        lines = split_lines(self.data)
+        return sum(1 for line in lines if not line.isspace()), len(lines) - (
+            self.data[-1:] not in (b"\n", b"")
+        )
+
+    def record_at(self, start: int, line: int | None = None) -> Record:
+        """The record that begins at an offset. Its `line` is counted if not given."""
         if self.spans is None:
-            line = self.data[start : self.data.find(b"\n", start) + 1 or None]
-            return Record(line_record(line), start, self.data.count(b"\n", 0, start))
+            data = line_record(self.data[start : self.data.find(b"\n", start) + 1 or None])
+            return Record(data, start, self.data.count(b"\n", 0, start) if line is None else line)
         span = self.spans[bisect_left(self.spans, start, key=lambda span: span.start)]
         return Record(self.data[start : span.end], start, None, span.pointer, span.hint, span.file)
 

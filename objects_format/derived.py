@@ -7,6 +7,9 @@ from msgspec import Struct
 DERIVER = 1
 """The version of the deriving code. Raise it whenever the same content would give other nodes."""
 
+ID_DIGITS = 16
+"""So much of a record's id is kept here. Its bytes give the rest, which would not compress."""
+
 Role = Literal["user", "assistant", "tool", "system"]
 Kind = Literal["message", "thinking", "tool_call", "tool_result"]
 
@@ -26,7 +29,7 @@ class IndexedEvent(Struct, frozen=True, omit_defaults=True):
 
 
 class IndexedRecord(Struct, frozen=True, array_like=True):
-    """`line`, `start` and `end` count from 0 within the chunk."""
+    """`id` is the start of the record's id. `line`, `start` and `end` count from 0 within the chunk."""
 
     id: str
     line: int | None

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from lattice.cache.schema import SLOT_BITS, is_prose
+from lattice.cache.schema import SLOT_BITS, is_prose, record_number
 from lattice.store.refs import ObjectId
 from objects_format.framing import Record
 
@@ -97,9 +97,9 @@ class ConversationRow(NamedTuple):
 _EVENTS = f"events e JOIN versions v ON v.slot = e.id >> {SLOT_BITS}"
 _ARTIFACTS = "artifacts a JOIN observations o ON o.artifact = a.id"
 _EVENT_OCCURRENCES = f"""
-    SELECT e.key, e.id, NULL, v.conversation, v.agent, e.role, e.kind, e.time, e.tool,
+    SELECT e.key, e.id, NULL, v.conversation, v.agent, s.role, s.kind, e.time, e.tool,
         e.length, e.asks, e.name, e.fact
-    FROM {_EVENTS}
+    FROM {_EVENTS} JOIN sorts s ON s.id = e.sort
 """
 _ARTIFACT_OCCURRENCES = f"""
     SELECT a.key, NULL, a.id, NULL, o.agent, 'tool', 'artifact', o.time, o.tool, a.size, 0, NULL, NULL
@@ -116,8 +116,8 @@ _IN_SLOT = f"e.id BETWEEN v.slot << {SLOT_BITS} AND ((v.slot + 1) << {SLOT_BITS}
 
 # How each filter reads for an event, and for an observation.
 _CONDITIONS = {
-    "role": ("e.role = :role", "'tool' = :role"),
-    "kind": ("e.kind = :kind", "'artifact' = :kind"),
+    "role": ("e.sort IN (SELECT id FROM sorts WHERE role = :role)", "'tool' = :role"),
+    "kind": ("e.sort IN (SELECT id FROM sorts WHERE kind = :kind)", "'artifact' = :kind"),
     "agent": ("v.agent = :agent", "o.agent = :agent"),
     "tool": ("e.tool = :tool COLLATE NOCASE", "o.tool = :tool COLLATE NOCASE"),
     "conversation": (f"v.conversation = :conversation AND {_IN_SLOT}", "0"),
@@ -186,8 +186,9 @@ class Catalog:
         query = f"{_EVENT_OCCURRENCES} WHERE e.id IN {_LISTED} AND {events} ORDER BY {_EARLIEST}"
         return [Occurrence(*row) for row in self.db.execute(query, values | _listed(ids))]
 
-    def run_of_events(self, conversation: str, record: int, count: int) -> list[int]:
+    def run_of_events(self, conversation: str, record_id: str, count: int) -> list[int]:
         """`count` events of one chunk, from a record on."""
+        record = record_number(record_id)
         query = f"""
             SELECT e.id, e.record FROM (
                 SELECT c.id AS chunk, v.slot FROM {_RECORDS} WHERE r.id = ? AND v.conversation = ?
@@ -240,12 +241,11 @@ class Catalog:
 
     def locate_records(self, prefix: str) -> list[Location]:
         """The chunks that may hold a record whose id begins so."""
-        low, high = (int(prefix[:15].ljust(15, digit), 16) for digit in "0f")
         query = f"""
             SELECT {_LOCATION} FROM {_RECORDS}
-            WHERE r.id BETWEEN ? AND ? ORDER BY v.conversation, v.age, c.name
+            WHERE r.id = ? ORDER BY v.conversation, v.age, c.name
         """
-        return [Location(*row) for row in self.db.execute(query, (low, high))]
+        return [Location(*row) for row in self.db.execute(query, (record_number(prefix),))]
 
     def ids_beginning(self, table: str, prefix: str) -> list[str]:
         """In `conversations`, `artifacts` or `observations`."""

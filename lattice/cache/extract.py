@@ -8,7 +8,7 @@ from typing import NamedTuple
 from blake3 import blake3
 
 from lattice.cache.embedders import Embedding, load_embedder
-from lattice.cache.schema import is_prose
+from lattice.cache.schema import SORTS, is_prose, record_number
 from lattice.cache.textindex import Passage
 from lattice.cache.tokens import for_index
 from lattice.errors import StoreDamaged
@@ -40,8 +40,7 @@ class ExtractedEvent(NamedTuple):
     record: int
     start: int
     number: int
-    role: str
-    kind: str
+    sort: int
     time: int | None
     tool: str | None
     echo: bool
@@ -67,11 +66,6 @@ class Extracted(NamedTuple):
     damage: str | None = None
 
 
-def id_number(content_id: str) -> int:
-    """The first 15 hex digits of an id, which fit one of SQLite's integers."""
-    return int(content_id[:15], 16)
-
-
 def extract_in_worker(task: tuple[Path, str, list[ChunkTask]]) -> list[Extracted]:
     folder, embedder, chunks = task
     with closing(Objects(folder)) as objects:
@@ -87,12 +81,12 @@ def extract_chunk(objects: Objects, embedder: str, task: ChunkTask) -> Extracted
     parse, events = parser(task.agent), []
     for row in index.records:
         if row.events:
-            record = chunk.record_at(row.start)
+            record = chunk.record_at(row.start, row.line)
             pairs = enumerate(zip(parse(record).events, row.events, strict=False))
             events += [
                 _extract(embedder, row.id, row.start, n, *pair) for n, pair in pairs if not pair[1].own
             ]
-    return Extracted([id_number(row.id) for row in index.records], events)
+    return Extracted([record_number(row.id) for row in index.records], events)
 
 
 def _index_afresh(agent: str, chunk: Chunk) -> ChunkIndex:
@@ -112,12 +106,11 @@ def _extract(
     text = _text(
         _key(said, data), data, labels, prior, embedder if is_prose(event.role, event.kind) else None
     )
-    place = (id_number(record), start, number)
+    place = (record_number(record), start, number)
     return ExtractedEvent(
         text,
         *place,
-        row.role,
-        row.kind,
+        SORTS.index((row.role, row.kind)),
         row.time,
         row.tool,
         row.echo,
@@ -137,7 +130,7 @@ def extract_artifact(data: bytes) -> tuple[int, Iterator[Passage]]:
 
 
 def _key(said: str, data: bytes) -> int:
-    return id_number(blake3(said.encode() + b"\0").update(data).hexdigest())
+    return int.from_bytes(blake3(said.encode() + b"\0").update(data).digest(8)) >> 1
 
 
 def _text(key: int, data: bytes, labels: str, prior: float, embedder: str | None) -> Text:

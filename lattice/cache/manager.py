@@ -237,6 +237,7 @@ class CacheManager:
         _remove_builds(self._repository)
         cache = self._cache = Cache(self._repository, _new_folder(self._repository, "search"), create=True)
         cache.advance(target)
+        self._repository.erasures()  # Leaves the copy that spares `put` from loading git's objects.
         write_atomically(self._pointer, cache.folder.name.encode(), durable=False)
         return cache
 

@@ -1,6 +1,10 @@
 """The catalog's tables."""
 
-CACHE_VERSION = 2
+from typing import get_args
+
+from objects_format.derived import Kind, Role
+
+CACHE_VERSION = 4
 """Raise this whenever the tables, the tokens or the vectors change."""
 
 # An event's id is its version's slot, then its lane, then its place in that lane. Prose has a lane
@@ -9,15 +13,27 @@ PLACE_BITS = 27
 SLOT_BITS = PLACE_BITS + 1
 OTHER_LANE = 1 << PLACE_BITS
 
+SORTS = [(role, kind) for role in get_args(Role) for kind in get_args(Kind)]
+"""An event's role and kind are stored as their place in this list."""
+
+RECORD_DIGITS = 7
+"""A record is found by so many digits of its id, and then told from others by its bytes."""
+
+
+def record_number(record_id: str) -> int:
+    return int(record_id[:RECORD_DIGITS], 16)
+
 
 def is_prose(role: str, kind: str) -> bool:
     return kind == "message" and role in ("user", "assistant")
 
 
-SCHEMA = """
+SCHEMA = f"""
 PRAGMA journal_mode = WAL;
 CREATE TABLE state (signature TEXT, head BLOB, tree BLOB, pending TEXT, passages INTEGER);
 CREATE TABLE damage (message TEXT PRIMARY KEY);
+CREATE TABLE sorts (id INTEGER PRIMARY KEY, role TEXT, kind TEXT);
+INSERT INTO sorts VALUES {", ".join(str((number, *sort)) for number, sort in enumerate(SORTS))};
 CREATE TABLE conversations (
     id TEXT PRIMARY KEY, agent TEXT, title TEXT, events INTEGER, start INTEGER, end INTEGER,
     versions INTEGER, parent TEXT, sources TEXT
@@ -35,12 +51,11 @@ CREATE INDEX chunks_by_slot ON chunks (slot);
 CREATE TABLE records (id INTEGER, chunk INTEGER, PRIMARY KEY (id, chunk)) WITHOUT ROWID;
 CREATE TABLE events (
     id INTEGER PRIMARY KEY, chunk INTEGER, key INTEGER, record INTEGER, start INTEGER, number INTEGER,
-    role TEXT, kind TEXT, time INTEGER, tool TEXT, echo INTEGER, length INTEGER, asks INTEGER,
+    sort INTEGER, time INTEGER, tool TEXT, echo INTEGER, length INTEGER, asks INTEGER,
     name TEXT, fact TEXT
 );
 CREATE INDEX events_by_key ON events (key);
 CREATE INDEX events_by_fact ON events (fact) WHERE fact IS NOT NULL;
-CREATE TABLE texts (key INTEGER PRIMARY KEY);
 CREATE TABLE vectors (key INTEGER, start INTEGER, vector BLOB, UNIQUE (key, start));
 CREATE TABLE artifacts (id TEXT PRIMARY KEY, key INTEGER, size INTEGER) WITHOUT ROWID;
 CREATE INDEX artifacts_by_key ON artifacts (key);

@@ -4,6 +4,7 @@ Documents are only ever added. tantivy keeps deleted ones in its files and its s
 would both retain removed text and make rankings depend on the store's past.
 """
 
+import math
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,18 +13,18 @@ from typing import NamedTuple, cast
 import tantivy
 from tantivy import Occur, Query
 
-from lattice.cache.tokens import word_analyzer
+from lattice.cache.tokens import name_analyzer, word_analyzer
 
-WORDS, FEATURES = "words", "features"
+WORDS, NAMES, FEATURES = "words", "names", "features"
 PRIOR, NORM = "prior", "norm"
 
 _WRITER_BYTES = 40_000_000
-_WEIGHT_SCALE = 64
+_WEIGHT_SCALE = 8
 """tantivy multiplies a score by log2(2 + value), which is never under 1; so weights are scaled up."""
 
 
 class Passage(NamedTuple):
-    """`prior` and `norm`, between 1/64 and 1, weigh its scores in the `WORDS` and `FEATURES` fields."""
+    """`prior` and `norm`, between 1/8 and 1, weigh its scores in the `WORDS` and `FEATURES` fields."""
 
     start: int
     words: str
@@ -43,8 +44,9 @@ class Match(NamedTuple):
 def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     builder.add_integer_field("key", indexed=True, fast=True).add_integer_field("start", fast=True)
-    builder.add_float_field(PRIOR, fast=True).add_float_field(NORM, fast=True)
+    builder.add_integer_field(PRIOR, fast=True).add_integer_field(NORM, fast=True)
     builder.add_text_field(WORDS, tokenizer_name=WORDS, index_option="freq")
+    builder.add_text_field(NAMES, tokenizer_name=NAMES, index_option="basic")
     builder.add_text_field(FEATURES, tokenizer_name="whitespace", index_option="basic")
     return builder.build()
 
@@ -55,7 +57,6 @@ class TextIndex:
             folder.mkdir()
         self._index = tantivy.Index(_schema(), str(folder)) if create else tantivy.Index.open(str(folder))
         self._index.config_reader("manual")
-        self._index.register_tokenizer(WORDS, word_analyzer())
         self._schema = self._index.schema
         self._searcher = self._index.searcher()
 
@@ -138,13 +139,17 @@ class Appender:
 
     def add(self, key: int, passage: Passage) -> None:
         if self._writer is None:
+            self._index.register_tokenizer(WORDS, word_analyzer())
+            self._index.register_tokenizer(NAMES, name_analyzer())
             self._writer = self._index.writer(_WRITER_BYTES, 1)
         document = tantivy.Document()
         document.add_integer("key", key)
         document.add_integer("start", passage.start)
-        document.add_float(PRIOR, _stored_weight(passage.prior))
-        document.add_float(NORM, _stored_weight(passage.norm))
+        document.add_integer(PRIOR, _stored_weight(passage.prior))
+        document.add_integer(NORM, _stored_weight(passage.norm))
         document.add_text(WORDS, passage.words)
+        if "_" in passage.words:
+            document.add_text(NAMES, passage.words)
         if passage.features:
             document.add_text(FEATURES, passage.features)
         self._writer.add_document(document)
@@ -158,8 +163,8 @@ class Appender:
             self._writer.wait_merging_threads()
 
 
-def _stored_weight(weight: float) -> float:
-    return float(2 ** max(1.0, weight * _WEIGHT_SCALE) - 2)
+def _stored_weight(weight: float) -> int:
+    return round(math.pow(2, max(1.0, weight * _WEIGHT_SCALE))) - 2
 
 
 def any_of(queries: Iterable[Query]) -> Query:

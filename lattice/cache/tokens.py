@@ -5,6 +5,7 @@ literal phrases.
 """
 
 import re
+from collections.abc import Iterator
 from functools import cache, lru_cache
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
@@ -16,7 +17,16 @@ LONGEST_WORD = 64
 
 LONG_WORD = "0longword0"
 
-_SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
+
+def _class_of(byte: int) -> str:
+    """A capital, the first byte of a CJK character, any other part of a word, or a gap."""
+    if 0xE3 <= byte <= 0xED:
+        return "c"
+    return "A" if "A" <= chr(byte) <= "Z" else "a" if byte > 127 or chr(byte).isalnum() else " "
+
+
+_CLASSES = "".join(map(_class_of, range(256))).encode()
+_ONE_CLASS = bytes.maketrans(b"Ac", b"aa")
 _HUMP = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"
 _LONGEST_NAME = 48
 
@@ -25,6 +35,13 @@ _LONGEST_NAME = 48
 def word_analyzer() -> TextAnalyzer:
     builder = TextAnalyzerBuilder(Tokenizer.simple()).filter(Filter.remove_long(LONGEST_WORD + 1))
     return builder.filter(Filter.lowercase()).filter(Filter.ascii_fold()).build()
+
+
+@cache
+def name_analyzer() -> TextAnalyzer:
+    """snake_case names whole, which the word analyzer takes apart."""
+    builder = TextAnalyzerBuilder(Tokenizer.regex("[A-Za-z0-9]+(?:_+[A-Za-z0-9]+)+"))
+    return builder.filter(Filter.remove_long(LONGEST_WORD + 1)).filter(Filter.lowercase()).build()
 
 
 @cache
@@ -41,13 +58,28 @@ def is_unspaced(word: str) -> bool:
 
 
 def for_index(text: str) -> str:
-    """`text` with what the analyzer cannot work out by itself spelled out."""
-    text = _pair_unspaced(text, keep_last=True)
-    words = set(text.encode().translate(_SEPARATORS).split())
-    extra = [_parts(word) for word in words if not word.islower() and not word.istitle()]
-    if words and max(map(len, words)) > LONGEST_WORD:
+    """`text` with what the analyzer cannot work out by itself spelled out.
+
+    Every indexed byte passes through here, so it searches a string of classes and not word by word.
+    """
+    data = text.encode()
+    classes = data.translate(_CLASSES)
+    if b"c" in classes:
+        text = _pair_unspaced(text, keep_last=True)
+        data = text.encode()
+        classes = data.translate(_CLASSES)
+    extra = list(map(_parts, {*_words_with(b"aA", data, classes), *_words_with(b"AAa", data, classes)}))
+    if b"a" * (LONGEST_WORD + 1) in classes.translate(_ONE_CLASS):
         extra.append(LONG_WORD)
-    return f"{text} {' '.join(extra)}"
+    return f"{text} {' '.join(extra)}" if extra else text
+
+
+def _words_with(shape: bytes, data: bytes, classes: bytes) -> Iterator[bytes]:
+    at = classes.find(shape)
+    while at >= 0:
+        end = classes.find(b" ", at) % (len(classes) + 1)
+        yield data[classes.rfind(b" ", 0, at) + 1 : end]
+        at = classes.find(shape, end)
 
 
 def words_of(text: str) -> list[str]:

@@ -11,7 +11,7 @@ from lattice.batches import PARALLEL_BYTES, batched
 from lattice.cache import extract
 from lattice.cache.catalog import Catalog
 from lattice.cache.extract import ChunkTask, Extracted
-from lattice.cache.schema import OTHER_LANE, SLOT_BITS, is_prose
+from lattice.cache.schema import OTHER_LANE, SLOT_BITS, SORTS, is_prose
 from lattice.cache.textindex import Appender, Passage
 from lattice.errors import StoreDamaged
 from lattice.store.contents import Contents, StoredConversation
@@ -40,8 +40,11 @@ class Update:
 
     def lost_text(self) -> bool:
         """Whether the index now holds a text that is nowhere in the store, and so must be rebuilt."""
+        return not all(map(self._is_listed, self._dropped))
+
+    def _is_listed(self, key: int) -> bool:
         query = "SELECT 1 FROM events WHERE key = :key UNION ALL SELECT 1 FROM artifacts WHERE key = :key"
-        return any(not self._db.execute(query, {"key": key}).fetchone() for key in self._dropped)
+        return self._db.execute(query, {"key": key}).fetchone() is not None
 
     def conversations(self, old: Contents, new: Contents) -> None:
         changed = {name for name, _, _ in new.conversations.changes_since(old.conversations)}
@@ -120,7 +123,7 @@ class Update:
     def _drop_chunk(self, chunk: int) -> None:
         (records,) = self._db.execute("SELECT records FROM chunks WHERE id = ?", (chunk,)).fetchone()
         self._db.executemany(
-            "DELETE FROM records WHERE id = ? AND chunk = ?", ((r, chunk) for r in array("q", records))
+            "DELETE FROM records WHERE id = ? AND chunk = ?", ((r, chunk) for r in array("i", records))
         )
         self._db.execute("DELETE FROM chunks WHERE id = ?", (chunk,))
 
@@ -150,7 +153,7 @@ class Update:
             task.derived,
             chunk.first_line,
             *first,
-            array("q", extracted.records).tobytes(),
+            array("i", extracted.records).tobytes(),
         )
         number = self._db.execute(
             "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row
@@ -158,19 +161,19 @@ class Update:
         self._db.executemany(
             "INSERT OR IGNORE INTO records VALUES (?, ?)", ((r, number) for r in extracted.records)
         )
+        for text in {event.text.key: event.text for event in extracted.events}.values():
+            self._add_text(*text)
         prose, other = map(count, first)
         rows = (
             (
-                next(prose if is_prose(e.role, e.kind) and not e.echo else other),
+                next(prose if is_prose(*SORTS[e.sort]) and not e.echo else other),
                 number,
                 e.text.key,
                 *e[1:],
             )
             for e in extracted.events
         )
-        self._db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
-        for event in extracted.events:
-            self._add_text(*event.text)
+        self._db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
     def _next_id(self, lane: int) -> int:
         (last,) = self._db.execute(
@@ -181,7 +184,8 @@ class Update:
     def _add_text(
         self, key: int, passages: Iterable[Passage], vectors: Iterable[tuple[int, bytes]] = ()
     ) -> None:
-        if self._db.execute("INSERT OR IGNORE INTO texts VALUES (?)", (key,)).rowcount:
+        """Call it before adding the text's rows. A text whose rows were just dropped is still indexed."""
+        if key not in self._dropped and not self._is_listed(key):
             for passage in passages:
                 self._appender.add(key, passage)
             for start, vector in vectors:
@@ -220,8 +224,8 @@ class Update:
             if data is None:
                 raise StoreDamaged(f"The artifact {artifact} is missing.")
             key, passages = extract.extract_artifact(data)
-            self._db.execute("INSERT INTO artifacts VALUES (?, ?, ?)", (artifact, key, len(data)))
             self._add_text(key, passages)
+            self._db.execute("INSERT INTO artifacts VALUES (?, ?, ?)", (artifact, key, len(data)))
         row = (observation.id, artifact, observation.time, observation.agent, observation.tool, is_pending)
         self._db.execute("INSERT INTO observations VALUES (?, ?, ?, ?, ?, ?)", row)
 

@@ -15,8 +15,8 @@ from objects_format.layout import SLOT_MILLISECONDS
 EPISODE_EVENTS = 24
 """An episode this long ends at the next thing that the user says, and one thrice as long ends anyway."""
 
-_EPISODE_TERMS, _NODE_TERMS, _ENTITIES, _LINES = 24, 64, 8, 3
-_LINE_CHARACTERS = 160
+_EPISODE_TERMS, _NODE_TERMS, _ENTITIES, _LINES = 16, 48, 6, 2
+_LINE_CHARACTERS = 120
 _READ_CHARACTERS = 2000
 _WORD = re.compile(r"[^\W\d_]{3,24}")
 _ENTITY = re.compile(r"`([\w./-]{3,60})`")

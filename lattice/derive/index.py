@@ -9,7 +9,15 @@ from lattice.sources.model import Event
 from lattice.sources.registry import parser
 from lattice.store.versions import Version
 from objects_format.chunking import Chunk
-from objects_format.derived import DERIVER, ChunkIndex, ChunkOutline, IndexedEvent, IndexedRecord, Outline
+from objects_format.derived import (
+    DERIVER,
+    ID_DIGITS,
+    ChunkIndex,
+    ChunkOutline,
+    IndexedEvent,
+    IndexedRecord,
+    Outline,
+)
 from objects_format.framing import Record
 from objects_format.ids import content_id
 from objects_format.layout import OUTLINE_FILE
@@ -34,7 +42,7 @@ class Indexer:
         evidence: list[Placed] = []
         title = None
         for record in chunk.records():
-            parsed, record_id = self._parse(record), content_id(record.data)
+            parsed, record_id = self._parse(record), content_id(record.data)[:ID_DIGITS]
             if parsed.error and errors is not None:
                 errors.append((record, parsed.error))
             events = [self._describe(event) for event in parsed.events]

@@ -107,8 +107,6 @@ def _by_prefix(cache: Cache, prefix: str) -> dict[str, Named]:
         for record in read_chunk(cache.repository.objects, location.blob, location.spans).records():
             if (record_id := content_id(record.data)).startswith(prefix):
                 found.setdefault(f"record {record_id}", NamedRecord(record_id, location, record))
-        if found and len(prefix) >= 15:
-            break
     for artifact in catalog.ids_beginning("artifacts", prefix):
         found.pop(f"record {artifact}", None)  # The same bytes.
         found[f"artifact {artifact}"] = NamedArtifact(artifact)

@@ -15,6 +15,7 @@ from lattice.search.excerpts import Sought, fold
 from lattice.search.fusion import Fusion
 from lattice.search.identifiers import exact_first
 from lattice.search.lexical import coverage
+from lattice.search.nearness import by_nearness
 from lattice.search.options import SearchOptions
 from lattice.search.phrase import find_phrase
 from lattice.search.question import read_question
@@ -85,11 +86,12 @@ def _by_rank(cache: Cache, texts: Texts, query: str, options: SearchOptions, tra
     ranked = Fusion(cache.catalog, options.filters, question, retrieved.channels, masks).ranked(
         options.fusion
     )
+    sought = {form: Sought(term.word, term.rarity) for term in question.terms for form in term.forms}
     if "bm25" in options.channels:
+        ranked = by_nearness(texts, ranked, sought) if len(question.terms) > 1 else ranked
         ranked = exact_first(cache.index, retrieval.sieve, texts, question, ranked)
     if trace is not None:
         tracing.describe(trace, texts, question, retrieved, ranked, options.fusion)
     sure = round(confidence(question, ranked, masks, len(cache.index)), 2)
-    sought = {form: Sought(term.word, term.rarity) for term in question.terms for form in term.forms}
     sought |= {fold(name): Sought(f"`{name}`", 100.0, anywhere=True) for name in question.identifiers}
     return _Ranking([c for c in ranked if c.score >= WEAKEST_SHOWN or not options.abstain], sure, sought)

@@ -1,19 +1,19 @@
 """Cuts the part of a passage that shows the match best."""
 
 import unicodedata
-from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import NamedTuple
 
 from lattice.cache.tokens import is_unspaced
 
-_HITS_PER_WORD = 24
+_HITS_PER_WORD = 100
 _SNAP_CHARACTERS = 40
 
 
 class Sought(NamedTuple):
-    """A word to look for: the term that it counts as, what that is worth, and whether it may be part of one."""
+    """The term that a word counts as, what that is worth, and whether it may be part of a longer word."""
 
     term: str
     weight: float
@@ -24,6 +24,12 @@ class Hit(NamedTuple):
     start: int
     end: int
     sought: Sought
+
+
+class Stretch(NamedTuple):
+    start: int
+    end: int
+    weight: float
 
 
 @cache
@@ -75,7 +81,7 @@ def window(text: str, hits: list[Hit], max_bytes: int) -> tuple[int, int]:
 def _centred(text: str, hits: list[Hit], width: int) -> tuple[int, int]:
     if len(text) <= width:
         return 0, len(text)
-    first, last = _densest(hits, width)
+    first, last, _ = densest(hits, width)
     start = max(0, min(first - max(0, width - (last - first)) // 2, len(text) - width))
     end = start + width
     if start > 0:
@@ -92,15 +98,18 @@ def _boundary(
     return next((at for mark in "\n " if (at := find(text, mark, low, high)) >= 0), otherwise)
 
 
-def _densest(hits: list[Hit], width: int) -> tuple[int, int]:
+def densest(hits: list[Hit], width: int) -> Stretch:
     """The shortest stretch that fits `width` and has the most valuable set of terms."""
-    best, span = (0.0, 0), (0, 0)
-    for number, first in enumerate(hits):
-        terms, end = {first.sought.term: first.sought.weight}, first.end
-        for hit in hits[number + 1 : bisect_right(hits, first.start + width, key=lambda hit: hit.start)]:
-            if hit.sought.term not in terms and hit.end <= first.start + width:
-                terms[hit.sought.term], end = hit.sought.weight, max(end, hit.end)
-        value = (round(sum(terms.values()), 6), first.start - end)
-        if number == 0 or value > best:
-            best, span = value, (first.start, end)
-    return span
+    best, first = Stretch(0, 0, 0.0), 0
+    counts: Counter[Sought] = Counter()
+    for hit in hits:
+        counts[hit.sought] += 1
+        while hits[first] is not hit and (
+            hit.end - hits[first].start > width or counts[hits[first].sought] > 1
+        ):
+            counts[hits[first].sought] -= 1
+            first += 1
+        weight = round(sum(sought.weight for sought, count in counts.items() if count), 6)
+        if (weight, hits[first].start - hit.end) > (best.weight, best.start - best.end):
+            best = Stretch(hits[first].start, hit.end, weight)
+    return best

@@ -1,19 +1,21 @@
 """An exact identifier outranks everything that only has its words."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from itertools import islice
 
-from lattice.cache.textindex import PRIOR, Match, TextIndex, all_of
-from lattice.cache.tokens import words_of
+from lattice.cache.textindex import NAMES, PRIOR, Match, TextIndex, all_of
+from lattice.cache.tokens import name_analyzer, words_of
 from lattice.passages import passage_at, readable
 from lattice.search.candidates import Candidate, Sieve
 from lattice.search.excerpts import Sought, find_hits, fold
 from lattice.search.lexical import covered_share
+from lattice.search.phrase import locate
 from lattice.search.question import Question, content_words
 from lattice.search.texts import Texts
 
-_CHECKED = 16
-"""For each identifier, how many of the fused candidates, and how many more of the index's, are read."""
+_WANTED, _MOST_READ = 12, 100
+"""For each identifier, how many texts that spell it are sought, and how many are read to find them."""
 
 
 def exact_first(
@@ -24,18 +26,13 @@ def exact_first(
     lifts: dict[int, float] = defaultdict(float)
     for identifier in question.identifiers:
         share, outputs = _share(question, identifier), 0
-        for suspect in _suspects(index, sieve, identifier, ranked):
-            key, passage = (
-                suspect.occurrence.key,
-                passage_at(texts.load(suspect.occurrence).text, suspect.start),
-            )
-            if find_hits(readable(passage), {fold(identifier): Sought(identifier, 1.0)}):
-                candidates[key] = suspect._replace(score=candidates[key].score if key in candidates else 0.0)
-                # When more is asked than the name, a run of outputs that mention it must not bury the answer.
-                outputs += share < 1 and not suspect.occurrence.is_prose
-                lifts[key] += (1 if share >= 0.5 else share) / (
-                    1 if suspect.occurrence.is_prose else max(1, outputs - 1)
-                )
+        suspects = islice(_suspects(index, sieve, identifier, ranked), _MOST_READ)
+        for exact in islice(filter(None, (_spelling(texts, s, identifier) for s in suspects)), _WANTED):
+            key, is_prose = exact.occurrence.key, exact.occurrence.is_prose
+            candidates[key] = exact._replace(score=candidates[key].score if key in candidates else 0.0)
+            # When more is asked than the name, a run of outputs that mention it must not bury the answer.
+            outputs += share < 1 and not is_prose
+            lifts[key] += (1 if share >= 0.5 else share) / (1 if is_prose else max(1, outputs - 1))
     if not lifts:
         return ranked
     scores = {key: candidate.score + lifts[key] for key, candidate in candidates.items()}
@@ -55,23 +52,32 @@ def _share(question: Question, identifier: str) -> float:
     )
 
 
-def _suspects(index: TextIndex, sieve: Sieve, identifier: str, ranked: list[Candidate]) -> list[Candidate]:
-    """The candidates with all of the identifier's words, each at the passage that has them."""
-    words = words_of(identifier)
-    if not words:
-        return []
-    query = all_of(map(index.term, words))
+def _spelling(texts: Texts, suspect: Candidate, identifier: str) -> Candidate | None:
+    """The suspect at a passage where it spells the identifier, and not just a longer one."""
+    text = texts.load(suspect.occurrence).text
+    start = locate(text, identifier.lower(), suspect.start)
+    sought = {fold(identifier): Sought(identifier, 1.0)}
+    return (
+        suspect._replace(start=start)
+        if start is not None and find_hits(readable(passage_at(text, start)), sought)
+        else None
+    )
+
+
+def _suspects(
+    index: TextIndex, sieve: Sieve, identifier: str, ranked: list[Candidate]
+) -> Iterator[Candidate]:
+    """The texts with all of the identifier's words: the ranked ones in their order, then the rest."""
+    names = name_analyzer().analyze(identifier) if "_" in identifier else []
+    required = [*map(index.term, words_of(identifier)), *(index.term(name, NAMES) for name in names)]
+    if not required:
+        return
 
     def retrieve(count: int, keys: Collection[int] | None) -> list[Match]:
-        return index.best(index.within(query, keys), count, PRIOR)
+        return index.best(index.within(all_of(required), keys), count, PRIOR)
 
-    starts = (
-        {match.key: match.start for match in retrieve(len(ranked), [c.occurrence.key for c in ranked])}
-        if ranked
-        else {}
-    )
-    fused = [c._replace(start=starts[c.occurrence.key]) for c in ranked if c.occurrence.key in starts][
-        :_CHECKED
-    ]
-    keys = {candidate.occurrence.key for candidate in fused}
-    return fused + [c for c in sieve.take(retrieve, _CHECKED) if c.occurrence.key not in keys]
+    starts = {
+        match.key: match.start for match in retrieve(len(ranked) or 1, [c.occurrence.key for c in ranked])
+    }
+    yield from (c._replace(start=starts[c.occurrence.key]) for c in ranked if c.occurrence.key in starts)
+    yield from (c for c in sieve.stream(retrieve, _MOST_READ) if c.occurrence.key not in starts)

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from lattice.cache.catalog import Filters, Occurrence
 from lattice.cache.embedders import load_embedder
-from lattice.cache.extract import id_number
 from lattice.cache.manager import Cache
 from lattice.cache.textindex import Match
 from lattice.search import lexical
@@ -112,9 +111,7 @@ class Retrieval:
 
     def _messages_in(self, episode: Summary) -> list[Occurrence]:
         catalog = self._cache.catalog
-        run = catalog.run_of_events(
-            episode.conversation or "", id_number(episode.record or "0"), episode.events
-        )
+        run = catalog.run_of_events(episode.conversation or "", episode.record or "0", episode.events)
         filters = self._within_dates() if self._question.is_overview else self._options.filters
         return [event for event in catalog.events(run, filters) if event.is_prose]
 

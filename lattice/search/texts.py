@@ -16,7 +16,7 @@ from objects_format.ids import content_id
 
 
 class Loaded(NamedTuple):
-    """`stored` are the record's or artifact's bytes; `text` is the event's, at `offset` in what `show` gives."""
+    """A record's or artifact's bytes, and the event's `text`, which is at `offset` in what `show` gives."""
 
     stored: bytes
     text: bytes

@@ -48,5 +48,5 @@ def decision(bundle: Bundle, has_candidates: bool, options: SearchOptions) -> st
     if options.phrase:
         return "answered: the phrase occurs"
     if bundle.abstained:
-        return f"abstained: the best passages hold too little of the question ({bundle.confidence} < {THRESHOLD})"
+        return f"abstained: too little of the question was found ({bundle.confidence} < {THRESHOLD})"
     return f"answered with confidence {bundle.confidence} (abstains below {THRESHOLD})"

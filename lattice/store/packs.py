@@ -8,9 +8,10 @@ pack would count as memory once it had been read through.
 import hashlib
 import os
 import struct
+import weakref
 from binascii import crc32, hexlify, unhexlify
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -32,7 +33,7 @@ Place = tuple[int, int]
 _HEADER_BYTES = 12
 _CHECKSUM_BYTES = 20
 _FIRST_READ = 2048
-_COMPRESSION_LEVEL = 3
+_COMPRESSION_LEVEL = 5
 
 
 def object_id(kind: int, data: bytes) -> ObjectId:
@@ -84,6 +85,11 @@ class PackFile:
         except BaseException:
             self._file.close()
             raise
+        # Left to itself, dulwich closes an index too late in the interpreter's exit, and says so.
+        self._closing = ExitStack()
+        self._closing.callback(self._file.close)
+        self._closing.callback(self._index.close)
+        self.close = weakref.finalize(self, self._closing.close)
 
     def offset(self, name: ObjectId) -> int | None:
         try:
@@ -117,13 +123,7 @@ class PackFile:
 
     @cached_property
     def _with_deltas(self) -> Pack:
-        return Pack(str(self.path.with_suffix("")), object_format=SHA1)
-
-    def close(self) -> None:
-        self._file.close()
-        self._index.close()
-        if "_with_deltas" in vars(self):
-            self._with_deltas.close()
+        return self._closing.enter_context(Pack(str(self.path.with_suffix("")), object_format=SHA1))
 
 
 def _checksum(file: BinaryIO, length: int) -> bytes:

@@ -27,13 +27,8 @@ class StoredChunk(NamedTuple):
 
 def write_chunk(objects: Objects, chunk: Chunk) -> StoredChunk:
     spans = None if chunk.spans is None else codec.encode(chunk.spans)
-    lines = chunk.data.count(b"\n") if spans is None else 0
     ref = ChunkRef(
-        content_id(chunk.data),
-        len(chunk.data),
-        len(chunk.records()),
-        lines,
-        content_id(spans) if spans else None,
+        content_id(chunk.data), len(chunk.data), *chunk.counts(), content_id(spans) if spans else None
     )
     return StoredChunk(ref, objects.write_blob(chunk.data), objects.write_blob(spans) if spans else None)
 

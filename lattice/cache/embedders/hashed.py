@@ -16,18 +16,20 @@ from lattice.words import STOP_WORDS
 _GRAM = 4
 _DIMENSIONS = 1 << 20
 _LONGEST_WORD = 24
-_QUERY_FEATURES = 48
-_PIVOT = 100
+_QUERY_FEATURES = 32
+_PIVOT = 50
 """Added to a vector's squared length. Plain cosine would put the shortest texts first."""
 
 
 @lru_cache(maxsize=1 << 16)
 def _features(word: str) -> tuple[str, ...]:
+    """The half of a word's grams with the lowest hashes. Like words keep like halves, at half the cost."""
     if word in STOP_WORDS or len(word) > _LONGEST_WORD or not word.isalpha():
         return ()
     marked = f"<{word}>"
     grams = (marked[at : at + _GRAM] for at in range(len(marked) - _GRAM + 1))
-    return tuple(f"{crc32(gram.encode()) % _DIMENSIONS:x}" for gram in grams)
+    hashes = sorted(crc32(gram.encode()) % _DIMENSIONS for gram in grams)
+    return tuple(f"{value:x}" for value in hashes[: (len(hashes) + 1) // 2])
 
 
 class Hashed:
