@@ -1,6 +1,7 @@
 """Tags: names for snapshots, which also protect them from retention."""
 
 import re
+from contextlib import suppress
 
 from msgspec import Struct
 
@@ -95,7 +96,8 @@ def _save(repository: Repository, tags: Tags) -> None:
         new = write_ledger_commit(repository.objects, tags)
         pack.finish()
     repository.refs.update({TAGS: (old, new)})
-    merge_small_packs(repository.objects)
+    with suppress(OSError):  # The tag is safe; with a full disk the packs just stay apart.
+        merge_small_packs(repository.objects)
 
 
 def _snapshots(repository: Repository, ids: set[str]) -> dict[str, Snapshot]:

@@ -3,9 +3,16 @@
 import random
 import subprocess
 
+import pytest
+
 from tests.support import git
 
 STATE = "refs/lattice/store"
+
+
+def over(*transports):
+    """Narrows the `url` fixture, for tests of code that SSH and HTTP share."""
+    return pytest.mark.parametrize("url", transports, indirect=True)
 
 
 def noise(seed, count):

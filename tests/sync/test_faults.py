@@ -11,7 +11,7 @@ from lattice import Store
 from lattice.errors import Declined, InvalidArgument
 from tests.support import assert_sound, git, has, lattice, say
 from tests.sync.servers import free_port
-from tests.sync.support import STATE, noise, objects, refs, tree
+from tests.sync.support import STATE, noise, objects, over, refs, tree
 
 DIE_DURING = """
 import os, signal, sys
@@ -38,6 +38,7 @@ def add_hook(hub, script):
     (hub / "hooks/pre-receive").chmod(0o700)
 
 
+@over("path", "ssh")
 def test_a_killed_push_and_a_killed_pull_change_nothing(machine, hub, url):
     laptop, desktop = machine("laptop", url), machine("desktop", url)
     say(laptop, "s", *noise(1, 20))
@@ -103,6 +104,7 @@ def test_an_ssh_connection_cut_midway_is_a_failure_and_not_a_closed_pipe(machine
 
 
 @pytest.mark.parametrize("first_push", [True, False])
+@over("path", "http")
 def test_of_two_machines_pushing_at_once_one_is_told_to_pull(machine, hub, url, first_push):
     laptop, desktop = machine("laptop", url), machine("desktop", hub)
     if not first_push:

@@ -12,7 +12,7 @@ from lattice.store.objects import Objects
 from lattice.store.packs import BLOB, PackFile, encode_entry
 from lattice.store.repack import MAX_PACKS, repack
 from tests.support import assert_sound, git, has, holds, say
-from tests.sync.support import flip, loosen, noise, objects, packs
+from tests.sync.support import flip, loosen, noise, objects, over, packs
 
 
 def chunk(store):
@@ -55,6 +55,7 @@ DAMAGE = {
     "every pack lost": lambda store: [delete(pack) for pack in packs(store.path)],
     "one object lost": lambda store: repack_without(store, chunk(store)),
     "the tags lost": lambda store: loosen(store.path)("refs/lattice/tags:created").unlink(),
+    "the tags' pack cut": lambda store: packs(store.path)[-1].write_bytes(b"PACK"),
     "the wrong bytes packed": pack_the_wrong_bytes,
     "the wrong bytes loose": overwrite_loose,
 }
@@ -87,7 +88,8 @@ def test_each_kind_of_damage_is_mended(machine, hub, kind):
     assert_mended(store.path)
 
 
-def test_by_each_transport_and_sparing_what_was_never_pushed(machine, url):
+@over("http")
+def test_from_a_server_and_sparing_what_was_never_pushed(machine, url):
     store = filled(machine, url)
     say(store, "unpushed", "only here")
     flip(packs(store.path)[0])

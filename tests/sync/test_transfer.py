@@ -8,7 +8,7 @@ from lattice import Store
 from lattice.errors import Declined, InvalidArgument
 from lattice.store.repack import MAX_PACKS
 from tests.support import assert_sound, git, has, holds, long_output, say
-from tests.sync.support import STATE, noise, objects, packs, refs, tree
+from tests.sync.support import STATE, noise, objects, over, packs, refs, tree
 
 
 def test_two_machines_converge(machine, hub, url):
@@ -34,6 +34,7 @@ def test_two_machines_converge(machine, hub, url):
     git(hub, "fsck", "--strict")
 
 
+@over("path", "http")
 def test_only_what_is_missing_travels(machine, url):
     laptop, texts = machine("laptop", url), noise(1, 400)
     say(laptop, "long", *texts)
@@ -50,6 +51,7 @@ def test_only_what_is_missing_travels(machine, url):
     assert_sound(desktop)
 
 
+@over("path", "ssh")
 def test_a_push_after_a_rewrite_replaces_history_without_sending_it_all_again(machine, hub, url):
     laptop = machine("laptop", url)
     say(laptop, "long", *noise(2, 200))
@@ -67,6 +69,7 @@ def test_a_push_after_a_rewrite_replaces_history_without_sending_it_all_again(ma
     assert has(desktop, "innocent remark") and not holds(desktop.path, "platypus")
 
 
+@over("path", "http")
 def test_stores_and_remotes_that_git_has_repacked_keep_working(machine, hub, url):
     laptop, texts = machine("laptop", url), noise(3, 12)
     for count in range(8, 12):
@@ -84,6 +87,7 @@ def test_stores_and_remotes_that_git_has_repacked_keep_working(machine, hub, url
     assert_sound(desktop)
 
 
+@over("path", "http")
 def test_nothing_else_on_the_remote_is_touched(machine, hub, url, home):
     identity = ["-c", "user.name=t", "-c", "user.email=t@localhost"]
     commit = git(hub, *identity, "commit-tree", "-m", "code", git(hub, "write-tree").decode().strip()).strip()
@@ -123,6 +127,7 @@ def test_a_remote_that_was_emptied_gets_everything_again(machine, hub):
     assert has(machine("clone", clone=hub), "hello again")
 
 
+@over("path", "http")
 def test_an_empty_remote_and_an_empty_store(machine, hub, url):
     clone = machine("clone", clone=url)
     assert clone.pull().remote_is_empty and not clone.push().changed
@@ -163,6 +168,7 @@ def commits(store):
     return [snapshot.commit for snapshot in store.log()]
 
 
+@over("path", "http")
 def test_long_steps_report_progress(machine, url, home):
     tasks = set()
     say(machine("laptop", url), "s", "hello")

@@ -39,7 +39,8 @@ def command(remote: str, prune: bool, as_json: bool) -> None:
 def _describe(report: PullReport) -> Iterator[str]:
     remote = safe(report.remote)
     if report.repaired:
-        yield f"Repaired the store, with {plural(report.restored, 'object')} from {remote}."
+        taken = f", with {plural(report.restored, 'object')} from {remote}" if report.restored else ""
+        yield f"Repaired the store{taken}."
     if not report.changed:
         yield (
             f"{remote} is empty: nothing has been pushed to it."

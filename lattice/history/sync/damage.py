@@ -78,9 +78,9 @@ class Survey:
         return all(self._last.stamps.get(path.name) == _stamp(path) for path in paths)
 
     def _is_sound(self, pack: PackFile) -> bool:
-        if self._is_untouched(pack.path, pack.path.with_suffix(".idx")):
-            return not self._is_due or pack.is_intact()
         with suppress(Exception):  # Damage surfaces as any of a dozen errors.
+            if self._is_untouched(pack.path, pack.path.with_suffix(".idx")):
+                return not self._is_due or pack.is_intact()
             return pack.is_intact() and self._holds_what_it_says(pack)
         return False
 

@@ -87,13 +87,13 @@ def _merge(
     if not offer.refs:
         _require_empty(offer, url)
         return None, tracking.describe(repository.objects, url, None, Tips())
+    with _blaming_the_remote():
+        tips = offer.tips()
+    if known and known.tips == tips and not offer.state:  # Another store, which has no state commit.
+        return None, structs.replace(known, time=clock.now())
     with repository.objects.writing() as pack:
         with _blaming_the_remote():
-            receiver = Receiver(repository, pack, offer)
-            tips, state = receiver.read_state()
-            if known and known.tips == tips and not offer.state:
-                return None, structs.replace(known, time=clock.now())
-            receiver.take_history(tips)
+            state = Receiver(repository, pack, offer.source).receive(tips)
         now = tracking.describe(repository.objects, url, offer.state, tips)
         return reconcile(repository, pack, state, prune=prune, message=message), now
 

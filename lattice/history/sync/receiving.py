@@ -2,57 +2,55 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from lattice.errors import StoreDamaged
 from lattice.health.integrity import Checker
 from lattice.history.removal.reconcile import State
 from lattice.history.sync.graph import Link, ancestry, reachable
 from lattice.history.sync.packed import counted
-from lattice.history.sync.state import Tips, read_state, state_tree, store_tips
-from lattice.history.sync.transport import Offer, Source
+from lattice.history.sync.state import Tips
+from lattice.history.sync.transport import Source
 from lattice.history.tags import looks_like_an_id
 from lattice.store.ledgers import read_ledger
 from lattice.store.packs import COMMIT, TREE, PackWriter
+from lattice.store.refs import ObjectId
 from lattice.store.repository import Repository
 from lattice.store.snapshots import Commit
 from objects_format.commits import encode_commit
 from objects_format.ledgers import Fingerprint, Removals, Tags
 
 
-class Received(NamedTuple):
-    tips: Tips
-    state: State
-
-
 class Receiver:
-    """Raises `StoreDamaged` for whatever is wrong with the offer. Use it inside `Objects.writing()`."""
+    """Raises `StoreDamaged` for whatever is wrong with the source. Use it inside `Objects.writing()`."""
 
-    def __init__(self, repository: Repository, pack: PackWriter, offer: Offer) -> None:
+    def __init__(self, repository: Repository, pack: PackWriter, source: Source) -> None:
         self._objects = repository.objects
         self._progress = repository.progress
         self._pack = pack
-        self._offer = offer
-        self._source: Source = offer.source
+        self._source = source
 
-    def read_state(self) -> Received:
+    def receive(self, tips: Tips) -> State:
+        removals, tags = self._read_ledgers(tips)
+        _check_ledgers(removals, tags)
+        if tips.head:
+            self._take_history(tips.head)
+        return State(tips.head, removals, tags)
+
+    def _read_ledgers(self, tips: Tips) -> tuple[Removals, Tags]:
         """Leaves nothing in the pack: the merge writes the ledgers that this store is to keep."""
         count = len(self._pack.places)
-        tips = self._tips()
-        removals, tags = (
+        self._copy((tree, TREE) for tree in tips.ledgers())
+        ledgers = (
             read_ledger(self._objects, tips.removals, Removals),
             read_ledger(self._objects, tips.tags, Tags),
         )
         self._pack.truncate(count)
-        _check_ledgers(removals, tags)
-        return Received(tips, State(tips.head, removals, tags))
+        return ledgers
 
-    def take_history(self, tips: Tips) -> None:
+    def _take_history(self, head: ObjectId) -> None:
         """Only what the head leads to is taken, so nothing unchecked can ride along."""
-        if tips.head is None:
-            return
-        self._copy([(tips.head, COMMIT)])
-        commits = ancestry(self._objects, tips.head, lambda commit: commit.name not in self._pack.places)
+        self._copy([(head, COMMIT)])
+        commits = ancestry(self._objects, head, lambda commit: commit.name not in self._pack.places)
         checker = Checker(self._objects)
         for done, commit in enumerate(commits):
             self._progress("Checking", done, len(commits))
@@ -60,14 +58,6 @@ class Receiver:
             checker.check_snapshot(commit)
             if checker.problems:
                 raise StoreDamaged(f"In {checker.problems[0].detail}.")
-
-    def _tips(self) -> Tips:
-        if self._offer.state:
-            self._copy([(state_tree(self._source.read, self._offer.state), TREE)])
-            return read_state(self._objects, self._source.read, self._offer.state)
-        tips = store_tips(self._source.read, self._offer.refs)
-        self._copy((tree, TREE) for tree in tips.ledgers())
-        return tips
 
     def _copy(self, tips: Iterable[Link]) -> None:
         names = []

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from lattice.cache.manager import discard
 from lattice.errors import StoreDamaged
 from lattice.history.sync.graph import links
-from lattice.history.sync.receiving import Receiver
 from lattice.history.sync.state import store_refs
 from lattice.history.sync.transport import Offer, Transport
 from lattice.phrases import plural
@@ -31,7 +31,7 @@ def restore(repository: Repository, transport: Transport, flawed: list[Path]) ->
     """
     objects = repository.objects
     with objects.writing() as pack:
-        rescue = _Rescue(repository, pack, flawed, transport.fetch([], ()))
+        rescue = _Rescue(repository, pack, flawed, transport)
         rescue.run()
         rescued = pack.finish()
     discard(repository)
@@ -47,20 +47,31 @@ def restore(repository: Repository, transport: Transport, flawed: list[Path]) ->
     objects.close()  # A restored pack may have taken the very name of the damaged one.
     objects.refresh()
     repack(objects, rescue.seen, repository.progress)
-    return Repair(rescue.restored, rescue.offer.source.transferred)
+    return Repair(rescue.restored, rescue.transferred)
 
 
 class _Rescue:
     """Puts in the pack each needed object that no sound pack holds."""
 
-    def __init__(self, repository: Repository, pack: PackWriter, flawed: list[Path], offer: Offer) -> None:
-        self.offer = offer
+    def __init__(
+        self, repository: Repository, pack: PackWriter, flawed: list[Path], transport: Transport
+    ) -> None:
         self.seen: set[ObjectId] = set()
         self.lost: list[ObjectId] = []
         self.restored = 0
         self._repository = repository
         self._pack = pack
         self._flawed = set(flawed)
+        self._transport = transport
+
+    @cached_property
+    def _offer(self) -> Offer:
+        """All of the remote, since a server cannot be asked for single objects. Some repairs need none."""
+        return self._transport.fetch([], ())
+
+    @property
+    def transferred(self) -> int:
+        return self._offer.source.transferred if self.restored else 0
 
     def run(self) -> None:
         refs = self._repository.refs
@@ -88,9 +99,9 @@ class _Rescue:
 
     def _remote_copies(self, name: ObjectId) -> Iterator[bytes]:
         with suppress(StoreDamaged):
-            yield from (entry for _, entry in self.offer.source.entries([name]))
+            yield from (entry for _, entry in self._offer.source.entries([name]))
         with suppress(StoreDamaged):  # A remote has the ledgers' trees, from which their commits follow.
-            tips = Receiver(self._repository, self._pack, self.offer).read_state().tips
+            tips = self._offer.tips()
             for tree, title in ((tips.removals, "Removals\n"), (tips.tags, "Tags\n")):
                 if tree and object_id(COMMIT, data := encode_commit(tree, (), 0, title)) == name:
                     yield encode_entry(COMMIT, data)

@@ -7,7 +7,7 @@ from msgspec import Struct
 from lattice.errors import StoreDamaged, StoreTooNew
 from lattice.history.sync.graph import Link, links
 from lattice.store import refs
-from lattice.store.objects import Objects
+from lattice.store.objects import Objects, decode_tree
 from lattice.store.packs import COMMIT, TREE
 from lattice.store.refs import ObjectId
 from lattice.store.repository import Repository
@@ -37,16 +37,8 @@ def store_refs(found: refs.Refs) -> dict[str, ObjectId]:
     return {ref: name for ref in STORE_REFS if (name := found.get(ref))}
 
 
-def store_tips(read: Reader, found: Mapping[str, ObjectId]) -> Tips:
-    """From a store's own refs."""
-    removals, tags = (
-        _commit_links(read, found[ref])[0][0] if ref in found else None for ref in (refs.REMOVALS, refs.TAGS)
-    )
-    return Tips(found.get(refs.MAIN), removals, tags)
-
-
 def local_tips(repository: Repository) -> Tips:
-    return store_tips(repository.objects.read, store_refs(repository.refs))
+    return _read_store(repository.objects.read, store_refs(repository.refs))
 
 
 def write_state(objects: Objects, tips: Tips) -> list[ObjectId]:
@@ -58,17 +50,24 @@ def write_state(objects: Objects, tips: Tips) -> list[ObjectId]:
     return [objects.write(COMMIT, commit), tree, version]
 
 
-def state_tree(read: Reader, state: ObjectId) -> ObjectId:
-    return _commit_links(read, state)[0][0]
+def read_tips(read: Reader, found: Mapping[str, ObjectId]) -> Tips:
+    """From the refs of a remote, which may be another store."""
+    return _read_state(read, found[STATE_REF]) if STATE_REF in found else _read_store(read, found)
 
 
-def read_state(objects: Objects, read: Reader, state: ObjectId) -> Tips:
-    """`read` gives the state commit, whose tree must be among `objects`."""
+def _read_store(read: Reader, found: Mapping[str, ObjectId]) -> Tips:
+    removals, tags = (
+        _commit_links(read, found[ref])[0][0] if ref in found else None for ref in (refs.REMOVALS, refs.TAGS)
+    )
+    return Tips(found.get(refs.MAIN), removals, tags)
+
+
+def _read_state(read: Reader, state: ObjectId) -> Tips:
     (tree, _), *parents = _commit_links(read, state)
-    entries = objects.tree(tree)
+    entries = decode_tree(tree, read(tree)[1])
     if layout.FORMAT not in entries:
         raise StoreDamaged(f"Its {STATE_REF} was not made by lattice.")
-    _check_format(objects.blob(entries[layout.FORMAT]))
+    _check_format(read(entries[layout.FORMAT])[1])
     if len(parents) > 1 or entries.keys() - {layout.FORMAT, "removals/", "tags/"}:
         raise StoreDamaged(f"Its {STATE_REF} holds things that do not belong there.")
     return Tips(parents[0][0] if parents else None, entries.get("removals/"), entries.get("tags/"))

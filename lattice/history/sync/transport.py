@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from lattice.errors import Declined, InvalidArgument, StoreDamaged
 from lattice.history.sync import addresses
-from lattice.history.sync.state import STATE_REF
+from lattice.history.sync.state import STATE_REF, Tips, read_tips
 from lattice.store.refs import ObjectId
 from lattice.store.repository import Repository
 
@@ -35,6 +35,9 @@ class Offer(NamedTuple):
     @property
     def state(self) -> ObjectId | None:
         return self.refs.get(STATE_REF)
+
+    def tips(self) -> Tips:
+        return read_tips(self.source.read, self.refs)
 
 
 class Shipment(NamedTuple):
