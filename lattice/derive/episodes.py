@@ -6,6 +6,7 @@ Nothing here looks beyond its own input. A store-wide statistic would change eve
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from lattice.sources.model import Event
 from lattice.words import STOP_WORDS
@@ -15,7 +16,7 @@ from objects_format.layout import SLOT_MILLISECONDS
 EPISODE_EVENTS = 24
 """An episode this long ends at the next thing that the user says, and one thrice as long ends anyway."""
 
-_EPISODE_TERMS, _NODE_TERMS, _ENTITIES, _LINES = 16, 48, 6, 2
+_EPISODE_TERMS, _NODE_TERMS, _ENTITIES, _LINES = 24, 64, 6, 2
 _LINE_CHARACTERS = 120
 _READ_CHARACTERS = 2000
 _WORD = re.compile(r"[^\W\d_]{3,24}")
@@ -50,13 +51,7 @@ def _begins_anew(event: Event, run: list[Placed]) -> bool:
 
 def _summarise(run: list[Placed]) -> Summary:
     prose = [event for _, event in run if event.kind == "message" and event.role in ("user", "assistant")]
-    terms: Counter[str] = Counter()
-    entities: Counter[str] = Counter()
-    for event in prose:
-        text = event.text[:_READ_CHARACTERS]
-        words = set(_WORD.findall(text.lower())) - STOP_WORDS
-        terms.update([*words, *words] if event.role == "user" else words)  # The user sets the topic.
-        entities.update({*event.entities, *_ENTITY.findall(text)})
+    terms, entities = _topics(tuple((e.role, e.text[:_READ_CHARACTERS], tuple(e.entities)) for e in prose))
     times = [event.time for _, event in run if event.time is not None]
     asked = [event for event in prose if event.role == "user"][:1]
     answered = [event for event in prose if event.role == "assistant"][-1:]
@@ -64,11 +59,23 @@ def _summarise(run: list[Placed]) -> Summary:
         events=len(run),
         start=min(times, default=None),
         end=max(times, default=None),
-        terms=_commonest(terms, _EPISODE_TERMS),
-        entities=list(_commonest(entities, _ENTITIES)),
+        terms=dict(terms),
+        entities=list(entities),
         lines=[one_line(event.text) for event in asked + answered],
         record=run[0][0],
     )
+
+
+@lru_cache(maxsize=64)  # A rewrite of history meets a growing chunk's episodes again in each snapshot.
+def _topics(messages: tuple[tuple[str, str, tuple[str, ...]], ...]) -> tuple[dict[str, int], dict[str, int]]:
+    """The commonest terms and entities, from each message's role, text and declared entities."""
+    terms: Counter[str] = Counter()
+    entities: Counter[str] = Counter()
+    for role, text, declared in messages:
+        words = set(_WORD.findall(text.lower())) - STOP_WORDS
+        terms.update([*words, *words] if role == "user" else words)  # The user sets the topic.
+        entities.update({*declared, *_ENTITY.findall(text)})
+    return _commonest(terms, _EPISODE_TERMS), _commonest(entities, _ENTITIES)
 
 
 def combine(children: Iterable[Summary]) -> Summary:
@@ -95,5 +102,6 @@ def one_line(text: str, characters: int = _LINE_CHARACTERS) -> str:
 
 def _commonest(counts: Counter[str], limit: int) -> dict[str, int]:
     """Between equally common words the longer wins: it is likelier to be the rarer."""
-    ranked = sorted([(-count, -len(word), word) for word, count in counts.items()])
+    floor = sorted(counts.values())[-limit] if len(counts) > limit else 0
+    ranked = sorted([(-count, -len(word), word) for word, count in counts.items() if count >= floor])
     return {word: -count for count, _, word in ranked[:limit]}
