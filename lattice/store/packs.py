@@ -6,6 +6,7 @@ pack would count as memory once it had been read through.
 """
 
 import hashlib
+import mmap
 import os
 import struct
 import weakref
@@ -32,6 +33,8 @@ Place = tuple[int, int]
 
 _HEADER_BYTES = 12
 _CHECKSUM_BYTES = 20
+_INDEX_V2 = b"\xfftOc\0\0\0\2"
+_INDEX_IDS = 8 + 256 * 4
 _FIRST_READ = 2048
 _COMPRESSION_LEVEL = 5
 
@@ -81,6 +84,8 @@ class PackFile:
         self._file = path.open("rb")
         self.size = os.fstat(self._file.fileno()).st_size
         try:
+            with path.with_suffix(".idx").open("rb") as index:
+                self._table = mmap.mmap(index.fileno(), 0, access=mmap.ACCESS_READ)
             self._index = load_pack_index(path.with_suffix(".idx"), SHA1)
         except BaseException:
             self._file.close()
@@ -88,14 +93,25 @@ class PackFile:
         # Left to itself, dulwich closes an index too late in the interpreter's exit, and says so.
         self._closing = ExitStack()
         self._closing.callback(self._file.close)
+        self._closing.callback(self._table.close)
         self._closing.callback(self._index.close)
         self.close = weakref.finalize(self, self._closing.close)
 
     def offset(self, name: ObjectId) -> int | None:
+        if not self._may_hold(name):
+            return None
         try:
             return self._index.object_offset(ObjectID(name))
         except KeyError:
             return None
+
+    def _may_hold(self, name: ObjectId) -> bool:
+        """Most lookups miss, and a scan of the ids with that first byte is quicker than dulwich's search."""
+        raw, table = unhexlify(name), self._table
+        if table[:8] != _INDEX_V2:
+            return True
+        low, high = struct.unpack_from(">LL", table, 4 + 4 * raw[0])
+        return table.find(raw, _INDEX_IDS + 20 * (low if raw[0] else 0), _INDEX_IDS + 20 * high) >= 0
 
     def read(self, name: ObjectId, offset: int) -> tuple[int, bytes]:
         entry = read_at(self._file, offset, _FIRST_READ)
