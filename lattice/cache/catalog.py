@@ -53,6 +53,7 @@ class Occurrence(NamedTuple):
     asks: bool
     name: str | None
     fact: str | None
+    next_message: int | None
 
     @property
     def is_prose(self) -> bool:
@@ -98,11 +99,11 @@ _EVENTS = f"events e JOIN versions v ON v.slot = e.id >> {SLOT_BITS}"
 _ARTIFACTS = "artifacts a JOIN observations o ON o.artifact = a.id"
 _EVENT_OCCURRENCES = f"""
     SELECT e.key, e.id, NULL, v.conversation, v.agent, s.role, s.kind, e.time, e.tool,
-        e.length, e.asks, e.name, e.fact
+        e.length, e.asks, e.name, e.fact, (v.slot << {SLOT_BITS}) + e.turn
     FROM {_EVENTS} JOIN sorts s ON s.id = e.sort
 """
 _ARTIFACT_OCCURRENCES = f"""
-    SELECT a.key, NULL, a.id, NULL, o.agent, 'tool', 'artifact', o.time, o.tool, a.size, 0, NULL, NULL
+    SELECT a.key, NULL, a.id, NULL, o.agent, 'tool', 'artifact', o.time, o.tool, a.size, 0, NULL, NULL, NULL
     FROM {_ARTIFACTS}
 """
 _LOCATION = """

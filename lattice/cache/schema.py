@@ -4,11 +4,12 @@ from typing import get_args
 
 from objects_format.derived import Kind, Role
 
-CACHE_VERSION = 4
+CACHE_VERSION = 5
 """Raise this whenever the tables, the tokens or the vectors change."""
 
 # An event's id is its version's slot, then its lane, then its place in that lane. Prose has a lane
-# of its own, so that the turn before or after a message is its id plus or minus one.
+# of its own, so that the turn before or after a message is its id plus or minus one. `turn` is the
+# place in that lane of the first message after an event.
 PLACE_BITS = 27
 SLOT_BITS = PLACE_BITS + 1
 OTHER_LANE = 1 << PLACE_BITS
@@ -50,9 +51,9 @@ CREATE TABLE chunks (
 CREATE INDEX chunks_by_slot ON chunks (slot);
 CREATE TABLE records (id INTEGER, chunk INTEGER, PRIMARY KEY (id, chunk)) WITHOUT ROWID;
 CREATE TABLE events (
-    id INTEGER PRIMARY KEY, chunk INTEGER, key INTEGER, record INTEGER, start INTEGER, number INTEGER,
-    sort INTEGER, time INTEGER, tool TEXT, echo INTEGER, length INTEGER, asks INTEGER,
-    name TEXT, fact TEXT
+    id INTEGER PRIMARY KEY, chunk INTEGER, turn INTEGER, key INTEGER, record INTEGER, start INTEGER,
+    number INTEGER, sort INTEGER, time INTEGER, tool TEXT, echo INTEGER, length INTEGER,
+    asks INTEGER, name TEXT, fact TEXT
 );
 CREATE INDEX events_by_key ON events (key);
 CREATE INDEX events_by_fact ON events (fact) WHERE fact IS NOT NULL;

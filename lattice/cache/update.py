@@ -2,7 +2,6 @@
 
 from array import array
 from collections.abc import Iterable, Iterator
-from itertools import count
 from typing import NamedTuple
 
 import msgspec
@@ -163,17 +162,14 @@ class Update:
         )
         for text in {event.text.key: event.text for event in extracted.events}.values():
             self._add_text(*text)
-        prose, other = map(count, first)
-        rows = (
-            (
-                next(prose if is_prose(*SORTS[e.sort]) and not e.echo else other),
-                number,
-                e.text.key,
-                *e[1:],
+        (prose, other), rows = first, []
+        for event in extracted.events:
+            is_turn = is_prose(*SORTS[event.sort]) and not event.echo
+            rows.append(
+                (prose if is_turn else other, number, prose + is_turn - lane, event.text.key, *event[1:])
             )
-            for e in extracted.events
-        )
-        self._db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            prose, other = prose + is_turn, other + (not is_turn)
+        self._db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
     def _next_id(self, lane: int) -> int:
         (last,) = self._db.execute(

@@ -8,6 +8,7 @@ from lattice.search.question import Question, Term, idf
 
 THRESHOLD = 0.33
 _CONSIDERED = 10
+_LONE_WORD = 0.8
 _ASSUMED_PASSAGES = 20
 """In a tiny store every word looks common. Rarity is judged as if it had this many passages more."""
 
@@ -27,11 +28,12 @@ def confidence(question: Question, ranked: list[Candidate], masks: Mapping[int, 
         mask, event = masks.get(found.key, 0), found.event or 0
         mask |= by_event.get(event - 1, 0) | by_event.get(event + 1, 0)
         best = max(best, sum(weight for n, weight in enumerate(weights) if mask >> n & 1))
-    return best / sum(weights) if best else 0.0
+    # One word in common is too easily chance when more was asked.
+    return best / sum(weights) * (_LONE_WORD if best in weights and len(weights) > 2 else 1) if best else 0.0
 
 
 def _weight(term: Term, passages: int) -> float:
-    rarity = idf(min(sum(term.forms.values()), passages), passages + _ASSUMED_PASSAGES)
+    rarity = term.weight * idf(min(sum(term.forms.values()), passages), passages + _ASSUMED_PASSAGES)
     if term.forms:
         return rarity
     return rarity * (

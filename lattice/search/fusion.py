@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache, partial
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from lattice.cache.catalog import Catalog, Filters, Occurrence
@@ -14,9 +15,11 @@ from lattice.search.question import Question
 NEIGHBOUR_SHARE = 0.2
 """What a message lends to each of the two before it and the two after it."""
 ANSWER_SHARE = 0.6
-"""What one that asks something lends to the next instead."""
+"""What it lends to the next instead, if it asks something or the next is the assistant's reply."""
+EXPLANATION_SHARE = 0.5
+"""What the best of a run of thoughts, calls and outputs lends to the message that follows the run."""
 LENDERS = 100
-COVERAGE_WEIGHT = 0.3
+COVERAGE_WEIGHT, CONVERSATION_WEIGHT = 0.3, 0.6
 RRF_OFFSET = 10
 
 K = TypeVar("K")
@@ -92,21 +95,31 @@ class Fusion:
         result = {}
         for key, score in _scaled(scores).items():
             found = self._at(key)
-            support = 1 + COVERAGE_WEIGHT * shares.get(found.conversation or key, 0)
+            support = 1 + CONVERSATION_WEIGHT * shares.get(found.conversation or key, 0)
             result[key] = with_priors(self._question, found, score * support)
         return result
 
     def _spread(self, scores: Scores) -> Scores:
         lent: dict[int, float] = defaultdict(float)
-        for found in [found for found in map(self._at, _order(scores)) if found.is_prose][:LENDERS]:
-            for distance in (-2, -1, 1, 2):
-                share = ANSWER_SHARE if distance == 1 and found.asks else NEIGHBOUR_SHARE
-                lent[(found.event or 0) + distance] += share * scores[found.key]
+        requests: dict[int, float] = {}
+        outputs: dict[int, float] = {}
+        for found in islice(map(self._at, _order(scores)), LENDERS):
+            score, following = scores[found.key], found.next_message or 0
+            if found.is_prose:
+                for distance in (-2, -1, 1, 2):
+                    share = ANSWER_SHARE if distance == 1 and found.asks else NEIGHBOUR_SHARE
+                    lent[(found.event or 0) + distance] += share * score
+                if found.role == "user" and not found.asks:
+                    requests[following] = (ANSWER_SHARE - NEIGHBOUR_SHARE) * score
+            elif found.role != "system":
+                outputs.setdefault(following, EXPLANATION_SHARE * score)
         gains: Scores = defaultdict(float)
-        for neighbour in self._catalog.events(lent, self._filters):
-            if neighbour.key not in self._candidates:
-                self._candidates[neighbour.key] = Candidate(neighbour, 0, 0.0)
-            gains[neighbour.key] = max(gains[neighbour.key], lent[neighbour.event or 0])
+        for neighbour in self._catalog.events(lent.keys() | outputs.keys(), self._filters):
+            event, is_reply = neighbour.event or 0, neighbour.role == "assistant"
+            gain = lent[event] + (requests.get(event, 0) + outputs.get(event, 0)) * is_reply
+            if gain > gains.get(neighbour.key, 0):
+                gains[neighbour.key] = gain
+                self._candidates.setdefault(neighbour.key, Candidate(neighbour, 0, 0.0))
         return {key: scores.get(key, 0) + gains.get(key, 0) for key in scores.keys() | gains.keys()}
 
     def _at(self, key: int) -> Occurrence:

@@ -12,8 +12,8 @@ UNEXPLAINED_FACTOR = 0.6
 FULL_LENGTH, LENGTH_POWER = 300, 0.3
 
 TOLD_LATER = 7 * clock.DAY
-"""What happened on a day is often told in the days after it, which count nearly as much."""
-TOLD_LATER_SHARE = 0.8
+"""What happened on a day is often told in the days after it, which count in part."""
+TOLD_LATER_SHARE = 0.6
 
 
 def with_priors(question: Question, found: Occurrence, score: float) -> float:

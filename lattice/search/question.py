@@ -48,6 +48,11 @@ _OVERVIEW_WORDS = frozenset(
         ]
     )
 )
+# These say what sort of answer is wanted, and the answer seldom repeats them. However rare, they count less.
+_ASKING_WORDS = frozenset(
+    stems(["cause", "change", "decide", "decision", "fix", "happen", "reason", "wrong"])
+)
+_ASKING_WEIGHT = 0.4
 _CHINESE_STOP_WORDS = "为什么|是什么|怎么样|什么|怎么|如何|我们|你们|哪个|哪些|哪里|多少|是否|没有|[的了吗呢]"
 _ASKER = r"\b(?:did|have|had|was|am|do) I\b(?<!how do I)|\bI(?:'m|'ve| \w+ed)\b|\bmy\b"
 _REASON = r"\b(?:why|decid|decision|reason|caus)|为什么"
@@ -60,6 +65,7 @@ class Term(NamedTuple):
     word: str
     forms: dict[str, int]
     rarity: float
+    weight: float
     corrected: bool
     is_name: bool
 
@@ -101,11 +107,16 @@ def read_question(text: str, index: TextIndex, now: int) -> Question:
 
 
 def _names(text: str, identifiers: list[str]) -> set[str]:
-    """Words with a capital inside a sentence, unless most have one, and the numbers in identifiers."""
+    """Words with a capital inside a sentence, unless most have one, and the parts of identifiers."""
     capitalised = re.findall(r"(?<=[\w,] )[A-Z][A-Za-z]+", text)
     capitalised = capitalised if 2 * len(capitalised) <= len(text.split()) else []
-    numbered = [word for word in words_of(" ".join(identifiers)) if not word.isalpha()]
-    return {*words_of(" ".join(capitalised)), *numbered}
+    named = [
+        part
+        for name in identifiers
+        for word in re.findall("[A-Za-z0-9]+", name)
+        for part in name_parts(word) or words_of(word)
+    ]
+    return {*words_of(" ".join(capitalised)), *named}
 
 
 def content_words(text: str, *, keep_stop_words: bool = True) -> list[str]:
@@ -140,7 +151,10 @@ def _term(word: str, stem: str, index: TextIndex, is_name: bool) -> Term:
     intended = None if forms or (is_name and len(word) < _SHORTEST_MISTYPED_NAME) else _intended(word, index)
     if intended:
         forms = _forms(intended, stems([intended])[0], index)
-    return Term(word, forms, idf(sum(forms.values()), len(index)), intended is not None, is_name)
+    weight = _ASKING_WEIGHT if stem in _ASKING_WORDS else 1.0
+    return Term(
+        word, forms, weight * idf(sum(forms.values()), len(index)), weight, intended is not None, is_name
+    )
 
 
 def _forms(word: str, stem: str, index: TextIndex) -> dict[str, int]:
