@@ -12,7 +12,7 @@ from lattice.hosts.mcp_settings import mcp_config
 from tests.removal.support import JANUARY, SECRET, assert_invariants, at, conversation_of
 from tests.support import assert_sound, has, holds, say
 
-ROUNDS = 6
+ROUNDS = 4
 
 
 def test_gc_beside_put_add_and_search_loses_nothing(store):

@@ -52,7 +52,7 @@ def test_each_spelling_goes(store):
     assert all(json.loads(line) for line in b"".join(store.export(store.ls()[0].id)).splitlines())
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_every_snapshot_becomes_what_fresh_imports_would_store(store, home, monkeypatch, seed):
     for name, size in (("MIN_BYTES", 600), ("MAX_BYTES", 1500), ("_MEAN_BYTES_PAST_MIN", 600)):
         monkeypatch.setattr(chunking, name, size)

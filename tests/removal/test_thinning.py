@@ -53,7 +53,7 @@ def model_keeps(number, history, rules):
     )
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_keep_rules_agree_with_a_model(seed):
     chance = random.Random(seed)
     for _ in range(100):

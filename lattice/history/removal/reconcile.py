@@ -13,14 +13,14 @@ from lattice.history.removal.protection import Protection
 from lattice.history.removal.publishing import Proposal, State, local_state
 from lattice.history.removal.rewriting import Rewrite
 from lattice.history.removal.sieve import Sieve
-from lattice.history.removal.trees import joined, passes, versions_in
+from lattice.history.removal.trees import expiring_versions, joined, passes
 from lattice.redaction import Cleaner
 from lattice.store.contents import Contents
 from lattice.store.packs import PackWriter
 from lattice.store.repository import Repository
 from lattice.store.shelf import Shelf
 from lattice.store.snapshots import Commit, new_commit, read_commit, walk
-from objects_format.ledgers import ExpiredVersion, Removals
+from objects_format.ledgers import Removals
 
 __all__ = ["Reconciled", "State", "local_state", "reconcile"]
 
@@ -175,7 +175,7 @@ class _Sides:
         thinned = (
             self._repository.contents(c) for c in history if c.snapshot.id in removals.expired_snapshots
         )
-        return Removals(expired_versions=frozenset(ExpiredVersion(*v) for v in versions_in(thinned, gone)))
+        return expiring_versions(thinned, gone)
 
 
 def _is_behind(state: State, other: State) -> bool:

@@ -11,13 +11,13 @@ from lattice.history.removal.entries import ListedObservations, entries_for
 from lattice.history.removal.removal import Removal
 from lattice.history.removal.sieve import Sieve
 from lattice.history.removal.thinning import has_keep_rule, kept_snapshots
-from lattice.history.removal.trees import versions_in
+from lattice.history.removal.trees import expiring_versions
 from lattice.phrases import plural, size
 from lattice.store.config import RetentionSettings
 from lattice.store.contents import Contents, StoredConversation
 from lattice.store.snapshots import walk
 from objects_format.content import Observation
-from objects_format.ledgers import ExpiredVersion, Removals
+from objects_format.ledgers import Removals
 
 _EARLIER = "expired earlier, and is no longer protected"
 
@@ -55,45 +55,40 @@ class Plan:
     def sieve(self) -> Sieve:
         return self._removal.sieve(self.entries)
 
-    def _add(self, entries: Removals) -> None:
+    def _add(self, items: list[Expiry], entries: Removals) -> None:
+        self.items += items
         self.entries = self.entries.union(entries)
 
     def _plan_snapshots(self) -> None:
+        items = list(self._due_snapshots())
+        self._add(items, Removals(expired_snapshots=frozenset(item.id for item in items)))
+
+    def _due_snapshots(self) -> Iterator[Expiry]:
         kept = kept_snapshots(self._history, self._policy, self._now)
         rule = "no keep rule holds it" if has_keep_rule(self._policy) else "a hook made a later one that day"
         for snapshot in self._history:
-            if snapshot.id in self._removal.protection.snapshots:
-                continue
-            if snapshot.id not in kept or snapshot.id in self.entries.expired_snapshots:
+            is_due = snapshot.id not in kept or snapshot.id in self.entries.expired_snapshots
+            if is_due and snapshot.id not in self._removal.protection.snapshots:
                 reason = _EARLIER if snapshot.id in kept else rule
-                self.items.append(
-                    Expiry("snapshot", snapshot.id, clock.iso(snapshot.time), snapshot.message, reason)
-                )
-        self._add(Removals(expired_snapshots=frozenset(item.id for item in self.items)))
+                yield Expiry("snapshot", snapshot.id, clock.iso(snapshot.time), snapshot.message, reason)
 
     def _plan_conversations(self) -> None:
+        """Names every version in history, since another machine may still be at any of them."""
+        if self._policy.conversation_days or self.entries.expired_versions:
+            items = list(self._due_conversations())
+            trees = (Contents(self._objects, snapshot.tree) for snapshot in self._history)
+            self._add(items, expiring_versions(trees, {item.id for item in items}))
+
+    def _due_conversations(self) -> Iterator[Expiry]:
         days, earlier = self._policy.conversation_days, self.sieve()
-        if days is None and not self.entries.expired_versions:
-            return
-        names: set[str] = set()
         for conversation, time in self._last_active():
-            is_old = days is not None and self._now - time > days * clock.DAY
             if self._removal.protection.covers(conversation.id, conversation.node.session):
                 continue
-            if is_old or not earlier.kept_versions(conversation):
-                reason = f"idle for more than {plural(days, 'day')}" if days and is_old else _EARLIER
-                self.items.append(
-                    Expiry(
-                        "conversation", conversation.id, clock.iso(time), conversation.newest.title, reason
-                    )
-                )
-                names.add(conversation.id)
-        # Another machine may be at any of the versions that history has been through.
-        self._add(
-            Removals(
-                expired_versions=frozenset(ExpiredVersion(*v) for v in versions_in(self._trees(), names))
-            )
-        )
+            is_idle = days and self._now - time > days * clock.DAY
+            if is_idle or not earlier.kept_versions(conversation):
+                reason = f"idle for more than {plural(days, 'day')}" if days and is_idle else _EARLIER
+                title = conversation.newest.title
+                yield Expiry("conversation", conversation.id, clock.iso(time), title, reason)
 
     def _last_active(self) -> Iterator[tuple[StoredConversation, int]]:
         """Each conversation with the time of its last event, or for want of one, of its last change."""
@@ -119,9 +114,6 @@ class Plan:
             previous = tree
         return times
 
-    def _trees(self) -> Iterator[Contents]:
-        return (Contents(self._objects, snapshot.tree) for snapshot in self._history)
-
     def _plan_artifacts(self) -> None:
         artifacts = self._artifacts()
         days, quota = self._policy.artifact_days, self._policy.artifact_quota_bytes
@@ -137,8 +129,9 @@ class Plan:
             if self.artifact_bytes > quota and artifact.stays and not artifact.is_pinned:
                 artifact.expire(f"oldest beyond the quota of {size(quota)}", lambda _: True)
                 self.artifact_bytes -= artifact.size
-        self.items += [item for artifact in artifacts for item in artifact.expiries()]
-        self._add(Removals(expired_observations=entries_for(o for a in artifacts for o in a.reasons)))
+        items = [item for artifact in artifacts for item in artifact.expiries()]
+        entries = entries_for(observation for artifact in artifacts for observation in artifact.reasons)
+        self._add(items, Removals(expired_observations=entries))
 
     def _artifacts(self) -> list["_Artifact"]:
         """The one that was last seen longest ago comes first."""

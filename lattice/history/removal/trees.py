@@ -8,6 +8,7 @@ from lattice.history.removal.sieve import Seen, Sieve, artifact_blob
 from lattice.store.contents import Contents, StoredConversation
 from lattice.store.refs import ObjectId
 from objects_format.content import Observation
+from objects_format.ledgers import ExpiredVersion, Removals
 
 
 class TreeFilter:
@@ -125,14 +126,14 @@ def changed_observations(new: Contents, old: Contents) -> Iterator[tuple[str, Ob
         yield name, new.objects.node(blob, Observation) if blob else None
 
 
-def versions_in(trees: Iterable[Contents], conversations: set[str]) -> set[tuple[str, str]]:
-    """Every version of these conversations in any of `trees`, behind its conversation's id."""
-    found: set[tuple[str, str]] = set()
+def expiring_versions(trees: Iterable[Contents], conversations: set[str]) -> Removals:
+    """An entry for every version of these conversations in any of `trees`."""
+    found: set[ExpiredVersion] = set()
     previous = None
     for tree in trees if conversations else ():
         previous = previous or Contents(tree.objects, None)
         for name, _, folder in tree.conversations.changes_since(previous.conversations):
-            if name in conversations:
-                found.update((name, entry[:-1]) for entry in tree.objects.tree(folder) if entry[-1] == "/")
+            entries = tree.objects.tree(folder) if name in conversations else {}
+            found.update(ExpiredVersion(name, entry[:-1]) for entry in entries if entry.endswith("/"))
         previous = tree
-    return found
+    return Removals(expired_versions=frozenset(found))
