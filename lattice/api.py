@@ -114,13 +114,15 @@ class Store:
         message: str | None = None,
         redact: bool = True,
         force: bool = False,
+        recheck: bool = False,
         dry_run: bool = False,
         automatic: bool = False,
         within: Sequence[StrPath] | None = None,
     ) -> AddReport:
         """Imports files, folders, a `stream`, or with `discover` every agent's logs, as one snapshot.
 
-        With `within`, nothing outside those folders is opened. `gc` thins `automatic` snapshots.
+        `recheck` reports malformed records that are already stored, too. With `within`, nothing
+        outside those folders is opened. `gc` thins `automatic` snapshots.
         """
         from lattice.ingest.add import AddOptions, add
         from lattice.ingest.roots import Roots
@@ -132,6 +134,7 @@ class Store:
             message=message,
             redact=redact,
             force=force,
+            recheck=recheck,
             dry_run=dry_run,
             automatic=automatic,
             allowed=None if within is None else Roots(tuple(map(Path, within))),
@@ -185,9 +188,8 @@ class Store:
             fusion=self._repository.settings().search.fusion,
         )
         options.check(query)
-        return self._cache.read(
-            lambda cache: search(cache, query, options), self._commit_name(at) if at else None
-        )
+        commit = self._commit_name(at) if at else None
+        return self._cache.read(lambda cache: search(cache, query, options), commit, around_damage=True)
 
     def show(
         self,
@@ -450,6 +452,10 @@ class Store:
 
     def configure(self, key: str, value: Any) -> None:
         """Saves a setting, or with None returns it to its default."""
+        if key.startswith("remotes.") and value is not None:
+            raise InvalidArgument(
+                "A remote cannot be set as a setting.", "Use `lattice remote add NAME URL`."
+            )
         self._repository.change_settings({key: value})
 
     def warn(self, message: str) -> None:

@@ -123,8 +123,13 @@ class CacheManager:
         self._cache: Cache | None = None
         self._fork: tuple[_Target, Cache] | None = None
 
-    def read(self, query: Callable[[Cache], T], at: ObjectId | None = None) -> T:
-        """Runs `query` on one consistent state: the present, or the commit `at`."""
+    def read(
+        self, query: Callable[[Cache], T], at: ObjectId | None = None, *, around_damage: bool = False
+    ) -> T:
+        """Runs `query` on one consistent state: the present, or the commit `at`.
+
+        With `around_damage`, a damaged object makes it rebuild, which leaves that object out, and try again.
+        """
         for _ in range(3):
             before = self._target()
             try:
@@ -135,7 +140,7 @@ class CacheManager:
                 self.close()
                 if self._target() != before:
                     continue  # Another process changed the store under this one.
-                if isinstance(error, StoreDamaged):
+                if isinstance(error, StoreDamaged) and not around_damage:
                     raise
                 discard(self._repository)
                 break

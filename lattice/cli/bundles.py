@@ -34,7 +34,7 @@ def _why_nothing(bundle: Bundle) -> str:
     if bundle.omitted:
         return "There is evidence, but none fits in --max-bytes."
     if bundle.confidence:
-        return f"No good evidence (confidence {bundle.confidence:.2f}). Use --no-abstain to see the nearest matches."
+        return f"No good evidence (confidence {bundle.confidence:.2f}). --no-abstain shows the nearest."
     return "Nothing in the store matches."
 
 
@@ -57,7 +57,8 @@ def _result(result: Evidence, matches: re.Pattern[str]) -> Iterator[str]:
         f"seen {result.occurrences} times" * (result.occurrences > 1),
     ]
     stale = paint(f"  superseded by {short(result.superseded_by)}", "red") if result.superseded_by else ""
-    yield f"{paint(short(result.id), 'yellow')}  {who}  {paint(safe('  '.join(filter(None, details))), dim=True)}{stale}"
+    about = paint(safe("  ".join(filter(None, details))), dim=True)
+    yield f"{paint(short(result.id), 'yellow')}  {who}  {about}{stale}"
     if result.conversation:
         yield paint(render.place(result.source), "cyan")
     for line in _gist(result, matches):

@@ -51,7 +51,8 @@ def indented(text: str, prefix: str = "    ") -> Iterator[str]:
 def message(said: Message, *, dim: bool = False) -> Iterator[str]:
     line = f"line {said.line}" if said.line else ""
     heading = paint(safe(said.speaker), ROLE_COLOURS[said.role], bold=True)
-    yield f"{paint(short(said.id), 'yellow')}  {heading}  {paint(f'{when(said.time)}  {line}'.rstrip(), dim=True)}"
+    about = paint(f"{when(said.time)}  {line}".rstrip(), dim=True)
+    yield f"{paint(short(said.id), 'yellow')}  {heading}  {about}"
     yield from (paint(row, dim=dim) if dim else row for row in indented(safe(said.text)))
     yield ""
 

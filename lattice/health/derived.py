@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lattice.derive.index import index_version
 from lattice.derive.summary import update_summary
-from lattice.health.problems import Problem
+from lattice.history.problems import Problem
 from lattice.progress import Progress
 from lattice.store.contents import Contents
 from lattice.store.objects import Objects

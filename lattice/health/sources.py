@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from lattice.health.problems import Problem
+from lattice.history.problems import Problem
 from lattice.ingest.identity import current_id, original_id
 from lattice.progress import Progress
 from lattice.redaction import matches_around_markers

@@ -7,9 +7,9 @@ from msgspec import Struct
 from lattice import clock
 from lattice.errors import StoreDamaged
 from lattice.health.derived import REINDEX, DerivedCheck
-from lattice.health.integrity import Checker
-from lattice.health.problems import RESTORE, Problem
 from lattice.health.sources import changed_sources
+from lattice.history.integrity import Checker
+from lattice.history.problems import RESTORE, Problem
 from lattice.store import refs
 from lattice.store.repository import Repository
 from lattice.store.snapshots import Commit, walk

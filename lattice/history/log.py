@@ -41,6 +41,7 @@ class SnapshotInfo(Struct, frozen=True, kw_only=True):
 def log(
     repository: Repository, limit: int | None, conversation: str | None, *, stat: bool
 ) -> list[SnapshotInfo]:
+    repository.contents(repository.head())  # Refuses a store that is too new.
     commits: Iterator[Commit] = walk(repository.objects, repository.refs.get(MAIN))
     if conversation:
         commits = (commit for commit in commits if _changes(repository, commit, conversation))

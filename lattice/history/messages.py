@@ -76,7 +76,8 @@ def export(conversation: StoredConversation, version: Version, format: str) -> I
 
 
 def as_markdown(conversation: StoredConversation, version: Version) -> Iterator[str]:
-    yield f"# {version.title or conversation.id[:12]}\n\n{conversation.node.agent} conversation `{conversation.id}`\n"
+    yield f"# {version.title or conversation.id[:12]}\n\n"
+    yield f"{conversation.node.agent} conversation `{conversation.id}`\n"
     for message in messages_of(conversation.node.agent, version.records()):
         when = f" ({message.time})" if message.time else ""
         body = message.text if message.kind in ("message", "thinking") else _fenced(message.text)

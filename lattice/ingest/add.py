@@ -49,6 +49,7 @@ class AddOptions(Struct, frozen=True, kw_only=True):
     message: str | None = None
     redact: bool = True
     force: bool = False
+    recheck: bool = False
     dry_run: bool = False
     automatic: bool = False
     allowed: Roots | None = None
@@ -103,6 +104,7 @@ class _Import:
             adapter=options.adapter,
             redact=options.redact,
             force=options.force,
+            recheck=options.recheck,
             allowed=options.allowed,
         )
 
@@ -125,7 +127,7 @@ class _Import:
     def _changed(self, selected: Iterable[selection.Selected]) -> Iterator[SourceFile]:
         options = self._options
         seen: set[str] = set()
-        use_stamps = options.redact and not options.force and not options.adapter
+        use_stamps = options.redact and not (options.force or options.recheck or options.adapter)
         for file in selected:
             if isinstance(file, tuple):
                 self._note(*file)
@@ -170,22 +172,22 @@ class _Import:
 
     def _account_for(self, result: FileResult) -> str | None:
         """Says why a file gave nothing, and returns the outcome that its stamp may stand for."""
-        file, has_errors = result.file, any(not problem.warning for problem in result.problems)
+        file, unread = result.file, result.unread
         if result.other_projects:
             return _OTHER_PROJECT
         if result.has_events or result.passed_over:
             return None if result.passed_over else _IMPORTED
-        if result.unread and (result.unread.companion or not file.named):
-            self.report.other_files += 1
-            if file.named:
-                self._note(file.path, Problem(result.unread.reason, warning=True))
-            return _OTHER_FILE
-        if result.unread or not has_errors:
-            reason = result.unread.reason if result.unread else "the log holds no message"
-            self._note(file.path, Problem(reason, warning=not file.named))
-        if file.named or (has_errors and not result.imported):
+        has_errors = any(not problem.warning for problem in result.problems)
+        is_fault = file.named and not (unread and unread.companion)
+        if unread:
+            self.report.other_files += not is_fault
+            if file.named or unread.is_log:
+                self._note(file.path, Problem(unread.reason, warning=not is_fault))
+        elif not has_errors:
+            self._note(file.path, Problem("the log holds no message", warning=not is_fault))
+        if is_fault or (has_errors and not result.imported):
             self.report.failed.append(printable_path(file.path) or "-")
-        return None
+        return _OTHER_FILE
 
     def _note(self, path: str, problem: Problem) -> None:
         clean = self._cleaner.clean_text

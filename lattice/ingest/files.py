@@ -34,6 +34,7 @@ class Job(Struct, frozen=True, kw_only=True):
     adapter: str | None
     redact: bool
     force: bool
+    recheck: bool
     allowed: Roots | None
 
 
@@ -119,7 +120,8 @@ class FileImporter:
             self._pack.truncate(written)
             return _pass_over(result, "has expired, and is passed over until it grows")
         news = _News(version, stored, log.line)
-        version = index_version(log.agent, version, stored.versions.values() if stored else (), news.note)
+        donors = stored.versions.values() if stored and not self._job.recheck else ()
+        version = index_version(log.agent, version, donors, news.note)
         facts = VersionFacts([sighting], rules)
         session = self._cleaner.clean_text(log.session) if log.session else None
         node = Conversation(

@@ -14,7 +14,7 @@ _ASSUMED_PASSAGES = 20
 
 # What a word that the store has never seen counts against it. A strange name means another subject;
 # a strange ordinary word may be a paraphrase; a strange pair of CJK characters may span two words.
-_UNKNOWN_NAME, _UNKNOWN_WORD, _UNKNOWN_PAIR = 3.0, 0.5, 0.25
+_UNKNOWN_NAME, _UNKNOWN_WORD, _UNKNOWN_PAIR = 4.0, 0.5, 0.25
 
 
 def confidence(question: Question, ranked: list[Candidate], masks: Mapping[int, int], passages: int) -> float:

@@ -107,6 +107,8 @@ def fill(bundle: Bundle, exhibits: list[Exhibit], budget: int, max_bytes: int | 
             attempt = _with_results(bundle, exhibits, [exhibit.cut(longest) for exhibit in brief[:count]])
             if _size(attempt) <= max_bytes:
                 return attempt
+    if bundle.trace is not None:
+        return fill(replace(bundle, trace=None), exhibits, budget, max_bytes)
     return _bare(replace(bundle, omitted=bundle.omitted + len(exhibits)), max_bytes)
 
 
@@ -133,9 +135,9 @@ def _with_results(bundle: Bundle, exhibits: list[Exhibit], results: list[Evidenc
 
 
 def _bare(bundle: Bundle, max_bytes: int) -> Bundle:
-    """With no room for any result, the trace, the warnings and the end of the query go too."""
+    """With no room for any result, the warnings and the end of the query go too."""
     if _size(bundle) > max_bytes:
-        bundle = replace(bundle, trace=None, warnings=[])
+        bundle = replace(bundle, warnings=[])
     while _size(bundle) > max_bytes:
         bundle = replace(bundle, query=bundle.query[: len(bundle.query) // 2])
     return bundle

@@ -14,6 +14,7 @@ from lattice.search.phrase import locate
 from lattice.search.question import Question, content_words
 from lattice.search.texts import Texts
 
+_FULL_LIFT = 1.1
 _WANTED, _MOST_READ = 12, 100
 """For each identifier, how many texts that spell it are sought, and how many are read to find them."""
 
@@ -32,7 +33,7 @@ def exact_first(
             candidates[key] = exact._replace(score=candidates[key].score if key in candidates else 0.0)
             # When more is asked than the name, a run of outputs that mention it must not bury the answer.
             outputs += share < 1 and not is_prose
-            lifts[key] += (1 if share >= 0.5 else share) / (1 if is_prose else max(1, outputs - 1))
+            lifts[key] += (_FULL_LIFT if share >= 0.5 else share) / (1 if is_prose else max(1, outputs - 1))
     if not lifts:
         return ranked
     scores = {key: candidate.score + lifts[key] for key, candidate in candidates.items()}

@@ -9,8 +9,8 @@ from lattice.search.texts import Texts
 
 _READ = 12
 _NEAR_CHARACTERS = 120
-_SCATTERED = 0.5
-"""What is left of a score when no two of the terms are near each other."""
+_SCATTERED = 0.4
+"""The least part of its score that an output keeps."""
 
 
 def by_nearness(texts: Texts, ranked: list[Candidate], sought: Mapping[str, Sought]) -> list[Candidate]:
@@ -30,6 +30,5 @@ def _factor(texts: Texts, candidate: Candidate, sought: Mapping[str, Sought]) ->
         return 1.0
     hits = find_hits(readable(passage_at(texts.load(candidate.occurrence).text, candidate.start)), sought)
     anywhere = sum({hit.sought.term: hit.sought.weight for hit in hits}.values())
-    return (
-        _SCATTERED + (1 - _SCATTERED) * densest(hits, _NEAR_CHARACTERS).weight / anywhere if anywhere else 1.0
-    )
+    together = densest(hits, _NEAR_CHARACTERS).weight / anywhere if anywhere else 1.0
+    return _SCATTERED + (1 - _SCATTERED) * together**2

@@ -60,7 +60,7 @@ def _log(text: Text, agent: str, name: str, opening: Opening) -> Log | Unread:
     heading = adapter(agent).describe(name, opening)
     identity = heading.identity or by_opening(agent, name, (Record(line.data) for line in opening.lines()))
     if not identity:  # Any identity made now would change with the first message.
-        return Unread(f"holds no message yet that the {agent} adapter can read")
+        return Unread(f"holds no message yet that the {agent} adapter can read", is_log=True)
     return new_log(agent, heading, identity, lines=text.lines())
 
 

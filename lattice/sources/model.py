@@ -45,10 +45,14 @@ class Problem(Struct, frozen=True):
 
 
 class Unread(Struct, frozen=True):
-    """A file that is not damaged but holds no conversation, or with `companion` is read with another."""
+    """A file that is not damaged but holds no conversation, or with `companion` is read with another.
+
+    `is_log` marks an agent's log that has only bookkeeping so far.
+    """
 
     reason: str
     companion: bool = False
+    is_log: bool = False
 
 
 class Log(Struct, frozen=True, kw_only=True):

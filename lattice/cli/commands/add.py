@@ -47,7 +47,9 @@ def command(paths: tuple[str, ...], strict: bool, no_redact: bool, as_json: bool
     if options["everywhere"] and not options["discover"]:
         raise InvalidArgument("--everywhere goes with --all.")
     stream = sys.stdin.buffer if "-" in paths else None
-    report = open_store().add(*(p for p in paths if p != "-"), stream=stream, redact=not no_redact, **options)
+    report = open_store().add(
+        *(p for p in paths if p != "-"), stream=stream, redact=not no_redact, recheck=strict, **options
+    )
     _print_problems("error", "red", report.errors)
     _print_problems("warning", "yellow", report.warnings)
     if as_json:

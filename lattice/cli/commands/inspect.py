@@ -37,7 +37,8 @@ def _overview(inspection: Inspection) -> Iterator[str]:
     yield from ("", paint("Events by month", bold=True))
     most = max((month.events for month in inspection.timeline), default=1)
     for month in inspection.timeline:
-        yield f"{month.month or 'undated':8}{month.events:10,} {paint('█' * round(_BAR_WIDTH * month.events / most), 'blue')}".rstrip()
+        bar = paint("█" * round(_BAR_WIDTH * month.events / most), "blue")
+        yield f"{month.month or 'undated':8}{month.events:10,} {bar}".rstrip()
     yield from ("", paint("Summary tree", bold=True))
     for root in inspection.summary:
         yield from _branch(root, "")
@@ -45,15 +46,16 @@ def _overview(inspection: Inspection) -> Iterator[str]:
 
 def _branch(node: SummaryNode, indent: str) -> Iterator[str]:
     period = " to ".join(dict.fromkeys(time[:10] for time in (node.start, node.end) if time)) or "undated"
-    yield f"{indent}{period}  {paint(plural(node.episodes, 'episode'), dim=True)}  {safe(' '.join(node.terms))}"
+    episodes = paint(plural(node.episodes, "episode"), dim=True)
+    yield f"{indent}{period}  {episodes}  {safe(' '.join(node.terms))}"
     for child in node.children:
         yield from _branch(child, indent + "  ")
 
 
 def _import(entry: AuditEntry) -> Iterator[str]:
     made = paint(short(entry.snapshot), "yellow") if entry.snapshot else "no snapshot"
-    counts = f"{plural(entry.files, 'log')}, {plural(entry.events_added, 'event')} added, {entry.skipped:,} skipped"
-    yield f"{entry.time}  {made}  {counts}, {plural(entry.error_count, 'error')}"
+    counts = f"{plural(entry.files, 'log')}, {plural(entry.events_added, 'event')} added"
+    yield f"{entry.time}  {made}  {counts}, {entry.skipped:,} skipped, {plural(entry.error_count, 'error')}"
     for label, problems in (
         (paint("error", "red"), entry.errors),
         (paint("warning", "yellow"), entry.warnings),

@@ -3,6 +3,7 @@ import click
 from lattice.cli import output, render
 from lattice.cli.context import common_options, open_store
 from lattice.cli.output import paint, safe, short
+from lattice.history.show import ConversationInfo
 from lattice.sources.registry import AGENTS
 
 
@@ -21,10 +22,12 @@ def command(limit: int | None, agent: str | None, as_json: bool) -> None:
     if as_json:
         output.emit({"conversations": conversations})
     elif conversations:
-        output.page(
-            f"{paint(short(c.id), 'yellow')}  {paint(f'{render.when(c.updated):16}', dim=True)}  {safe(c.agent):9}"
-            f"{c.events:6,}  {'↳ ' if c.parent else ''}{safe(c.title)}"
-            for c in conversations
-        )
+        output.page(map(_row, conversations))
     else:
         output.note("No conversations. Run `lattice add --all` to import your agents' logs.")
+
+
+def _row(listed: ConversationInfo) -> str:
+    name, updated = paint(short(listed.id), "yellow"), paint(f"{render.when(listed.updated):16}", dim=True)
+    title = ("↳ " if listed.parent else "") + safe(listed.title)
+    return f"{name}  {updated}  {safe(listed.agent):9}{listed.events:6,}  {title}".rstrip()

@@ -77,7 +77,8 @@ def _heading(window: Window) -> Iterator[str]:
         yield f"Source:  {render.place(window.source)}{' (redacted)' * window.source.redacted}"
         yield f"SHA-256: {window.source.sha256}"
     if seen := window.observation:
-        yield f"From:    {safe(seen.tool or 'a tool')}{' (failed)' * seen.error}, {render.when(seen.time)}, {seen.id}"
+        tool = safe(seen.tool or "a tool") + " (failed)" * seen.error
+        yield f"From:    {tool}, {render.when(seen.time)}, {seen.id}"
         if seen.arguments:
             yield f"Input:   {safe(seen.arguments)}"
         yield f"Size:    {size(window.total_bytes)}"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from lattice.errors import StoreDamaged
-from lattice.health.integrity import Checker
+from lattice.history.integrity import Checker
 from lattice.history.removal.reconcile import State
 from lattice.history.sync.graph import Link, ancestry, reachable
 from lattice.history.sync.packed import counted

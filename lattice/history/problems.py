@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-RESTORE = "Run `lattice pull` to restore it from a remote that has it, or restore the store from a backup."
+RESTORE = "Delete the store's `cache` folder and run `lattice pull` to restore it from a remote that has it."
 
 
 class Problem(Struct, frozen=True):

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from lattice.errors import StoreDamaged
-from lattice.health.problems import RESTORE, Problem
+from lattice.history.problems import RESTORE, Problem
 from lattice.store.contents import Contents, read_conversation
 from lattice.store.objects import Objects, Tree, encode_tree
 from lattice.store.packs import BLOB, COMMIT, TREE
