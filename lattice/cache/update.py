@@ -200,7 +200,7 @@ class Update:
             }
             self._db.execute("DELETE FROM observations WHERE id = ?", (name,))
             try:
-                waiting = self._repository.pending.observation(name) if name in are_pending else None
+                waiting = self._repository.observation(name) if name in are_pending else None
                 if observation := waiting or new.observation(name):
                     self._add_observation(observation, new, is_pending=waiting is not None)
             except StoreDamaged as error:

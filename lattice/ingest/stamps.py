@@ -6,6 +6,8 @@ import time
 from contextlib import suppress
 from itertools import islice
 
+from blake3 import blake3
+
 from lattice.redaction import RULES_VERSION
 from lattice.sources.companions import companions
 from lattice.store import refs
@@ -35,6 +37,11 @@ def stamp(path: str) -> tuple[int, str | None]:
         trusted &= abs(time.time_ns() - status.st_mtime_ns) > tick
         parts.append(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
     return size, ",".join(parts) if trusted else None
+
+
+def _key(path: str) -> bytes:
+    """A path may hold a secret, so it is not kept."""
+    return blake3(os.fsencode(path)).digest(16)
 
 
 class Stamps:
@@ -75,7 +82,7 @@ class Stamps:
         if self._db and current:
             with suppress(sqlite3.Error):
                 query = "SELECT outcome FROM files WHERE path = ? AND stamp = ?"
-                row = self._db.execute(query, (os.fsencode(path), current)).fetchone()
+                row = self._db.execute(query, (_key(path), current)).fetchone()
                 return row[0] if row else None
         return None
 
@@ -84,7 +91,7 @@ class Stamps:
         if self._db and rows:
             with suppress(sqlite3.Error), self._db:
                 self._db.executemany(
-                    "REPLACE INTO files VALUES (?, ?, ?)", [(os.fsencode(p), s, o) for p, s, o in rows]
+                    "REPLACE INTO files VALUES (?, ?, ?)", [(_key(p), s, o) for p, s, o in rows]
                 )
                 self._db.execute("DELETE FROM state")
                 self._db.execute(
