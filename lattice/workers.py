@@ -5,6 +5,7 @@ again, which breaks any script without a guard. These workers are fresh interpre
 tasks from a pipe, so they also end when their parent is killed.
 """
 
+import gc
 import os
 import pickle
 import signal
@@ -91,6 +92,7 @@ def parallel_map(function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
 def serve() -> None:
     """The worker's side."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what an interrupt means.
+    gc.set_threshold(100_000)  # The work makes many objects and next to no cycles.
     tasks, results = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from lattice.cache.schema import SLOT_BITS, is_prose, record_number
+from lattice.cache.schema import OTHER_LANE, SLOT_BITS, is_prose, record_number
 from lattice.store.refs import ObjectId
 from objects_format.framing import Record
 
@@ -222,6 +222,17 @@ class Catalog:
                 conversations.add(conversation)
         return list(places.values())
 
+    def replays_of(self, conversation: str) -> set[str]:
+        """Conversations with one of its messages, at the same time or too long to be there by chance."""
+        query = f"""
+            SELECT DISTINCT theirs.conversation FROM versions v
+            JOIN events e ON e.id BETWEEN v.slot << {SLOT_BITS} AND (v.slot << {SLOT_BITS}) + {OTHER_LANE - 1}
+            JOIN events again ON again.key = e.key AND (again.time = e.time OR e.length >= 200)
+            JOIN versions theirs ON theirs.slot = again.id >> {SLOT_BITS}
+            WHERE v.conversation = ?
+        """
+        return {name for (name,) in self.db.execute(query, (conversation,))} - {conversation}
+
     def observations_of(self, key: int) -> list[str]:
         """Newest first."""
         query = f"SELECT o.id FROM {_ARTIFACTS} WHERE a.key = ? ORDER BY o.time DESC, o.id"
@@ -231,14 +242,14 @@ class Catalog:
         query = "SELECT id FROM observations WHERE artifact = ? ORDER BY time DESC, id"
         return str(self.db.execute(query, (artifact,)).fetchone()[0])
 
-    def locate_event(self, event: int) -> tuple[Location, int, int]:
-        """Its chunk, its record's offset there, and its number among the record's events."""
+    def locate_event(self, event: int) -> tuple[Location, int, int | None, int]:
+        """Its chunk, its record's offset and line there, and its number among the record's events."""
         query = f"""
-            SELECT {_LOCATION}, e.start, e.number
+            SELECT {_LOCATION}, e.start, e.line, e.number
             FROM {_EVENTS} JOIN chunks c ON c.id = e.chunk WHERE e.id = ?
         """
-        *location, start, number = self.db.execute(query, (event,)).fetchone()
-        return Location(*location), start, number
+        *location, start, line, number = self.db.execute(query, (event,)).fetchone()
+        return Location(*location), start, line, number
 
     def locate_records(self, prefix: str) -> list[Location]:
         """The chunks that may hold a record whose id begins so."""

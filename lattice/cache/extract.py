@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from blake3 import blake3
+from msgspec import Struct
 
-from lattice.cache.embedders import Embedding, load_embedder
+from lattice.cache.embedders import load_embedder
 from lattice.cache.schema import SORTS, is_prose, record_number
 from lattice.cache.textindex import Passage
-from lattice.cache.tokens import for_index
+from lattice.cache.tokens import distinct_words, for_index
 from lattice.errors import StoreDamaged
 from lattice.passages import passages, readable
 from lattice.sources.model import Event
@@ -19,35 +20,24 @@ from lattice.store.objects import Objects
 from lattice.store.refs import ObjectId
 from lattice.store.versions import read_chunk
 from objects_format.chunking import Chunk
-from objects_format.derived import ChunkIndex, IndexedEvent
+from objects_format.derived import ChunkIndex, IndexedRecord
 
 _ASKING_CHARACTERS = 120
-_PRIORS = {"message": 1.0, "thinking": 0.7, "tool_call": 0.5, "tool_result": 0.5}
-_INJECTED_PRIOR = 0.4
-"""What was said outranks what was merely seen, and both outrank what a harness put in."""
+_THOUGHT, _SEEN, _INJECTED = 0.7, 0.5, 0.4
+"""Priors against 1 for what was said: thinking, tool calls and results, and what a harness put in."""
 
 
-class Text(NamedTuple):
+class Text(Struct, gc=False):
     """One distinct text, ready to index. `vectors` are by the offset of their passage."""
 
-    key: int
     passages: list[Passage]
     vectors: list[tuple[int, bytes]]
 
 
-class ExtractedEvent(NamedTuple):
-    text: Text
-    record: int
-    start: int
-    number: int
-    sort: int
-    time: int | None
-    tool: str | None
-    echo: bool
-    length: int
-    asks: bool
-    name: str | None
-    fact: str | None
+EventRow = tuple[
+    int, int, int, int | None, int, int, int | None, str | None, bool, int, bool, str | None, str | None
+]
+"""The catalog's columns from `key` on. A plain tuple, since a great many pass between processes."""
 
 
 class ChunkTask(NamedTuple):
@@ -60,9 +50,12 @@ class ChunkTask(NamedTuple):
     size: int
 
 
-class Extracted(NamedTuple):
-    records: list[int]
-    events: list[ExtractedEvent]
+class Extracted(Struct, gc=False):
+    """One chunk. Each event comes behind whether it is a turn of the prose lane."""
+
+    records: list[int] = []
+    events: list[tuple[bool, EventRow]] = []
+    texts: dict[int, Text] = {}
     damage: str | None = None
 
 
@@ -77,16 +70,16 @@ def extract_chunk(objects: Objects, embedder: str, task: ChunkTask) -> Extracted
         chunk = read_chunk(objects, task.blob, task.spans)
         index = objects.node(task.derived, ChunkIndex) if task.derived else _index_afresh(task.agent, chunk)
     except StoreDamaged as error:
-        return Extracted([], [], error.message)
-    parse, events = parser(task.agent), []
+        return Extracted(damage=error.message)
+    parse, extracted = parser(task.agent), Extracted([record_number(row.id) for row in index.records])
     for row in index.records:
-        if row.events:
-            record = chunk.record_at(row.start, row.line)
-            pairs = enumerate(zip(parse(record).events, row.events, strict=False))
-            events += [
-                _extract(embedder, row.id, row.start, n, *pair) for n, pair in pairs if not pair[1].own
-            ]
-    return Extracted([record_number(row.id) for row in index.records], events)
+        events = parse(chunk.record_at(row.start, row.line)).events if row.events else ()
+        for number, (event, facts) in enumerate(zip(events, row.events, strict=False)):
+            if not facts.own:
+                key = _add_text(extracted.texts, event, embedder)
+                is_turn = is_prose(event.role, event.kind) and not event.echo
+                extracted.events.append((is_turn, _row(key, row, number, event, facts.tool)))
+    return extracted
 
 
 def _index_afresh(agent: str, chunk: Chunk) -> ChunkIndex:
@@ -95,50 +88,45 @@ def _index_afresh(agent: str, chunk: Chunk) -> ChunkIndex:
     return Indexer(agent).index(chunk)
 
 
-def _extract(
-    embedder: str, record: str, start: int, number: int, event: Event, row: IndexedEvent
-) -> ExtractedEvent:
+def _row(key: int, record: IndexedRecord, number: int, event: Event, tool: str | None) -> EventRow:
+    place = record_number(record.id), record.start, record.line, number
+    sort, asks = SORTS.index((event.role, event.kind)), "?" in event.text[-_ASKING_CHARACTERS:]
+    return key, *place, sort, event.time, tool, event.echo, len(event.text), asks, event.name, event.fact_key
+
+
+def _add_text(texts: dict[int, Text], event: Event, embedder: str) -> int:
+    """Adds the event's text unless it is there already, and returns its key."""
     speaker = event.name if event.name and event.kind == "message" else ""
     data, labels = event.text.encode(), " ".join([*event.entities, event.fact_key or "", speaker]).strip()
     # A fact can return to an earlier value, so there the time is part of what was said.
-    said = f"{event.role} {event.kind} {labels} {event.time if event.fact_key else ''}"
-    prior = _INJECTED_PRIOR if event.role == "system" else _PRIORS[event.kind]
-    text = _text(
-        _key(said, data), data, labels, prior, embedder if is_prose(event.role, event.kind) else None
-    )
-    place = (record_number(record), start, number)
-    return ExtractedEvent(
-        text,
-        *place,
-        SORTS.index((row.role, row.kind)),
-        row.time,
-        row.tool,
-        row.echo,
-        len(event.text),
-        "?" in event.text[-_ASKING_CHARACTERS:],
-        event.name,
-        row.fact_key,
-    )
+    key = _key(f"{event.role} {event.kind} {labels} {event.time if event.fact_key else ''}", data)
+    if key not in texts:
+        is_said = is_prose(event.role, event.kind)
+        prior = _INJECTED if event.role == "system" else _THOUGHT if event.kind == "thinking" else _SEEN
+        texts[key] = _prose(data, labels, embedder) if is_said else Text([*_other(data, labels, prior)], [])
+    return key
 
 
 def extract_artifact(data: bytes) -> tuple[int, Iterator[Passage]]:
     """Keyed as a log's copy of the same output would be, so that the two are one result."""
-    prior = _PRIORS["tool_result"]
-    return _key("tool tool_result  ", data), (
-        Passage(at, for_index(readable(part)), prior) for at, part in passages(data)
-    )
+    return _key("tool tool_result  ", data), _other(data, "", _SEEN)
 
 
 def _key(said: str, data: bytes) -> int:
     return int.from_bytes(blake3(said.encode() + b"\0").update(data).digest(8)) >> 1
 
 
-def _text(key: int, data: bytes, labels: str, prior: float, embedder: str | None) -> Text:
-    text = Text(key, [], [])
+def _other(data: bytes, labels: str, prior: float) -> Iterator[Passage]:
     for start, part in passages(data):
-        words = f"{readable(part)} {labels}" if labels else readable(part)
-        embedding = load_embedder(embedder).embed(words) if embedder else Embedding()
-        text.passages.append(Passage(start, for_index(words), prior, embedding.features, embedding.norm))
+        yield Passage(start, for_index(distinct_words(f"{readable(part)} {labels}")), prior)
+
+
+def _prose(data: bytes, labels: str, embedder: str) -> Text:
+    text = Text([], [])
+    for start, part in passages(data):
+        words = f"{readable(part)} {labels}".rstrip()
+        embedding = load_embedder(embedder).embed(words)
+        text.passages.append(Passage(start, for_index(words), 1.0, embedding.features, embedding.norm))
         if embedding.vector:
             text.vectors.append((start, embedding.vector))
     return text

@@ -4,6 +4,7 @@ Each build has a folder of its own, named by the file `current`, so that a rebui
 files from under a process that still has the old one open.
 """
 
+import functools
 import os
 import shutil
 import sqlite3
@@ -23,6 +24,7 @@ from lattice.store.lock import locked
 from lattice.store.refs import ObjectId
 from lattice.store.repository import Repository
 from lattice.store.snapshots import read_commit
+from lattice.store.summaries import children
 from objects_format.derived import DERIVER
 from objects_format.ids import compound_id
 
@@ -57,6 +59,8 @@ class Cache:
         self.repository = repository
         self.folder = folder
         self.partial = partial
+        self.branches = functools.lru_cache(maxsize=512)(functools.partial(children, repository.objects))
+        """The children of a summary node, by its tree and path."""
         self.index = TextIndex(folder / "text", create=create)
         self.catalog = Catalog(folder / "catalog.db")
         if create:

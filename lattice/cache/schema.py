@@ -4,7 +4,7 @@ from typing import get_args
 
 from objects_format.derived import Kind, Role
 
-CACHE_VERSION = 5
+CACHE_VERSION = 7
 """Raise this whenever the tables, the tokens or the vectors change."""
 
 # An event's id is its version's slot, then its lane, then its place in that lane. Prose has a lane
@@ -52,7 +52,7 @@ CREATE INDEX chunks_by_slot ON chunks (slot);
 CREATE TABLE records (id INTEGER, chunk INTEGER, PRIMARY KEY (id, chunk)) WITHOUT ROWID;
 CREATE TABLE events (
     id INTEGER PRIMARY KEY, chunk INTEGER, turn INTEGER, key INTEGER, record INTEGER, start INTEGER,
-    number INTEGER, sort INTEGER, time INTEGER, tool TEXT, echo INTEGER, length INTEGER,
+    line INTEGER, number INTEGER, sort INTEGER, time INTEGER, tool TEXT, echo INTEGER, length INTEGER,
     asks INTEGER, name TEXT, fact TEXT
 );
 CREATE INDEX events_by_key ON events (key);

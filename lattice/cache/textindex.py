@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 import tantivy
+from msgspec import Struct
 from tantivy import Occur, Query
 
 from lattice.cache.tokens import name_analyzer, word_analyzer
@@ -23,7 +24,7 @@ _WEIGHT_SCALE = 8
 """tantivy multiplies a score by log2(2 + value), which is never under 1; so weights are scaled up."""
 
 
-class Passage(NamedTuple):
+class Passage(Struct, gc=False):
     """`prior` and `norm`, between 1/8 and 1, weigh its scores in the `WORDS` and `FEATURES` fields."""
 
     start: int

@@ -26,6 +26,7 @@ def _class_of(byte: int) -> str:
 
 
 _CLASSES = "".join(map(_class_of, range(256))).encode()
+_GAPS = bytes(byte if _CLASSES[byte] != ord(" ") or byte == ord("_") else ord(" ") for byte in range(256))
 _ONE_CLASS = bytes.maketrans(b"Ac", b"aa")
 _HUMP = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"
 _LONGEST_NAME = 48
@@ -55,6 +56,11 @@ def stems(words: list[str]) -> list[str]:
 
 def is_unspaced(word: str) -> bool:
     return not word.isascii() and bool(re.match(f"[{UNSPACED}]", word))
+
+
+def distinct_words(text: str) -> str:
+    """Each word once, in no order. In a tool's output repeats mean little, and they are most of the work."""
+    return b" ".join(set(text.encode().translate(_GAPS).split())).decode()
 
 
 def for_index(text: str) -> str:

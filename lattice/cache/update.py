@@ -10,7 +10,7 @@ from lattice.batches import PARALLEL_BYTES, batched
 from lattice.cache import extract
 from lattice.cache.catalog import Catalog
 from lattice.cache.extract import ChunkTask, Extracted
-from lattice.cache.schema import OTHER_LANE, SLOT_BITS, SORTS, is_prose
+from lattice.cache.schema import OTHER_LANE, SLOT_BITS
 from lattice.cache.textindex import Appender, Passage
 from lattice.errors import StoreDamaged
 from lattice.store.contents import Contents, StoredConversation
@@ -36,6 +36,8 @@ class Update:
         self._appender = appender
         self._embedder = embedder
         self._dropped: set[int] = set()
+        self._added: set[int] = set()
+        self._was_empty = not catalog.state().passages
 
     def lost_text(self) -> bool:
         """Whether the index now holds a text that is nowhere in the store, and so must be rebuilt."""
@@ -157,19 +159,15 @@ class Update:
         number = self._db.execute(
             "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row
         ).lastrowid
-        self._db.executemany(
-            "INSERT OR IGNORE INTO records VALUES (?, ?)", ((r, number) for r in extracted.records)
-        )
-        for text in {event.text.key: event.text for event in extracted.events}.values():
-            self._add_text(*text)
+        records = msgspec.json.encode(extracted.records).decode()
+        self._db.execute("INSERT OR IGNORE INTO records SELECT value, ? FROM json_each(?)", (number, records))
+        for key, text in extracted.texts.items():
+            self._add_text(key, text.passages, text.vectors)
         (prose, other), rows = first, []
-        for event in extracted.events:
-            is_turn = is_prose(*SORTS[event.sort]) and not event.echo
-            rows.append(
-                (prose if is_turn else other, number, prose + is_turn - lane, event.text.key, *event[1:])
-            )
+        for is_turn, event in extracted.events:
+            rows.append((prose if is_turn else other, number, prose + is_turn - lane, *event))
             prose, other = prose + is_turn, other + (not is_turn)
-        self._db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        self._db.executemany(f"INSERT INTO events VALUES ({', '.join('?' * 16)})", rows)
 
     def _next_id(self, lane: int) -> int:
         (last,) = self._db.execute(
@@ -181,7 +179,8 @@ class Update:
         self, key: int, passages: Iterable[Passage], vectors: Iterable[tuple[int, bytes]] = ()
     ) -> None:
         """Call it before adding the text's rows. A text whose rows were just dropped is still indexed."""
-        if key not in self._dropped and not self._is_listed(key):
+        if key not in self._added and (self._was_empty or not (key in self._dropped or self._is_listed(key))):
+            self._added.add(key)
             for passage in passages:
                 self._appender.add(key, passage)
             for start, vector in vectors:

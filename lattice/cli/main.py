@@ -1,5 +1,6 @@
 """The entry points, and the one place where failures become messages and exit codes."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -108,6 +109,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Importing and indexing make many objects and next to no cycles.
     _exit(run(sys.argv[1:]))
 
 

@@ -81,15 +81,15 @@ def _topics(messages: tuple[tuple[str, str, tuple[str, ...]], ...]) -> tuple[dic
 def combine(children: Iterable[Summary]) -> Summary:
     """A node over its children, whatever their order."""
     children = sorted(children, key=lambda child: (-child.events, child.lines, child.entities))
-    terms: Counter[str] = Counter()
-    for child in children:
+    terms = Counter(children[0].terms)
+    for child in children[1:]:
         terms.update(child.terms)
     return Summary(
         events=sum(child.events for child in children),
         episodes=sum(child.episodes for child in children),
         start=min((child.start for child in children if child.start is not None), default=None),
         end=max((child.end for child in children if child.end is not None), default=None),
-        terms=_commonest(terms, _NODE_TERMS),
+        terms=_commonest(terms, _NODE_TERMS) if len(children) > 1 else children[0].terms,
         entities=list(_commonest(Counter(name for child in children for name in child.entities), _ENTITIES)),
         lines=list(dict.fromkeys(child.lines[0] for child in children if child.lines))[:_LINES],
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import groupby
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,11 +12,18 @@ from lattice.store.objects import Objects
 from lattice.store.refs import ObjectId
 from lattice.store.shelf import Shelf
 from lattice.store.summaries import deriver_of, read_summary
+from objects_format import codec
 from objects_format.derived import DERIVER, Summary
 from objects_format.ids import compound_id
 from objects_format.layout import DERIVER_FILE, NODE_FILE, OUTLINE_FILE, episode_path
 
-_Change = tuple[tuple[str, ...], ObjectId | None]
+_Change = tuple[tuple[str, ...], bytes | None]
+"""An episode's path, and its node or None if it goes. Encoded, since an import may hold very many."""
+
+
+class _Node(NamedTuple):
+    object: ObjectId
+    summary: Summary
 
 
 class _Episodes(Struct):
@@ -32,10 +40,11 @@ def update_summary(objects: Objects, root: ObjectId | None, old: Shelf, new: She
     for conversation, before, after in new.changes_since(old):
         were, are = _chunk_indexes(objects, before), _chunk_indexes(objects, after)
         changes += [(path, None) for path, _ in _episodes(objects, conversation, were - are)]
-        changes += [
-            (path, objects.write_node(node)) for path, node in _episodes(objects, conversation, are - were)
-        ]
-    return _edit(objects, root, sorted(changes, key=lambda change: change[0]), 0) if changes else root
+        changes += [(path, codec.encode(node)) for path, node in _episodes(objects, conversation, are - were)]
+    if not changes:
+        return root
+    edited = _edit(objects, root, sorted(changes, key=lambda change: change[0]), 0)
+    return edited.object if edited else None
 
 
 def _chunk_indexes(objects: Objects, conversation: ObjectId | None) -> set[tuple[str, ObjectId]]:
@@ -55,25 +64,26 @@ def _episodes(
             yield episode_path(name, episode.start), replace(episode, conversation=conversation)
 
 
-def _edit(objects: Objects, node: ObjectId | None, changes: list[_Change], depth: int) -> ObjectId | None:
-    children = {
+def _edit(objects: Objects, node: ObjectId | None, changes: list[_Change], depth: int) -> _Node | None:
+    before = {
         name: child for name, child in objects.tree(node).items() if name not in (NODE_FILE, DERIVER_FILE)
     }
+    edited: dict[str, _Node | None] = {}
     for name, group in groupby(changes, lambda change: change[0][depth]):
         below = list(group)
-        if len(below[0][0]) > depth + 1:
-            name, child = name + "/", _edit(objects, children.get(name + "/"), below, depth + 1)
+        path, episode = below[0]
+        if len(path) > depth + 1:
+            edited[name + "/"] = _edit(objects, before.get(name + "/"), below, depth + 1)
         else:
-            child = below[0][1]
-        if child:
-            children[name] = child
-        else:
-            children.pop(name, None)
+            edited[name] = (
+                _Node(objects.write_blob(episode), codec.decode(episode, Summary)) if episode else None
+            )
+    children = {n: _Node(c, read_summary(objects, n, c)) for n, c in before.items() if n not in edited}
+    children |= {name: child for name, child in edited.items() if child}
     if not children:
         return None
-    tree = children | {
-        NODE_FILE: objects.write_node(combine(read_summary(objects, *c) for c in children.items()))
-    }
+    summary = combine(child.summary for child in children.values())
+    tree = {name: child.object for name, child in children.items()} | {NODE_FILE: objects.write_node(summary)}
     if depth == 0:
         tree[DERIVER_FILE] = objects.write_blob(b"%d\n" % DERIVER)
-    return objects.write_tree(tree)
+    return _Node(objects.write_tree(tree), summary)

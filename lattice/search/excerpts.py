@@ -1,15 +1,15 @@
 """Cuts the part of a passage that shows the match best."""
 
+import re
 import unicodedata
-from collections import Counter
 from collections.abc import Callable, Mapping
-from functools import cache
 from typing import NamedTuple
 
 from lattice.cache.tokens import is_unspaced
 
 _HITS_PER_WORD = 100
 _SNAP_CHARACTERS = 40
+_ACCENTED = "[\u00c0-\u024f\u1e00-\u1eff]"
 
 
 class Sought(NamedTuple):
@@ -32,15 +32,11 @@ class Stretch(NamedTuple):
     weight: float
 
 
-@cache
-def _fold_character(character: str) -> str:
-    base = character.lower()[0]
-    return base if is_unspaced(base) else unicodedata.normalize("NFD", base)[0]
-
-
 def fold(text: str) -> str:
     """Lower case without accents, each character staying where it was."""
-    return text.lower() if text.isascii() else text.translate({ord(c): _fold_character(c) for c in set(text)})
+    if text.isascii():
+        return text.lower()
+    return re.sub(_ACCENTED, lambda found: unicodedata.normalize("NFD", found[0])[0], text).lower()
 
 
 def find_hits(text: str, sought: Mapping[str, Sought]) -> list[Hit]:
@@ -48,8 +44,9 @@ def find_hits(text: str, sought: Mapping[str, Sought]) -> list[Hit]:
     for word, what in sought.items():
         start, found = folded.find(word), 0
         while start >= 0 and found < _HITS_PER_WORD:
-            if what.anywhere or (_is_edge(text, start) and _is_edge(text, start + len(word))):
-                hits.append(Hit(start, start + len(word), what))
+            end = start + len(word)
+            if what.anywhere or (_is_edge(text, end) and _is_edge(text, start)):
+                hits.append(Hit(start, end, what))
                 found += 1
             start = folded.find(word, start + 1)
     return sorted(hits)
@@ -100,16 +97,14 @@ def _boundary(
 
 def densest(hits: list[Hit], width: int) -> Stretch:
     """The shortest stretch that fits `width` and has the most valuable set of terms."""
-    best, first = Stretch(0, 0, 0.0), 0
-    counts: Counter[Sought] = Counter()
-    for hit in hits:
-        counts[hit.sought] += 1
-        while hits[first] is not hit and (
-            hit.end - hits[first].start > width or counts[hits[first].sought] > 1
-        ):
-            counts[hits[first].sought] -= 1
-            first += 1
-        weight = round(sum(sought.weight for sought, count in counts.items() if count), 6)
-        if (weight, hits[first].start - hit.end) > (best.weight, best.start - best.end):
-            best = Stretch(hits[first].start, hit.end, weight)
+    best = Stretch(0, 0, 0.0)
+    latest: dict[Sought, int] = {}
+    for start, end, sought in hits:
+        latest[sought] = first = start
+        weight = 0.0
+        for other, at in latest.items():
+            if end - at <= width or at == start:
+                weight, first = weight + other.weight, min(first, at)
+        if weight > best.weight or (weight == best.weight and end - first < best.end - best.start):
+            best = Stretch(first, end, weight)
     return best

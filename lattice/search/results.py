@@ -8,7 +8,6 @@ from lattice.citations import Citation, NextAction
 class Place(Struct, frozen=True):
     """One of the records in which a repeated message occurs."""
 
-    id: str
     conversation: str
     path: str | None
     line: int | None

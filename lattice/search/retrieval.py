@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection
-from itertools import islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -19,10 +18,10 @@ from lattice.search.question import Question
 from lattice.search.tree import Descent, descend
 from objects_format.derived import Summary
 
-DEPTH = 100
+DEPTH = 48
 BEAM, OVERVIEW_BEAM = 2, 12
 TREE_WEIGHT = 0.05
-WIDENING = 3
+WIDENING = 2
 _COMPARED = 10
 
 
@@ -48,15 +47,18 @@ class Retrieval:
         return replace(filters, since=max(start, filters.since or 0), until=min(end, filters.until or end))
 
     def run(self) -> Retrieved:
-        depth = max(DEPTH, self._options.limit)
-        retrieved = self._run(depth, BEAM)
-        reason = _disagreement(retrieved.channels, depth)
-        if reason is None:
-            return retrieved
-        widened = self._run(depth * WIDENING, BEAM * WIDENING)
-        return widened._replace(widening=f"{reason}; looked {WIDENING} times as far")
+        depth, beam = max(DEPTH, self._options.limit), BEAM
+        channels = self._match(depth)
+        if widening := _disagreement(channels, depth):
+            channels, beam = self._match(depth * WIDENING), beam * WIDENING
+            widening += f"; looked {WIDENING} times as far"
+        if "tree" not in self._options.channels:
+            return Retrieved(channels, Descent([], []), widening)
+        descent = descend(self._cache, self._question, OVERVIEW_BEAM if self._question.is_overview else beam)
+        tree = Channel("tree", TREE_WEIGHT, self._from_episodes(descent, channels), prose_only=True)
+        return Retrieved([*channels, tree], descent, widening)
 
-    def _run(self, depth: int, beam: int) -> Retrieved:
+    def _match(self, depth: int) -> list[Channel]:
         cache, terms, wanted = self._cache, self._question.terms, self._options.channels
         embedder = load_embedder(cache.embedder)
         words = {next(iter(t.forms)) if t.corrected else t.word: t.rarity for t in terms}
@@ -68,23 +70,15 @@ class Retrieval:
             return embedder.nearest(cache.catalog, cache.index, words, count, keys)
 
         channels: list[Channel] = []
-        descent = Descent([], [])
         if "bm25" in wanted:
             channels.append(Channel("bm25", 1 - embedder.share, self._take(by_words, depth)))
         if "vector" in wanted:
-            nearest = self._take(by_vectors, depth)
+            nearest = self._take(by_vectors, depth if embedder.is_dense else depth // 2)
             if embedder.is_dense and channels:  # Just past its last candidate, a cosine is still far from 0.
                 others = _keys(channels[0].candidates) - _keys(nearest)
                 nearest += self.sieve.admit(by_vectors(len(others), others))
             channels.append(Channel("vector", embedder.share, nearest, prose_only=True))
-        if "tree" in wanted:
-            descent = descend(
-                cache.contents, self._question, OVERVIEW_BEAM if self._question.is_overview else beam
-            )
-            channels.append(
-                Channel("tree", TREE_WEIGHT, self._from_episodes(descent, channels), prose_only=True)
-            )
-        return Retrieved(channels, descent)
+        return channels
 
     def _take(self, retrieve: Retrieve, depth: int) -> list[Candidate]:
         found = {c.occurrence.key: c for sieve in self._sieves for c in sieve.take(retrieve, depth)}
@@ -126,18 +120,12 @@ def _keys(candidates: list[Candidate]) -> set[int]:
 
 
 def _disagreement(channels: list[Channel], depth: int) -> str | None:
-    """Why to look further, if the first two channels' best messages differ and there is further to look."""
+    """Why to look further, if neither channel found any of the other's best messages and there are more."""
     if len(channels) < 2 or all(len(channel.candidates) < depth for channel in channels):
         return None
     first, second = (
-        set(
-            islice(
-                (c.occurrence.key for c in channel.candidates if c.occurrence.is_prose),
-                _COMPARED,
-            )
-        )
-        for channel in channels[:2]
+        [c.occurrence.key for c in channel.candidates if c.occurrence.is_prose] for channel in channels
     )
-    if not first or not second or first & second:
+    if not first or not second or {*first[:_COMPARED]} & {*second} or {*second[:_COMPARED]} & {*first}:
         return None
     return f"{channels[0].name} and {channels[1].name} share none of their best {_COMPARED} messages"

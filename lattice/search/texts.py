@@ -3,7 +3,7 @@
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-from lattice.cache.catalog import Location, Occurrence
+from lattice.cache.catalog import Occurrence
 from lattice.cache.manager import Cache
 from lattice.citations import Citation
 from lattice.errors import StoreDamaged
@@ -18,22 +18,14 @@ from objects_format.ids import content_id
 class Loaded(NamedTuple):
     """A record's or artifact's bytes, and the event's `text`, which is at `offset` in what `show` gives."""
 
+    id: str
     stored: bytes
     text: bytes
-    offset: int
-    place: Place | None
-
-    @property
-    def id(self) -> str:
-        return self.place.id if self.place else content_id(self.stored)
+    offset: int = 0
+    source: tuple[str | None, int | None, str | None] = (None, None, None)
 
     def citation(self) -> Citation:
-        place = self.place
-        return (
-            Citation.of(self.stored, place.path, place.line, place.pointer)
-            if place
-            else Citation.of(self.stored)
-        )
+        return Citation.of(self.stored, *self.source)
 
 
 class Texts:
@@ -50,21 +42,18 @@ class Texts:
         data = self._cache.repository.artifact(occurrence.artifact or "", self._cache.contents)
         if data is None:
             raise StoreDamaged(f"The artifact {occurrence.artifact} is missing.")
-        return Loaded(data, data, 0, None)
+        return Loaded(occurrence.artifact or "", data, data)
 
     def _load_event(self, event: int) -> Loaded:
-        location, record, number = self._record(event)
+        location, start, line, number = self._cache.catalog.locate_event(event)
+        record = self._chunk(location.blob, location.spans).record_at(start, line)
         texts = [event.text.encode() for event in parser(location.agent)(record).events]
         offset = sum(len(text) + len(EVENT_SEPARATOR) for text in texts[:number])
-        return Loaded(record.data, texts[number], offset, _place(location, record))
+        return Loaded(content_id(record.data), record.data, texts[number], offset, location.cite(record))
 
     def place(self, event: int) -> Place:
-        return _place(*self._record(event)[:2])
-
-    def _record(self, event: int) -> tuple[Location, Record, int]:
-        location, start, number = self._cache.catalog.locate_event(event)
-        return location, self._chunk(location.blob, location.spans).record_at(start), number
-
-
-def _place(location: Location, record: Record) -> Place:
-    return Place(content_id(record.data), location.conversation, *location.cite(record))
+        location, start, line, _ = self._cache.catalog.locate_event(event)
+        record = Record(b"", start, line)  # The catalog knows a line; only the chunk knows a pointer.
+        if location.spans:
+            record = self._chunk(location.blob, location.spans).record_at(start)
+        return Place(location.conversation, *location.cite(record))

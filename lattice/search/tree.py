@@ -4,10 +4,10 @@ import math
 from typing import NamedTuple
 
 from lattice.cache.catalog import TimeRange
+from lattice.cache.manager import Cache
 from lattice.search.question import Question
 from lattice.search.results import TreeStep
-from lattice.store.contents import Contents
-from lattice.store.summaries import Branch, children
+from lattice.store.summaries import Branch
 from objects_format.derived import Summary
 
 
@@ -18,11 +18,11 @@ class Descent(NamedTuple):
     steps: list[TreeStep]
 
 
-def descend(contents: Contents, question: Question, beam: int) -> Descent:
+def descend(cache: Cache, question: Question, beam: int) -> Descent:
     """Starts from the two roots, dated and undated, and reads at most `beam` nodes' children a level."""
     episodes: list[tuple[float, Branch]] = []
     steps: list[TreeStep] = []
-    level = children(contents.objects, contents.summary)
+    level = cache.branches(cache.contents.summary, "")
     while level:
         in_range = [branch for branch in level if _overlaps(branch.summary, question.dates)]
         # A node lists only its commonest terms, so spare room in the beam goes to the latest ones.
@@ -30,7 +30,7 @@ def descend(contents: Contents, question: Question, beam: int) -> Descent:
         episodes += [(score, branch) for score, branch in scored if score and not branch.tree]
         kept = [branch for _, branch in scored if branch.tree][:beam]
         steps.append(TreeStep(len(level), len(level) - len(in_range), [branch.path for branch in kept]))
-        level = [child for branch in kept for child in children(contents.objects, branch.tree, branch.path)]
+        level = [child for branch in kept for child in cache.branches(branch.tree, branch.path)]
     return Descent(sorted(episodes, key=_best_first)[: 2 * beam], steps)
 
 
@@ -54,5 +54,9 @@ def _score(summary: Summary, question: Question) -> float:
     """For an overview, how much was said there; else how much of it was about the question's terms."""
     if question.is_overview:
         return math.log1p(sum(summary.terms.values()))
-    counts = [sum(summary.terms.get(form, 0) for form in term.forms) for term in question.terms]
-    return sum(term.rarity * n / (n + 1) for term, n in zip(question.terms, counts, strict=True))
+    score = 0.0
+    for term in question.terms:
+        if shared := term.forms.keys() & summary.terms.keys():
+            count = sum(map(summary.terms.__getitem__, shared))
+            score += term.rarity * count / (count + 1)
+    return score

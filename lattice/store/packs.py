@@ -1,6 +1,6 @@
 """Git's pack files: reading one entry, and writing a pack as a stream.
 
-dulwich keeps the indexes and resolves deltas. Whole entries, the only kind that lattice writes, go
+dulwich writes the indexes and resolves deltas. Whole entries, the only kind that lattice writes, go
 through libdeflate, which is several times faster than zlib, and through plain reads, since a mapped
 pack would count as memory once it had been read through.
 """
@@ -11,7 +11,7 @@ import os
 import struct
 import weakref
 from binascii import crc32, hexlify, unhexlify
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
@@ -20,7 +20,6 @@ from typing import BinaryIO, NamedTuple
 import deflate
 from dulwich.object_format import SHA1
 from dulwich.objects import ObjectID
-from dulwich.pack import Pack, load_pack_index, pack_object_header, write_pack_index_v2
 
 from lattice.store.files import sync_directory, temporary_name
 from lattice.store.refs import ObjectId
@@ -36,7 +35,9 @@ _CHECKSUM_BYTES = 20
 _INDEX_V2 = b"\xfftOc\0\0\0\2"
 _INDEX_IDS = 8 + 256 * 4
 _FIRST_READ = 2048
+_LARGE_OFFSET = 1 << 31
 _COMPRESSION_LEVEL = 5
+_SMALL_OBJECT = 1024
 
 
 def object_id(kind: int, data: bytes) -> ObjectId:
@@ -46,8 +47,13 @@ def object_id(kind: int, data: bytes) -> ObjectId:
 
 
 def encode_entry(kind: int, data: bytes) -> bytes:
-    header = pack_object_header(kind, None, len(data), SHA1)
-    return bytes(header + deflate.zlib_compress(data, _COMPRESSION_LEVEL))
+    header, size = bytearray([kind << 4 | len(data) & 15]), len(data) >> 4
+    while size:
+        header[-1] |= 128
+        header.append(size & 127)
+        size >>= 7
+    level = _COMPRESSION_LEVEL if len(data) > _SMALL_OBJECT else 1  # Setting up a higher one costs too much.
+    return bytes(header + deflate.zlib_compress(data, level))
 
 
 def is_whole(entry: bytes) -> bool:
@@ -81,52 +87,59 @@ class PackFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._file = path.open("rb")
-        self.size = os.fstat(self._file.fileno()).st_size
-        try:
+        with ExitStack() as opened:
+            self._file = opened.enter_context(path.open("rb"))
+            self.size = os.fstat(self._file.fileno()).st_size
             with path.with_suffix(".idx").open("rb") as index:
-                self._table = mmap.mmap(index.fileno(), 0, access=mmap.ACCESS_READ)
-            self._index = load_pack_index(path.with_suffix(".idx"), SHA1)
-        except BaseException:
-            self._file.close()
-            raise
-        # Left to itself, dulwich closes an index too late in the interpreter's exit, and says so.
-        self._closing = ExitStack()
-        self._closing.callback(self._file.close)
-        self._closing.callback(self._table.close)
-        self._closing.callback(self._index.close)
+                self._table = opened.enter_context(mmap.mmap(index.fileno(), 0, access=mmap.ACCESS_READ))
+            self._fan_out = (0, *struct.unpack_from(">256L", self._table, len(_INDEX_V2)))
+            if (
+                self._table[: len(_INDEX_V2)] != _INDEX_V2
+                or len(self._table) < _INDEX_IDS + 28 * self._fan_out[-1]
+            ):
+                raise ValueError(f"the index of {path} is not valid")
+            self._closing = opened.pop_all()
+        # Left to itself, dulwich closes a pack too late in the interpreter's exit, and says so.
         self.close = weakref.finalize(self, self._closing.close)
 
     def offset(self, name: ObjectId) -> int | None:
-        if not self._may_hold(name):
-            return None
-        try:
-            return self._index.object_offset(ObjectID(name))
-        except KeyError:
-            return None
+        """Scans the ids with that first byte, which takes a tenth of the time of dulwich's search."""
+        raw, table, count = unhexlify(name), self._table, self._fan_out[-1]
+        start, end = (_INDEX_IDS + 20 * number for number in self._fan_out[raw[0] : raw[0] + 2])
+        while (at := table.find(raw, start, end)) >= 0:
+            number, misaligned = divmod(at - _INDEX_IDS, 20)
+            if not misaligned:
+                offset: int = struct.unpack_from(">L", table, _INDEX_IDS + 24 * count + 4 * number)[0]
+                return offset if offset < _LARGE_OFFSET else self._large_offset(offset - _LARGE_OFFSET)
+            start = at + 1
+        return None
 
-    def _may_hold(self, name: ObjectId) -> bool:
-        """Most lookups miss, and a scan of the ids with that first byte is quicker than dulwich's search."""
-        raw, table = unhexlify(name), self._table
-        if table[:8] != _INDEX_V2:
-            return True
-        low, high = struct.unpack_from(">LL", table, 4 + 4 * raw[0])
-        return table.find(raw, _INDEX_IDS + 20 * (low if raw[0] else 0), _INDEX_IDS + 20 * high) >= 0
+    def _large_offset(self, number: int) -> int:
+        at = _INDEX_IDS + 28 * self._fan_out[-1] + 8 * number
+        return int.from_bytes(self._table[at : at + 8])
+
+    def _listing(self) -> Iterator[tuple[bytes, int, int]]:
+        """Each object's raw id, offset and checksum."""
+        count = self._fan_out[-1]
+        checksums = struct.unpack_from(f">{count}L", self._table, _INDEX_IDS + 20 * count)
+        for number, checksum in enumerate(checksums):
+            raw = self._table[_INDEX_IDS + 20 * number : _INDEX_IDS + 20 * number + 20]
+            yield raw, self.offset(hexlify(raw)) or 0, checksum
 
     def read(self, name: ObjectId, offset: int) -> tuple[int, bytes]:
         entry = read_at(self._file, offset, _FIRST_READ)
         if not is_whole(entry):
-            return self._with_deltas.get_raw(ObjectID(name))
+            return self._read_delta(ObjectID(name))
         size = _read_header(entry)[1]
         longest = min(size + size // 8 + 128, self.size)
         return decode_entry(entry if longest <= _FIRST_READ else read_at(self._file, offset, longest))
 
     def names(self) -> Iterator[ObjectId]:
-        return (hexlify(name) for name, _, _ in self._index.iterentries())
+        return (hexlify(name) for name, _, _ in self._listing())
 
     def entries(self) -> Iterator[tuple[ObjectId, bytes | None]]:
         """Each entry as it lies in the file, or None in place of one that fails its checksum."""
-        rows = sorted((offset, name, crc) for name, offset, crc in self._index.iterentries())
+        rows = sorted((offset, name, crc) for name, offset, crc in self._listing())
         ends = [*(row[0] for row in rows[1:]), self.size - _CHECKSUM_BYTES]
         for (offset, name, crc), end in zip(rows, ends, strict=False):
             entry = read_at(self._file, offset, max(0, min(end, self.size) - offset))
@@ -138,8 +151,10 @@ class PackFile:
             return _ends_in_its_checksum(index) and _ends_in_its_checksum(self._file)
 
     @cached_property
-    def _with_deltas(self) -> Pack:
-        return self._closing.enter_context(Pack(str(self.path.with_suffix("")), object_format=SHA1))
+    def _read_delta(self) -> Callable[[ObjectID], tuple[int, bytes]]:
+        from dulwich.pack import Pack  # Slow to import, and only plain git writes deltas.
+
+        return self._closing.enter_context(Pack(str(self.path.with_suffix("")), object_format=SHA1)).get_raw
 
 
 def _checksum(file: BinaryIO, length: int) -> bytes:
@@ -206,6 +221,8 @@ class PackWriter:
 
     def finish(self) -> Path | None:
         """Makes the pack durable. The index goes last, since a pack exists for git once it has one."""
+        from dulwich.pack import write_pack_index_v2
+
         if not self.places:
             self.discard()
             return None

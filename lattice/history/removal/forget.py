@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from msgspec import Struct
 
 from lattice.cache.manager import Cache, CacheManager
-from lattice.cache.schema import OTHER_LANE, SLOT_BITS
 from lattice.errors import InvalidArgument
 from lattice.history.names import NamedArtifact, NamedConversation, NamedRecord, resolve
 from lattice.history.removal.belongings import with_belongings
@@ -14,15 +13,6 @@ from lattice.history.removal.sieve import Sieve
 from lattice.store.contents import Contents
 from lattice.store.repository import Repository
 from objects_format.ledgers import Removals
-
-_REPLAYS = f"""
-    SELECT DISTINCT theirs.conversation FROM versions AS ours
-    JOIN events AS said ON said.id >= ours.slot << {SLOT_BITS}
-        AND said.id < (ours.slot << {SLOT_BITS}) + {OTHER_LANE}
-    JOIN events AS again ON again.key = said.key AND (again.time = said.time OR said.length >= 200)
-    JOIN versions AS theirs ON theirs.slot = again.id >> {SLOT_BITS}
-    WHERE ours.conversation = ?
-"""
 
 
 class Titled(Struct, frozen=True):
@@ -105,9 +95,7 @@ def _tool_results(contents: Contents, sieve: Sieve) -> tuple[list[str], int]:
 
 
 def _forks(cache: Cache, forgotten: Collection[str]) -> set[str]:
-    """A replay has the same words, and either the same time or too many of them for chance."""
-    rows = (row for name in forgotten for row in cache.catalog.db.execute(_REPLAYS, (name,)))
-    return {conversation for (conversation,) in rows}.difference(forgotten)
+    return {fork for name in forgotten for fork in cache.catalog.replays_of(name)}.difference(forgotten)
 
 
 def _titled(contents: Contents, names: Collection[str]) -> list[Titled]:
