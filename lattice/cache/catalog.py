@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from lattice.cache.schema import OTHER_LANE, SLOT_BITS, is_prose, record_number
+from lattice.cache.schema import OTHER_LANE, SLOT_BITS, record_number
 from lattice.store.refs import ObjectId
 from objects_format.framing import Record
 
@@ -37,7 +37,7 @@ class Filters(Struct, frozen=True):
     until: int | None = None
 
 
-class Occurrence(NamedTuple):
+class Occurrence(Struct, frozen=True, gc=False):
     """A text in one place: the event `event` of a conversation, or an observation of `artifact`."""
 
     key: int
@@ -54,10 +54,7 @@ class Occurrence(NamedTuple):
     name: str | None
     fact: str | None
     next_message: int | None
-
-    @property
-    def is_prose(self) -> bool:
-        return is_prose(self.role, self.kind)
+    is_prose: bool
 
 
 class Location(NamedTuple):
@@ -99,11 +96,12 @@ _EVENTS = f"events e JOIN versions v ON v.slot = e.id >> {SLOT_BITS}"
 _ARTIFACTS = "artifacts a JOIN observations o ON o.artifact = a.id"
 _EVENT_OCCURRENCES = f"""
     SELECT e.key, e.id, NULL, v.conversation, v.agent, s.role, s.kind, e.time, e.tool,
-        e.length, e.asks, e.name, e.fact, (v.slot << {SLOT_BITS}) + e.turn
+        e.length, e.asks, e.name, e.fact, (v.slot << {SLOT_BITS}) + e.turn, s.prose
     FROM {_EVENTS} JOIN sorts s ON s.id = e.sort
 """
 _ARTIFACT_OCCURRENCES = f"""
-    SELECT a.key, NULL, a.id, NULL, o.agent, 'tool', 'artifact', o.time, o.tool, a.size, 0, NULL, NULL, NULL
+    SELECT a.key, NULL, a.id, NULL, o.agent, 'tool', 'artifact', o.time, o.tool,
+        a.size, 0, NULL, NULL, NULL, 0
     FROM {_ARTIFACTS}
 """
 _LOCATION = """

@@ -4,7 +4,7 @@ from typing import get_args
 
 from objects_format.derived import Kind, Role
 
-CACHE_VERSION = 7
+CACHE_VERSION = 8
 """Raise this whenever the tables, the tokens or the vectors change."""
 
 # An event's id is its version's slot, then its lane, then its place in that lane. Prose has a lane
@@ -33,8 +33,8 @@ SCHEMA = f"""
 PRAGMA journal_mode = WAL;
 CREATE TABLE state (signature TEXT, head BLOB, tree BLOB, pending TEXT, passages INTEGER);
 CREATE TABLE damage (message TEXT PRIMARY KEY);
-CREATE TABLE sorts (id INTEGER PRIMARY KEY, role TEXT, kind TEXT);
-INSERT INTO sorts VALUES {", ".join(str((number, *sort)) for number, sort in enumerate(SORTS))};
+CREATE TABLE sorts (id INTEGER PRIMARY KEY, role TEXT, kind TEXT, prose INTEGER);
+INSERT INTO sorts VALUES {", ".join(str((n, *sort, is_prose(*sort))) for n, sort in enumerate(SORTS))};
 CREATE TABLE conversations (
     id TEXT PRIMARY KEY, agent TEXT, title TEXT, events INTEGER, start INTEGER, end INTEGER,
     versions INTEGER, parent TEXT, sources TEXT

@@ -8,7 +8,7 @@ import math
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import cast
 
 import tantivy
 from msgspec import Struct
@@ -34,7 +34,7 @@ class Passage(Struct, gc=False):
     norm: float = 1.0
 
 
-class Match(NamedTuple):
+class Match(Struct, gc=False):
     """The passage at `start` of the text `key`."""
 
     key: int

@@ -16,22 +16,13 @@ from lattice.derive.draft import union
 from lattice.derive.transaction import Transaction, transaction
 from lattice.errors import InvalidArgument
 from lattice.ingest import selection
-from lattice.ingest.files import (
-    FileImporter,
-    FileResult,
-    Imported,
-    Job,
-    SourceFile,
-    import_in_worker,
-    printable_path,
-)
+from lattice.ingest.job import FileResult, Imported, Job, SourceFile, printable_path
 from lattice.ingest.report import AddReport, ImportProblem, audit_entry, audit_log
 from lattice.ingest.revisions import needs_rescan, with_sighting
 from lattice.ingest.roots import Roots
 from lattice.ingest.stamps import Stamps, stamp
 from lattice.phrases import plural
 from lattice.redaction import Cleaner
-from lattice.sources import reader
 from lattice.sources.model import Problem
 from lattice.sources.registry import AGENTS
 from lattice.store.contents import StoredConversation
@@ -109,14 +100,14 @@ class _Import:
         )
 
     def read(self, selected: Iterable[selection.Selected], stream: BinaryIO | None) -> None:
+        files = list(self._changed(selected))
+        if not files and stream is None:
+            return  # Without loading the readers, which takes longer than all the rest.
+        from lattice.ingest.files import FileImporter
+
         importer = FileImporter(self._job, self._change.draft.objects, self._change.pack)
         if stream is not None:
-            self._take(
-                importer.import_source(
-                    SourceFile("", named=True), reader.read_stream(stream, adapter=self._job.adapter)
-                )
-            )
-        files = list(self._changed(selected))
+            self._take(importer.import_stream(stream))
         total, done = sum(file.size for file in files), 0
         parallel = total > PARALLEL_BYTES and len(files) > 1
         for result in self._import_in_parallel(files) if parallel else map(importer.import_file, files):
@@ -151,6 +142,7 @@ class _Import:
         return True
 
     def _import_in_parallel(self, files: list[SourceFile]) -> Iterator[FileResult]:
+        from lattice.ingest.files import import_in_worker
         from lattice.workers import parallel_map
 
         tasks = ((self._job, batch) for batch in batched(files, lambda file: file.size))

@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
-
-from msgspec import Struct
+from typing import BinaryIO
 
 from lattice.derive.index import Malformed, index_version
 from lattice.ingest.identity import current_id, original_id
+from lattice.ingest.job import FileResult, Imported, Job, SourceFile, printable_path
 from lattice.ingest.logs import LogWriter
-from lattice.ingest.roots import Roots
 from lattice.redaction import RULES_VERSION, Cleaner
 from lattice.sources import reader
 from lattice.sources.discovery import belongs_to
@@ -17,58 +16,10 @@ from lattice.sources.model import Log, Problem, Unread
 from lattice.store.contents import Contents, StoredConversation
 from lattice.store.objects import Objects
 from lattice.store.packs import PackWriter, Spool
-from lattice.store.refs import ObjectId
 from lattice.store.versions import Version
 from objects_format.content import Conversation, Sighting, Source, VersionFacts
 from objects_format.derived import ChunkIndex
-from objects_format.ledgers import ExpiredVersion, Removals
-
-
-class Job(Struct, frozen=True, kw_only=True):
-    """What holds for every file of one import."""
-
-    objects: Path
-    base: ObjectId | None
-    removals: Removals
-    host: str
-    adapter: str | None
-    redact: bool
-    force: bool
-    recheck: bool
-    allowed: Roots | None
-
-
-class SourceFile(Struct, frozen=True):
-    """`named` files were asked for by name. With `project`, only that project's conversations are taken."""
-
-    path: str
-    named: bool = False
-    project: Path | None = None
-    size: int = 0
-    stamp: str | None = None
-
-
-class Imported(Struct):
-    """A version that has been written, with what is new in it."""
-
-    conversation: str
-    node: Conversation
-    version: str
-    tree: ObjectId
-    index: ObjectId | None
-    events: int
-    skipped: int
-    redactions: int
-
-
-class FileResult(Struct):
-    file: SourceFile
-    imported: list[Imported] = []
-    problems: list[Problem] = []
-    unread: Unread | None = None
-    has_events: bool = False
-    other_projects: int = 0
-    passed_over: int = 0
+from objects_format.ledgers import ExpiredVersion
 
 
 def import_in_worker(task: tuple[Job, list[SourceFile]]) -> tuple[list[FileResult], Spool]:
@@ -87,11 +38,14 @@ class FileImporter:
         self._cleaner = Cleaner(job.redact, job.removals.secrets)
 
     def import_file(self, file: SourceFile) -> FileResult:
-        return self.import_source(
+        return self._import(
             file, reader.read(Path(file.path), adapter=self._job.adapter, allowed=self._job.allowed)
         )
 
-    def import_source(self, file: SourceFile, source: Iterable[Log | Problem | Unread]) -> FileResult:
+    def import_stream(self, stream: BinaryIO) -> FileResult:
+        return self._import(SourceFile("", named=True), reader.read_stream(stream, adapter=self._job.adapter))
+
+    def _import(self, file: SourceFile, source: Iterable[Log | Problem | Unread]) -> FileResult:
         result = FileResult(file)
         for found in source:
             if isinstance(found, Problem):
@@ -151,11 +105,6 @@ class FileImporter:
 
     def _stored_path(self, path: str) -> str:
         return self._cleaner.clean_text(printable_path(path))
-
-
-def printable_path(path: str) -> str:
-    """A file's name need not be valid UTF-8; stored text must be."""
-    return path.encode("utf-8", "backslashreplace").decode()
 
 
 def _pass_over(result: FileResult, why: str) -> None:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from lattice.ingest.files import SourceFile
+from lattice.ingest.job import SourceFile
 from lattice.ingest.report import SearchedFolder
 from lattice.ingest.roots import Roots
 from lattice.sources import discovery

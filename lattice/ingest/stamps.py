@@ -54,6 +54,7 @@ class Stamps:
         self._db: sqlite3.Connection | None = None
         with suppress(OSError, sqlite3.Error):
             self._db = self._open_if_valid() or self._create()
+            self._db.execute("BEGIN")  # Or each lookup would take and release a file lock.
 
     def _open_if_valid(self) -> sqlite3.Connection | None:
         """The stamps hold as long as the history that they were taken against does."""

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Collection, Iterator
 from itertools import islice
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from lattice.cache.catalog import Filters, Occurrence, TimeRange
 from lattice.cache.manager import Cache
@@ -14,7 +15,7 @@ _MOST_KEYS = 20_000
 Retrieve = Callable[[int, Collection[int] | None], list[Match]]
 
 
-class Candidate(NamedTuple):
+class Candidate(Struct, frozen=True, gc=False):
     """A text, the occurrence to cite, and the offset of the passage to show."""
 
     occurrence: Occurrence

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from lattice.cache.catalog import Catalog, Filters, Occurrence
 from lattice.search.candidates import Candidate
 
@@ -21,7 +23,7 @@ def with_corrections(
             if add and current.key not in given and catalog.events([current.event or 0], filters):
                 given.add(current.key)
                 yield Candidate(current, 0, candidate.score)
-            candidate = candidate._replace(superseded_by=current)
+            candidate = replace(candidate, superseded_by=current)
         if key not in given:
             given.add(key)
             yield candidate

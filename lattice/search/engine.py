@@ -71,7 +71,7 @@ def _by_phrase(cache: Cache, texts: Texts, phrase: str, options: SearchOptions) 
         islice(find_phrase(cache.index, Sieve(cache, options.filters), texts, phrase), options.limit)
     )
     best = max((candidate.score for candidate in found), default=0) or 1
-    scaled = [candidate._replace(score=candidate.score / best) for candidate in found]
+    scaled = [replace(candidate, score=candidate.score / best) for candidate in found]
     return _Ranking(scaled, float(bool(found)), {fold(phrase): Sought(phrase, 1.0, anywhere=True)})
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lattice.cache.tokens import is_unspaced
 
-_HITS_PER_WORD = 100
+_HITS_PER_WORD = 60
 _SNAP_CHARACTERS = 40
 _ACCENTED = "[\u00c0-\u024f\u1e00-\u1eff]"
 
@@ -57,7 +57,9 @@ def _is_edge(text: str, at: int) -> bool:
     if at <= 0 or at >= len(text):
         return True
     before, after = text[at - 1], text[at]
-    if not (before.isalnum() and after.isalnum()) or is_unspaced(before) or is_unspaced(after):
+    if not (before.isalnum() and after.isalnum()):
+        return True
+    if not text[at - 1 : at + 1].isascii() and (is_unspaced(before) or is_unspaced(after)):
         return True
     return before.isdigit() != after.isdigit() or (
         after.isupper() and (before.islower() or text[at + 1 : at + 2].islower())

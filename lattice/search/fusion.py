@@ -6,6 +6,8 @@ from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
+from msgspec.structs import replace
+
 from lattice.cache.catalog import Catalog, Filters, Occurrence
 from lattice.search.candidates import Candidate
 from lattice.search.lexical import covered_share
@@ -18,7 +20,8 @@ ANSWER_SHARE = 0.6
 """What it lends to the next instead, if it asks something or the next is the assistant's reply."""
 EXPLANATION_SHARE = 0.5
 """What the best of a run of thoughts, calls and outputs lends to the message that follows the run."""
-LENDERS = 100
+_LENDERS = 4
+"""So many of the best candidates lend, and a third of all besides."""
 COVERAGE_WEIGHT, CONVERSATION_WEIGHT = 0.3, 0.6
 RRF_OFFSET = 10
 
@@ -60,7 +63,7 @@ class Fusion:
 
     def ranked(self, method: str) -> list[Candidate]:
         scores = _scaled(self._by_rank() if method == "rrf" else self._by_sum())
-        return [Candidate(*self._candidates[key][:2], scores[key]) for key in _order(scores)]
+        return [replace(self._candidates[key], score=scores[key]) for key in _order(scores)]
 
     def _by_sum(self) -> Scores:
         return self._in_context(self._weighted([channel.scaled() for channel in self._channels]))
@@ -103,7 +106,7 @@ class Fusion:
         lent: dict[int, float] = defaultdict(float)
         requests: dict[int, float] = {}
         outputs: dict[int, float] = {}
-        for found in islice(map(self._at, _order(scores)), LENDERS):
+        for found in islice(map(self._at, _order(scores)), len(scores) // 3 + _LENDERS):
             score, following = scores[found.key], found.next_message or 0
             if found.is_prose:
                 for distance in (-2, -1, 1, 2):
@@ -132,4 +135,4 @@ def _scaled(scores: Mapping[K, float]) -> dict[K, float]:
 
 
 def _order(scores: Scores) -> list[int]:
-    return sorted(scores, key=lambda key: (-round(scores[key], 9), key))
+    return sorted(sorted(scores), key=scores.__getitem__, reverse=True)

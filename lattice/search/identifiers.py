@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import islice
 
+from msgspec.structs import replace
+
 from lattice.cache.textindex import NAMES, PRIOR, Match, TextIndex, all_of
 from lattice.cache.tokens import name_analyzer, words_of
 from lattice.passages import passage_at, readable
@@ -30,7 +32,7 @@ def exact_first(
         suspects = islice(_suspects(index, sieve, identifier, ranked), _MOST_READ)
         for exact in islice(filter(None, (_spelling(texts, s, identifier) for s in suspects)), _WANTED):
             key, is_prose = exact.occurrence.key, exact.occurrence.is_prose
-            candidates[key] = exact._replace(score=candidates[key].score if key in candidates else 0.0)
+            candidates[key] = replace(exact, score=candidates[key].score if key in candidates else 0.0)
             # When more is asked than the name, a run of outputs that mention it must not bury the answer.
             outputs += share < 1 and not is_prose
             lifts[key] += (_FULL_LIFT if share >= 0.5 else share) / (1 if is_prose else max(1, outputs - 1))
@@ -39,7 +41,7 @@ def exact_first(
     scores = {key: candidate.score + lifts[key] for key, candidate in candidates.items()}
     best = max(scores.values()) or 1
     return [
-        candidates[key]._replace(score=scores[key] / best) for key in sorted(scores, key=lambda k: -scores[k])
+        replace(candidates[key], score=scores[key] / best) for key in sorted(scores, key=lambda k: -scores[k])
     ]
 
 
@@ -59,7 +61,7 @@ def _spelling(texts: Texts, suspect: Candidate, identifier: str) -> Candidate | 
     start = locate(text, identifier.lower(), suspect.start)
     sought = {fold(identifier): Sought(identifier, 1.0)}
     return (
-        suspect._replace(start=start)
+        replace(suspect, start=start)
         if start is not None and find_hits(readable(passage_at(text, start)), sought)
         else None
     )
@@ -80,5 +82,5 @@ def _suspects(
     starts = {
         match.key: match.start for match in retrieve(len(ranked) or 1, [c.occurrence.key for c in ranked])
     }
-    yield from (c._replace(start=starts[c.occurrence.key]) for c in ranked if c.occurrence.key in starts)
+    yield from (replace(c, start=starts[c.occurrence.key]) for c in ranked if c.occurrence.key in starts)
     yield from (c for c in sieve.stream(retrieve, _MOST_READ) if c.occurrence.key not in starts)

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from msgspec.structs import replace
+
 from lattice.passages import passage_at, readable
 from lattice.search.candidates import Candidate
 from lattice.search.excerpts import Sought, densest, find_hits
@@ -18,9 +20,9 @@ def by_nearness(texts: Texts, ranked: list[Candidate], sought: Mapping[str, Soug
 
     The index has no positions, which would double its size, so the texts themselves are read.
     """
-    head = [c._replace(score=c.score * _factor(texts, c, sought)) for c in ranked[:_READ]]
+    head = [replace(c, score=c.score * _factor(texts, c, sought)) for c in ranked[:_READ]]
     floor = ranked[_READ].score if len(ranked) > _READ else 0.0  # The unread must not gain by being unread.
-    head = [c._replace(score=max(c.score, floor)) for c in sorted(head, key=lambda c: -c.score)]
+    head = [replace(c, score=max(c.score, floor)) for c in sorted(head, key=lambda c: -c.score)]
     best = (head[0].score if head else 0) or 1
     return [Candidate(c.occurrence, c.start, c.score / best) for c in head + ranked[_READ:]]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
+from msgspec.structs import replace
 from tantivy import Occur, Query
 
 from lattice.cache.textindex import PRIOR, Match, TextIndex, any_of
@@ -26,7 +27,7 @@ def find_phrase(index: TextIndex, sieve: Sieve, texts: Texts, phrase: str) -> It
     for candidate in sieve.stream(retrieve, 64):
         start = locate(texts.load(candidate.occurrence).text, needle, candidate.start)
         if start is not None:
-            yield candidate._replace(start=start)
+            yield replace(candidate, start=start)
 
 
 def locate(text: bytes, needle: str, likely: int) -> int | None:

@@ -22,6 +22,9 @@ T = TypeVar("T")
 Tree = Mapping[str, ObjectId]
 """A directory. The name of a subdirectory ends in "/", which also makes names sort as git sorts them."""
 
+_RECENT_BYTES = 8 * 1024 * 1024
+"""What was just written is soon read again, to be indexed; so much of it is kept at hand."""
+
 _TREE_MODE = 0o40000
 _KINDS = {name: kind for kind, name in TYPE_NAMES.items()}
 
@@ -35,6 +38,8 @@ class Objects:
         self.unreadable_packs: list[Path] = []
         self._packs: dict[str, PackFile] = {}
         self._has_loose = False
+        self._recent: dict[ObjectId, tuple[int, bytes]] = {}
+        self._recent_bytes = 0
         self._writer: PackWriter | None = None
         self._cached_tree = lru_cache(maxsize=2048)(self._read_tree)
         self.refresh()
@@ -78,6 +83,8 @@ class Objects:
 
     def read(self, name: ObjectId, *, check: bool = False) -> tuple[int, bytes]:
         """An object's type and bytes, from its first sound copy. With `check`, they must hash to `name`."""
+        if not check and name in self._recent:
+            return self._recent[name]
         for attempt in range(3):  # A repack may have moved it.
             if attempt:
                 self.refresh()
@@ -140,6 +147,7 @@ class Objects:
             self._writer = None
             writer.discard()
             self._cached_tree.cache_clear()
+            self._forget_recent()
             self.refresh()
 
     def write(self, kind: int, data: bytes) -> ObjectId:
@@ -147,7 +155,15 @@ class Objects:
         name = object_id(kind, data)
         if name not in self:
             self._writer.append(name, encode_entry(kind, data))
+        if self._recent_bytes > _RECENT_BYTES:
+            self._forget_recent()
+        self._recent[name] = kind, data
+        self._recent_bytes += len(data)
         return name
+
+    def _forget_recent(self) -> None:
+        self._recent.clear()
+        self._recent_bytes = 0
 
     def write_blob(self, data: bytes) -> ObjectId:
         return self.write(BLOB, data)

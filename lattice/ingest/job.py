@@ -1,0 +1,63 @@
+"""What passes between an import and those that read its files."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from lattice.ingest.roots import Roots
+from lattice.sources.model import Problem, Unread
+from lattice.store.refs import ObjectId
+from objects_format.content import Conversation
+from objects_format.ledgers import Removals
+
+
+class Job(Struct, frozen=True, kw_only=True):
+    """What holds for every file of one import."""
+
+    objects: Path
+    base: ObjectId | None
+    removals: Removals
+    host: str
+    adapter: str | None
+    redact: bool
+    force: bool
+    recheck: bool
+    allowed: Roots | None
+
+
+class SourceFile(Struct, frozen=True):
+    """`named` files were asked for by name. With `project`, only that project's conversations are taken."""
+
+    path: str
+    named: bool = False
+    project: Path | None = None
+    size: int = 0
+    stamp: str | None = None
+
+
+class Imported(Struct):
+    """A version that has been written, with what is new in it."""
+
+    conversation: str
+    node: Conversation
+    version: str
+    tree: ObjectId
+    index: ObjectId | None
+    events: int
+    skipped: int
+    redactions: int
+
+
+class FileResult(Struct):
+    file: SourceFile
+    imported: list[Imported] = []
+    problems: list[Problem] = []
+    unread: Unread | None = None
+    has_events: bool = False
+    other_projects: int = 0
+    passed_over: int = 0
+
+
+def printable_path(path: str) -> str:
+    """A file's name need not be valid UTF-8; stored text must be."""
+    return path.encode("utf-8", "backslashreplace").decode()
