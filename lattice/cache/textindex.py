@@ -7,6 +7,7 @@ would both retain removed text and make rankings depend on the store's past.
 import math
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import cast
 
@@ -164,6 +165,7 @@ class Appender:
             self._writer.wait_merging_threads()
 
 
+@cache
 def _stored_weight(weight: float) -> int:
     return round(math.pow(2, max(1.0, weight * _WEIGHT_SCALE))) - 2
 

@@ -3,11 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
+from operator import attrgetter
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from lattice.cache.tokens import is_unspaced
 
-_HITS_PER_WORD = 60
+_HITS_PER_WORD = 40
 _SNAP_CHARACTERS = 40
 _ACCENTED = "[\u00c0-\u024f\u1e00-\u1eff]"
 
@@ -20,7 +23,7 @@ class Sought(NamedTuple):
     anywhere: bool = False
 
 
-class Hit(NamedTuple):
+class Hit(Struct, gc=False):
     start: int
     end: int
     sought: Sought
@@ -40,30 +43,27 @@ def fold(text: str) -> str:
 
 
 def find_hits(text: str, sought: Mapping[str, Sought]) -> list[Hit]:
-    folded, hits = fold(text), []
+    folded, hits = f" {fold(text)} ", []
     for word, what in sought.items():
-        start, found = folded.find(word), 0
-        while start >= 0 and found < _HITS_PER_WORD:
-            end = start + len(word)
-            if what.anywhere or (_is_edge(text, end) and _is_edge(text, start)):
+        at, found = folded.find(word, 1), 0
+        while at > 0 and found < _HITS_PER_WORD:
+            start, end = at - 1, at - 1 + len(word)
+            stands_alone = not (folded[start].isalnum() or folded[end + 1 : end + 2].isalnum())
+            if what.anywhere or stands_alone or (_is_edge(text, end) and _is_edge(text, start)):
                 hits.append(Hit(start, end, what))
                 found += 1
-            start = folded.find(word, start + 1)
-    return sorted(hits)
+            at = folded.find(word, at + 1)
+    return sorted(hits, key=attrgetter("start"))
 
 
 def _is_edge(text: str, at: int) -> bool:
     """Whether a word, or a part of a camelCase name, can begin or end here."""
-    if at <= 0 or at >= len(text):
+    pair = text[at - 1 : at + 1]
+    if len(pair) < 2 or not pair.isalnum() or (not pair.isascii() and any(map(is_unspaced, pair))):
         return True
-    before, after = text[at - 1], text[at]
-    if not (before.isalnum() and after.isalnum()):
-        return True
-    if not text[at - 1 : at + 1].isascii() and (is_unspaced(before) or is_unspaced(after)):
-        return True
-    return before.isdigit() != after.isdigit() or (
-        after.isupper() and (before.islower() or text[at + 1 : at + 2].islower())
-    )
+    before, after = pair[0], pair[1]
+    is_hump = after.isupper() and (before.islower() or text[at + 1 : at + 2].islower())
+    return is_hump or before.isdigit() != after.isdigit()
 
 
 def window(text: str, hits: list[Hit], max_bytes: int) -> tuple[int, int]:
@@ -101,12 +101,13 @@ def densest(hits: list[Hit], width: int) -> Stretch:
     """The shortest stretch that fits `width` and has the most valuable set of terms."""
     best = Stretch(0, 0, 0.0)
     latest: dict[Sought, int] = {}
-    for start, end, sought in hits:
-        latest[sought] = first = start
+    for hit in hits:
+        latest[hit.sought] = first = hit.start
         weight = 0.0
-        for other, at in latest.items():
-            if end - at <= width or at == start:
-                weight, first = weight + other.weight, min(first, at)
-        if weight > best.weight or (weight == best.weight and end - first < best.end - best.start):
-            best = Stretch(first, end, weight)
+        for sought, at in latest.items():
+            if hit.end - at <= width or at == hit.start:
+                weight += sought.weight
+                first = at if at < first else first
+        if weight > best.weight or (weight == best.weight and hit.end - first < best.end - best.start):
+            best = Stretch(first, hit.end, weight)
     return best

@@ -1,14 +1,13 @@
 """Git objects by id: blobs, trees and commits, packed or loose."""
 
+import re
 import zlib
-from binascii import unhexlify
+from binascii import hexlify, unhexlify
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
-
-from dulwich.objects import parse_tree
 
 from lattice.errors import StoreDamaged
 from lattice.store.files import list_names, read_if_present
@@ -25,7 +24,8 @@ Tree = Mapping[str, ObjectId]
 _RECENT_BYTES = 8 * 1024 * 1024
 """What was just written is soon read again, to be indexed; so much of it is kept at hand."""
 
-_TREE_MODE = 0o40000
+_TREE_MODE = b"40000"
+_TREE_ENTRY = re.compile(rb"([0-7]+) ([^\0/]+)\0(.{20})", re.DOTALL)
 _KINDS = {name: kind for kind, name in TYPE_NAMES.items()}
 
 
@@ -180,18 +180,17 @@ class Objects:
 
 
 def decode_tree(name: ObjectId, data: bytes) -> Tree:
-    try:
-        return {
-            entry.decode() + "/" if mode == _TREE_MODE else entry.decode(): child
-            for entry, mode, child in parse_tree(data, 20)
-        }
-    except Exception as error:
-        raise StoreDamaged(f"The object {name.decode()} is not a valid tree.") from error
+    """Importing dulwich for this would add a tenth to every search."""
+    entries = _TREE_ENTRY.findall(data)
+    with suppress(UnicodeDecodeError):
+        if sum(len(mode) + len(entry) + 22 for mode, entry, _ in entries) == len(data):
+            return {entry.decode() + "/" * (mode == _TREE_MODE): hexlify(raw) for mode, entry, raw in entries}
+    raise StoreDamaged(f"The object {name.decode()} is not a valid tree.")
 
 
 def encode_tree(tree: Tree) -> bytes:
     return b"".join(
         b"%s %s\0%s"
-        % (b"40000" if name[-1] == "/" else b"100644", name.rstrip("/").encode(), unhexlify(child))
+        % (_TREE_MODE if name[-1] == "/" else b"100644", name.rstrip("/").encode(), unhexlify(child))
         for name, child in sorted(tree.items())
     )

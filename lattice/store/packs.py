@@ -15,11 +15,9 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import deflate
-from dulwich.object_format import SHA1
-from dulwich.objects import ObjectID
 
 from lattice.store.files import sync_directory, temporary_name
 from lattice.store.refs import ObjectId
@@ -52,8 +50,14 @@ def encode_entry(kind: int, data: bytes) -> bytes:
         header[-1] |= 128
         header.append(size & 127)
         size >>= 7
-    level = _COMPRESSION_LEVEL if len(data) > _SMALL_OBJECT else 1  # Setting up a higher one costs too much.
-    return bytes(header + deflate.zlib_compress(data, level))
+    return bytes(header + deflate.zlib_compress(data, _level_for(data)))
+
+
+def _level_for(data: bytes) -> int:
+    """Searching for repeats is wasted on a small object, and on one that is mostly base64."""
+    samples = (data[at : at + 256] for at in (len(data) // 4, len(data) // 2, len(data) * 3 // 4))
+    is_text = len(data) > _SMALL_OBJECT and any(b" " in sample or b'"' in sample for sample in samples)
+    return _COMPRESSION_LEVEL if is_text else 1
 
 
 def is_whole(entry: bytes) -> bool:
@@ -129,7 +133,7 @@ class PackFile:
     def read(self, name: ObjectId, offset: int) -> tuple[int, bytes]:
         entry = read_at(self._file, offset, _FIRST_READ)
         if not is_whole(entry):
-            return self._read_delta(ObjectID(name))
+            return self._read_delta(name)
         size = _read_header(entry)[1]
         longest = min(size + size // 8 + 128, self.size)
         return decode_entry(entry if longest <= _FIRST_READ else read_at(self._file, offset, longest))
@@ -151,7 +155,8 @@ class PackFile:
             return _ends_in_its_checksum(index) and _ends_in_its_checksum(self._file)
 
     @cached_property
-    def _read_delta(self) -> Callable[[ObjectID], tuple[int, bytes]]:
+    def _read_delta(self) -> Callable[[Any], tuple[int, bytes]]:
+        from dulwich.object_format import SHA1
         from dulwich.pack import Pack  # Slow to import, and only plain git writes deltas.
 
         return self._closing.enter_context(Pack(str(self.path.with_suffix("")), object_format=SHA1)).get_raw

@@ -10,7 +10,7 @@ from tantivy import Query
 from lattice.cache.catalog import Catalog
 from lattice.cache.embedders import Embedding
 from lattice.cache.textindex import FEATURES, NORM, Match, TextIndex, any_of
-from lattice.cache.tokens import words_of
+from lattice.cache.tokens import distinct_words, words_of
 from lattice.words import STOP_WORDS
 
 _GRAM = 4
@@ -22,14 +22,14 @@ _PIVOT = 50
 
 
 @lru_cache(maxsize=1 << 16)
-def _features(word: str) -> tuple[str, ...]:
+def _features(word: str) -> str:
     """The half of a word's grams with the lowest hashes. Like words keep like halves, at half the cost."""
     if word in STOP_WORDS or len(word) > _LONGEST_WORD or not word.isalpha():
-        return ()
+        return ""
     marked = f"<{word}>"
     grams = (marked[at : at + _GRAM] for at in range(len(marked) - _GRAM + 1))
     hashes = sorted(crc32(gram.encode()) % _DIMENSIONS for gram in grams)
-    return tuple(f"{value:x}" for value in hashes[: (len(hashes) + 1) // 2])
+    return "".join(f"{value:x} " for value in hashes[: (len(hashes) + 1) // 2])
 
 
 class Hashed:
@@ -37,8 +37,8 @@ class Hashed:
     is_dense = False
 
     def embed(self, text: str) -> Embedding:
-        features: set[str] = set().union(*map(_features, set(words_of(text))))
-        return Embedding(" ".join(features), round(math.sqrt(_PIVOT / (_PIVOT + len(features))), 2))
+        features = "".join(map(_features, words_of(distinct_words(text.lower()))))
+        return Embedding(features, round(math.sqrt(_PIVOT / (_PIVOT + features.count(" "))), 2))
 
     def nearest(
         self,
@@ -50,10 +50,11 @@ class Hashed:
     ) -> list[Match]:
         weights: dict[str, float] = {}
         for word, rarity in words.items():
-            for feature in _features(word):
+            features = _features(word).split()
+            for feature in features:
                 if frequency := index.frequency(feature, FEATURES):
                     idf = math.log(1 + len(index) / frequency)
-                    weights[feature] = weights.get(feature, 0) + idf * rarity / len(_features(word))
+                    weights[feature] = weights.get(feature, 0) + idf * rarity / len(features)
         chosen = sorted(weights, key=lambda feature: (-weights[feature], feature))[:_QUERY_FEATURES]
         query = any_of(Query.const_score_query(index.term(f, FEATURES), _exact(weights[f])) for f in chosen)
         return index.best(index.within(query, keys), count, NORM) if chosen else []
