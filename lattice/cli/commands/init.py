@@ -32,7 +32,7 @@ def command(directory: Path | None, in_home: bool, roots: tuple[str, ...], as_js
 
     \b
     Example:
-      lattice init --root ~/chat-exports
+      lattice init --root examples/logs
     """
     if directory and in_home:
         raise InvalidArgument("Give either a folder or --global, not both.")

@@ -1,0 +1,44 @@
+"""Writes docs/commands.md from `--help`:  python -m tests.docs.reference"""
+
+import click
+
+from lattice.cli.main import COMMANDS, cli
+from tests.support import ROOT
+
+PAGE = ROOT / "docs" / "commands.md"
+INTRODUCTION = """\
+# Commands
+
+<!-- Written by `python -m tests.docs.reference`. -->
+
+| Convention | |
+|---|---|
+| The store | `--store DIR`, else `LATTICE_DIR`, else the nearest `.lattice` upward, else `~/.lattice`. \
+A linked git worktree uses its main checkout's |
+| Output | data on stdout; progress and warnings on stderr. `--json` prints one JSON document, which for a \
+failure has `error` and `hint`. `NO_COLOR` and `PAGER` are honoured |
+| Exit status | 0: done. 1: a negative answer, such as no evidence, damage, or a declined push. 2: the call \
+was wrong or refused |
+| Times | ISO 8601 in UTC. `LATTICE_NOW` replaces the clock, and `LATTICE_HOST` the machine's name |
+"""
+
+
+def contexts():
+    """The top command, then each command and subcommand."""
+    top = click.Context(cli, info_name="lattice", terminal_width=100, help_option_names=["-h", "--help"])
+    yield top
+    for name in COMMANDS:
+        context = click.Context(cli.get_command(top, name), info_name=name, parent=top)
+        yield context
+        for subname, command in getattr(context.command, "commands", {}).items():
+            yield click.Context(command, info_name=subname, parent=context)
+
+
+def reference():
+    return INTRODUCTION + "".join(
+        f"\n## {c.command_path}\n\n```text\n{c.get_help()}\n```\n" for c in contexts()
+    )
+
+
+if __name__ == "__main__":
+    PAGE.write_text(reference(), encoding="utf-8")
