@@ -4,29 +4,22 @@ Each build has a folder of its own, named by the file `current`, so that a rebui
 files from under a process that still has the old one open.
 """
 
-import functools
-import os
 import shutil
 import sqlite3
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
-from lattice.cache.catalog import Catalog, State
-from lattice.cache.schema import CACHE_VERSION, SCHEMA
-from lattice.cache.textindex import TextIndex
+from lattice.cache.build import Cache, Target, new_folder
+from lattice.cache.schema import CACHE_VERSION
 from lattice.errors import LatticeError, StoreBusy, StoreDamaged
 from lattice.store import refs
-from lattice.store.contents import Contents
 from lattice.store.files import read_if_present, write_atomically
 from lattice.store.lock import locked
 from lattice.store.refs import ObjectId
 from lattice.store.repository import Repository
-from lattice.store.snapshots import read_commit
-from lattice.store.summaries import children
 from objects_format.derived import DERIVER
-from objects_format.ids import compound_id
 
 T = TypeVar("T")
 
@@ -34,98 +27,12 @@ _PATIENCE_SECONDS = 0.5
 """How long a reader waits for another process to finish updating, before it goes round it."""
 
 
-class _Target(NamedTuple):
-    """What the cache should reflect."""
-
-    signature: str
-    embedder: str
-    head: ObjectId | None
-    pending: list[str]
-
-    def is_met_by(self, state: State) -> bool:
-        return (state.signature, state.head, state.pending) == (
-            self.signature,
-            self.head,
-            compound_id("", *self.pending),
-        )
-
-
-class Cache:
-    """One build: a catalog and a text index. A `partial` one indexes texts that it does not list."""
-
-    def __init__(
-        self, repository: Repository, folder: Path, *, create: bool = False, partial: bool = False
-    ) -> None:
-        self.repository = repository
-        self.folder = folder
-        self.partial = partial
-        self.branches = functools.lru_cache(maxsize=512)(functools.partial(children, repository.objects))
-        """The children of a summary node, by its tree and path."""
-        self.index = TextIndex(folder / "text", create=create)
-        self.catalog = Catalog(folder / "catalog.db")
-        if create:
-            self.catalog.db.executescript(SCHEMA)
-            self.catalog.db.execute("INSERT INTO state VALUES ('', NULL, NULL, '', 0)")
-
-    @property
-    def contents(self) -> Contents:
-        return Contents(self.repository.objects, self.catalog.state().tree)
-
-    @property
-    def embedder(self) -> str:
-        return self.catalog.state().signature.partition(" ")[0]
-
-    def advance(self, target: _Target, *, conversations: bool = True) -> bool:
-        """Catches up with `target`, or returns False if that would leave removed text in the index."""
-        from lattice.cache.update import Update
-
-        db, old = self.catalog.db, self.contents
-        new = self.repository.contents(
-            read_commit(self.repository.objects, target.head) if target.head else None
-        )
-        self.index.reload()
-        if len(self.index) != self.catalog.state().passages and not self.partial:
-            return False  # A kill fell between the index's commit and the catalog's.
-        db.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -24000; BEGIN IMMEDIATE")
-        with db:
-            with self.index.appending() as appender:
-                update = Update(self.repository, self.catalog, appender, target.embedder)
-                update.observations(old, new, target.pending)
-                if conversations:
-                    update.conversations(old, new)
-            if not self.partial and update.lost_text():
-                db.execute("UPDATE state SET signature = ''")
-                return False
-            state = State(
-                target.signature, target.head, new.root, compound_id("", *target.pending), len(self.index)
-            )
-            db.execute("UPDATE state SET (signature, head, tree, pending, passages) = (?, ?, ?, ?, ?)", state)
-        return True
-
-    def fork(self) -> "Cache":
-        """A private copy. Index files never change, so links to them will do."""
-        folder = _new_folder(self.repository, "fork")
-        try:
-            shutil.copytree(self.folder / "text", folder / "text", copy_function=_link_or_copy)
-            with closing(sqlite3.connect(folder / "catalog.db")) as copy:
-                self.catalog.db.backup(copy)
-            return Cache(self.repository, folder, partial=True)
-        except BaseException:
-            shutil.rmtree(folder, ignore_errors=True)
-            raise
-
-    def close(self) -> None:
-        self.catalog.close()
-        if self.partial:
-            shutil.rmtree(self.folder, ignore_errors=True)
-
-
 class CacheManager:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._pointer = repository.cache_pointer
         self._cache: Cache | None = None
-        self._fork: tuple[_Target, Cache] | None = None
+        self._fork: tuple[Target, Cache] | None = None
 
     def read(
         self, query: Callable[[Cache], T], at: ObjectId | None = None, *, around_damage: bool = False
@@ -150,7 +57,7 @@ class CacheManager:
                 break
         return self._read(query, self._target(), at)
 
-    def _read(self, query: Callable[[Cache], T], target: _Target, at: ObjectId | None) -> T:
+    def _read(self, query: Callable[[Cache], T], target: Target, at: ObjectId | None) -> T:
         cache = self._current(target)
         if at:
             cache = self._forked(cache, target._replace(head=at, pending=[]), conversations=True)
@@ -180,12 +87,12 @@ class CacheManager:
         cache = self._open()
         return cache is not None and self._target().is_met_by(cache.catalog.state())
 
-    def _target(self) -> _Target:
+    def _target(self) -> Target:
         repository = self._repository
         pending = repository.pending.observation_ids()  # Before the head: what leaves here has arrived there.
         embedder = repository.settings().search.embedder
         signature = f"{embedder} {CACHE_VERSION} {DERIVER} {repository.refs.get(refs.REMOVALS)!r}"
-        return _Target(signature, embedder, repository.refs.get(refs.MAIN), pending)
+        return Target(signature, embedder, repository.refs.get(refs.MAIN), pending)
 
     def _open(self) -> Cache | None:
         name = (read_if_present(self._pointer) or b"").decode("ascii", "replace")
@@ -196,7 +103,7 @@ class CacheManager:
                     self._cache = Cache(self._repository, self._pointer.with_name(name))
         return self._cache
 
-    def _current(self, target: _Target) -> Cache:
+    def _current(self, target: Target) -> Cache:
         cache = self._open()
         state = cache.catalog.state() if cache else None
         if cache and state and target.is_met_by(state):
@@ -210,7 +117,7 @@ class CacheManager:
             assert cache is not None
             return self._forked(cache, target, conversations=False)
 
-    def _forked(self, cache: Cache, target: _Target, *, conversations: bool) -> Cache:
+    def _forked(self, cache: Cache, target: Target, *, conversations: bool) -> Cache:
         if self._fork is None or self._fork[0] != target:
             fork = cache.fork()
             try:
@@ -241,10 +148,10 @@ class CacheManager:
                 raise
         return self._rebuild(target)
 
-    def _rebuild(self, target: _Target) -> Cache:
+    def _rebuild(self, target: Target) -> Cache:
         self.close()
         _remove_builds(self._repository)
-        cache = self._cache = Cache(self._repository, _new_folder(self._repository, "search"), create=True)
+        cache = self._cache = Cache(self._repository, new_folder(self._repository, "search"), create=True)
         cache.advance(target)
         self._repository.erasures()  # Leaves the copy that spares `put` from loading git's objects.
         write_atomically(self._pointer, cache.folder.name.encode(), durable=False)
@@ -272,21 +179,6 @@ def _remove_builds(repository: Repository) -> None:
     repository.cache_pointer.unlink(missing_ok=True)
     for folder in repository.cache_folder.glob("*/"):
         shutil.rmtree(folder, ignore_errors=True)
-
-
-def _new_folder(repository: Repository, kind: str) -> Path:
-    folder = repository.cache_folder / f"{kind}_{os.urandom(6).hex()}"
-    folder.mkdir(parents=True)
-    return folder
-
-
-def _link_or_copy(source: str, target: str) -> None:
-    if not source.endswith(".lock"):
-        try:
-            os.link(source, target)
-        except OSError:
-            with suppress(FileNotFoundError):  # A merge has just replaced it.
-                shutil.copyfile(source, target)
 
 
 def _may_be_damage(error: BaseException) -> bool:

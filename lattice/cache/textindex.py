@@ -20,6 +20,9 @@ from lattice.cache.tokens import name_analyzer, word_analyzer
 WORDS, NAMES, FEATURES = "words", "names", "features"
 PRIOR, NORM = "prior", "norm"
 
+_FEW_KEYS = 200
+"""Setting up tantivy's query for a set takes as long as looking up so many keys one by one."""
+
 _WRITER_BYTES = 40_000_000
 _WEIGHT_SCALE = 8
 """tantivy multiplies a score by log2(2 + value), which is never under 1; so weights are scaled up."""
@@ -95,8 +98,11 @@ class TextIndex:
     def within(self, query: Query, keys: Collection[int] | None) -> Query:
         if keys is None:
             return query
-        members = Query.const_score_query(Query.term_set_query(self._schema, "key", list(keys)), 0.0)
-        return all_of([query, members])
+        if len(keys) > _FEW_KEYS:
+            members = Query.term_set_query(self._schema, "key", list(keys))
+        else:
+            members = any_of(Query.term_query(self._schema, "key", key, "basic") for key in keys)
+        return all_of([query, Query.const_score_query(members, 0.0)])
 
     def all_matches(self, query: Query) -> list[Match]:
         limit = 1024

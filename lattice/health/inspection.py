@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from lattice import clock
-from lattice.cache.manager import Cache
+from lattice.cache.build import Cache
 from lattice.store.objects import Objects
 from lattice.store.summaries import Branch, children
 

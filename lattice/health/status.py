@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from lattice import clock
-from lattice.cache.manager import Cache
+from lattice.cache.build import Cache
 from lattice.history.log import SnapshotInfo, describe
 from lattice.history.sync.tracking import RemoteState, remote_states
 from lattice.store.files import folder_size

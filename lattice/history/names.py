@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
+from lattice.cache.build import Cache
 from lattice.cache.catalog import Location
-from lattice.cache.manager import Cache
 from lattice.errors import NameNotFound
 from lattice.history.revisions import SHORTEST_PREFIX, find_snapshots, only
 from lattice.store.contents import StoredConversation
@@ -119,7 +119,7 @@ def _by_old_id(cache: Cache, prefix: str) -> dict[str, Named]:
     """A citation made before `redact` leads to the cleaned record, through however many cleanings."""
     if not re.fullmatch(_PREFIX, prefix):
         return {}
-    aliases = sorted(cache.repository.removals().aliases)
+    aliases = sorted(cache.repository.removals("aliases").aliases)
     ids = [alias.new for alias in aliases if alias.old.startswith(prefix)]
     seen: set[str] = set()
     for new in ids:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lattice import clock
-from lattice.cache.manager import Cache
+from lattice.cache.build import Cache
 from lattice.citations import Citation
 from lattice.errors import InvalidArgument, StoreDamaged
 from lattice.history import windows

@@ -28,7 +28,6 @@ from lattice.sources.registry import AGENTS
 from lattice.store.contents import StoredConversation
 from lattice.store.repository import Repository
 from lattice.store.versions import Version
-from objects_format.ledgers import Removals
 
 _IMPORTED, _OTHER_FILE, _OTHER_PROJECT = "imported", "other file", "other project"
 
@@ -83,14 +82,12 @@ class _Import:
         self._options = options
         self._outcomes: list[tuple[str, str, str]] = []
         self._changed_conversations: set[str] = set()
-        removals = change.repository.removals()
+        removals = change.repository.removals("secrets", "forgotten_conversations", "expired_versions")
         self._cleaner = Cleaner(secrets=removals.secrets)
         self._job = Job(
             objects=change.draft.objects.folder,
             base=change.draft.base.root,
-            removals=Removals(
-                removals.secrets, removals.forgotten_conversations, expired_versions=removals.expired_versions
-            ),
+            removals=removals,
             host=clock.host(),
             adapter=options.adapter,
             redact=options.redact,

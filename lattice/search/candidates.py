@@ -5,8 +5,8 @@ from itertools import islice
 
 from msgspec import Struct
 
+from lattice.cache.build import Cache
 from lattice.cache.catalog import Filters, Occurrence, TimeRange
-from lattice.cache.manager import Cache
 from lattice.cache.textindex import Match
 
 _MOST_KEYS = 20_000

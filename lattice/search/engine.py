@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from lattice import clock
-from lattice.cache.manager import Cache
+from lattice.cache.build import Cache
 from lattice.search import evidence, tracing
 from lattice.search.candidates import Candidate, Sieve
 from lattice.search.confidence import THRESHOLD, confidence

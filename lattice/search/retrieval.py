@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from lattice.cache.build import Cache
 from lattice.cache.catalog import Filters, Occurrence
 from lattice.cache.embedders import load_embedder
-from lattice.cache.manager import Cache
 from lattice.cache.textindex import Match
 from lattice.search import lexical
 from lattice.search.candidates import Candidate, Retrieve, Sieve

@@ -1,16 +1,15 @@
 """Reads a candidate's bytes back from the store. The cache holds none of them."""
 
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import NamedTuple
 
+from lattice.cache.build import Cache
 from lattice.cache.catalog import Occurrence
-from lattice.cache.manager import Cache
 from lattice.citations import Citation
 from lattice.errors import StoreDamaged
 from lattice.passages import EVENT_SEPARATOR
 from lattice.search.results import Place
 from lattice.sources.registry import parser
-from lattice.store.versions import read_chunk
 from objects_format.framing import Record
 from objects_format.ids import content_id
 
@@ -33,7 +32,7 @@ class Texts:
 
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
-        self._chunk = lru_cache(maxsize=16)(partial(read_chunk, cache.repository.objects))
+        self._chunk = cache.chunk
         self.load = lru_cache(maxsize=64)(self._load)
 
     def _load(self, occurrence: Occurrence) -> Loaded:

@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
+from lattice.cache.build import Cache
 from lattice.cache.catalog import TimeRange
-from lattice.cache.manager import Cache
 from lattice.search.question import Question
 from lattice.search.results import TreeStep
 from lattice.store.summaries import Branch

@@ -1,5 +1,6 @@
 """The removal list and the tags, each a parentless commit under a ref of its own."""
 
+from collections.abc import Collection
 from typing import TypeVar
 
 from lattice.errors import StoreDamaged, StoreTooNew
@@ -18,9 +19,14 @@ def commit_tree(objects: Objects, commit: ObjectId) -> ObjectId:
     return objects.read_as(COMMIT, commit)[len(b"tree ") :][:40]
 
 
-def read_ledger(objects: Objects, tree: ObjectId | None, kind: type[L]) -> L:
+def read_ledger(objects: Objects, tree: ObjectId | None, kind: type[L], only: Collection[str] = ()) -> L:
+    """With `only`, entries of other kinds are left out; a kind that is unknown is still refused."""
+    blobs = {
+        name: objects.blob(blob) if not only or name in only else b""
+        for name, blob in objects.tree(tree).items()
+    }
     try:
-        return kind.from_blobs({name: objects.blob(blob) for name, blob in objects.tree(tree).items()})
+        return kind.from_blobs(blobs)
     except FormatTooNew as error:
         raise StoreTooNew(f"In the {kind.__name__.lower()}, {error}.") from error
     except FormatError as error:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -102,19 +102,20 @@ class Repository:
             observation_id
         )
 
-    def removals(self) -> Removals:
-        return self._ledger(refs.REMOVALS, Removals)
+    def removals(self, *kinds: str) -> Removals:
+        """The removal list, or only some `kinds` of its entries: the expiries can be very many."""
+        return self._ledger(refs.REMOVALS, Removals, kinds)
 
     def tags(self) -> Tags:
         return self._ledger(refs.TAGS, Tags)
 
-    def _ledger(self, ref: str, kind: type[L]) -> L:
+    def _ledger(self, ref: str, kind: type[L], only: Collection[str] = ()) -> L:
         commit = self.refs.get(ref)
         if commit is None:
             return kind()
         from lattice.store.ledgers import commit_tree, read_ledger
 
-        return read_ledger(self.objects, commit_tree(self.objects, commit), kind)
+        return read_ledger(self.objects, commit_tree(self.objects, commit), kind, only)
 
     def erasures(self) -> Removals:
         """The part of the removal list that new content is checked against, read without git's objects."""
@@ -124,8 +125,7 @@ class Repository:
         copy = self.cache_folder / f"erasures-{commit.decode()}.json"
         with suppress(FormatError):
             return codec.decode(read_if_present(copy) or b"", Removals)
-        whole = self.removals()
-        erasures = Removals(whole.secrets, whole.forgotten_conversations, whole.forgotten_artifacts)
+        erasures = self.removals("secrets", "forgotten_conversations", "forgotten_artifacts")
         with suppress(OSError):
             self.cache_folder.mkdir(exist_ok=True)
             write_atomically(copy, codec.encode(erasures), durable=False)

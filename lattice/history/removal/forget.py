@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 
-from lattice.cache.manager import Cache, CacheManager
+from lattice.cache.build import Cache
+from lattice.cache.manager import CacheManager
 from lattice.errors import InvalidArgument
 from lattice.history.names import NamedArtifact, NamedConversation, NamedRecord, resolve
 from lattice.history.removal.belongings import with_belongings

@@ -2,38 +2,23 @@
 
 from collections.abc import Iterable, Iterator
 
-from lattice.store.objects import Objects, decode_tree
-from lattice.store.packs import COMMIT, TAG, TREE, PackWriter
+from lattice.store import links
+from lattice.store.objects import Objects
+from lattice.store.packs import COMMIT, PackWriter
 from lattice.store.refs import ObjectId
 from lattice.store.repository import Repository
 
-_LINKS = (b"tree", b"parent", b"object")
 _INDEX_BYTES_PER_OBJECT = 28
 _EMPTY_PACK_AND_INDEX_BYTES = 1104
 
 
 def reachable(repository: Repository, roots: Iterable[ObjectId | None]) -> set[ObjectId]:
     """Holds ids only: no blob is read, and a tree that many snapshots share is read once."""
-    objects = repository.objects
-    waiting = [root for root in roots if root]
-    found = set(waiting)
-    while waiting:
-        for child, is_blob in _children(objects, waiting.pop()):
-            if child not in found:
-                found.add(child)
-                if not is_blob:
-                    waiting.append(child)
+    found: set[ObjectId] = set()
+    for name in links.reachable(repository.objects.read, [(root, COMMIT) for root in roots if root]):
+        found.add(name)
         repository.progress("Counting objects", len(found), None)
     return found
-
-
-def _children(objects: Objects, name: ObjectId) -> Iterator[tuple[ObjectId, bool]]:
-    kind, data = objects.read(name)
-    if kind == TREE:
-        yield from ((child, entry[-1] != "/") for entry, child in decode_tree(name, data).items())
-    elif kind in (COMMIT, TAG):
-        headers = (line.partition(b" ") for line in data.partition(b"\n\n")[0].split(b"\n"))
-        yield from ((value, False) for key, _, value in headers if key in _LINKS)
 
 
 def require_sound(repository: Repository, names: set[ObjectId], pack: PackWriter | None = None) -> int:

@@ -14,9 +14,10 @@ from msgspec import Struct
 
 from lattice import clock
 from lattice.errors import StoreDamaged
-from lattice.history.sync.graph import Additions, commits_since, reachable
+from lattice.history.sync.graph import Additions, commits_since
 from lattice.history.sync.state import local_tips, store_refs
 from lattice.store.files import read_if_present, write_atomically
+from lattice.store.links import reachable
 from lattice.store.packs import COMMIT, TREE, PackFile, decode_entry, is_whole, object_id
 from lattice.store.refs import ObjectId
 from lattice.store.repository import Repository

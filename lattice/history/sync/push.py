@@ -6,11 +6,12 @@ from lattice.derive.transaction import commit_pending
 from lattice.errors import Declined
 from lattice.history.sync import tracking
 from lattice.history.sync.addresses import without_credentials
-from lattice.history.sync.graph import Additions, commits_since, reachable
+from lattice.history.sync.graph import Additions, commits_since
 from lattice.history.sync.remotes import remote_url
 from lattice.history.sync.state import Tips, local_tips, write_state
 from lattice.history.sync.tracking import Tracking
 from lattice.history.sync.transport import Shipment, connect
+from lattice.store.links import reachable
 from lattice.store.objects import Objects
 from lattice.store.packs import TREE
 from lattice.store.refs import ObjectId

@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from lattice.errors import StoreDamaged
 from lattice.history.integrity import Checker
 from lattice.history.removal.reconcile import State
-from lattice.history.sync.graph import Link, ancestry, reachable
+from lattice.history.sync.graph import ancestry
 from lattice.history.sync.packed import counted
 from lattice.history.sync.state import Tips
 from lattice.history.sync.transport import Source
 from lattice.history.tags import looks_like_an_id
 from lattice.store.ledgers import read_ledger
+from lattice.store.links import Link, reachable
 from lattice.store.packs import COMMIT, TREE, PackWriter
 from lattice.store.refs import ObjectId
 from lattice.store.repository import Repository

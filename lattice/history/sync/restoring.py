@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from lattice.cache.manager import discard
 from lattice.errors import StoreDamaged
-from lattice.history.sync.graph import links
 from lattice.history.sync.state import store_refs
 from lattice.history.sync.transport import Offer, Transport
 from lattice.phrases import plural
+from lattice.store.links import links
 from lattice.store.packs import COMMIT, PackWriter, encode_entry, object_id
 from lattice.store.refs import ObjectId
 from lattice.store.repack import repack

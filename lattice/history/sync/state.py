@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from msgspec import Struct
 
 from lattice.errors import StoreDamaged, StoreTooNew
-from lattice.history.sync.graph import Link, links
 from lattice.store import refs
+from lattice.store.links import Link, links
 from lattice.store.objects import Objects, decode_tree
 from lattice.store.packs import COMMIT, TREE
 from lattice.store.refs import ObjectId
