@@ -177,7 +177,7 @@ class Store:
 
         conversation = self._conversation_id(conversation) if conversation else None
         options = SearchOptions(
-            limit=limit,
+            limit=min(limit, 2**31),
             budget=budget,
             max_bytes=max_bytes,
             phrase=phrase,

@@ -10,7 +10,11 @@ from objects_format.ids import OBSERVATION_ID
 RECEIPT_TYPE = "lattice_receipt"
 
 _TOOL = r"(?:.*lattice\W*_*)?(?:memory_(?:search|get|explain|status|sync)|context_vault_\w+)"
-_COMMAND = r"""(?m)(?:^|[:=&;"'/]) *lattice +(?:search|query|show|export|diff)\b"""
+# A shell tool's command, as text or as JSON, that is lattice alone, but for a `cd` before and pipes after.
+_COMMAND = (
+    r"""(?:\A|\b(?:command|cmd)"?: ?"?)(?:\w*sh -l?c )?(?:cd \S+ && )?(?:\S*/)?"""
+    r"lattice +(?:search|query|show|export|diff)\b(?![^\n]*(?:;|&&|\|\|))"
+)
 _REPLY = rf'\{{\s*"type":\s*"{RECEIPT_TYPE}",\s*"id":\s*"obs_|\{{\s*"query":\s*".*?",\s*"abstained":'
 _OPENING = 400
 
@@ -20,9 +24,9 @@ def is_own_tool(tool: str | None) -> bool:
 
 
 def is_own_command(arguments: str) -> bool:
-    """Whether a tool call runs a lattice command that prints stored text."""
+    """Whether a tool call runs only a lattice command that prints stored text."""
     opening = arguments[:_OPENING]
-    return "lattice " in opening and len(arguments) < 4 * _OPENING and bool(re.search(_COMMAND, opening))
+    return "lattice " in opening and len(arguments) < 4 * _OPENING and bool(re.search(_COMMAND, arguments))
 
 
 def is_own_reply(text: str) -> bool:

@@ -51,7 +51,7 @@ class Sighting(Struct, frozen=True, order=True, omit_defaults=True):
     """A place where exactly this version was read.
 
     In a file of many conversations, `pointer` and `line` say where this one was. `generation`
-    counts the earlier versions that a rewrite of the file left behind, and tells the newest
+    rises when a rewrite of the file displaces a version that stays, and so tells the newest
     version without a clock.
     """
 

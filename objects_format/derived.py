@@ -59,6 +59,7 @@ class ChunkIndex(Struct, frozen=True, omit_defaults=True):
     episodes: list[Summary] = []
     title: str | None = None
     opening: str | None = None
+    fallback: str | None = None
 
 
 class ChunkOutline(Struct, frozen=True, omit_defaults=True):
@@ -67,6 +68,7 @@ class ChunkOutline(Struct, frozen=True, omit_defaults=True):
     end: int | None = None
     title: str | None = None
     opening: str | None = None
+    fallback: str | None = None
 
 
 class Outline(Struct, frozen=True):
@@ -90,4 +92,4 @@ class Outline(Struct, frozen=True):
     def title(self, declared: str | None) -> str:
         """The last title in the records, else the one `declared` beside them, else the opening words."""
         titles = [*(c.title for c in reversed(self.chunks)), declared, *(c.opening for c in self.chunks)]
-        return next(filter(None, titles), "")
+        return next(filter(None, [*titles, *(c.fallback for c in self.chunks)]), "")

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Collection, Iterable
-from itertools import dropwhile
+from itertools import dropwhile, starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -198,13 +198,18 @@ class Catalog:
         return [event for event, _ in rows][:count]
 
     def newest_of_fact(self, fact: str) -> Occurrence | None:
-        """Undated messages count as the oldest; at one time in one conversation, later lines as newer."""
+        """An undated message is as new as the one before it in its conversation, and then later in it."""
         query = f"""
             {_EVENT_OCCURRENCES} JOIN chunks c ON c.id = e.chunk WHERE e.fact = ?
-            ORDER BY e.time DESC, v.conversation DESC, v.age, c.name DESC, e.start DESC, e.id
+            ORDER BY v.conversation, v.age DESC, c.name, e.start, e.number
         """
-        row = self.db.execute(query, (fact,)).fetchone()
-        return Occurrence(*row) if row else None
+        times: dict[str | None, int] = {}
+        newest, latest = None, -1
+        for found in starmap(Occurrence, self.db.execute(query, (fact,))):
+            time = times[found.conversation] = found.time or times.get(found.conversation, 0)
+            if time >= latest:
+                newest, latest = found, time
+        return newest
 
     def repeats(self, key: int) -> list[int]:
         """An event for each place where a text occurs, earliest first. Echoes yield to originals."""

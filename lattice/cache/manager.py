@@ -183,7 +183,7 @@ def _remove_builds(repository: Repository) -> None:
 
 def _may_be_damage(error: BaseException) -> bool:
     """tantivy reports bad files as ValueError, or as a panic, which has no class to import."""
-    return (
+    return not isinstance(error, UnicodeError) and (
         isinstance(error, sqlite3.Error | ValueError | FileNotFoundError)
         or type(error).__name__ == "PanicException"
     )

@@ -4,7 +4,7 @@ from typing import get_args
 
 from objects_format.derived import Kind, Role
 
-CACHE_VERSION = 9
+CACHE_VERSION = 1
 """Raise this whenever the tables, the tokens or the vectors change."""
 
 # An event's id is its version's slot, then its lane, then its place in that lane. Prose has a lane

@@ -7,6 +7,7 @@ literal phrases.
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from string import digits
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
@@ -95,15 +96,20 @@ def words_of(text: str) -> list[str]:
 
 def name_parts(name: str) -> list[str]:
     """`maxRetryCount` as max, retry and count; nothing for a plain word or for random letters."""
-    return _parts(name.encode()).split()
+    if len(name) > _LONGEST_NAME or name.isupper() or name.islower() or name.isdigit():
+        return []
+    parts = re.findall(_HUMP, name)
+    return [part.lower() for part in parts] if 1 < len(parts) <= len(name) / 2 else []
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 15)
 def _parts(word: bytes) -> str:
-    if len(word) > _LONGEST_NAME or word.isupper() or word.islower() or word.isdigit():
-        return ""
-    parts = re.findall(_HUMP, word.decode())
-    return " ".join(parts).lower() if 1 < len(parts) <= len(word) / 2.5 else ""
+    """Digits may belong to the letters before them or not: `s3Client` is s3 too, and `OAuth2` is oauth."""
+    name = word.decode()
+    parts = name_parts(name)
+    if parts and not name.isalpha():
+        parts += [*re.findall(r"(?:[A-Z]+|[A-Z]?[a-z]+)\d+", name), name.rstrip(digits)]
+    return " ".join(parts)
 
 
 def _pair_unspaced(text: str, *, keep_last: bool) -> str:

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator
 
 from lattice.cli import output, render
-from lattice.cli.output import paint, safe, short
+from lattice.cli.output import inline, paint, safe, short
 from lattice.phrases import plural, speaker
 from lattice.search.results import Bundle, CandidateTrace, Evidence, Trace
 
@@ -47,7 +47,7 @@ def _next_command(result: Evidence) -> str:
 
 def _result(result: Evidence, matches: re.Pattern[str]) -> Iterator[str]:
     who = paint(
-        safe(speaker(result.role, result.kind, result.tool, result.name)),
+        inline(speaker(result.role, result.kind, result.tool, result.name)),
         render.ROLE_COLOURS[result.role],
         bold=True,
     )

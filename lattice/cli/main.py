@@ -92,10 +92,20 @@ def run(arguments: Sequence[str]) -> int:
         sys.stdout.flush()
     except click.ClickException as error:
         error.show()
+        if "--json" in arguments:
+            output.emit_failure(error.format_message(), None)
         return error.exit_code
     except LatticeError as error:
         output.fail(error.message, error.hint, as_json="--json" in arguments)
         return error.exit_code
+    except (UnicodeEncodeError, OverflowError) as error:
+        what = (
+            "A number is too large."
+            if isinstance(error, OverflowError)
+            else "A name or an argument is not UTF-8."
+        )
+        output.fail(what, f"Python says: {error}.", as_json="--json" in arguments)
+        return 2
     except (output.PipeClosed, BrokenPipeError):
         return 0
     except OSError as error:
@@ -109,6 +119,9 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # Closed by whoever started us.
+            setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
     gc.set_threshold(100_000)  # Importing and indexing make many objects and next to no cycles.
     _exit(run(sys.argv[1:]))
 

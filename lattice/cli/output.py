@@ -28,6 +28,11 @@ def safe(text: str) -> str:
     return re.sub(_CONTROLS, lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
+def inline(text: str) -> str:
+    """As `safe`, for a field of one line, which must not be able to start another."""
+    return safe(text).replace("\n", "\\n")
+
+
 def paint(text: str, colour: str | None = None, *, bold: bool = False, dim: bool = False) -> str:
     """Colour for stdout, if that is a terminal and NO_COLOR is not set."""
     if not text or not is_terminal() or os.environ.get("NO_COLOR"):
@@ -99,5 +104,9 @@ def fail(message: str, hint: str | None, *, as_json: bool) -> None:
     if hint:
         note(hint, "hint", "yellow")
     if as_json:
-        with suppress(PipeClosed, OSError):
-            emit({"error": message.encode("utf-8", "replace").decode(), "hint": hint})
+        emit_failure(message, hint)
+
+
+def emit_failure(message: str, hint: str | None) -> None:
+    with suppress(PipeClosed, OSError, UnicodeError):
+        emit({"error": message.encode("utf-8", "replace").decode(), "hint": hint})

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lattice.cli.output import paint, safe, short
+from lattice.cli.output import inline, paint, safe, short
 from lattice.phrases import plural
 
 if TYPE_CHECKING:
@@ -27,8 +27,8 @@ def path(name: str) -> str:
     """Relative to the working directory or the home folder, where that is shorter."""
     for base, label in ((Path.cwd(), ""), (Path.home(), "~/")):
         if Path(name).is_relative_to(base) and base.parent != base:
-            return safe(label + str(Path(name).relative_to(base)))
-    return safe(name)
+            return inline(label + str(Path(name).relative_to(base)))
+    return inline(name)
 
 
 def place(source: Citation) -> str:
@@ -36,7 +36,7 @@ def place(source: Citation) -> str:
     return (
         where
         + (f":{source.line}" if source.line else "")
-        + (f"#{safe(source.pointer)}" if source.pointer else "")
+        + (f"#{inline(source.pointer)}" if source.pointer else "")
     )
 
 
@@ -50,7 +50,7 @@ def indented(text: str, prefix: str = "    ") -> Iterator[str]:
 
 def message(said: Message, *, dim: bool = False) -> Iterator[str]:
     line = f"line {said.line}" if said.line else ""
-    heading = paint(safe(said.speaker), ROLE_COLOURS[said.role], bold=True)
+    heading = paint(inline(said.speaker), ROLE_COLOURS[said.role], bold=True)
     about = paint(f"{when(said.time)}  {line}".rstrip(), dim=True)
     yield f"{paint(short(said.id), 'yellow')}  {heading}  {about}"
     yield from (paint(row, dim=dim) if dim else row for row in indented(safe(said.text)))

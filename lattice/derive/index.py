@@ -51,10 +51,17 @@ class Indexer:
             )
             evidence += [(record_id, e) for e, row in zip(parsed.events, events, strict=True) if not row.own]
             title = parsed.title or title
-        opening = next(
-            (event.text for _, event in evidence if event.role == "user" and event.kind == "message"), None
+        said = [event for _, event in evidence if event.kind == "message"]
+        opening = next((event.text for event in said if event.role == "user"), None)
+        # No person types to a subagent, so its first prompt or reply has to do.
+        fallback = next((event.text for event in said if not event.text.lstrip().startswith("<")), None)
+        return ChunkIndex(
+            rows,
+            episodes(evidence),
+            _as_title(title),
+            _as_title(opening),
+            None if opening else _as_title(fallback),
         )
-        return ChunkIndex(rows, episodes(evidence), _as_title(title), _as_title(opening))
 
     def _describe(self, event: Event) -> IndexedEvent:
         tool, own = event.tool, False
@@ -119,7 +126,12 @@ def _outline(index: ChunkIndex) -> ChunkOutline:
     events = [event for record in index.records for event in record.events]
     times = [event.time for event in events if event.time is not None]
     return ChunkOutline(
-        len(events), min(times, default=None), max(times, default=None), index.title, index.opening
+        len(events),
+        min(times, default=None),
+        max(times, default=None),
+        index.title,
+        index.opening,
+        index.fallback,
     )
 
 

@@ -16,7 +16,7 @@ from lattice.store.versions import Version
 from objects_format.framing import Record, line_record
 from objects_format.ids import content_id
 
-_HINT = "The stored copy is intact. Run `lattice add` on the file to keep its new content as well."
+_HINT = "The stored copy is intact, and is what citations refer to. `lattice add` takes anything new."
 
 
 def changed_sources(

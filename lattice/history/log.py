@@ -1,5 +1,6 @@
 """`log`: snapshots, newest first."""
 
+import sys
 from collections.abc import Iterator
 from itertools import islice
 
@@ -46,7 +47,9 @@ def log(
     if conversation:
         commits = (commit for commit in commits if _changes(repository, commit, conversation))
     tags = _tags_by_snapshot(repository)
-    return [_info(repository, commit, tags, stat) for commit in islice(commits, limit)]
+    return [
+        _info(repository, commit, tags, stat) for commit in islice(commits, limit and min(limit, sys.maxsize))
+    ]
 
 
 def describe(repository: Repository, commit: Commit, *, stat: bool = False) -> SnapshotInfo:

@@ -62,7 +62,7 @@ def resolve_conversation(cache: Cache, name: str) -> NamedConversation:
     if not version:
         return NamedConversation(conversation, conversation.newest)
     numbered = dict(enumerate(reversed(conversation.newest_first), 1))
-    if version.isdigit() and int(version) in numbered:
+    if version.isascii() and version.isdigit() and int(version) in numbered:
         return NamedConversation(conversation, numbered[int(version)])
     versions = {
         f"version {v.id}": v for v in numbered.values() if v.id.startswith(version) and len(version) >= 4

@@ -2,7 +2,10 @@
 
 from msgspec import Struct
 
-RESTORE = "Delete the store's `cache` folder and run `lattice pull` to restore it from a remote that has it."
+RESTORE = (
+    "To restore it, delete the store's `cache` folder and run `lattice pull`; or, if you have the log, "
+    "run `lattice add --force` on it and then `lattice gc`."
+)
 
 
 class Problem(Struct, frozen=True):

@@ -22,6 +22,8 @@ from lattice.store.versions import Version
 from objects_format.content import Observation
 from objects_format.framing import Record
 
+_MOST = 2**62
+
 
 class ObservationInfo(Struct, frozen=True):
     id: str
@@ -123,6 +125,7 @@ def show(
 ) -> Window | Transcript | SnapshotInfo:
     if min(context, offset) < 0 or (limit is not None and limit < 1):
         raise InvalidArgument("The context and the offset must be 0 or more, and the limit 1 or more.")
+    context, offset = min(context, _MOST), min(offset, _MOST)
     if isinstance(named, Commit):
         return describe(cache.repository, named, stat=True)
     if isinstance(named, NamedArtifact):

@@ -14,9 +14,9 @@ from lattice import clock
 from lattice.batches import PARALLEL_BYTES, batched
 from lattice.derive.draft import union
 from lattice.derive.transaction import Transaction, transaction
-from lattice.errors import InvalidArgument
+from lattice.errors import InvalidArgument, StoreDamaged
 from lattice.ingest import selection
-from lattice.ingest.job import FileResult, Imported, Job, SourceFile, printable_path
+from lattice.ingest.job import FileResult, Imported, Job, SourceFile, damage, printable_path
 from lattice.ingest.report import AddReport, ImportProblem, audit_entry, audit_log
 from lattice.ingest.revisions import needs_rescan, with_sighting
 from lattice.ingest.roots import Roots
@@ -150,7 +150,11 @@ class _Import:
     def _take(self, result: FileResult) -> None:
         file, report = result.file, self.report
         for imported in result.imported:
-            self._merge(imported, file.path)
+            try:
+                self._merge(imported, file.path)
+            except StoreDamaged as error:
+                result.problems.append(damage(error))
+                report.failed.append(printable_path(file.path))
         for problem in result.problems:
             self._note(file.path, problem)
         outcome = self._account_for(result)
@@ -211,6 +215,8 @@ class _Import:
         change.fold_pending()
         report.observations = len(change.folded)
         commit = change.commit(self._options.message or self._describe(), automatic=self._options.automatic)
+        if commit is None and self._options.force:
+            change.pack.finish()  # It may hold sound copies of damaged objects.
         report.snapshot = commit.snapshot.id if commit else None
         self._stamps.save(self._outcomes)
         if commit or report.errors or report.warnings:

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from lattice.derive.index import Malformed, index_version
+from lattice.errors import StoreDamaged
 from lattice.ingest.identity import current_id, original_id
-from lattice.ingest.job import FileResult, Imported, Job, SourceFile, printable_path
+from lattice.ingest.job import FileResult, Imported, Job, SourceFile, damage, printable_path
 from lattice.ingest.logs import LogWriter
 from lattice.redaction import RULES_VERSION, Cleaner
 from lattice.sources import reader
@@ -34,6 +35,7 @@ class FileImporter:
         self._job = job
         self._objects = objects
         self._pack = pack
+        objects.mends = job.force
         self._base = Contents(objects, job.base)
         self._cleaner = Cleaner(job.redact, job.removals.secrets)
 
@@ -55,7 +57,10 @@ class FileImporter:
             elif file.project and not belongs_to(found, Path(file.path), file.project):
                 result.other_projects += 1
             else:
-                self._import_log(found, result)
+                try:
+                    self._import_log(found, result)
+                except StoreDamaged as error:
+                    result.problems.append(damage(error))
         return result
 
     def _import_log(self, log: Log, result: FileResult) -> None:
@@ -67,14 +72,16 @@ class FileImporter:
         sighting = Sighting(self._job.host, self._stored_path(result.file.path), log.pointer, log.line)
         writer = LogWriter(self._objects, self._cleaner)
         rules = RULES_VERSION if self._job.redact else 0
-        version = writer.write(log, _grown_from(stored, sighting, rules) if stored else None)
+        version = writer.write(
+            log, _grown_from(stored, sighting, rules) if stored and not self._job.force else None
+        )
         if ExpiredVersion(name, version.id) in self._job.removals.expired_versions and not (
             stored and version.id in stored.versions
         ):
             self._pack.truncate(written)
             return _pass_over(result, "has expired, and is passed over until it grows")
         news = _News(version, stored, log.line)
-        donors = stored.versions.values() if stored and not self._job.recheck else ()
+        donors = stored.versions.values() if stored and not (self._job.recheck or self._job.force) else ()
         version = index_version(log.agent, version, donors, news.note)
         facts = VersionFacts([sighting], rules)
         session = self._cleaner.clean_text(log.session) if log.session else None

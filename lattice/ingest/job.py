@@ -4,6 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from lattice.errors import StoreDamaged
 from lattice.ingest.roots import Roots
 from lattice.sources.model import Problem, Unread
 from lattice.store.refs import ObjectId
@@ -61,3 +62,8 @@ class FileResult(Struct):
 def printable_path(path: str) -> str:
     """A file's name need not be valid UTF-8; stored text must be."""
     return path.encode("utf-8", "backslashreplace").decode()
+
+
+def damage(error: StoreDamaged) -> Problem:
+    """Damage to one conversation stops no other from being imported."""
+    return Problem(f"the stored copy cannot be read. {error}")

@@ -1,5 +1,7 @@
 """How a newly read version stands to the versions that its conversation already had."""
 
+from pathlib import Path
+
 from msgspec.structs import replace
 
 from lattice.redaction import RULES_VERSION, spans
@@ -10,21 +12,30 @@ from objects_format.content import Sighting
 def with_sighting(
     merged: StoredConversation, before: StoredConversation, version: str, sighting: Sighting
 ) -> StoredConversation:
-    """Makes `sighting` the version's only one at that path, numbered after the rewrites that came before."""
+    """Makes `sighting` the version's only one at that path, and drops this host's whose file has gone."""
 
-    def is_there(seen: Sighting) -> bool:
-        return (seen.host, seen.path) == (sighting.host, sighting.path)
+    def stays(seen: Sighting) -> bool:
+        is_ours = seen.host == sighting.host and bool(sighting.path)
+        return (seen.host, seen.path) != (sighting.host, sighting.path) and (
+            not is_ours or Path(seen.path).is_file()
+        )
 
-    def generations(name: str) -> list[int]:
-        facts = before.node.versions.get(name)
-        return [seen.generation for seen in facts.seen if is_there(seen)] if facts else []
-
-    rewritten = [generation + 1 for name in merged.versions for generation in generations(name)]
-    generation = max(generations(version) or rewritten, default=0)
     facts = merged.node.versions[version]
-    seen = sorted([replace(sighting, generation=generation), *(s for s in facts.seen if not is_there(s))])
+    sighting = replace(sighting, generation=_generation(merged, before, version, sighting))
+    seen = sorted([sighting, *filter(stays, facts.seen)])
     node = replace(merged.node, versions=merged.node.versions | {version: replace(facts, seen=seen)})
     return StoredConversation(merged.id, node, merged.versions)
+
+
+def _generation(merged: StoredConversation, before: StoredConversation, version: str, place: Sighting) -> int:
+    """That of what the version grew from; or the next, if another version has stood in its place since."""
+    rivals = merged.versions.keys() - {version}
+    seen = [(name, sighting) for name, facts in before.node.versions.items() for sighting in facts.seen]
+    inherited = max((s.generation for name, s in seen if name not in rivals), default=0)
+    displaced = (s for name, s in seen if name in rivals and replace(s, generation=0) == place)
+    if any(sighting.generation >= inherited for sighting in displaced):
+        return 1 + max(sighting.generation for _, sighting in seen)
+    return inherited
 
 
 def needs_rescan(conversation: StoredConversation) -> bool:

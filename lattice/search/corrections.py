@@ -1,6 +1,6 @@
 """Messages with one `fact_key` form a chain, and the newest of a chain comes first."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
@@ -9,20 +9,27 @@ from lattice.search.candidates import Candidate
 
 
 def with_corrections(
-    catalog: Catalog, ranked: Iterable[Candidate], filters: Filters, *, add: bool
+    catalog: Catalog, ranked: list[Candidate], filters: Filters, *, add: bool
 ) -> Iterator[Candidate]:
-    """Marks superseded messages. With `add`, a chain's newest takes the place of its best, matched or not."""
+    """Marks superseded messages. A chain's newest comes before its best; with `add`, even unmatched."""
     newest: dict[str, Occurrence | None] = {}
     given: set[int] = set()
+    matched = {candidate.occurrence.key: candidate for candidate in ranked}
     for candidate in ranked:
         fact, key = candidate.occurrence.fact, candidate.occurrence.key
         if fact is not None and fact not in newest:
             newest[fact] = catalog.newest_of_fact(fact)
         current = newest[fact] if fact is not None else None
         if current and current.key != key:
-            if add and current.key not in given and catalog.events([current.event or 0], filters):
+            if (
+                (add or current.key in matched)
+                and current.key not in given
+                and catalog.events([current.event or 0], filters)
+            ):
                 given.add(current.key)
-                yield Candidate(current, 0, candidate.score)
+                yield Candidate(
+                    current, matched[current.key].start if current.key in matched else 0, candidate.score
+                )
             candidate = replace(candidate, superseded_by=current)
         if key not in given:
             given.add(key)

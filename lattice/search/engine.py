@@ -79,6 +79,10 @@ def _by_rank(cache: Cache, texts: Texts, query: str, options: SearchOptions, tra
     question = read_question(query, cache.index, clock.now())
     retrieval = Retrieval(cache, question, options)
     retrieved = retrieval.run()
+    if question.is_overview and not any(channel.candidates for channel in retrieved.channels):
+        question = read_question(query, cache.index, None)  # Then perhaps a text names the date.
+        retrieval = Retrieval(cache, question, options)
+        retrieved = retrieval.run()
     passages = {
         c.occurrence.key: c.start for channel in reversed(retrieved.channels) for c in channel.candidates
     }

@@ -1,5 +1,6 @@
 """An exact identifier outranks everything that only has its words."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import islice
@@ -59,10 +60,12 @@ def _spelling(texts: Texts, suspect: Candidate, identifier: str) -> Candidate | 
     """The suspect at a passage where it spells the identifier, and not just a longer one."""
     text = texts.load(suspect.occurrence).text
     start = locate(text, identifier.lower(), suspect.start)
-    sought = {fold(identifier): Sought(identifier, 1.0)}
+    passage = "" if start is None else readable(passage_at(text, start))
+    runs_on = re.compile(r"[_.-]\w" if "." in identifier else r"[_-]\w")
+    hits = find_hits(passage, {fold(identifier): Sought(identifier, 1.0)})
     return (
-        replace(suspect, start=start)
-        if start is not None and find_hits(readable(passage_at(text, start)), sought)
+        replace(suspect, start=start or 0)
+        if any(not runs_on.match(passage, hit.end) for hit in hits)
         else None
     )
 

@@ -1,5 +1,6 @@
 """What a caller can ask of a search."""
 
+import re
 from collections.abc import Collection
 from datetime import datetime
 
@@ -11,6 +12,8 @@ from lattice.errors import InvalidArgument
 from lattice.search.choices import CHANNELS, KINDS, MAX_QUERY_CHARACTERS, MIN_REPLY_BYTES, ROLES
 from lattice.search.dates import find_dates
 from lattice.sources.registry import AGENTS
+
+_MINUTES = {"minute": 1, "hour": 60, "day": 1440, "week": 10_080, "month": 43_200, "year": 525_600}
 
 
 class SearchOptions(Struct, frozen=True, kw_only=True):
@@ -61,6 +64,9 @@ def _period(moment: str | datetime) -> TimeRange:
     """Both ends count: a time stands for its whole second, and a date, or "last week", for all of it."""
     if isinstance(moment, datetime):
         return clock.from_datetime(moment), clock.from_datetime(moment) + 1000
+    if ago := re.fullmatch(r"(\d{1,6}) (minute|hour|day|week|month|year)s? ago", moment.strip()):
+        then = clock.now() - int(ago[1]) * _MINUTES[ago[2]] * 60_000
+        return then, then + 1
     dated = find_dates(moment, clock.now())
     if dated and not dated.rest.strip():
         return dated.range

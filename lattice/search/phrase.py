@@ -47,7 +47,7 @@ def phrase_query(index: TextIndex, phrase: str) -> Query:
     words = words_of(phrase)
     # At either end the phrase may begin or stop inside a word.
     is_cut = [
-        (n == 0 and phrase[0].isalnum(), n == len(words) - 1 and phrase[-1].isalnum())
+        (n == 0 and _may_be_in_word(phrase[0]), n == len(words) - 1 and _may_be_in_word(phrase[-1]))
         for n in range(len(words))
     ]
     whole = [word for word, cut in zip(words, is_cut, strict=True) if _is_whole(word, *cut)]
@@ -59,6 +59,11 @@ def phrase_query(index: TextIndex, phrase: str) -> Query:
     preferred = [index.term(word) for word in words if word not in whole]
     clauses = [(Occur.Must, query) for query in required or [Query.all_query()]]
     return Query.boolean_query(clauses + [(Occur.Should, query) for query in preferred])
+
+
+def _may_be_in_word(character: str) -> bool:
+    """tantivy keeps vowel signs inside words, though Python does not call them letters."""
+    return character.isalnum() or not character.isascii()
 
 
 def _is_whole(word: str, cut_left: bool, cut_right: bool) -> bool:

@@ -84,8 +84,9 @@ class Question(NamedTuple):
         return self.dates is not None and not self.terms
 
 
-def read_question(text: str, index: TextIndex, now: int) -> Question:
-    dated = find_dates(text, now)
+def read_question(text: str, index: TextIndex, now: int | None) -> Question:
+    """Without `now`, dates are words like any other."""
+    dated = None if now is None else find_dates(text, now)
     words = content_words(dated.rest if dated else text, keep_stop_words=not dated)
     by_stem = dict(zip(reversed(stems(words)), reversed(words), strict=True))
     if dated and by_stem.keys() <= _OVERVIEW_WORDS:

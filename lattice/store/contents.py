@@ -38,7 +38,7 @@ class StoredConversation:
 
     def sighting(self, version: Version) -> Sighting:
         """The place that citations name: the same on every machine."""
-        return min(self.node.versions[version.id].seen)
+        return min(self.node.versions[version.id].seen, key=lambda seen: (not seen.path, seen))
 
 
 def read_conversation(

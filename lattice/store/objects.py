@@ -36,6 +36,8 @@ class Objects:
         self.folder = folder
         self.pack_folder = folder / "pack"
         self.unreadable_packs: list[Path] = []
+        self.mends = False
+        """Whether to write an object again if the stored copy is damaged. It ends with `writing()`."""
         self._packs: dict[str, PackFile] = {}
         self._has_loose = False
         self._recent: dict[ObjectId, tuple[int, bytes]] = {}
@@ -144,7 +146,7 @@ class Objects:
         try:
             yield writer
         finally:
-            self._writer = None
+            self._writer, self.mends = None, False
             writer.discard()
             self._cached_tree.cache_clear()
             self._forget_recent()
@@ -153,13 +155,16 @@ class Objects:
     def write(self, kind: int, data: bytes) -> ObjectId:
         assert self._writer is not None, "write inside Objects.writing()"
         name = object_id(kind, data)
-        if name not in self:
+        if name not in self or (self.mends and not self._is_sound(name)):
             self._writer.append(name, encode_entry(kind, data))
         if self._recent_bytes > _RECENT_BYTES:
             self._forget_recent()
         self._recent[name] = kind, data
         self._recent_bytes += len(data)
         return name
+
+    def _is_sound(self, name: ObjectId) -> bool:
+        return any(object_id(*copy) == name for copy in self._copies(name))
 
     def _forget_recent(self) -> None:
         self._recent.clear()

@@ -112,3 +112,28 @@ def test_completion_offers_commands_and_options():
 
     assert complete("lattice pu") == [b"plain,put", b"plain,push", b"plain,pull"]
     assert complete("lattice search --ph") == [b"plain,--phrase"]
+
+
+def test_a_query_may_begin_with_a_dash(store):
+    say(store, "s1", "push with --force-with-lease and -Wall")
+    for arguments in (
+        ["--force flag", "-n1", "--no-abstain"],
+        ["--phrase", "--force-with-lease"],
+        ["--", "-Wall"],
+    ):
+        assert b"lease" in lattice("search", *arguments).stdout
+    lattice("search", "lease", "--prase", exits=2)
+
+
+def test_odd_calls_give_no_traceback(store):
+    say(store, "s1", "hello", "again")
+    name, huge = store.ls()[0].id, "9" * 30
+    for arguments in (
+        ["search", "hello", "-n", huge],
+        ["log", "-n", huge],
+        ["show", f"{name}:1", "-C", huge],
+    ):
+        assert lattice(*arguments).stdout
+    for arguments in (["show", f"{name}@²"], ["search", "x", "--tool", os.fsdecode(b"\xe9")], ["show"]):
+        assert json.loads(lattice(*arguments, "--json", exits=2).stdout)["error"]
+    assert subprocess.run(["sh", "-c", '"$@" ls <&- 2>&-', "sh", *COMMAND], stdout=subprocess.PIPE).stdout

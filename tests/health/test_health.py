@@ -138,3 +138,14 @@ def test_status_and_inspect(store):
     assert "quota" in status.warnings[-1].message
     assert [(month.month, month.events) for month in inspection.timeline] == [("2026-03", 2), ("2026-05", 1)]
     assert inspection.summary[0].terms[0] == "repair" and len(inspection.summary[0].children) == 2
+
+
+def test_damage_stops_no_other_import_and_the_source_mends_it(store, home):
+    path = say(store, "s1", "a limpet")
+    flip_a_bit(store, "/000000")
+    write(path, claude_log("s1", "a limpet", "grown"))
+    report = store.add(path, write(home / "s2.jsonl", claude_log("s2", "a whelk")))
+    assert report.failed == [str(path)] and has(store, "whelk")
+    store.add(write(path, claude_log("s1", "a limpet")), force=True)
+    store.gc()
+    assert store.verify().ok and has(store, "limpet")

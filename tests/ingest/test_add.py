@@ -195,3 +195,25 @@ def test_four_writers_at_once(store, home):
     assert [writer.wait(120) for writer in writers] == [0] * 4
     assert all(has(store, f"writer{n}") for n in range(4))
     assert_sound(store)
+
+
+def test_a_moved_log_is_cited_where_it_now_is(store, home):
+    moved = say(store, "s1", "the jitter").rename(write(home / "zoo/s1.jsonl", ""))
+    store.add(moved)
+    store.add(stream=io.BytesIO(moved.read_bytes()))
+    assert store.search("jitter").results[0].source.path == str(moved)
+
+
+def test_the_newest_version_follows_the_file_back_and_elsewhere(store, home):
+    for reply in ("oak", "elm", "oak"):
+        path = say(store, "s1", "which room?", reply)
+        assert exported(store) == path.read_bytes()
+    moved = write(home / "zoo/s1.jsonl", claude_log("s1", "which room?", "oak", "thanks"))
+    store.add(moved)
+    assert exported(store) == moved.read_bytes() and store.add(moved, path).snapshot is None
+
+
+def test_a_subagent_is_titled_by_its_prompt(store, home):
+    log = claude_log("s1", "Survey the parser.", "Done.").replace('"cwd"', '"isSidechain": true, "cwd"')
+    store.add(write(home / "agent-a1.jsonl", log))
+    assert store.ls()[0].title == "Survey the parser."

@@ -147,6 +147,7 @@ def test_any_part_of_a_line_is_found_as_a_phrase(store, home, seed):
         "path/to.py",
         "the",
         "迁",
+        "हिन्दी",
     ]
     line = "".join(
         rng.choice(words) + rng.choice(["", " ", " "]) + f"w{n} " * (n % 3 == 0) for n in range(1500)
@@ -162,3 +163,25 @@ def test_a_phrase_is_literal_and_within_one_line(store):
     say(store, "s1", "red fox\nblue hen", "fox red")
     assert [hit.source.line for hit in store.search("Red Fox", phrase=True).results] == [1]
     assert not any(has(store, phrase) for phrase in ("fox blue", "fox\nblue", "red foxes", ""))
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"command": "pytest; lattice diff"},
+        {"command": "git commit -m 'lattice export works'"},
+        {"content": "lattice search x"},
+    ],
+)
+def test_a_mention_of_lattice_is_still_evidence(store, home, arguments):
+    turns = [("assistant", tool_use("a", "Bash", **arguments)), ("user", tool_result("a", "the okapi"))]
+    store.add(
+        write(home / "s1.jsonl", jsonl(*(claude_record("s1", n, *turn) for n, turn in enumerate(turns))))
+    )
+    assert has(store, "okapi")
+
+
+def test_a_relative_filter_is_exact(store, monkeypatch):
+    say(store, "s1", "a heron", day="2026-03-01")
+    monkeypatch.setenv("LATTICE_NOW", "2026-03-15T10:00:00Z")
+    assert has(store, "heron", until="2 weeks ago") and not has(store, "heron", since="2 weeks ago")

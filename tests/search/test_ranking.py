@@ -151,3 +151,32 @@ def test_learned_vectors_find_a_paraphrase(store):
     assert 7 not in lines(store, "dog couch", abstain=False)
     store.configure("search.embedder", "wordllama")
     assert lines(store, "dog couch", abstain=False)[0] == 7
+
+
+@pytest.mark.parametrize(
+    ("query", "line"), [("base64 encode", 1), ("s3", 2), ("oauth", 3), ("March 15", 4), ("src/config.py", 6)]
+)
+def test_digits_dates_and_longer_paths(store, query, line):
+    texts = ["base64Encode", "s3Client", "OAuth2", "We launch on March 15."]
+    say(
+        store,
+        "s1",
+        *texts,
+        "Restore src/config.py.bak over the src config, as the py files say.",
+        "src/config.py",
+    )
+    assert lines(store, query)[0] == line
+
+
+@pytest.mark.parametrize("phrase", [False, True])
+def test_an_undated_correction_follows_what_it_corrects(store, phrase):
+    first = {
+        "role": "user",
+        "content": "Database is MySQL",
+        "fact_key": "db",
+        "timestamp": "2026-05-01T09:00:00Z",
+    }
+    add_canonical(
+        store, "a", first, {"role": "user", "content": "No, wait: database is Postgres", "fact_key": "db"}
+    )
+    assert "Postgres" in store.search("database is", phrase=phrase).results[0].text

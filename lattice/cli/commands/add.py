@@ -29,7 +29,9 @@ _PROBLEMS_SHOWN = 20
 @click.option("-m", "--message", help="The snapshot's message.")
 @click.option("--strict", is_flag=True, help="Exit 1 if any record is malformed.")
 @click.option("--no-redact", is_flag=True, help="Store secrets as they are.")
-@click.option("--force", is_flag=True, help="Read unchanged files too, and revive forgotten conversations.")
+@click.option(
+    "--force", is_flag=True, help="Read unchanged files too, mend damage, and revive forgotten conversations."
+)
 @click.option("--dry-run", is_flag=True, help="Report what would be added, and add nothing.")
 @common_options
 def command(paths: tuple[str, ...], strict: bool, no_redact: bool, as_json: bool, **options: Any) -> None:

@@ -2,7 +2,7 @@ import click
 
 from lattice.cli import output, render
 from lattice.cli.context import common_options, open_store
-from lattice.cli.output import paint, safe, short
+from lattice.cli.output import inline, paint, safe, short
 from lattice.history.show import ConversationInfo
 from lattice.sources.registry import AGENTS
 
@@ -29,5 +29,7 @@ def command(limit: int | None, agent: str | None, as_json: bool) -> None:
 
 def _row(listed: ConversationInfo) -> str:
     name, updated = paint(short(listed.id), "yellow"), paint(f"{render.when(listed.updated):16}", dim=True)
-    title = ("↳ " if listed.parent else "") + safe(listed.title)
+    title = ("↳ " if listed.parent else "") + inline(
+        listed.title or ("" if listed.events else "(no messages)")
+    )
     return f"{name}  {updated}  {safe(listed.agent):9}{listed.events:6,}  {title}".rstrip()

@@ -10,7 +10,23 @@ from lattice.errors import InvalidArgument
 from lattice.search.choices import CHANNELS, DEFAULT_BUDGET, DEFAULT_LIMIT, KINDS, ROLES
 
 
-@click.command("search")
+class _Search(click.Command):
+    """Lets a query begin with a dash, where it cannot be a mistyped option: with a space, or as a phrase."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        known = {name for parameter in self.get_params(ctx) for name in parameter.opts}
+        dashed = [
+            a
+            for a in args
+            if a.startswith("-") and a.partition("=")[0] not in known and not a[1:].lstrip("n").isdigit()
+        ]
+        words = [] if "--" in args else [a for a in dashed if " " in a or "--phrase" in args]
+        return super().parse_args(
+            ctx, [*(a for a in args if a not in words), "--", *words] if words else args
+        )
+
+
+@click.command("search", cls=_Search)
 @click.argument("words", metavar="QUERY", nargs=-1)
 @click.option(
     "-n", "--limit", default=DEFAULT_LIMIT, show_default=True, metavar="N", help="The most results."
@@ -29,9 +45,9 @@ from lattice.search.choices import CHANNELS, DEFAULT_BUDGET, DEFAULT_LIMIT, KIND
 @click.option("--agent", metavar="NAME", help="Only this agent's conversations.")
 @click.option("--tool", metavar="NAME", help="Only this tool's calls and results.")
 @click.option("--conversation", metavar="ID", help="Only this conversation.")
-@click.option("--since", metavar="TIME", help='From this time or date on; "yesterday" works too.')
+@click.option("--since", metavar="TIME", help='From this time or date on; "2 days ago" works too.')
 @click.option("--until", metavar="TIME", help="Up to and including this time or date.")
-@click.option("--at", metavar="SNAPSHOT", help="Search the store as it was then.")
+@click.option("--at", metavar="SNAPSHOT", help="Search what the store held then.")
 @click.option(
     "--channel",
     "channels",
@@ -47,8 +63,8 @@ from lattice.search.choices import CHANNELS, DEFAULT_BUDGET, DEFAULT_LIMIT, KIND
 def command(words: tuple[str, ...], no_abstain: bool, batch: bool, as_json: bool, **options: Any) -> None:
     """Find evidence for a question, with citations.
 
-    Any text is a valid query. With no evidence the exit status is 1. `query` is another name for
-    this command.
+    Any text is a valid query; put -- before one that looks like an option. With no evidence the exit
+    status is 1. `query` is another name for this command.
 
     \b
     Example:
