@@ -22,7 +22,7 @@ EXPLANATION_SHARE = 0.5
 """What the best of a run of thoughts, calls and outputs lends to the message that follows the run."""
 _LENDERS = 4
 """So many of the best candidates lend, and a third of all besides."""
-COVERAGE_WEIGHT, CONVERSATION_WEIGHT = 0.3, 0.6
+COVERAGE_WEIGHT, CONVERSATION_WEIGHT = 0.3, 0.45
 RRF_OFFSET = 10
 
 K = TypeVar("K")

@@ -6,7 +6,6 @@ from lattice.search.question import Question
 
 IN_RANGE_FACTOR, IN_RANGE_BONUS = 2.0, 0.2
 SPEAKER_FACTOR = 2.0
-OWN_WORDS_FACTOR = 1.5
 FACT_FACTOR = 1.5
 UNEXPLAINED_FACTOR = 0.6
 FULL_LENGTH, LENGTH_POWER = 300, 0.3
@@ -27,7 +26,7 @@ def with_priors(question: Question, found: Occurrence, score: float) -> float:
     if found.name and any(term.word in found.name.lower().split() for term in question.terms):
         score *= SPEAKER_FACTOR
     if question.is_about_asker and found.role == "user":
-        score *= OWN_WORDS_FACTOR
+        score *= SPEAKER_FACTOR
     if question.wants_reason and found.kind not in ("message", "thinking"):
         score *= UNEXPLAINED_FACTOR
     if found.fact:  # Someone declared it a fact of record, so its brevity is no fault.

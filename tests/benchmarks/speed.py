@@ -196,14 +196,21 @@ def upkeep(bench):
 def measure(corpus, options):
     with TemporaryDirectory() as home:
         bench = Bench(Path(home))
-        figures = first_import(bench, corpus, not options.no_git)
-        figures |= (
-            agentsview(bench, corpus, figures)
-            | warm(bench, corpus)
-            | everyday(bench)
-            | growing(bench, corpus)
-        )
-        return figures | (upkeep(bench) if options.upkeep else {}) | (aged(bench) if options.aged else {})
+        figures = {}
+        steps = [
+            lambda: first_import(bench, corpus, not options.no_git),
+            lambda: agentsview(bench, corpus, figures),
+            lambda: warm(bench, corpus),
+            lambda: everyday(bench),
+            lambda: growing(bench, corpus),
+            lambda: aged(bench) if options.aged else {},
+            lambda: upkeep(bench) if options.upkeep else {},
+        ]
+        for step in steps:
+            for name, value in step().items():
+                figures[name] = value
+                print(f"{name} {value:.2f}", file=sys.stderr, flush=True)
+        return figures
 
 
 def main():
