@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
+from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -36,6 +37,10 @@ class Retrieval:
         self._cache = cache
         self._question = question
         self._options = options
+        self._embedder = load_embedder(cache.embedder)
+        words = {next(iter(t.forms)) if t.corrected else t.word: t.rarity for t in question.terms}
+        self._by_words = _reading_ahead(partial(lexical.bm25, cache.index, question.terms))
+        self._by_vectors = _reading_ahead(partial(self._embedder.nearest, cache.catalog, cache.index, words))
         self.sieve = Sieve(cache, options.filters, question.dates)
         self._sieves = [self.sieve]
         if question.dates and not question.is_overview:  # Its texts may rank too low to be found otherwise.
@@ -59,24 +64,15 @@ class Retrieval:
         return Retrieved([*channels, tree], descent, widening)
 
     def _match(self, depth: int) -> list[Channel]:
-        cache, terms, wanted = self._cache, self._question.terms, self._options.channels
-        embedder = load_embedder(cache.embedder)
-        words = {next(iter(t.forms)) if t.corrected else t.word: t.rarity for t in terms}
-
-        def by_words(count: int, keys: Collection[int] | None) -> list[Match]:
-            return lexical.bm25(cache.index, terms, count, keys)
-
-        def by_vectors(count: int, keys: Collection[int] | None) -> list[Match]:
-            return embedder.nearest(cache.catalog, cache.index, words, count, keys)
-
+        embedder, wanted = self._embedder, self._options.channels
         channels: list[Channel] = []
         if "bm25" in wanted:
-            channels.append(Channel("bm25", 1 - embedder.share, self._take(by_words, depth)))
+            channels.append(Channel("bm25", 1 - embedder.share, self._take(self._by_words, depth)))
         if "vector" in wanted:
-            nearest = self._take(by_vectors, depth if embedder.is_dense else depth // 2)
+            nearest = self._take(self._by_vectors, depth if embedder.is_dense else depth // 2)
             if embedder.is_dense and channels:  # Just past its last candidate, a cosine is still far from 0.
                 others = _keys(channels[0].candidates) - _keys(nearest)
-                nearest += self.sieve.admit(by_vectors(len(others), others))
+                nearest += self.sieve.admit(self._by_vectors(len(others), others))
             channels.append(Channel("vector", embedder.share, nearest, prose_only=True))
         return channels
 
@@ -108,6 +104,19 @@ class Retrieval:
         run = catalog.run_of_events(episode.conversation or "", episode.record or "0", episode.events)
         filters = self._within_dates() if self._question.is_overview else self._options.filters
         return [event for event in catalog.events(run, filters) if event.is_prose]
+
+
+def _reading_ahead(retrieve: Retrieve) -> Retrieve:
+    """Scoring costs the same however many matches are kept, so enough are kept for a widening."""
+    kept: dict[frozenset[int] | None, tuple[int, list[Match]]] = {}
+
+    def retrieve_once(count: int, keys: Collection[int] | None) -> list[Match]:
+        among = None if keys is None else frozenset(keys)
+        if among not in kept or kept[among][0] < count:
+            kept[among] = count * WIDENING, retrieve(count * WIDENING, keys)
+        return kept[among][1][:count]
+
+    return retrieve_once
 
 
 def _ends(said: list[Occurrence], score: float) -> list[Candidate]:

@@ -16,7 +16,7 @@ from lattice.words import STOP_WORDS
 _GRAM = 4
 _DIMENSIONS = 1 << 20
 _LONGEST_WORD = 24
-_QUERY_FEATURES = 32
+_QUERY_FEATURES = 24
 _PIVOT = 50
 """Added to a vector's squared length. Plain cosine would put the shortest texts first."""
 
