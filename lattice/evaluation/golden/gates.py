@@ -12,19 +12,19 @@ Bound = Literal["at least", "at most"]
 
 THRESHOLDS: dict[str, tuple[Bound, float]] = {
     # The share of a question's quoted evidence that its excerpts show.
-    "source_recall": ("at least", 0.8),
+    "source_recall": ("at least", 0.86),
     # The share of results that come from a conversation which holds the evidence.
     "precision": ("at least", 0.67),
     # The reciprocal rank of the first excerpt that shows evidence.
-    "ranking": ("at least", 0.68),
+    "ranking": ("at least", 0.76),
     # Answers that offer a corrected statement as if it were current.
     "stale_facts": ("at most", 0.0),
     # Questions with no answer that were given results.
-    "unsupported_results": ("at most", 0.25),
+    "unsupported_results": ("at most", 0.1),
     # Results whose hashes and excerpt agree with the source file.
     "citation_integrity": ("at least", 1.0),
     # Descents of the summary tree that end at an episode which holds evidence.
-    "summary_branch_recall": ("at least", 0.65),
+    "summary_branch_recall": ("at least", 0.68),
 }
 
 
