@@ -68,7 +68,7 @@ def test_the_demo_shows_the_current_room_above_the_old_ones(capsys):
     assert run(["demo", "--json"]) == 0
     results = json.loads(capsys.readouterr().out)["results"]
     current, old = (next(r for r in results if room in r["text"]) for room in ("Rowan", "Larch"))
-    assert results.index(current) < results.index(old)
+    assert results[0] == current
     assert old["superseded_by"] == current["id"]
     assert current["source"]["path"] == "team-3-week-7.json"
 
