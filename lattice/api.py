@@ -137,6 +137,7 @@ class Store:
             recheck=recheck,
             dry_run=dry_run,
             automatic=automatic,
+            prepare=None if dry_run else lambda: self._cache.prepare(),
             allowed=None if within is None else Roots(tuple(map(Path, within))),
         )
         with self._writing():

@@ -6,7 +6,7 @@ import shutil
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from lattice.cache.catalog import Catalog, State
 from lattice.cache.schema import SCHEMA
@@ -19,6 +19,9 @@ from lattice.store.summaries import children
 from lattice.store.versions import read_chunk
 from objects_format.chunking import MAX_BYTES, Chunk
 from objects_format.ids import compound_id
+
+if TYPE_CHECKING:
+    from lattice.cache.prepared import Prepared
 
 _CHUNKS_KEPT = 256
 
@@ -74,7 +77,9 @@ class Cache:
     def embedder(self) -> str:
         return self.catalog.state().signature.partition(" ")[0]
 
-    def advance(self, target: Target, *, conversations: bool = True) -> bool:
+    def advance(
+        self, target: Target, prepared: "Prepared | None" = None, *, conversations: bool = True
+    ) -> bool:
         """Catches up with `target`, or returns False if that would leave removed text in the index."""
         from lattice.cache.update import Update
 
@@ -87,11 +92,14 @@ class Cache:
             return False  # A kill fell between the index's commit and the catalog's.
         db.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -24000; BEGIN IMMEDIATE")
         with db:
-            with self.index.appending() as appender:
+            # With the extracts ready, no worker needs the second core.
+            with self.index.appending(threads=2 if prepared else 1) as appender:
                 update = Update(self.repository, self.catalog, appender, target.embedder)
                 update.observations(old, new, target.pending)
                 if conversations:
-                    update.conversations(old, new)
+                    update.conversations(
+                        old, new, prepared if prepared and prepared.embedder == target.embedder else None
+                    )
             if not self.partial and update.lost_text():
                 db.execute("UPDATE state SET signature = ''")
                 return False

@@ -1,6 +1,6 @@
 """Turns stored chunks and artifacts into what the cache holds. This is the part that workers share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -71,9 +71,16 @@ def extract_chunk(objects: Objects, embedder: str, task: ChunkTask) -> Extracted
         index = objects.node(task.derived, ChunkIndex) if task.derived else _index_afresh(task.agent, chunk)
     except StoreDamaged as error:
         return Extracted(damage=error.message)
-    parse, extracted = parser(task.agent), Extracted([record_number(row.id) for row in index.records])
-    for row in index.records:
-        events = parse(chunk.record_at(row.start, row.line)).events if row.events else ()
+    parse = parser(task.agent)
+    events = (
+        parse(chunk.record_at(row.start, row.line)).events if row.events else () for row in index.records
+    )
+    return extract_events(index, events, embedder)
+
+
+def extract_events(index: ChunkIndex, by_record: Iterable[Sequence[Event]], embedder: str) -> Extracted:
+    extracted = Extracted([record_number(row.id) for row in index.records])
+    for row, events in zip(index.records, by_record, strict=True):
         for number, (event, facts) in enumerate(zip(events, row.events, strict=False)):
             if not facts.own:
                 key = _add_text(extracted.texts, event, embedder)
@@ -83,9 +90,9 @@ def extract_chunk(objects: Objects, embedder: str, task: ChunkTask) -> Extracted
 
 
 def _index_afresh(agent: str, chunk: Chunk) -> ChunkIndex:
-    from lattice.derive.index import Indexer
+    from lattice.derive.index import Indexer, Reading
 
-    return Indexer(agent).index(chunk)
+    return Indexer(agent).index(chunk, Reading())
 
 
 def _row(key: int, record: IndexedRecord, number: int, event: Event, tool: str | None) -> EventRow:

@@ -9,7 +9,7 @@ import sqlite3
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from lattice.cache.build import Cache, Target, new_folder
 from lattice.cache.schema import CACHE_VERSION
@@ -20,6 +20,9 @@ from lattice.store.lock import locked
 from lattice.store.refs import ObjectId
 from lattice.store.repository import Repository
 from objects_format.derived import DERIVER
+
+if TYPE_CHECKING:
+    from lattice.cache.prepared import Prepared
 
 T = TypeVar("T")
 
@@ -32,6 +35,7 @@ class CacheManager:
         self._repository = repository
         self._pointer = repository.cache_pointer
         self._cache: Cache | None = None
+        self._prepared: Prepared | None = None
         self._fork: tuple[Target, Cache] | None = None
 
     def read(
@@ -69,10 +73,30 @@ class CacheManager:
         finally:
             cache.catalog.db.rollback()
 
+    def prepare(self) -> "Prepared | None":
+        """A place for an import's extracts, which the next `refresh` uses up. None if no embedder loads."""
+        from lattice.cache.embedders import load_embedder
+        from lattice.cache.prepared import Prepared
+
+        self._drop_prepared()
+        with suppress(LatticeError):
+            embedder = self._repository.settings().search.embedder
+            load_embedder(embedder)
+            self._prepared = Prepared(self._repository.path, embedder)
+        return self._prepared
+
+    def _drop_prepared(self) -> None:
+        if self._prepared:
+            self._prepared.close()
+        self._prepared = None
+
     def refresh(self) -> None:
         """Catches up now, waiting for its turn, so that later readers need not."""
         with locked(_lock(self._repository)):
-            self._catch_up()
+            try:
+                self._catch_up()
+            finally:
+                self._drop_prepared()
 
     def refresh_or_warn(self) -> None:
         """For after a write, which is safe either way. The next search will try again."""
@@ -140,7 +164,7 @@ class CacheManager:
                 cache
                 and state
                 and state.signature == target.signature
-                and (target.is_met_by(state) or cache.advance(target))
+                and (target.is_met_by(state) or cache.advance(target, self._prepared))
             ):
                 return cache
         except BaseException as error:
@@ -152,7 +176,7 @@ class CacheManager:
         self.close()
         _remove_builds(self._repository)
         cache = self._cache = Cache(self._repository, new_folder(self._repository, "search"), create=True)
-        cache.advance(target)
+        cache.advance(target, self._prepared)
         self._repository.erasures()  # Leaves the copy that spares `put` from loading git's objects.
         write_atomically(self._pointer, cache.folder.name.encode(), durable=False)
         return cache

@@ -73,8 +73,8 @@ class TextIndex:
         return self._searcher.num_docs
 
     @contextmanager
-    def appending(self) -> Iterator["Appender"]:
-        appender = Appender(self._index)
+    def appending(self, threads: int) -> Iterator["Appender"]:
+        appender = Appender(self._index, threads)
         try:
             yield appender
             appender.commit()
@@ -141,15 +141,16 @@ class TextIndex:
 class Appender:
     """Opens tantivy's writer, which is slow to start and to commit, only if there is something to add."""
 
-    def __init__(self, index: tantivy.Index) -> None:
+    def __init__(self, index: tantivy.Index, threads: int) -> None:
         self._index = index
+        self._threads = threads
         self._writer: tantivy.IndexWriter | None = None
 
     def add(self, key: int, passage: Passage) -> None:
         if self._writer is None:
             self._index.register_tokenizer(WORDS, word_analyzer())
             self._index.register_tokenizer(NAMES, name_analyzer())
-            self._writer = self._index.writer(_WRITER_BYTES, 1)
+            self._writer = self._index.writer(_WRITER_BYTES * self._threads, self._threads)
         document = tantivy.Document()
         document.add_integer("key", key)
         document.add_integer("start", passage.start)

@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
@@ -18,6 +18,9 @@ from lattice.store.repository import Repository
 from lattice.store.versions import Version
 from objects_format.content import Observation
 from objects_format.derived import DERIVER
+
+if TYPE_CHECKING:
+    from lattice.cache.prepared import Prepared
 
 
 class _NewChunk(NamedTuple):
@@ -47,7 +50,7 @@ class Update:
         query = "SELECT 1 FROM events WHERE key = :key UNION ALL SELECT 1 FROM artifacts WHERE key = :key"
         return self._db.execute(query, {"key": key}).fetchone() is not None
 
-    def conversations(self, old: Contents, new: Contents) -> None:
+    def conversations(self, old: Contents, new: Contents, prepared: "Prepared | None") -> None:
         changed = {name for name, _, _ in new.conversations.changes_since(old.conversations)}
         changed |= {name for name, _, _ in new.index.changes_since(old.index)}
         chunks: list[_NewChunk] = []
@@ -57,10 +60,13 @@ class Update:
             except StoreDamaged as error:
                 self._note_damage(error.message)
         total, done = sum(chunk.task.size for chunk in chunks), 0
-        for chunk, extracted in zip(
-            chunks, self._extract([chunk.task for chunk in chunks], total), strict=True
-        ):
-            self._add_chunk(chunk, extracted)
+        ready = {c.task.derived for c in chunks if prepared and c.task.derived in prepared}
+        unread = self._extract([chunk.task for chunk in chunks if chunk.task.derived not in ready])
+        for chunk in chunks:
+            index = chunk.task.derived
+            self._add_chunk(
+                chunk, prepared.take(index) if prepared and index and index in ready else next(unread)
+            )
             done += chunk.task.size
             self._repository.progress("Indexing", done, total)
 
@@ -128,9 +134,9 @@ class Update:
         )
         self._db.execute("DELETE FROM chunks WHERE id = ?", (chunk,))
 
-    def _extract(self, tasks: list[ChunkTask], size: int) -> Iterator[Extracted]:
+    def _extract(self, tasks: list[ChunkTask]) -> Iterator[Extracted]:
         objects = self._repository.objects
-        if size <= PARALLEL_BYTES:
+        if sum(task.size for task in tasks) <= PARALLEL_BYTES:
             return (extract.extract_chunk(objects, self._embedder, task) for task in tasks)
         from lattice.workers import parallel_map
 

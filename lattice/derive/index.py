@@ -1,7 +1,9 @@
 """Derives a version's index from its chunks."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import takewhile
+
+from msgspec import Struct
 
 from lattice import own_output
 from lattice.derive.episodes import Placed, episodes, one_line
@@ -22,8 +24,13 @@ from objects_format.framing import Record
 from objects_format.ids import content_id
 from objects_format.layout import OUTLINE_FILE
 
-Malformed = list[tuple[Record, str]]
-"""Records that could not be read, each with the reason."""
+
+class Reading(Struct):
+    """What indexing a chunk met on the way: each record's events, and why any record is malformed."""
+
+    events: list[Sequence[Event]] = []
+    errors: list[tuple[Record, str]] = []
+
 
 _TITLE_CHARACTERS = 80
 
@@ -37,14 +44,15 @@ class Indexer:
         self._calls: dict[str, IndexedEvent] = {}
         self._earlier = iter(earlier)
 
-    def index(self, chunk: Chunk, errors: Malformed | None = None) -> ChunkIndex:
+    def index(self, chunk: Chunk, reading: Reading) -> ChunkIndex:
         rows: list[IndexedRecord] = []
         evidence: list[Placed] = []
         title = None
         for record in chunk.records():
             parsed, record_id = self._parse(record), content_id(record.data)[:ID_DIGITS]
-            if parsed.error and errors is not None:
-                errors.append((record, parsed.error))
+            reading.events.append(parsed.events)
+            if parsed.error:
+                reading.errors.append((record, parsed.error))
             events = [self._describe(event) for event in parsed.events]
             rows.append(
                 IndexedRecord(record_id, record.line, record.start, record.start + len(record.data), events)
@@ -93,11 +101,11 @@ def index_version(
     agent: str,
     version: Version,
     donors: Iterable[Version] = (),
-    on_chunk: Callable[[str, ChunkIndex, Malformed], None] | None = None,
+    on_chunk: Callable[[str, ChunkIndex, Reading], None] | None = None,
 ) -> Version:
     """Writes the index of `version`, taking over from one of `donors` what they begin with alike.
 
-    `on_chunk` is given each chunk that had to be read: its name, its index and its malformed records.
+    `on_chunk` is given each chunk that had to be read: its name, its index and what was met there.
     """
     objects, names = version.objects, list(version.files)
     current = [donor for donor in donors if donor.outline.deriver == DERIVER]
@@ -107,12 +115,12 @@ def index_version(
     outlines = donor.outline.chunks[:shared] if shared else []
     indexer = Indexer(agent, map(donor.chunk_index, reversed(names[:shared])))
     for name in names[shared:]:
-        errors: Malformed = []
-        index = indexer.index(version.chunk(name), errors)
+        reading = Reading()
+        index = indexer.index(version.chunk(name), reading)
         tree[f"{name}.json"] = objects.write_node(index)
         outlines.append(_outline(index))
         if on_chunk:
-            on_chunk(name, index, errors)
+            on_chunk(name, index, reading)
     tree[OUTLINE_FILE] = objects.write_node(Outline(DERIVER, outlines))
     return Version(objects, version.id, version.tree, objects.write_tree(tree))
 

@@ -1,11 +1,11 @@
 """`add`: turns source files into one snapshot, and accounts for whatever did not go in."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -29,6 +29,9 @@ from lattice.store.contents import StoredConversation
 from lattice.store.repository import Repository
 from lattice.store.versions import Version
 
+if TYPE_CHECKING:
+    from lattice.cache.prepared import Prepared
+
 _IMPORTED, _OTHER_FILE, _OTHER_PROJECT = "imported", "other file", "other project"
 
 
@@ -43,6 +46,8 @@ class AddOptions(Struct, frozen=True, kw_only=True):
     dry_run: bool = False
     automatic: bool = False
     allowed: Roots | None = None
+    prepare: Callable[[], "Prepared | None"] | None = None
+    """Gives a large import the place to leave what it extracts for the cache."""
 
 
 def add(
@@ -142,10 +147,15 @@ class _Import:
         from lattice.ingest.files import import_in_worker
         from lattice.workers import parallel_map
 
-        tasks = ((self._job, batch) for batch in batched(files, lambda file: file.size))
+        prepared = self._options.prepare() if self._options.prepare else None
+        job = replace(self._job, embedder=prepared.embedder if prepared else None)
+        tasks = ((job, batch) for batch in batched(files, lambda file: file.size))
         for results, spool in parallel_map(import_in_worker, tasks):
             self._change.pack.absorb(spool)
-            yield from results
+            for result in results:
+                if prepared:
+                    prepared.keep(result.extracts)
+                yield result
 
     def _take(self, result: FileResult) -> None:
         file, report = result.file, self.report

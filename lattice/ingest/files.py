@@ -1,11 +1,12 @@
 """Reads source files into versions. This is the part of an import that workers share."""
 
+import pickle
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import BinaryIO
 
-from lattice.derive.index import Malformed, index_version
+from lattice.derive.index import Reading, index_version
 from lattice.errors import StoreDamaged
 from lattice.ingest.identity import current_id, original_id
 from lattice.ingest.job import FileResult, Imported, Job, SourceFile, damage, printable_path
@@ -21,6 +22,9 @@ from lattice.store.versions import Version
 from objects_format.content import Conversation, Sighting, Source, VersionFacts
 from objects_format.derived import ChunkIndex
 from objects_format.ledgers import ExpiredVersion
+
+_LARGEST_PREPARED = 64 * 1024 * 1024
+"""A file's extracts are held until it is done, so a larger one is left for the cache to read again."""
 
 
 def import_in_worker(task: tuple[Job, list[SourceFile]]) -> tuple[list[FileResult], Spool]:
@@ -82,7 +86,7 @@ class FileImporter:
             return _pass_over(result, "has expired, and is passed over until it grows")
         news = _News(version, stored, log.line)
         donors = stored.versions.values() if stored and not (self._job.recheck or self._job.force) else ()
-        version = index_version(log.agent, version, donors, news.note)
+        version = self._index(log.agent, version, donors, news, result)
         facts = VersionFacts([sighting], rules)
         session = self._cleaner.clean_text(log.session) if log.session else None
         node = Conversation(
@@ -103,6 +107,24 @@ class FileImporter:
         result.problems += news.problems
         result.has_events |= version.outline.events > 0
         return None
+
+    def _index(
+        self, agent: str, version: Version, donors: Iterable[Version], news: "_News", result: FileResult
+    ) -> Version:
+        """While the events are at hand, also extracts what the cache will want of them."""
+        embedder = self._job.embedder if result.file.size < _LARGEST_PREPARED else None
+        extracts: dict[str, bytes] = {}
+
+        def on_chunk(name: str, index: ChunkIndex, reading: Reading) -> None:
+            news.note(name, index, reading)
+            if embedder:
+                from lattice.cache.extract import extract_events
+
+                extracts[name] = pickle.dumps(extract_events(index, reading.events, embedder))
+
+        version = index_version(agent, version, donors, on_chunk)
+        result.extracts += [(version.index_object(name), pickled) for name, pickled in extracts.items()]
+        return version
 
     def _name(self, agent: str, identity: tuple[bytes | str, ...]) -> str | None:
         """The conversation's id, or None if it is to stay forgotten."""
@@ -142,14 +164,14 @@ class _News:
         )
         self._version = version
 
-    def note(self, name: str, index: ChunkIndex, errors: Malformed) -> None:
-        for record, reason in errors:
+    def note(self, name: str, index: ChunkIndex, reading: Reading) -> None:
+        for record, reason in reading.errors:
             line = self._line if record.line is None else self._first_lines[name] + record.line
             where = record.file or record.pointer
             self.problems.append(Problem(f"{where}: {reason}" if where else reason, line))
         if self._version.files[name] in self._stored_chunks:
             return
-        malformed = {record.start for record, _ in errors}
+        malformed = {record.start for record, _ in reading.errors}
         new = [record for record in index.records if record.id not in self._known]
         self.events += sum(len(record.events) for record in new)
         self.skipped += sum(not record.events and record.start not in malformed for record in new)

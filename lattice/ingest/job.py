@@ -24,6 +24,8 @@ class Job(Struct, frozen=True, kw_only=True):
     force: bool
     recheck: bool
     allowed: Roots | None
+    embedder: str | None = None
+    """Set if extracts are to be made for the cache."""
 
 
 class SourceFile(Struct, frozen=True):
@@ -57,6 +59,7 @@ class FileResult(Struct):
     has_events: bool = False
     other_projects: int = 0
     passed_over: int = 0
+    extracts: list[tuple[ObjectId, bytes]] = []
 
 
 def printable_path(path: str) -> str:

@@ -78,6 +78,8 @@ def test_workers_give_the_same_tree_and_answers(store, home, monkeypatch):
     assert store.add(home / "logs").events_added == 20
     assert git(store.path, "rev-parse", "HEAD^{tree}") == git(other.path, "rev-parse", "HEAD^{tree}")
     assert store.search("common word3") == other.search("common word3")
+    store.reindex()
+    assert store.search("common word3") == other.search("common word3")
     assert_sound(store)
 
 
