@@ -1,26 +1,31 @@
 """Git's pack files: reading one entry, and writing a pack as a stream.
 
-dulwich writes the indexes and resolves deltas. Whole entries, the only kind that lattice writes, go
+dulwich resolves deltas. Whole entries, the only kind that lattice writes, go
 through libdeflate, which is several times faster than zlib, and through plain reads, since a mapped
 pack would count as memory once it had been read through.
 """
 
-import hashlib
 import mmap
 import os
 import struct
 import weakref
-from binascii import crc32, hexlify, unhexlify
+from binascii import hexlify, unhexlify
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from functools import cached_property
+from itertools import count
+from operator import itemgetter
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import deflate
 
 from lattice.store.files import sync_directory, temporary_name
 from lattice.store.refs import ObjectId
+
+if TYPE_CHECKING:
+    from hashlib import _Hash
 
 COMMIT, TREE, BLOB, TAG = 1, 2, 3, 4
 TYPE_NAMES = {COMMIT: b"commit", TREE: b"tree", BLOB: b"blob", TAG: b"tag"}
@@ -34,12 +39,19 @@ _INDEX_V2 = b"\xfftOc\0\0\0\2"
 _INDEX_IDS = 8 + 256 * 4
 _FIRST_READ = 2048
 _LARGE_OFFSET = 1 << 31
-_COMPRESSION_LEVEL = 5
-_SMALL_OBJECT = 1024
+_COMPRESSION_LEVEL = 4
+_SMALL_OBJECT = 8192
+_SHORT_TREE = 256
+
+
+def _sha1(data: bytes = b"") -> "_Hash":
+    from hashlib import sha1  # It loads OpenSSL, which a search does not need.
+
+    return sha1(data, usedforsecurity=False)
 
 
 def object_id(kind: int, data: bytes) -> ObjectId:
-    hasher = hashlib.sha1(b"%s %d\0" % (TYPE_NAMES[kind], len(data)), usedforsecurity=False)
+    hasher = _sha1(b"%s %d\0" % (TYPE_NAMES[kind], len(data)))
     hasher.update(data)
     return hexlify(hasher.digest())
 
@@ -50,14 +62,15 @@ def encode_entry(kind: int, data: bytes) -> bytes:
         header[-1] |= 128
         header.append(size & 127)
         size >>= 7
-    return bytes(header + deflate.zlib_compress(data, _level_for(data)))
+    return b"".join((header, deflate.zlib_compress(data, _level_for(kind, data))))
 
 
-def _level_for(data: bytes) -> int:
-    """Searching for repeats is wasted on a small object, and on one that is mostly base64."""
+def _level_for(kind: int, data: bytes) -> int:
+    """A short tree is all hashes. Searching hard for repeats is wasted on a small object, and on base64."""
+    if len(data) <= _SMALL_OBJECT:
+        return 0 if kind == TREE and len(data) <= _SHORT_TREE else 1
     samples = (data[at : at + 256] for at in (len(data) // 4, len(data) // 2, len(data) * 3 // 4))
-    is_text = len(data) > _SMALL_OBJECT and any(b" " in sample or b'"' in sample for sample in samples)
-    return _COMPRESSION_LEVEL if is_text else 1
+    return _COMPRESSION_LEVEL if any(b" " in sample or b'"' in sample for sample in samples) else 1
 
 
 def is_whole(entry: bytes) -> bool:
@@ -147,7 +160,7 @@ class PackFile:
         ends = [*(row[0] for row in rows[1:]), self.size - _CHECKSUM_BYTES]
         for (offset, name, crc), end in zip(rows, ends, strict=False):
             entry = read_at(self._file, offset, max(0, min(end, self.size) - offset))
-            yield hexlify(name), entry if entry and crc32(entry) == crc else None
+            yield hexlify(name), entry if entry and deflate.crc32(entry) == crc else None
 
     def is_intact(self) -> bool:
         """Whether the pack and its index both match the checksums at their ends."""
@@ -163,7 +176,7 @@ class PackFile:
 
 
 def _checksum(file: BinaryIO, length: int) -> bytes:
-    hasher = hashlib.sha1(usedforsecurity=False)
+    hasher = _sha1()
     for offset in range(0, length, 1 << 20):
         hasher.update(read_at(file, offset, min(1 << 20, length - offset)))
     return hasher.digest()
@@ -172,6 +185,25 @@ def _checksum(file: BinaryIO, length: int) -> bytes:
 def _ends_in_its_checksum(file: BinaryIO) -> bool:
     length = file.seek(0, os.SEEK_END) - _CHECKSUM_BYTES
     return length > 0 and _checksum(file, length) == read_at(file, length, _CHECKSUM_BYTES)
+
+
+def encode_index(rows: list[tuple[bytes, int, int]], pack_checksum: bytes) -> bytes:
+    """Version 2 of git's index, from each object's raw id, offset and checksum."""
+    names, offsets, checksums = zip(*sorted(rows), strict=True)
+    large = [offset for offset in offsets if offset >= _LARGE_OFFSET]
+    numbers = count(_LARGE_OFFSET)
+    table = b"".join(
+        (
+            _INDEX_V2,
+            struct.pack(">256L", *(bisect_right(names, byte, key=itemgetter(0)) for byte in range(256))),
+            *names,
+            struct.pack(f">{len(rows)}L", *checksums),
+            struct.pack(f">{len(rows)}L", *(at if at < _LARGE_OFFSET else next(numbers) for at in offsets)),
+            struct.pack(f">{len(large)}Q", *large),
+            pack_checksum,
+        )
+    )
+    return table + _sha1(table).digest()
 
 
 class Spool(NamedTuple):
@@ -198,7 +230,7 @@ class PackWriter:
             self._at_end = True
         self._file.write(entry)
         self.places[name] = (self._end, len(entry))
-        self._checksums.append(crc32(entry))
+        self._checksums.append(deflate.crc32(entry))
         self._end += len(entry)
 
     def read(self, name: ObjectId) -> tuple[int, bytes]:
@@ -226,8 +258,6 @@ class PackWriter:
 
     def finish(self) -> Path | None:
         """Makes the pack durable. The index goes last, since a pack exists for git once it has one."""
-        from dulwich.pack import write_pack_index_v2
-
         if not self.places:
             self.discard()
             return None
@@ -235,9 +265,7 @@ class PackWriter:
         index = self.path.with_suffix(".idx")
         with index.open("xb") as file:
             rows = zip(self.places.items(), self._checksums, strict=True)
-            write_pack_index_v2(
-                file, sorted((unhexlify(n), place[0], crc) for (n, place), crc in rows), checksum
-            )
+            file.write(encode_index([(unhexlify(name), at, crc) for (name, (at, _)), crc in rows], checksum))
             file.flush()
             os.fsync(file.fileno())
         final = self.path.with_name(f"pack-{checksum.hex()}.pack")
