@@ -19,6 +19,10 @@ def readable(data: bytes) -> str:
     return re.sub(_ESCAPE, "", text) if "\x1b" in text else text
 
 
+def without_colour(data: bytes) -> bytes:
+    return readable(data).encode() if b"\x1b" in data else data
+
+
 def character_start(data: bytes, offset: int) -> int:
     """`offset`, moved back to the start of the UTF-8 character that it falls in."""
     for start in range(offset, max(offset - 4, -1), -1):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from lattice.cache.schema import OTHER_LANE, SLOT_BITS, record_number
+from lattice.cache.schema import OTHER_LANE, SLOT_BITS, record_list, record_number
 from lattice.store.refs import ObjectId
 from objects_format.framing import Record
 
@@ -107,7 +107,7 @@ _ARTIFACT_OCCURRENCES = f"""
 _LOCATION = """
     v.conversation, v.version, v.agent, v.path, v.pointer, v.line, c.name, c.blob, c.spans, c.first_line
 """
-_RECORDS = "records r JOIN chunks c ON c.id = r.chunk JOIN versions v ON v.slot = c.slot"
+_CHUNKS = "chunks c JOIN versions v ON v.slot = c.slot"
 # Slots depend on the order of adding, so an event's id may break a tie only within one version.
 _EARLIEST = "e.echo, e.time IS NULL, e.time, v.conversation, v.age, e.id"
 _LISTED = "(SELECT value FROM json_each(:listed))"
@@ -190,12 +190,12 @@ class Catalog:
         record = record_number(record_id)
         query = f"""
             SELECT e.id, e.record FROM (
-                SELECT c.id AS chunk, v.slot FROM {_RECORDS} WHERE r.id = ? AND v.conversation = ?
+                SELECT c.id AS chunk, v.slot FROM {_CHUNKS} WHERE instr(c.records, ?) AND v.conversation = ?
                 ORDER BY v.age, c.name LIMIT 1
             ) v JOIN events e ON {_IN_SLOT} AND e.chunk = v.chunk ORDER BY e.start, e.number
         """
-        rows = dropwhile(lambda row: row[1] != record, self.db.execute(query, (record, conversation)))
-        return [event for event, _ in rows][:count]
+        rows = self.db.execute(query, (record_list([record_id]), conversation))
+        return [event for event, _ in dropwhile(lambda row: row[1] != record, rows)][:count]
 
     def newest_of_fact(self, fact: str) -> Occurrence | None:
         """An undated message is as new as the one before it in its conversation, and then later in it."""
@@ -257,10 +257,10 @@ class Catalog:
     def locate_records(self, prefix: str) -> list[Location]:
         """The chunks that may hold a record whose id begins so."""
         query = f"""
-            SELECT {_LOCATION} FROM {_RECORDS}
-            WHERE r.id = ? ORDER BY v.conversation, v.age, c.name
+            SELECT {_LOCATION} FROM {_CHUNKS}
+            WHERE instr(c.records, ?) ORDER BY v.conversation, v.age, c.name
         """
-        return [Location(*row) for row in self.db.execute(query, (record_number(prefix),))]
+        return [Location(*row) for row in self.db.execute(query, (record_list([prefix]),))]
 
     def ids_beginning(self, table: str, prefix: str) -> list[str]:
         """In `conversations`, `artifacts` or `observations`."""

@@ -9,11 +9,11 @@ from blake3 import blake3
 from msgspec import Struct
 
 from lattice.cache.embedders import load_embedder
-from lattice.cache.schema import SORTS, is_prose, record_number
+from lattice.cache.schema import SORTS, is_prose, record_list, record_number
 from lattice.cache.textindex import Passage
-from lattice.cache.tokens import distinct_words, for_index
+from lattice.cache.tokens import distinct_words, for_index, snake_case_names
 from lattice.errors import StoreDamaged
-from lattice.passages import passages, readable
+from lattice.passages import passages, readable, without_colour
 from lattice.sources.model import Event
 from lattice.sources.registry import parser
 from lattice.store.objects import Objects
@@ -27,17 +27,15 @@ _THOUGHT, _SEEN, _INJECTED = 0.7, 0.5, 0.4
 """Priors against 1 for what was said: thinking, tool calls and results, and what a harness put in."""
 
 
-class Text(Struct, gc=False):
+class Text(Struct, array_like=True, gc=False):
     """One distinct text, ready to index. `vectors` are by the offset of their passage."""
 
     passages: list[Passage]
     vectors: list[tuple[int, bytes]]
 
 
-EventRow = tuple[
-    int, int, int, int | None, int, int, int | None, str | None, bool, int, bool, str | None, str | None
-]
-"""The catalog's columns from `key` on. A plain tuple, since a great many pass between processes."""
+EventRow = tuple[int, int, int, int, int, int, int, str, int, int, int, str, str]
+"""The catalog's columns from `key` on, with -1 or "" for NULL: SQLite binds None and bools slowly."""
 
 
 class ChunkTask(NamedTuple):
@@ -50,10 +48,10 @@ class ChunkTask(NamedTuple):
     size: int
 
 
-class Extracted(Struct, gc=False):
+class Extracted(Struct, array_like=True, gc=False):
     """One chunk. Each event comes behind whether it is a turn of the prose lane."""
 
-    records: list[int] = []
+    records: bytes = b""
     events: list[tuple[bool, EventRow]] = []
     texts: dict[int, Text] = {}
     damage: str | None = None
@@ -79,10 +77,11 @@ def extract_chunk(objects: Objects, embedder: str, task: ChunkTask) -> Extracted
 
 
 def extract_events(index: ChunkIndex, by_record: Iterable[Sequence[Event]], embedder: str) -> Extracted:
-    extracted = Extracted([record_number(row.id) for row in index.records])
+    extracted = Extracted(record_list(row.id for row in index.records))
     for row, events in zip(index.records, by_record, strict=True):
-        for number, (event, facts) in enumerate(zip(events, row.events, strict=False)):
+        for number, facts in enumerate(row.events[: len(events)]):
             if not facts.own:
+                event = events[number]
                 key = _add_text(extracted.texts, event, embedder)
                 is_turn = is_prose(event.role, event.kind) and not event.echo
                 extracted.events.append((is_turn, _row(key, row, number, event, facts.tool)))
@@ -96,22 +95,42 @@ def _index_afresh(agent: str, chunk: Chunk) -> ChunkIndex:
 
 
 def _row(key: int, record: IndexedRecord, number: int, event: Event, tool: str | None) -> EventRow:
-    place = record_number(record.id), record.start, record.line, number
-    sort, asks = SORTS.index((event.role, event.kind)), "?" in event.text[-_ASKING_CHARACTERS:]
-    return key, *place, sort, event.time, tool, event.echo, len(event.text), asks, event.name, event.fact_key
+    return (
+        key,
+        record_number(record.id),
+        record.start,
+        -1 if record.line is None else record.line,
+        number,
+        SORTS[event.role, event.kind],
+        -1 if event.time is None else event.time,
+        tool or "",
+        int(event.echo),
+        len(event.text),
+        int("?" in event.text[-_ASKING_CHARACTERS:]),
+        event.name or "",
+        event.fact_key or "",
+    )
 
 
 def _add_text(texts: dict[int, Text], event: Event, embedder: str) -> int:
     """Adds the event's text unless it is there already, and returns its key."""
-    speaker = event.name if event.name and event.kind == "message" else ""
-    data, labels = event.text.encode(), " ".join([*event.entities, event.fact_key or "", speaker]).strip()
+    data, labels = event.text.encode(), _labels(event)
     # A fact can return to an earlier value, so there the time is part of what was said.
     key = _key(f"{event.role} {event.kind} {labels} {event.time if event.fact_key else ''}", data)
-    if key not in texts:
-        is_said = is_prose(event.role, event.kind)
+    if key in texts:
+        return key
+    if is_prose(event.role, event.kind):
+        texts[key] = _prose(data, labels, embedder)
+    else:
         prior = _INJECTED if event.role == "system" else _THOUGHT if event.kind == "thinking" else _SEEN
-        texts[key] = _prose(data, labels, embedder) if is_said else Text([*_other(data, labels, prior)], [])
+        texts[key] = Text(list(_other(data, labels, prior)), [])
     return key
+
+
+def _labels(event: Event) -> str:
+    """What a text is found by besides its words."""
+    speaker = event.name if event.name and event.kind == "message" else ""
+    return " ".join([*event.entities, event.fact_key or "", speaker]).strip()
 
 
 def extract_artifact(data: bytes) -> tuple[int, Iterator[Passage]]:
@@ -124,8 +143,13 @@ def _key(said: str, data: bytes) -> int:
 
 
 def _other(data: bytes, labels: str, prior: float) -> Iterator[Passage]:
+    """Each word counts once. In a tool's output repeats mean little, and they are most of the work."""
     for start, part in passages(data):
-        yield Passage(start, for_index(distinct_words(f"{readable(part)} {labels}")), prior)
+        part = without_colour(part) + f" {labels}".encode() if labels else without_colour(part)
+        words = distinct_words(part)
+        yield Passage(
+            start, for_index(b" ".join(words)), snake_case_names(words) if b"_" in part else "", prior
+        )
 
 
 def _prose(data: bytes, labels: str, embedder: str) -> Text:
@@ -133,7 +157,10 @@ def _prose(data: bytes, labels: str, embedder: str) -> Text:
     for start, part in passages(data):
         words = f"{readable(part)} {labels}".rstrip()
         embedding = load_embedder(embedder).embed(words)
-        text.passages.append(Passage(start, for_index(words), 1.0, embedding.features, embedding.norm))
+        names = snake_case_names(distinct_words(words.encode())) if "_" in words else ""
+        text.passages.append(
+            Passage(start, for_index(words.encode()), names, 1.0, embedding.features, embedding.norm)
+        )
         if embedding.vector:
             text.vectors.append((start, embedding.vector))
     return text

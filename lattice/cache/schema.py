@@ -1,10 +1,12 @@
 """The catalog's tables."""
 
+from collections.abc import Iterable
+from itertools import product
 from typing import get_args
 
 from objects_format.derived import Kind, Role
 
-CACHE_VERSION = 1
+CACHE_VERSION = 2
 """Raise this whenever the tables, the tokens or the vectors change."""
 
 # An event's id is its version's slot, then its lane, then its place in that lane. Prose has a lane
@@ -14,8 +16,8 @@ PLACE_BITS = 27
 SLOT_BITS = PLACE_BITS + 1
 OTHER_LANE = 1 << PLACE_BITS
 
-SORTS = [(role, kind) for role in get_args(Role) for kind in get_args(Kind)]
-"""An event's role and kind are stored as their place in this list."""
+SORTS = {sort: number for number, sort in enumerate(product(get_args(Role), get_args(Kind)))}
+"""An event's role and kind are stored as one number."""
 
 RECORD_DIGITS = 7
 """A record is found by so many digits of its id, and then told from others by its bytes."""
@@ -23,6 +25,11 @@ RECORD_DIGITS = 7
 
 def record_number(record_id: str) -> int:
     return int(record_id[:RECORD_DIGITS], 16)
+
+
+def record_list(record_ids: Iterable[str]) -> bytes:
+    """A chunk's `records`. Scanning these is quick, and an index of them would be a sixth of the catalog."""
+    return bytes.fromhex("".join(f"0{record_id[:RECORD_DIGITS]}" for record_id in record_ids))
 
 
 def is_prose(role: str, kind: str) -> bool:
@@ -34,7 +41,7 @@ PRAGMA journal_mode = WAL;
 CREATE TABLE state (signature TEXT, head BLOB, tree BLOB, pending TEXT, passages INTEGER);
 CREATE TABLE damage (message TEXT PRIMARY KEY);
 CREATE TABLE sorts (id INTEGER PRIMARY KEY, role TEXT, kind TEXT, prose INTEGER);
-INSERT INTO sorts VALUES {", ".join(str((n, *sort, is_prose(*sort))) for n, sort in enumerate(SORTS))};
+INSERT INTO sorts VALUES {", ".join(str((n, *sort, is_prose(*sort))) for sort, n in SORTS.items())};
 CREATE TABLE conversations (
     id TEXT PRIMARY KEY, agent TEXT, title TEXT, events INTEGER, start INTEGER, end INTEGER,
     versions INTEGER, parent TEXT, sources TEXT
@@ -49,7 +56,6 @@ CREATE TABLE chunks (
     first_line INTEGER, first_prose INTEGER, first_other INTEGER, records BLOB
 );
 CREATE INDEX chunks_by_slot ON chunks (slot);
-CREATE TABLE records (id INTEGER, chunk INTEGER, PRIMARY KEY (id, chunk)) WITHOUT ROWID;
 CREATE TABLE events (
     id INTEGER PRIMARY KEY, chunk INTEGER, turn INTEGER, key INTEGER, record INTEGER, start INTEGER,
     line INTEGER, number INTEGER, sort INTEGER, time INTEGER, tool TEXT, echo INTEGER, length INTEGER,

@@ -23,16 +23,17 @@ PRIOR, NORM = "prior", "norm"
 _FEW_KEYS = 200
 """Setting up tantivy's query for a set takes as long as looking up so many keys one by one."""
 
-_WRITER_BYTES = 40_000_000
+_WRITER_BYTES = 64_000_000
 _WEIGHT_SCALE = 8
 """tantivy multiplies a score by log2(2 + value), which is never under 1; so weights are scaled up."""
 
 
-class Passage(Struct, gc=False):
+class Passage(Struct, array_like=True, gc=False):
     """`prior` and `norm`, between 1/8 and 1, weigh its scores in the `WORDS` and `FEATURES` fields."""
 
     start: int
     words: str
+    names: str
     prior: float
     features: str = ""
     norm: float = 1.0
@@ -73,8 +74,8 @@ class TextIndex:
         return self._searcher.num_docs
 
     @contextmanager
-    def appending(self, threads: int) -> Iterator["Appender"]:
-        appender = Appender(self._index, threads)
+    def appending(self) -> Iterator["Appender"]:
+        appender = Appender(self._index)
         try:
             yield appender
             appender.commit()
@@ -141,24 +142,23 @@ class TextIndex:
 class Appender:
     """Opens tantivy's writer, which is slow to start and to commit, only if there is something to add."""
 
-    def __init__(self, index: tantivy.Index, threads: int) -> None:
+    def __init__(self, index: tantivy.Index) -> None:
         self._index = index
-        self._threads = threads
         self._writer: tantivy.IndexWriter | None = None
 
     def add(self, key: int, passage: Passage) -> None:
         if self._writer is None:
             self._index.register_tokenizer(WORDS, word_analyzer())
             self._index.register_tokenizer(NAMES, name_analyzer())
-            self._writer = self._index.writer(_WRITER_BYTES * self._threads, self._threads)
+            self._writer = self._index.writer(_WRITER_BYTES, num_threads=1)
         document = tantivy.Document()
         document.add_integer("key", key)
         document.add_integer("start", passage.start)
         document.add_integer(PRIOR, _stored_weight(passage.prior))
         document.add_integer(NORM, _stored_weight(passage.norm))
         document.add_text(WORDS, passage.words)
-        if "_" in passage.words:
-            document.add_text(NAMES, passage.words)
+        if passage.names:
+            document.add_text(NAMES, passage.names)
         if passage.features:
             document.add_text(FEATURES, passage.features)
         self._writer.add_document(document)

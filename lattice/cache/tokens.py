@@ -5,8 +5,9 @@ literal phrases.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
+from itertools import filterfalse, repeat
 from string import digits
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
@@ -31,6 +32,9 @@ _GAPS = bytes(byte if _CLASSES[byte] != ord(" ") or byte == ord("_") else ord(" 
 _ONE_CLASS = bytes.maketrans(b"Ac", b"aa")
 _HUMP = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"
 _LONGEST_NAME = 48
+_LOWER_ASCII = bytes(range(128)).lower().ljust(256)
+_LINE_NUMBER_END = "→".encode()
+"""Agents number a file's lines with it. Not being ASCII, it would glue each number to a word."""
 
 
 @cache
@@ -41,9 +45,7 @@ def word_analyzer() -> TextAnalyzer:
 
 @cache
 def name_analyzer() -> TextAnalyzer:
-    """snake_case names whole, which the word analyzer takes apart."""
-    builder = TextAnalyzerBuilder(Tokenizer.regex("[A-Za-z0-9]+(?:_+[A-Za-z0-9]+)+"))
-    return builder.filter(Filter.remove_long(LONGEST_WORD + 1)).filter(Filter.lowercase()).build()
+    return TextAnalyzerBuilder(Tokenizer.whitespace()).filter(Filter.remove_long(LONGEST_WORD + 1)).build()
 
 
 @cache
@@ -59,17 +61,24 @@ def is_unspaced(word: str) -> bool:
     return not word.isascii() and bool(re.match(f"[{UNSPACED}]", word))
 
 
-def distinct_words(text: str) -> str:
-    """Each word once, in no order. In a tool's output repeats mean little, and they are most of the work."""
-    return b" ".join(set(text.encode().translate(_GAPS).split())).decode()
+def distinct_words(data: bytes) -> set[bytes]:
+    """The runs of letters, digits, underscores and whatever is not ASCII."""
+    return set(data.replace(_LINE_NUMBER_END, b" ").translate(_GAPS).split())
 
 
-def for_index(text: str) -> str:
-    """`text` with what the analyzer cannot work out by itself spelled out.
+def snake_case_names(words: Iterable[bytes]) -> str:
+    """The names among `words`, whole, where the word analyzer takes them apart. A stray word does no harm."""
+    mixed: Iterable[bytes] = filterfalse(bytes.isalnum, words)
+    names = b" ".join(mixed).translate(_LOWER_ASCII).split()
+    return b" ".join(map(bytes.strip, names, repeat(b"_"))).decode()
+
+
+def for_index(data: bytes) -> str:
+    """A text with what the analyzer cannot work out by itself spelled out.
 
     Every indexed byte passes through here, so it searches a string of classes and not word by word.
     """
-    data = text.encode()
+    text = data.decode("utf-8", "replace")
     classes = data.translate(_CLASSES)
     if b"c" in classes:
         text = _pair_unspaced(text, keep_last=True)
@@ -92,6 +101,12 @@ def _words_with(shape: bytes, data: bytes, classes: bytes) -> Iterator[bytes]:
 def words_of(text: str) -> list[str]:
     """The terms that `text` is sure to have in the index wherever it stands between spaces."""
     return word_analyzer().analyze(_pair_unspaced(text, keep_last=False))
+
+
+def names_of(text: str) -> list[str]:
+    """The snake_case names that `text` is sure to have in the index."""
+    terms = name_analyzer().analyze(snake_case_names(distinct_words(text.encode())))
+    return sorted({term for term in terms if "_" in term})
 
 
 def name_parts(name: str) -> list[str]:

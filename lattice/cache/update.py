@@ -1,6 +1,5 @@
 """Brings the catalog and the text index from one snapshot to another, by tree diff."""
 
-from array import array
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -21,6 +20,14 @@ from objects_format.derived import DERIVER
 
 if TYPE_CHECKING:
     from lattice.cache.prepared import Prepared
+
+
+_INSERT_EVENT = """
+    INSERT INTO events VALUES (
+        ?, ?, ?, ?, ?, ?, nullif(?, -1), ?, ?,
+        nullif(?, -1), nullif(?, ''), ?, ?, ?, nullif(?, ''), nullif(?, '')
+    )
+"""
 
 
 class _NewChunk(NamedTuple):
@@ -53,22 +60,30 @@ class Update:
     def conversations(self, old: Contents, new: Contents, prepared: "Prepared | None") -> None:
         changed = {name for name, _, _ in new.conversations.changes_since(old.conversations)}
         changed |= {name for name, _, _ in new.index.changes_since(old.index)}
-        chunks: list[_NewChunk] = []
-        for name in sorted(changed):
+        unread: list[_NewChunk] = []
+        for done, name in enumerate(sorted(changed), 1):
             try:
-                chunks += self._conversation(name, new.conversation(name))
+                chunks = self._conversation(name, new.conversation(name))
             except StoreDamaged as error:
                 self._note_damage(error.message)
-        total, done = sum(chunk.task.size for chunk in chunks), 0
-        ready = {c.task.derived for c in chunks if prepared and c.task.derived in prepared}
-        unread = self._extract([chunk.task for chunk in chunks if chunk.task.derived not in ready])
-        for chunk in chunks:
-            index = chunk.task.derived
-            self._add_chunk(
-                chunk, prepared.take(index) if prepared and index and index in ready else next(unread)
-            )
+                continue
+            # What is ready goes in at once, so that tantivy's threads work while the next is read.
+            # A version's chunks must go in in order, so a conversation waits for any that is not.
+            if prepared and all(chunk.task.derived in prepared for chunk in chunks):
+                for chunk in chunks:
+                    self._add_chunk(chunk, prepared.take(chunk.task.derived))
+                self._repository.progress("Indexing", done, len(changed))
+            else:
+                unread += chunks
+        self._read_and_add(unread)
+
+    def _read_and_add(self, chunks: list[_NewChunk]) -> None:
+        tasks = [chunk.task for chunk in chunks]
+        total, done = sum(task.size for task in tasks), 0
+        for chunk, extracted in zip(chunks, self._extract(tasks), strict=True):
+            self._add_chunk(chunk, extracted)
             done += chunk.task.size
-            self._repository.progress("Indexing", done, total)
+            self._repository.progress("Reading to index", done, total)
 
     def _conversation(self, name: str, conversation: StoredConversation | None) -> list[_NewChunk]:
         """Sets the conversation's rows, and returns the chunks still to be read."""
@@ -117,8 +132,7 @@ class Update:
             if not chunk or row[:4] != (chunk.name, chunk.task.blob, chunk.task.spans, chunk.task.derived):
                 self._drop_events(row[5], (slot << SLOT_BITS) + OTHER_LANE)
                 self._drop_events(row[6], (slot + 1) << SLOT_BITS)
-                for dropped in rows[kept:]:
-                    self._drop_chunk(dropped[4])
+                self._db.executemany("DELETE FROM chunks WHERE id = ?", [(row[4],) for row in rows[kept:]])
                 return kept
         return len(rows)
 
@@ -126,13 +140,6 @@ class Update:
         rows = self._db.execute("SELECT key FROM events WHERE id >= ? AND id < ?", (first, end))
         self._dropped.update(key for (key,) in rows)
         self._db.execute("DELETE FROM events WHERE id >= ? AND id < ?", (first, end))
-
-    def _drop_chunk(self, chunk: int) -> None:
-        (records,) = self._db.execute("SELECT records FROM chunks WHERE id = ?", (chunk,)).fetchone()
-        self._db.executemany(
-            "DELETE FROM records WHERE id = ? AND chunk = ?", ((r, chunk) for r in array("i", records))
-        )
-        self._db.execute("DELETE FROM chunks WHERE id = ?", (chunk,))
 
     def _extract(self, tasks: list[ChunkTask]) -> Iterator[Extracted]:
         objects = self._repository.objects
@@ -160,20 +167,18 @@ class Update:
             task.derived,
             chunk.first_line,
             *first,
-            array("i", extracted.records).tobytes(),
+            extracted.records,
         )
         number = self._db.execute(
             "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row
         ).lastrowid
-        records = msgspec.json.encode(extracted.records).decode()
-        self._db.execute("INSERT OR IGNORE INTO records SELECT value, ? FROM json_each(?)", (number, records))
         for key, text in extracted.texts.items():
             self._add_text(key, text.passages, text.vectors)
         (prose, other), rows = first, []
         for is_turn, event in extracted.events:
             rows.append((prose if is_turn else other, number, prose + is_turn - lane, *event))
             prose, other = prose + is_turn, other + (not is_turn)
-        self._db.executemany(f"INSERT INTO events VALUES ({', '.join('?' * 16)})", rows)
+        self._db.executemany(_INSERT_EVENT, rows)
 
     def _next_id(self, lane: int) -> int:
         (last,) = self._db.execute(

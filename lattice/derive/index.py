@@ -53,11 +53,13 @@ class Indexer:
             reading.events.append(parsed.events)
             if parsed.error:
                 reading.errors.append((record, parsed.error))
-            events = [self._describe(event) for event in parsed.events]
-            rows.append(
-                IndexedRecord(record_id, record.line, record.start, record.start + len(record.data), events)
-            )
-            evidence += [(record_id, e) for e, row in zip(parsed.events, events, strict=True) if not row.own]
+            events = []
+            for event in parsed.events:
+                events.append(described := self._describe(event))
+                if not described.own:
+                    evidence.append((record_id, event))
+            end = record.start + len(record.data)
+            rows.append(IndexedRecord(record_id, record.line, record.start, end, events))
             title = parsed.title or title
         said = [event for _, event in evidence if event.kind == "message"]
         opening = next((event.text for event in said if event.role == "user"), None)

@@ -1,6 +1,5 @@
 """Reads source files into versions. This is the part of an import that workers share."""
 
-import pickle
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
@@ -119,11 +118,12 @@ class FileImporter:
             news.note(name, index, reading)
             if embedder:
                 from lattice.cache.extract import extract_events
+                from lattice.cache.prepared import pack
 
-                extracts[name] = pickle.dumps(extract_events(index, reading.events, embedder))
+                extracts[name] = pack(extract_events(index, reading.events, embedder))
 
         version = index_version(agent, version, donors, on_chunk)
-        result.extracts += [(version.index_object(name), pickled) for name, pickled in extracts.items()]
+        result.extracts += [(version.index_object(name), packed) for name, packed in extracts.items()]
         return version
 
     def _name(self, agent: str, identity: tuple[bytes | str, ...]) -> str | None:

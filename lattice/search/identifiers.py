@@ -8,7 +8,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from lattice.cache.textindex import NAMES, PRIOR, Match, TextIndex, all_of
-from lattice.cache.tokens import name_analyzer, words_of
+from lattice.cache.tokens import names_of, words_of
 from lattice.passages import passage_at, readable
 from lattice.search.candidates import Candidate, Sieve
 from lattice.search.excerpts import Sought, find_hits, fold
@@ -74,7 +74,7 @@ def _suspects(
     index: TextIndex, sieve: Sieve, identifier: str, ranked: list[Candidate]
 ) -> Iterator[Candidate]:
     """The texts with all of the identifier's words: the ranked ones in their order, then the rest."""
-    names = name_analyzer().analyze(identifier) if "_" in identifier else []
+    names = names_of(identifier)
     required = [*map(index.term, words_of(identifier)), *(index.term(name, NAMES) for name in names)]
     if not required:
         return

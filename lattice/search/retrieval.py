@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from lattice.cache.build import Cache
 from lattice.cache.catalog import Filters, Occurrence
 from lattice.cache.embedders import load_embedder
+from lattice.cache.schema import RECORD_DIGITS
 from lattice.cache.textindex import Match
 from lattice.search import lexical
 from lattice.search.candidates import Candidate, Retrieve, Sieve
@@ -101,7 +102,9 @@ class Retrieval:
 
     def _messages_in(self, episode: Summary) -> list[Occurrence]:
         catalog = self._cache.catalog
-        run = catalog.run_of_events(episode.conversation or "", episode.record or "0", episode.events)
+        run = catalog.run_of_events(
+            episode.conversation or "", episode.record or "0" * RECORD_DIGITS, episode.events
+        )
         filters = self._within_dates() if self._question.is_overview else self._options.filters
         return [event for event in catalog.events(run, filters) if event.is_prose]
 

@@ -13,6 +13,7 @@ from lattice.cache.textindex import FEATURES, NORM, Match, TextIndex, any_of
 from lattice.cache.tokens import distinct_words, words_of
 from lattice.words import STOP_WORDS
 
+_STOP_WORDS = {word.encode() for word in STOP_WORDS}
 _GRAM = 4
 _DIMENSIONS = 1 << 20
 _LONGEST_WORD = 24
@@ -21,7 +22,6 @@ _PIVOT = 50
 """Added to a vector's squared length. Plain cosine would put the shortest texts first."""
 
 
-@lru_cache(maxsize=1 << 16)
 def _features(word: str) -> str:
     """The half of a word's grams with the lowest hashes. Like words keep like halves, at half the cost."""
     if word in STOP_WORDS or len(word) > _LONGEST_WORD or not word.isalpha():
@@ -32,12 +32,17 @@ def _features(word: str) -> str:
     return "".join(f"{value:x} " for value in hashes[: (len(hashes) + 1) // 2])
 
 
+@lru_cache(maxsize=1 << 16)
+def _features_within(run: bytes) -> str:
+    return "".join(map(_features, words_of(run.decode())))
+
+
 class Hashed:
     share = 0.2
     is_dense = False
 
     def embed(self, text: str) -> Embedding:
-        features = "".join(map(_features, words_of(distinct_words(text.lower()))))
+        features = "".join(map(_features_within, distinct_words(text.lower().encode()) - _STOP_WORDS))
         return Embedding(features, round(math.sqrt(_PIVOT / (_PIVOT + features.count(" "))), 2))
 
     def nearest(
