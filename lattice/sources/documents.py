@@ -54,10 +54,11 @@ def _read_whole(data: bytes, name: str, forced: str | None) -> Iterator[Found]:
         yield from _read_concatenated(data, values, name, forced)
     elif found := find_layout(document, name, forced):
         yield from _with_fault(_conversation(data, *found, name), fault)
-    elif key := _key_of_conversations(document):
-        for pointer, begin, end in spans.select(data, start, [(key, EACH)]):
+    elif keys := _keys_of_conversations(document):
+        for pointer, begin, end in spans.select(data, start, [(key, EACH) for key in keys]):
             yield from one_of_many(data[begin:end], forced, pointer=pointer)
-        yield from [Problem(fault)] if fault and spans.value_end(data, start) is None else []
+        if fault and spans.value_end(data, start) is None:
+            yield Problem(fault)
     elif fault and (spans.value_end(data, start) is None or _MENTIONS_MESSAGES.search(data)):
         yield Problem(fault)
     else:
@@ -107,12 +108,13 @@ def _read_concatenated(
         yield Problem("the text after the last whole JSON object cannot be read")
 
 
-def _key_of_conversations(document: Any) -> str | None:
-    """The member of a wrapper, such as `{"conversations": [...]}`, that lists conversations."""
-    for key, value in fields(document).items():
-        if any(map(find_layout, array(value)[:_ELEMENTS_TO_TELL_SHAPE])):
-            return key
-    return None
+def _keys_of_conversations(document: Any) -> list[str]:
+    """The members of a wrapper, such as `{"train": [...], "test": [...]}`, that list conversations."""
+    return [
+        key
+        for key, value in fields(document).items()
+        if any(map(find_layout, array(value)[:_ELEMENTS_TO_TELL_SHAPE]))
+    ]
 
 
 def one_of_many(data: bytes, forced: str | None, *, pointer: str = "", line: int = 0) -> Iterator[Found]:

@@ -116,6 +116,7 @@ def test_a_log_may_open_in_the_middle_of_a_long_line():
     [
         (document, [("/0", 0), ("/1", 0)]),
         (lambda chats: document({"data": chats}), [("/data/0", 0), ("/data/1", 0)]),
+        (lambda chats: document({"train": chats[:1], "test": chats[1:]}), [("/train/0", 0), ("/test/0", 0)]),
         (lambda chats: b"\n" + jsonl(*chats), [("", 2), ("", 3)]),
     ],
 )
@@ -126,6 +127,14 @@ def test_a_file_of_many_conversations_is_split(wrap, places, chat):
     assert [(log.pointer, log.line) for log in reading.logs] == places
     assert list(map(json.loads, reading.bodies)) == chats
     assert reading.logs[0].identity != reading.logs[1].identity
+
+
+def test_conversations_under_keys_of_their_own_are_not_passed_over_in_silence():
+    first = {"monday": {"messages": PLAIN}}
+    assert read_bytes(document(first)).others == []
+    reading = read_bytes(document(first | {"tuesday": {"messages": PLAIN[:1]}}))
+    assert reading.said == TALK
+    assert problem(reading).warning and "only those of 'monday'" in problem(reading).reason
 
 
 def test_a_claude_ai_export_is_split():

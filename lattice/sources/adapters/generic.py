@@ -14,6 +14,7 @@ from lattice.sources.values import (
     Fields,
     array,
     decode,
+    dig,
     embedded,
     fields,
     identifier,
@@ -168,11 +169,20 @@ def layout(document: Fields) -> Layout | None:
     for key in _LISTS:
         if holds_messages(document.get(key)):
             return Layout((key, EACH), heading(document), extras=("chosen", "rejected"))
-    for key in document:
-        inner = fields(document[key])
-        if holds_messages(inner.get("messages")):
-            return Layout((key, "messages", EACH), heading({**document, **inner}))
-    return None
+    keys = [key for key, value in document.items() if holds_messages(dig(value, "messages"))]
+    if not keys:
+        return None
+    inner = heading({**document, **document[keys[0]]})
+    return Layout((keys[0], "messages", EACH), replace(inner, warning=_only_first(keys)))
+
+
+def _only_first(keys: list[str]) -> str | None:
+    if len(keys) == 1:
+        return None
+    return (
+        f"{len(keys):,} members hold messages, and only those of {keys[0][:40]!r} can be searched; "
+        "list the conversations in an array, and add that"
+    )
 
 
 ADAPTER = Adapter(parse, claims, describe, layout)
