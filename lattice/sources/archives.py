@@ -8,6 +8,7 @@ from typing import BinaryIO
 from msgspec.structs import replace
 
 from lattice.sources import limits
+from lattice.sources.companions import TOOL_RESULTS
 from lattice.sources.conversations import read_text
 from lattice.sources.documents import NO_CONVERSATION
 from lattice.sources.model import Found, Log, Problem
@@ -15,6 +16,7 @@ from lattice.sources.text import BLOCK_BYTES, Text, Unreadable, blocks_of
 
 # An export also holds images, sound and every conversation again as HTML.
 _TEXT_MEMBERS = (".json", ".jsonl", ".ndjson", ".md", ".txt", ".chat")
+_PACKED_MEMBERS = (".zip", *(text + packing for text in _TEXT_MEMBERS for packing in (".zst", ".gz")))
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError, OverflowError)
 # zstd can turn one byte into 32 KiB, and its decoder returns whatever it is fed at once.
 _ZSTD_STEP = 1024
@@ -87,7 +89,8 @@ def read_zip(file: BinaryIO, forced: str | None) -> Iterator[Found]:
         yield Problem(f"the ZIP archive is damaged or incomplete: {error}")
         return
     with archive:
-        members = sorted(filter(_is_text, archive.infolist()), key=lambda member: member.filename)
+        files = sorted(filter(_is_file, archive.infolist()), key=lambda member: member.filename)
+        members = [member for member in files if member.filename.lower().endswith(_TEXT_MEMBERS)]
         limit = limits.unpacked_limit(file.seek(0, 2))
         # zipfile gives no more of a member than its stated size, so this sum is a true bound.
         if sum(member.file_size for member in members) > limit:
@@ -100,10 +103,19 @@ def read_zip(file: BinaryIO, forced: str | None) -> Iterator[Found]:
                 yield found
         if is_barren:
             yield NO_CONVERSATION
+        yield from _left_out([member.filename for member in files])
 
 
-def _is_text(member: zipfile.ZipInfo) -> bool:
-    return member.filename.lower().endswith(_TEXT_MEMBERS) and not member.filename.startswith("__MACOSX/")
+def _is_file(member: zipfile.ZipInfo) -> bool:
+    return not member.filename.endswith("/") and not member.filename.startswith("__MACOSX/")
+
+
+def _left_out(names: list[str]) -> Iterator[Problem]:
+    """Warns of what would be read from a folder: files that are packed again, and a session's side files."""
+    unread = [name for name in names if name.lower().endswith(_PACKED_MEMBERS) or f"/{TOOL_RESULTS}/" in name]
+    if unread:
+        which = unread[0] + (f" and {len(unread) - 1:,} more" if unread[1:] else "")
+        yield Problem(f"{which} cannot be read within an archive; unpack it and add that", warning=True)
 
 
 def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, forced: str | None) -> Iterator[Found]:

@@ -233,6 +233,13 @@ def test_a_downloaded_zip_is_read_as_it_is(tmp_path):
         assert (places, reading.others) == ([("000", "/0"), ("000", "/1"), ("001", "/0")], [])
 
 
+@pytest.mark.parametrize("name", ["old.jsonl.zst", "more.ZIP", "s1/tool-results/toolu_1.txt"])
+def test_what_a_zip_cannot_give_is_named(name):
+    reading = read_bytes(zipped({"a.json": export(1), "s1/tool-results/": b"", name: b"unread"}))
+    assert len(reading.logs) == 1 and problem(reading).warning
+    assert problem(reading).reason.startswith(f"{name} cannot be read within an archive")
+
+
 def test_a_damaged_zip_is_a_problem():
     data = zipped({"a.json": export(2), "b.json": export(1)})
     assert "ZIP" in problem(read_bytes(data[:-40])).reason
