@@ -16,6 +16,8 @@ from objects_format.framing import Record, line_record
 
 _EMPTY = Unread("is empty")
 _AMID_TEXT = Unread("has other text around its JSON, such as a comment or a code fence; keep the JSON alone")
+_TAR = Unread("is a tar archive; unpack it and add that")
+_TAR_MAGIC, _TAR_MAGIC_OFFSET = (b"ustar\0", b"ustar  \0"), 257
 
 
 def read_text(text: Text, name: str, forced: str | None) -> Iterator[Found]:
@@ -32,7 +34,9 @@ def read_text(text: Text, name: str, forced: str | None) -> Iterator[Found]:
 
 
 def _read(text: Text, name: str, forced: str | None) -> Iterator[Found]:
-    if transcripts.is_transcript(text.start):
+    if text.start.startswith(_TAR_MAGIC, _TAR_MAGIC_OFFSET):  # Its files' lines would pass for one log.
+        yield _TAR
+    elif transcripts.is_transcript(text.start):
         yield transcripts.read_transcript(text.whole(), name)
     elif not detection.may_hold_json(text):
         yield NO_CONVERSATION if any(map(bytes.strip, text.blocks())) else _EMPTY

@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import tarfile
 import zipfile
 from io import BytesIO
 
@@ -245,6 +246,16 @@ def test_a_damaged_zip_is_a_problem():
     assert "ZIP" in problem(read_bytes(data[:-40])).reason
     reading = read_bytes(data[:40] + bytes(20) + data[60:])
     assert len(reading.logs) == 1 and problem(reading).reason.startswith("a.json: ")
+
+
+@pytest.mark.parametrize("form", [tarfile.PAX_FORMAT, tarfile.GNU_FORMAT])
+@pytest.mark.parametrize("mode", ["w", "w:gz"])
+def test_the_logs_in_a_tar_archive_are_not_taken_for_one(tmp_path, mode, form):
+    with tarfile.open(tmp_path / "backup", mode, format=form) as archive:
+        for name in ("a.jsonl", "b.jsonl"):
+            archive.add(write(tmp_path / name, jsonl(*PLAIN * 5)), name)
+    reading = read_bytes((tmp_path / "backup").read_bytes())
+    assert (reading.logs, reading.others) == ([], [Unread("is a tar archive; unpack it and add that")])
 
 
 class TestLimits:
