@@ -172,6 +172,18 @@ def test_two_projects_share_claude_codes_file(home, monkeypatch):
     assert list(json.loads((home / ".claude.json").read_text())["projects"]) == [(home / "a").as_posix()]
 
 
+def test_installing_codex_from_the_home_does_not_tie_every_project_to_one_store(home):
+    install("codex", everywhere=True)
+    before = tree(home)
+    install("codex")
+    assert tree(home) == before
+
+
+@pytest.mark.parametrize("host", ["claude", "pi"])
+def test_installing_from_the_home_says_that_other_folders_need_more(host):
+    assert f"`lattice install {host} --global`" in lattice("install", host).stdout.decode()
+
+
 def test_the_installed_hook_runs_from_anywhere_with_no_path(home, monkeypatch):
     project = home / "it's a $project"
     write(project / ".git/HEAD", "")

@@ -32,11 +32,18 @@ def find_project(start: Path) -> Path:
     """The nearest folder that has a store or is a git checkout, short of the home; or else `start`."""
     start = start.resolve()
     for folder in (start, *start.parents):
-        if folder == Path.home().resolve():
+        if _is_home(folder):
             break
         if (folder / STORE_NAME).is_dir() or (folder / ".git").exists():
             return folder
     return start
+
+
+def project_for(host: str) -> Path | None:
+    """The project around the working directory. None if its settings are the user's own: `~/.codex`."""
+    project = find_project(Path.cwd())
+    is_global = host == "codex" and _is_home(project) and codex_home() == Path.home() / ".codex"
+    return None if is_global else project
 
 
 def files_of(host: str, scope: Scope) -> list[File]:
@@ -52,7 +59,11 @@ def next_steps(host: str, scope: Scope) -> list[str]:
         steps.append(f"Trust this project when {HOSTS[host]} asks, or it ignores .{host}/.")
     if host == "codex":
         steps.append(CODEX_TRUST)
-    if scope.project:
+    if scope.project and _is_home(scope.project):
+        steps.append(
+            f"This is for your home folder. For every project, run `lattice install {host} --global`."
+        )
+    elif scope.project:
         steps.append("These settings name paths on this machine, so do not commit them.")
     return steps
 
@@ -103,6 +114,10 @@ def _hooks(host: str, scope: Scope, after_tools: Sequence[str], exit_seconds: in
     timeouts = dict.fromkeys(after_tools, _TOOL_SECONDS)
     timeouts |= {"Stop": _IMPORT_SECONDS, "PreCompact": _IMPORT_SECONDS, "SessionEnd": exit_seconds}
     return [Hook(host, event, _named(scope), timeout) for event, timeout in timeouts.items()]
+
+
+def _is_home(folder: Path) -> bool:
+    return folder == Path.home().resolve()
 
 
 def _named(scope: Scope) -> str | None:

@@ -13,7 +13,7 @@ from lattice.hosts.mcp_settings import STORE_VARIABLE
 from lattice.hosts.setup.changes import Change, empty_folder_above, read_text, refusing
 from lattice.hosts.setup.entries import SERVER
 from lattice.hosts.setup.files import File, Prior
-from lattice.hosts.setup.hosts import Scope, files_of, find_project, next_steps
+from lattice.hosts.setup.hosts import Scope, files_of, next_steps, project_for
 from lattice.store import location
 from objects_format.ids import content_id
 
@@ -39,7 +39,7 @@ class Plan(Struct, frozen=True, kw_only=True):
 
 def plan_install(host: str, *, everywhere: bool = False, store: Path | None = None) -> Plan:
     """For the project around the working directory, or `everywhere`. A store is made if there is none."""
-    project = None if everywhere else find_project(Path.cwd())
+    project = None if everywhere else project_for(host)
     named = store or os.environ.get(STORE_VARIABLE)
     path = location.resolve_store(Path(named)) if named else _usual_store(project)
     creates_store = not named and not path.exists()
@@ -58,7 +58,7 @@ def plan_install(host: str, *, everywhere: bool = False, store: Path | None = No
 
 
 def plan_uninstall(host: str, *, everywhere: bool = False) -> Plan:
-    scope = Scope(None if everywhere else find_project(Path.cwd()))
+    scope = Scope(None if everywhere else project_for(host))
     steps = [_uninstall_from(file) for file in reversed(files_of(host, scope))]
     return Plan(changes=[change for change, _ in steps], notes=[note for _, note in steps])
 
