@@ -12,6 +12,7 @@ import pytest
 from lattice import LatticeError, Store
 from lattice.hosts import HOSTS
 from lattice.hosts.diagnosis import host_checks
+from lattice.hosts.mcp_settings import mcp_config
 from lattice.hosts.setup import json_text
 from lattice.hosts.setup.plans import plan_install, plan_uninstall
 from tests.support import has, lattice, write
@@ -121,6 +122,23 @@ def test_servers_that_the_user_wrote_keep_their_meaning(store, text):
     assert server["command"] == sys.executable and ("/logs" in server["env"].values()) == ("/logs" in text)
     uninstall("codex")
     assert tomllib.loads(CODEX.read_text()) == tomllib.loads(text)
+
+
+@pytest.mark.parametrize("host", ["claude", "codex"])
+def test_uninstall_leaves_a_server_that_install_did_not_add(store, home, host):
+    write(home / ".claude.json", json.dumps(mcp_config(store.path, ["/logs"])))
+    write(home / ".claude/settings.json", '{"permissions": {"allow": ["mcp__lattice"]}}')
+    write(home / CODEX, '[mcp_servers.lattice]\ncommand = "lattice-mcp"\n')
+    before = tree(home)
+    uninstall(host, everywhere=True)
+    assert tree(home) == before
+
+
+def test_uninstall_takes_its_server_when_the_hooks_are_gone(store, home):
+    install("claude")
+    CLAUDE.unlink()
+    uninstall("claude")
+    assert not (home / ".claude.json").exists()
 
 
 @pytest.mark.parametrize(

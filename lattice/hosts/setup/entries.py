@@ -104,6 +104,11 @@ class Server(Struct, frozen=True):
             del look_up(document, self.place)[SERVER_NAME]
             _prune(document, self.place)
 
+    def is_pasted(self, document: Fields) -> bool:
+        """Whether it is there without the keys that `install` sets and `init` does not print."""
+        server = fields(look_up(document, (*self.place, SERVER_NAME)))
+        return bool(self.launches(document)) and not self.entry.keys() - {"env"} <= server.keys()
+
     def launches(self, document: Fields) -> list[Launch]:
         server = fields(look_up(document, (*self.place, SERVER_NAME)))
         words = [str(word) for word in (server.get("command"), *_as_list(server.get("args")))]

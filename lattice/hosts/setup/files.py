@@ -82,6 +82,9 @@ class Settings(Struct, frozen=True):
         document = self.parse(text)
         return {e.name: e.launches(document) for e in self.entries if not isinstance(e, Permission)}
 
+    def has_pasted_server(self, text: str | None) -> bool:
+        return any(isinstance(entry, Server) and entry.is_pasted(self.parse(text)) for entry in self.entries)
+
     @property
     def _syntax(self) -> ModuleType:
         return toml_text if self.path.suffix == ".toml" else json_text

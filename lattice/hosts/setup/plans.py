@@ -12,7 +12,7 @@ from lattice.errors import StoreNotFound
 from lattice.hosts.mcp_settings import STORE_VARIABLE
 from lattice.hosts.setup.changes import Change, empty_folder_above, read_text, refusing
 from lattice.hosts.setup.entries import SERVER
-from lattice.hosts.setup.files import File, Prior
+from lattice.hosts.setup.files import File, Prior, Settings
 from lattice.hosts.setup.hosts import Scope, files_of, next_steps, project_for
 from lattice.store import location
 from objects_format.ids import content_id
@@ -59,7 +59,10 @@ def plan_install(host: str, *, everywhere: bool = False, store: Path | None = No
 
 def plan_uninstall(host: str, *, everywhere: bool = False) -> Plan:
     scope = Scope(None if everywhere else project_for(host))
-    steps = [_uninstall_from(file) for file in reversed(files_of(host, scope))]
+    files = files_of(host, scope)[::-1]
+    if not any(map(_has_hooks, files)) and any(map(_has_pasted_server, files)):
+        return Plan(changes=list(map(_kept, files)), notes=[])
+    steps = [_uninstall_from(file) for file in files]
     return Plan(changes=[change for change, _ in steps], notes=[note for _, note in steps])
 
 
@@ -81,6 +84,16 @@ def _has_hooks(file: File) -> bool:
     """A server alone may be one that the user pasted from `init`, and that is theirs to keep."""
     with refusing(file.path):
         return any(found for name, found in file.launches(read_text(file.path)).items() if name != SERVER)
+
+
+def _has_pasted_server(file: File) -> bool:
+    with refusing(file.path):
+        return isinstance(file, Settings) and file.has_pasted_server(read_text(file.path))
+
+
+def _kept(file: File) -> Change:
+    text = read_text(file.path)
+    return Change(file.path, file.holds, text, text)
 
 
 def _install_in(file: File, is_first: bool) -> tuple[Change, Change]:
