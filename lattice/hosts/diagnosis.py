@@ -43,6 +43,8 @@ def _host(host: str, project: Path | None, store: Path) -> list[Check]:
     checks = _examine(name, files, store if project else None, fix)
     if len(checks) == len(files) and all(check.ok for check in checks):
         checks += _obstacles(host, name, files[-1], project, fix)
+    elif len(checks) == 1 and checks[0].ok:  # By choice, or because `git clean` took the hooks.
+        checks = [Check(name, True, f"{checks[0].detail}, but no hooks in {files[-1].path} to save sessions")]
     return checks
 
 

@@ -241,6 +241,13 @@ def test_doctor_finds_what_has_gone_wrong(store, host, path, old, new, cause):
     assert [cause in fault for fault in faults(store)] == [True]
 
 
+def test_doctor_says_when_only_the_server_is_left(store):
+    install("claude")
+    CLAUDE.unlink()
+    (check,) = host_checks(store.path)
+    assert check.ok and f"no hooks in {CLAUDE.absolute()}" in check.detail
+
+
 def test_installing_again_mends_a_moved_interpreter(store):
     install("claude")
     healthy = CLAUDE.read_text()
