@@ -167,14 +167,14 @@ class Memory:
             self._store = self._store or Store(self._path)
             yield self._store
 
-    def _to_import(self, path: str) -> Sequence[str | Path]:
+    def _to_import(self, path: str) -> Sequence[Path]:
         if not self._roots:
             raise InvalidArgument(
                 "This server may import nothing.", f"The user can list folders in {ROOTS_VARIABLE}."
             )
         if "\0" in path:
             raise InvalidArgument("A path cannot hold a NUL character.")
-        return [os.path.expanduser(path)] if path else self._roots  # noqa: PTH111 (Path's can raise.)
+        return [_expanded(path)] if path else self._roots
 
     def _describe_roots(self) -> str:
         return f"The allowed roots are {', '.join(map(str, self._roots))}."
@@ -208,7 +208,12 @@ def build_server(memory: Memory) -> MCPServer:
 def allowed_roots() -> list[Path]:
     """An empty entry is passed over: as a path it would allow the working directory."""
     entries = os.environ.get(ROOTS_VARIABLE, "").split(os.pathsep)
-    return [Path(entry).expanduser().absolute() for entry in entries if entry.strip()]
+    return [_expanded(entry).absolute() for entry in entries if entry.strip()]
+
+
+def _expanded(path: str) -> Path:
+    """`Path.expanduser` raises at `~logs`, which names no user."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def serve(path: Path | None) -> None:

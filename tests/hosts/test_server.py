@@ -159,3 +159,9 @@ def test_the_roots_come_from_the_environment_alone(store, home, monkeypatch):
     assert allowed_roots() == []
     monkeypatch.setenv("LATTICE_ALLOWED_ROOTS", os.pathsep.join(["", "~/a", " ", str(home / "b")]))
     assert allowed_roots() == [home / "a", home / "b"]
+
+
+def test_a_mistyped_root_is_named_and_does_not_stop_the_server(store, monkeypatch):
+    monkeypatch.setenv("LATTICE_ALLOWED_ROOTS", "~chat-exports")
+    result = call(store, "memory_sync", allowed_roots())
+    assert result.is_error and "~chat-exports" in text(result)
