@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -188,6 +189,14 @@ def test_the_command_exits_0_with_no_store_and_when_called_wrongly(arguments):
     payload = {"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_response": shell(LONG)}
     done = lattice("hook", *arguments, stdin=json.dumps(payload))
     assert done.stdout == b"" and done.stderr.startswith(b"warning: ")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_the_command_exits_0_when_its_reply_cannot_be_written(monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    command = [sys.executable, "-m", "lattice", "hook", "claude", "--json"]
+    with Path("/dev/full").open("wb") as full:
+        assert subprocess.run(command, input=b"{}", stdout=full).returncode == 0
 
 
 @pytest.mark.parametrize("host", ["claude", "pi"])

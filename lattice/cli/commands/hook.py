@@ -1,5 +1,5 @@
+import os
 import sys
-from contextlib import suppress
 
 import click
 
@@ -38,5 +38,11 @@ def command(host: str, as_json: bool) -> None:
     for warning in answered.warnings:
         output.warn(warning)
     if answered.reply or as_json:
-        with suppress(OSError):
-            output.write((answered.reply or b"{}") + b"\n")
+        _reply(answered.reply or b"{}")
+
+
+def _reply(document: bytes) -> None:
+    try:
+        output.write(document + b"\n")
+    except OSError:  # What stays in the buffer would fail again on the way out, with status 2.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
