@@ -89,7 +89,7 @@ def _integrity(repository: Repository) -> list[Check]:
     report = verify(repository, sources=False)
     if not report.ok:
         first = report.problems[0]
-        detail = f"{plural(len(report.problems), 'problem')}, the first in {first.detail}"
+        detail = f"{plural(len(report.problems), 'problem')}; the first: {first.detail}"
         return [Check("integrity", False, detail, f"{first.hint} `lattice verify` lists them all.")]
     index = (
         Check("index", False, "made by an older lattice", REINDEX)
