@@ -61,13 +61,15 @@ def resolve_conversation(cache: Cache, name: str) -> NamedConversation:
     assert conversation is not None
     if not version:
         return NamedConversation(conversation, conversation.newest)
-    numbered = dict(enumerate(reversed(conversation.newest_first), 1))
-    if version.isascii() and version.isdigit() and int(version) in numbered:
-        return NamedConversation(conversation, numbered[int(version)])
-    versions = {
-        f"version {v.id}": v for v in numbered.values() if v.id.startswith(version) and len(version) >= 4
-    }
-    return NamedConversation(conversation, only(version, versions, f"No version of {found[:12]}"))
+    return NamedConversation(conversation, _version(conversation, version))
+
+
+def _version(conversation: StoredConversation, name: str) -> Version:
+    versions = conversation.newest_first[::-1]
+    if re.fullmatch("[0-9]{1,18}", name) and 1 <= int(name) <= len(versions):
+        return versions[int(name) - 1]
+    found = {f"version {v.id}": v for v in versions if len(name) >= 4 and v.id.startswith(name)}
+    return only(name, found, f"No version of {conversation.id[:12]}")
 
 
 def _observation(cache: Cache, prefix: str) -> NamedArtifact:

@@ -1,11 +1,12 @@
-"""Names of snapshots: `HEAD`, a tag or a prefix of an id, each perhaps with `~N` after it."""
+"""Names of snapshots: `HEAD`, a tag or a prefix of an id, each perhaps with git's `~N` or `^N` after it."""
 
 import re
-from collections.abc import Mapping
-from itertools import islice
+from collections.abc import Iterator, Mapping
+from itertools import islice, repeat
 from typing import TypeVar
 
 from lattice.errors import NameNotFound
+from lattice.phrases import plural
 from lattice.store.refs import MAIN
 from lattice.store.repository import Repository
 from lattice.store.snapshots import Commit, read_commit, walk
@@ -13,6 +14,7 @@ from lattice.store.snapshots import Commit, read_commit, walk
 T = TypeVar("T")
 
 SHORTEST_PREFIX = 7
+_STEP = r"([~^])([0-9]{0,9})"
 
 
 def resolve_snapshot(repository: Repository, name: str) -> Commit:
@@ -21,11 +23,12 @@ def resolve_snapshot(repository: Repository, name: str) -> Commit:
 
 
 def find_snapshots(repository: Repository, name: str) -> list[Commit]:
-    base, *steps = name.replace("^", "~").split("~")
-    if not all(re.fullmatch(r"[0-9]{0,9}", step) for step in steps):
+    parts = re.fullmatch(rf"(?P<base>[^~^]*)(?P<steps>(?:{_STEP})*)", name)
+    if not parts:
         return []
-    count = sum(int(step or 1) for step in steps)
-    return [_ancestor(repository, commit, count, name) for commit in _by_name(repository, base)]
+    return [
+        _ancestor(repository, start, parts["steps"], name) for start in _by_name(repository, parts["base"])
+    ]
 
 
 def _by_name(repository: Repository, name: str) -> list[Commit]:
@@ -43,14 +46,28 @@ def _by_name(repository: Repository, name: str) -> list[Commit]:
     return [c for c in history if c.snapshot.id.startswith(prefix) or c.name.startswith(prefix.encode())]
 
 
-def _ancestor(repository: Repository, commit: Commit, count: int, name: str) -> Commit:
-    for step in range(count):
-        if not commit.snapshot.parents:
-            raise NameNotFound(
-                f"There is no {name}: history goes back only {step} from there.", "See `lattice log`."
+def _ancestor(repository: Repository, commit: Commit, steps: str, name: str) -> Commit:
+    for done, choice in enumerate(_parent_choices(steps)):
+        parents = commit.snapshot.parents
+        if choice >= len(parents):
+            reason = (
+                f"that snapshot has only {plural(len(parents), 'parent')}"
+                if parents
+                else f"history goes back only {done} from there"
             )
-        commit = read_commit(repository.objects, commit.snapshot.parents[0])
+            raise NameNotFound(f"There is no {name}: {reason}.", "See `lattice log`.")
+        commit = read_commit(repository.objects, parents[choice])
     return commit
+
+
+def _parent_choices(steps: str) -> Iterator[int]:
+    """Which parent to go to each time, from 0: `~N` is the first N times, and `^N` the Nth once."""
+    for sign, digits in re.findall(_STEP, steps):
+        number = int(digits or 1)
+        if sign == "~":
+            yield from repeat(0, number)
+        elif number:
+            yield number - 1
 
 
 def only(name: str, candidates: Mapping[str, T], nothing: str) -> T:

@@ -3,8 +3,8 @@ import json
 import pytest
 from blake3 import blake3
 
-from lattice import InvalidArgument, NameNotFound
-from tests.support import claude_log, has, jsonl, say, write
+from lattice import InvalidArgument, NameNotFound, Store
+from tests.support import claude_log, git, has, jsonl, say, write
 
 
 def test_a_record_with_neighbours_across_chunks(store):
@@ -28,6 +28,26 @@ def test_snapshots_by_every_name(store):
     assert all(store.show(name) == first for name in ("v1", "HEAD~1", "HEAD^", first.id[:7], f"{second.id}~"))
     assert (first.tags, first.host, first.stat.conversations_added) == (["v1"], "laptop", 1)
     assert store.log(store.search("one").results[0].conversation, stat=True) == [first]
+
+
+def test_a_caret_chooses_a_parent_as_in_git(store, home):
+    say(store, "s1", "one")
+    say(store, "s2", "two")
+    with Store.init(home / "other") as other:
+        say(other, "s3", "three")
+    store.add_remote("origin", str(other.path))
+    store.pull()
+    for name in ("HEAD^0", "HEAD^1", "HEAD^2", "HEAD^^", "HEAD^~1", "HEAD~2"):
+        assert store.show(name).commit == git(store.path, "rev-parse", name).decode().strip()
+    with pytest.raises(NameNotFound, match="only 2 parents"):
+        store.show("HEAD^3")
+
+
+def test_a_version_that_is_not_there(store):
+    say(store, "s1", "one")
+    for version in ("2", "9" * 5000):
+        with pytest.raises(NameNotFound, match="No version"):
+            store.show(f"{store.ls()[0].id}@{version}")
 
 
 @pytest.mark.parametrize(
