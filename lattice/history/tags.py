@@ -76,7 +76,7 @@ def looks_like_an_id(name: str) -> bool:
 
 
 def _check_name(repository: Repository, name: str) -> None:
-    if Cleaner(secrets=repository.erasures().secrets).clean_text(ascii(name)) != ascii(name):
+    if Cleaner(secrets=repository.erasures().secrets).clean_text(name) != name:
         raise InvalidArgument("That name holds a secret.", "Choose another.")
     if looks_like_an_id(name):
         raise InvalidArgument(

@@ -43,6 +43,13 @@ def test_a_name_cannot_hold_a_secret(store):
         store.tag("ghp_" + "aB3xY9" * 6)
 
 
+def test_nor_one_that_was_redacted_in_any_script(store):
+    store.redact("grünkohl-4417")
+    say(store, "s", "hello")
+    with pytest.raises(InvalidArgument, match="secret"):
+        store.tag("with-grünkohl-4417")
+
+
 def test_tags_travel_clash_and_stay_deleted(machine, hub):
     laptop, desktop = machine("laptop", hub), machine("desktop", hub)
 
