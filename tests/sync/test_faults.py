@@ -137,6 +137,31 @@ def test_a_remote_that_rejects_the_push(machine, hub, url):
     assert refs(hub) == b"" and laptop.status().remotes[0].ahead == 1
 
 
+SETBACKS = {
+    "every ref lost": lambda path: (path / "packed-refs").unlink(),
+    "history wound back": lambda path: git(path, "update-ref", "refs/heads/main", "HEAD~1"),
+    "the removals lost": lambda path: git(path, "update-ref", "-d", "refs/lattice/removals"),
+    "the tags lost": lambda path: git(path, "update-ref", "-d", "refs/lattice/tags"),
+}
+
+
+@pytest.mark.parametrize("setback", SETBACKS)
+def test_a_store_that_has_lost_what_it_pushed_gets_it_back_before_it_may_push(machine, hub, setback):
+    laptop = machine("laptop", hub)
+    say(laptop, "a", "the first")
+    say(laptop, "b", "the second")
+    laptop.tag("v1")
+    laptop.redact("tangerine-4417")
+    laptop.push()
+    SETBACKS[setback](laptop.path)
+    say(laptop, "c", "the third")
+    with pytest.raises(Declined, match="not merged"):
+        laptop.push()
+    assert laptop.pull().changed and laptop.push().changed
+    clone = machine("clone", clone=hub)
+    assert len(clone.ls()) == 3 and clone.tags() and clone.put("tangerine-4417").redactions == 1
+
+
 def test_a_locked_ref_is_named(machine, hub):
     laptop = machine("laptop", hub)
     say(laptop, "s", "hello")

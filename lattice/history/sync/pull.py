@@ -61,7 +61,7 @@ def pull_from(
     survey = Survey(repository)
     repair = restore(repository, transport, survey.flawed) if survey.finds_damage() else None
     commit_pending(repository)
-    known = tracking.recall(repository, remote, url)
+    known = tracking.last_merged(repository, remote, url)
     offer = transport.fetch(haves(repository, known), settled(repository, known))
     merged, now = _merge(repository, offer, known, url, prune=prune, message=f"Merge {remote}")
     tracking.remember(repository, remote, now)

@@ -37,7 +37,7 @@ def push(repository: Repository, remote: str) -> PushReport:
         commit_pending(repository)
         # The state commit is dropped with this pack: in a store, nothing would lead to it.
         with repository.objects.writing():
-            plan = _Plan(repository, remote, tracking.recall(repository, remote, url))
+            plan = _Plan(repository, remote, tracking.last_merged(repository, remote, url))
             sent = transport.push(plan)
     known = tracking.describe(repository.objects, url, plan.state, plan.tips)
     tracking.remember(repository, remote, known)

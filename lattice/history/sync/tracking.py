@@ -15,7 +15,7 @@ from lattice.store.files import ensure_directory, read_if_present, write_atomica
 from lattice.store.objects import Objects
 from lattice.store.refs import ObjectId
 from lattice.store.repository import Repository
-from lattice.store.snapshots import Commit, read_commit
+from lattice.store.snapshots import Commit, read_commit, walk
 from objects_format import codec
 from objects_format.errors import FormatError
 
@@ -125,6 +125,25 @@ def recall(repository: Repository, name: str, url: str) -> Tracking | None:
         known = codec.decode(read_if_present(_path(repository, name)) or b"", Tracking)
         return known if known.url == url else None
     return None
+
+
+def last_merged(repository: Repository, name: str, url: str) -> Tracking | None:
+    """As `recall`, provided that the store still has what it merged.
+
+    Its refs may since have been lost, or wound back with plain git. Trusting the file then would let
+    a pull find nothing to do, and a push take the same things from the remote.
+    """
+    known, ours = recall(repository, name, url), local_tips(repository)
+    if known is None or (known.removals and not ours.removals) or (known.tags and not ours.tags):
+        return None
+    return known if known.snapshot is None or _accounts_for(repository, ours.head, known.snapshot) else None
+
+
+def _accounts_for(repository: Repository, head: ObjectId | None, snapshot_id: str) -> bool:
+    return (
+        any(commit.snapshot.id == snapshot_id for commit in walk(repository.objects, head))
+        or snapshot_id in repository.removals("expired_snapshots").expired_snapshots
+    )
 
 
 def remember(repository: Repository, name: str, known: Tracking) -> None:
