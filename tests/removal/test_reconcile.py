@@ -1,10 +1,16 @@
+import json
 import os
 import shutil
 
 import pytest
 
+from lattice import Store
+from lattice.derive.transaction import transaction
 from lattice.errors import Declined, StoreTooNew
 from lattice.history.removal import reconcile, scrubber
+from lattice.history.removal.removal import Removal
+from lattice.history.revisions import resolve_snapshot
+from lattice.store.refs import Refs
 from tests.removal.support import (
     JANUARY,
     JUNE,
@@ -13,10 +19,22 @@ from tests.removal.support import (
     at,
     conversation_of,
     files,
+    opened,
     snapshot_ids,
     tree,
 )
-from tests.support import assert_sound, claude_log, git, has, holds, say, tool_result, write
+from tests.support import (
+    assert_sound,
+    canonical,
+    claude_log,
+    git,
+    has,
+    holds,
+    lattice,
+    say,
+    tool_result,
+    write,
+)
 
 TOKEN = "ghp_" + "Zq7Lm2Xv9Rt4" * 3
 
@@ -197,3 +215,54 @@ def test_a_rescan_by_newer_rules_asks_for_an_upgrade(laptop, desktop, home, monk
         laptop.redact(rescan=True)
     with pytest.raises(StoreTooNew):
         send(laptop, desktop)
+
+
+@pytest.mark.parametrize("left_out", ["conversation", "version", "observation"])
+def test_a_later_snapshot_cannot_take_anything_by_leaving_it_out(laptop, desktop, left_out):
+    say(laptop, "a", "the walrus")
+    say(laptop, "a", "the walrus", "and the carpenter")
+    result = laptop.put("the oysters")
+    send(laptop, desktop)
+    with opened(laptop) as repository, transaction(repository) as change:
+        name = conversation_of(laptop, "walrus")
+        if left_out == "conversation":
+            change.draft.remove_conversation(name)
+        elif left_out == "version":
+            first = repository.contents(resolve_snapshot(repository, "HEAD~2"))
+            change.draft.set_conversation(first.conversation(name))
+        else:
+            change.draft.remove_observation(result.observation)
+            change.draft.set_artifact(result.artifact, None)
+        change.commit("Leave something out")
+    send(laptop, desktop)
+    assert has(desktop, "the carpenter") and has(desktop, "the oysters")
+    assert_sound(desktop)
+
+
+def test_a_clone_of_a_store_in_mid_removal_does_not_pair_the_new_list_with_the_old_history(
+    laptop, home, monkeypatch
+):
+    say(laptop, "a", f"it is {SECRET}")
+    get = Refs.get
+
+    def redact_after_the_first_read(refs, name):
+        value = get(refs, name)
+        if refs._store == laptop.path:
+            monkeypatch.setattr(Refs, "get", get)
+            laptop.redact(SECRET)
+        return value
+
+    monkeypatch.setattr(Removal, "clean_up", lambda self: None)
+    monkeypatch.setattr(Refs, "get", redact_after_the_first_read)
+    with Store.clone(str(laptop.path), home / "clone") as clone:
+        assert has(clone, "it is") and not holds(clone.path, SECRET)
+
+
+def test_a_title_cannot_add_lines_to_what_the_user_is_asked(laptop, desktop, home):
+    document = json.loads(canonical("c", {"role": "user", "content": "hello"}))
+    laptop.add(write(home / "c.json", json.dumps(document | {"title": "Plans\nand nothing else"})))
+    send(laptop, desktop)
+    printed = lattice("--store", laptop.path, "forget", "--yes", laptop.ls()[0].id).stdout.decode()
+    with pytest.raises(Declined) as declined:
+        send(laptop, desktop)
+    assert all("Plans and nothing else" in text for text in (printed, declined.value.message))

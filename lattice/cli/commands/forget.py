@@ -5,7 +5,7 @@ import click
 from lattice.cli import output
 from lattice.cli.consent import confirm, consent_options, require_terminal
 from lattice.cli.context import common_options, open_store
-from lattice.history.removal.forget import ForgetReport
+from lattice.history.removal.forget import ForgetReport, Titled
 from lattice.phrases import plural
 
 
@@ -37,12 +37,16 @@ def command(names: tuple[str, ...], dry_run: bool, yes: bool, as_json: bool) -> 
 
 
 def _lines(report: ForgetReport) -> Iterator[str]:
-    yield from (f"conversation {output.short(gone.id)} {gone.title}" for gone in report.conversations)
+    yield from (f"conversation {_described(gone)}" for gone in report.conversations)
     yield from (f"artifact     {output.short(artifact)}" for artifact in report.artifacts)
     yield _summary(report)
     if report.forks:
         yield "These replay some of its messages, and stay unless you forget them too:"
-        yield from (f"  {output.short(fork.id)} {fork.title}" for fork in report.forks)
+        yield from (f"  {_described(fork)}" for fork in report.forks)
+
+
+def _described(conversation: Titled) -> str:
+    return " ".join([output.short(conversation.id), *conversation.title.split()])
 
 
 def _summary(report: ForgetReport) -> str:

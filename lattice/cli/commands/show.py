@@ -5,7 +5,7 @@ import click
 
 from lattice.cli import output, render
 from lattice.cli.context import common_options, exit_with, open_store
-from lattice.cli.output import paint, safe, short
+from lattice.cli.output import inline, paint, safe, short
 from lattice.errors import InvalidArgument
 from lattice.history.show import Transcript, Window
 from lattice.phrases import size
@@ -86,7 +86,7 @@ def _heading(window: Window) -> Iterator[str]:
 
 def _transcript(transcript: Transcript) -> Iterator[str]:
     yield paint(f"conversation {transcript.id}", "yellow")
-    yield f"Title:   {safe(transcript.title)}"
+    yield f"Title:   {inline(transcript.title)}"
     yield f"Agent:   {transcript.agent}"
     yield from (f"Source:  {render.path(source)}" for source in transcript.sources)
     if len(transcript.versions) > 1:

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from lattice.derive.draft import union
 from lattice.errors import Declined
 from lattice.history.removal.sieve import Sieve
-from lattice.history.removal.trees import changed_conversations, changed_observations
+from lattice.history.removal.trees import changed_conversations, changed_observations, lacks
 from lattice.phrases import plural
 from lattice.store.contents import Contents, StoredConversation
 from objects_format.ledgers import Removals
@@ -62,7 +61,8 @@ def count_losses(
     for name, ours in changed_conversations(before, after):
         if ours and name in removals.forgotten_conversations:
             losses.forgotten_conversations.append(_describe(ours, sieve))
-        elif ours and len(sieve.kept_versions(ours)) < len(ours.versions) and _lacks(after, ours):
+        elif ours and len(sieve.kept_versions(ours)) < len(ours.versions) and lacks(after, ours):
+            # Where the log has since grown, an expired version is no loss.
             losses.expired_conversations.append(_describe(ours, sieve))
     for name, observation in changed_observations(before, after):
         if observation and not after.observations.get(name):
@@ -73,11 +73,6 @@ def count_losses(
     return losses
 
 
-def _lacks(contents: Contents, conversation: StoredConversation) -> bool:
-    """An expired version is no loss where the log has since grown."""
-    there = contents.conversation(conversation.id)
-    return there is None or union(there, conversation).versions.keys() != there.versions.keys()
-
-
 def _describe(conversation: StoredConversation, sieve: Sieve) -> str:
-    return f"conversation {conversation.id[:10]} {sieve.scrubber.label(conversation.newest.title)}".rstrip()
+    title = sieve.scrubber.label(conversation.newest.title)
+    return " ".join(["conversation", conversation.id[:10], *title.split()])

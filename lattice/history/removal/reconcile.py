@@ -13,7 +13,7 @@ from lattice.history.removal.protection import Protection
 from lattice.history.removal.publishing import Proposal, State, local_state
 from lattice.history.removal.rewriting import Rewrite
 from lattice.history.removal.sieve import Sieve
-from lattice.history.removal.trees import expiring_versions, joined, passes
+from lattice.history.removal.trees import covers, expiring_versions, joined, passes
 from lattice.redaction import Cleaner
 from lattice.store.contents import Contents
 from lattice.store.packs import PackWriter
@@ -138,7 +138,9 @@ class _Sides:
         if not passes(sieve, self.trees[1], since=self.trees[0]):
             return None
         if our_head not in only_ours:
-            return _Merge([their_head], self.trees[1], len(only_theirs), self._union)
+            # Only a removal may take anything, so their snapshots are not trusted to hold all of ours.
+            contents = self.trees[1] if covers(self.trees[1], self.trees[0]) else joined(*self.trees)
+            return _Merge([their_head], contents, len(only_theirs), self._union)
         return _Merge([our_head, their_head], joined(*self.trees), len(only_theirs), self._union)
 
     def rewritten(self) -> _Merge:

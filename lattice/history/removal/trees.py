@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from lattice.derive.draft import Draft
+from lattice.derive.draft import Draft, union
 from lattice.history.removal.sieve import Seen, Sieve, artifact_blob
 from lattice.store.contents import Contents, StoredConversation
 from lattice.store.refs import ObjectId
@@ -84,6 +84,19 @@ def passes(sieve: Sieve, contents: Contents, since: Contents) -> bool:
         sieve.observation(stored, contents) == Seen(stored, artifact_blob(contents, stored))
         for stored in observations
     )
+
+
+def covers(new: Contents, old: Contents) -> bool:
+    """Whether `new` has every record and observation that `old` has."""
+    conversations = (stored for _, stored in changed_conversations(old, new) if stored)
+    observations = (blob for _, _, blob in new.observations.changes_since(old.observations))
+    return all(observations) and not any(lacks(new, stored) for stored in conversations)
+
+
+def lacks(contents: Contents, conversation: StoredConversation) -> bool:
+    """Whether the conversation has a version that would stay if it were merged into `contents`."""
+    there = contents.conversation(conversation.id)
+    return there is None or union(there, conversation).versions.keys() != there.versions.keys()
 
 
 def joined(ours: Contents, theirs: Contents) -> Contents:

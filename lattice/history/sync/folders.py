@@ -52,7 +52,15 @@ class _Folder:
 
 class OtherStore(_Folder):
     def fetch(self, haves: list[ObjectId], skip: Collection[ObjectId]) -> Offer:
-        return Offer(store_refs(Refs(self._path)), PackedSource(self._objects), has_other_refs=False)
+        return Offer(self._steady_refs(), PackedSource(self._objects), has_other_refs=False)
+
+    def _steady_refs(self) -> dict[str, ObjectId]:
+        """They are read one by one, and a removal in between would pair its list with the old history."""
+        refs = Refs(self._path)
+        found = store_refs(refs)
+        while (again := store_refs(refs)) != found:
+            found = again
+        return found
 
     def push(self, plan: Plan) -> int:
         raise not_for_pushing()

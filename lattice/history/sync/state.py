@@ -17,7 +17,6 @@ from objects_format.errors import FormatError, FormatTooNew
 
 STATE_REF = "refs/lattice/store"
 STORE_REFS = (refs.MAIN, refs.REMOVALS, refs.TAGS)
-"""History comes first, so that a reader who races a removal sees the newer removal list."""
 
 Reader = Callable[[ObjectId], tuple[int, bytes]]
 
