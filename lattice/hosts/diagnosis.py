@@ -49,7 +49,7 @@ def _host(host: str, project: Path | None, store: Path) -> list[Check]:
 
 
 def _examine(name: str, files: list[File], store: Path | None, fix: str) -> list[Check]:
-    """A check for each file. None if lattice is in none, and only the server's if the user has only that."""
+    """A check for each file. The last holds the hooks; without those, only files that have lattice count."""
     found: list[tuple[File, dict[str, list[Launch]]]] = []
     for file in files:
         try:
@@ -58,7 +58,8 @@ def _examine(name: str, files: list[File], store: Path | None, fix: str) -> list
             if any(_mentions_lattice(each.path) for each in files):
                 return [Check(name, False, f"{file.path} cannot be read: {error}", "Correct that file.")]
             return []
-    if not any(found[-1][1].values()):
+    _, hooks = found[-1]
+    if not any(hooks.values()):
         found = [(file, launches) for file, launches in found if any(launches.values())]
     return [_check(name, file, launches, store, fix) for file, launches in found]
 

@@ -31,10 +31,9 @@ def _zstd_frames(blocks: Iterable[bytes]) -> Iterator[bytes]:
     import zstandard
 
     frame = zstandard.ZstdDecompressor().decompressobj()
+    steps = (block[at : at + _ZSTD_STEP] for block in blocks for at in range(0, len(block), _ZSTD_STEP))
     try:
-        for data in (
-            block[at : at + _ZSTD_STEP] for block in blocks for at in range(0, len(block), _ZSTD_STEP)
-        ):
+        for data in steps:
             while data:
                 frame = zstandard.ZstdDecompressor().decompressobj() if frame.eof else frame
                 yield frame.decompress(data)

@@ -86,9 +86,8 @@ def with_neighbours(log: Log, path: Path, neighbours: Neighbours) -> Log:
     if log.agent == "claude":
         return replace(log, sides=_tool_results(path.stem, neighbours))
     if log.agent == "kiro" and path.suffix == ".jsonl":
-        return _with_sidecar(
-            log, "session.json" if path.stem == "messages" else f"{path.stem}.json", neighbours
-        )
+        sidecar = "session.json" if path.stem == "messages" else f"{path.stem}.json"
+        return _with_sidecar(log, sidecar, neighbours)
     if log.agent == "cursor" and path.parent.name == "subagents":
         parent = uuid_in(path.parent.parent.name)
         return replace(log, parent=(parent,) if parent else None)

@@ -27,9 +27,8 @@ def read_transcript(data: bytes, name: str) -> Log:
     session = None if export else uuid_in(name)
     heading = Heading(identity=known_as(session), title=title or None, session=session)
     label = title or name  # Each export of one chat may be saved under another name.
-    return new_log(
-        "cursor", heading, by_opening("cursor", label, records_of(pieces)) or (label,), pieces=pieces
-    )
+    identity = by_opening("cursor", label, records_of(pieces)) or (label,)
+    return new_log("cursor", heading, identity, pieces=pieces)
 
 
 def _sections(data: bytes, pattern: re.Pattern[bytes]) -> Iterator[Piece]:

@@ -15,6 +15,17 @@ if TYPE_CHECKING:
 
 DEFAULT_BUDGET = 400
 
+output_option = click.option(
+    "--output",
+    "file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Also write the report there, as JSON.",
+)
+
+
+def write_report(report: object, file: Path) -> None:
+    file.write_bytes(msgspec.json.format(msgspec.json.encode(report)) + b"\n")
+
 
 @click.command("eval")
 @click.option(
@@ -24,12 +35,7 @@ DEFAULT_BUDGET = 400
     metavar="TOKENS",
     help="For each answer's evidence.",
 )
-@click.option(
-    "--output",
-    "file",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Also write the report there, as JSON.",
-)
+@output_option
 @common_options
 def command(budget: int, file: Path | None, as_json: bool) -> None:
     """Compare lattice with three other kinds of memory.
@@ -46,7 +52,7 @@ def command(budget: int, file: Path | None, as_json: bool) -> None:
 
     comparison = compare(budget)
     if file:
-        file.write_bytes(msgspec.json.format(msgspec.json.encode(comparison)) + b"\n")
+        write_report(comparison, file)
     return output.emit(comparison) if as_json else output.say(*_lines(comparison))
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
-import msgspec
 
 from lattice.cli import output
+from lattice.cli.commands.eval import output_option, write_report
 from lattice.cli.context import common_options, exit_with
 
 if TYPE_CHECKING:
@@ -16,12 +16,7 @@ if TYPE_CHECKING:
 
 
 @click.command("golden-eval")
-@click.option(
-    "--output",
-    "file",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Also write the report there, as JSON.",
-)
+@output_option
 @common_options
 def command(file: Path | None, as_json: bool) -> None:
     """Check search against labelled questions about coding sessions.
@@ -37,7 +32,7 @@ def command(file: Path | None, as_json: bool) -> None:
 
     report = golden_eval()
     if file:
-        file.write_bytes(msgspec.json.format(msgspec.json.encode(report)) + b"\n")
+        write_report(report, file)
     if as_json:
         output.emit(report)
     else:

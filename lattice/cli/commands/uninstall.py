@@ -24,6 +24,5 @@ def command(host: str, everywhere: bool, dry_run: bool, as_json: bool) -> None:
     if as_json:
         return output.emit(as_document(host, plan, dry_run))
     place = "globally" if everywhere else "for this project; try --global"
-    return output.say(
-        *changed_files(plan, dry_run) or [f"lattice is not installed in {HOSTS[host]} {place}."]
-    )
+    lines = changed_files(plan, dry_run) or [f"lattice is not installed in {HOSTS[host]} {place}."]
+    return output.say(*lines)

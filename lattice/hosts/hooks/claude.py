@@ -31,9 +31,8 @@ def _after_success(event: Event) -> Fields | None:
     receipt = protocol.archive(event, output.data, replace=output.saying is not None)
     if receipt is None or output.saying is None:
         return None
-    return {
-        "hookSpecificOutput": {"hookEventName": "PostToolUse", "updatedToolOutput": output.saying(receipt)}
-    }
+    swap = {"hookEventName": "PostToolUse", "updatedToolOutput": output.saying(receipt)}
+    return {"hookSpecificOutput": swap}
 
 
 def _after_failure(event: Event) -> None:
@@ -73,15 +72,14 @@ def _shell(event: Event, response: Fields) -> Output:
     data = out + (b"\n" if out and err and not out.endswith(b"\n") else b"") + err
     if spill and not whole:
         return Output(data)  # A receipt would hide where the rest is.
-    rest = {
-        key: "" if key == "stderr" else value for key, value in response.items() if key not in _SPILL_KEYS
-    }
+    rest = {key: value for key, value in response.items() if key not in _SPILL_KEYS}
+    if "stderr" in rest:
+        rest["stderr"] = ""
     return Output(data, lambda receipt: rest | {"stdout": receipt})
 
 
 def _file(response: Fields) -> Output:
     """An image, a PDF or a notebook has no `content`, and is not archived."""
     file = fields(response["file"])
-    return Output(
-        text(file.get("content")) or "", lambda receipt: response | {"file": file | {"content": receipt}}
-    )
+    content = text(file.get("content")) or ""
+    return Output(content, lambda receipt: response | {"file": file | {"content": receipt}})

@@ -9,6 +9,7 @@ from lattice.hosts.hooks.logs import import_logs
 
 Handler = Callable[[Event], Fields | None]
 
+_LOG_KEYS = ("transcript_path", "agent_transcript_path")
 _SAVING = {"Stop", "StopFailure", "SubagentStop", "PreCompact", "PostCompact", "SessionEnd"}
 _IGNORED = {
     "Notification", "PermissionRequest", "PostToolBatch", "PreToolUse", "SessionStart", "SubagentStart",
@@ -29,12 +30,9 @@ def route(event: Event, handlers: Mapping[str, Handler]) -> Fields | None:
 
 def _logs(payload: Fields) -> list[Path]:
     """The session's log, then its subagents'."""
-    named = [
-        Path(path) for key in ("transcript_path", "agent_transcript_path") if (path := text(payload.get(key)))
-    ]
-    return named + [
-        log for path in named for log in sorted(path.with_suffix("").glob("subagents/**/*.jsonl"))
-    ]
+    named = [Path(path) for key in _LOG_KEYS if (path := text(payload.get(key)))]
+    subagents = [log for path in named for log in sorted(path.with_suffix("").glob("subagents/**/*.jsonl"))]
+    return named + subagents
 
 
 def archive(event: Event, output: bytes | str, *, error: bool = False, replace: bool = False) -> str | None:

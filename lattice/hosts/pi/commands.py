@@ -39,11 +39,8 @@ def _status_json(store: Store) -> Iterator[str]:
 
 def _doctor(store: Store) -> Iterator[str]:
     for check in store.doctor().checks:
-        yield (
-            f"ok    {check.name}: {check.detail}"
-            if check.ok
-            else f"FAIL  {check.name}: {check.detail}. {check.fix}"
-        )
+        finding = f"{check.name}: {check.detail}"
+        yield f"ok    {finding}" if check.ok else f"FAIL  {finding}. {check.fix}"
 
 
 def _gc(store: Store) -> Iterator[str]:

@@ -35,10 +35,8 @@ def _start(event: Event) -> None:
         with event.open_store() as store:
             store.lease(session, pid)
     config.read_settings(event.folder)  # So that the user hears of a bad file at once.
-    if ignored := config.ignored_keys(event.folder):
-        event.warn(
-            f"{config.FILE} has settings of the repository map, which do nothing: {', '.join(ignored)}."
-        )
+    if ignored := ", ".join(config.ignored_keys(event.folder)):
+        event.warn(f"{config.FILE} has settings of the repository map, which do nothing: {ignored}.")
 
 
 def _save(event: Event) -> None:
@@ -74,11 +72,11 @@ def _tool_result(event: Event) -> Fields | None:
     event.warnings += filter(None, [result.warning])  # `put` has recorded it.
     if not result.replaced:
         return None
-    # `truncation` would keep 50 KiB of the output, secrets included, in Pi's log.
-    details = {key: value for key, value in fields(payload.get("details")).items() if key != "truncation"}
-    return {"content": with_text(content, result.content)} | (
-        {"details": details} if fields(payload.get("details")) else {}
-    )
+    reply: Fields = {"content": with_text(content, result.content)}
+    if details := fields(payload.get("details")):
+        # `truncation` would keep 50 KiB of the output, secrets included, in Pi's log.
+        reply["details"] = {key: value for key, value in details.items() if key != "truncation"}
+    return reply
 
 
 def _whole_output(event: Event, shown: str) -> tuple[bytes, bool]:

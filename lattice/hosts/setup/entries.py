@@ -107,7 +107,8 @@ class Server(Struct, frozen=True):
     def is_pasted(self, document: Fields) -> bool:
         """Whether it is there without the keys that `install` sets and `init` does not print."""
         server = fields(look_up(document, (*self.place, SERVER_NAME)))
-        return bool(self.launches(document)) and not self.entry.keys() - {"env"} <= server.keys()
+        missing = self.entry.keys() - server.keys() - {"env"}
+        return bool(self.launches(document) and missing)
 
     def launches(self, document: Fields) -> list[Launch]:
         server = fields(look_up(document, (*self.place, SERVER_NAME)))

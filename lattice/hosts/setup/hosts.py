@@ -47,6 +47,7 @@ def project_for(host: str) -> Path | None:
 
 
 def files_of(host: str, scope: Scope) -> list[File]:
+    """The file that holds the hooks comes last, so that no receipt is issued before a tool can open it."""
     if host not in HOSTS:
         raise InvalidArgument(f"There is no host {host!r}.", f"Choose from {', '.join(HOSTS)}.")
     return {"claude": _claude, "codex": _codex, "pi": _pi}[host](scope)

@@ -75,12 +75,8 @@ def _edit_elements(items: list[_Item], new: Any, style: _Style) -> tuple[list[st
 
 
 def _say(item: _Item, value: Any, style: _Style) -> str:
-    return (
-        item.space
-        + item.label
-        + _edit(item.spelling, item.value, value, style, _margin(item.space))
-        + item.trailer
-    )
+    spelling = _edit(item.spelling, item.value, value, style, _margin(item.space))
+    return item.space + item.label + spelling + item.trailer
 
 
 def _margin(space: str) -> str:

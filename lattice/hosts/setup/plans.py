@@ -100,11 +100,10 @@ def _install_in(file: File, is_first: bool) -> tuple[Change, Change]:
     with refusing(file.path):
         text = read_text(file.path)
         change = Change(file.path, file.holds, text, file.installed(text))
-        prior = (
-            replace(file.prior(text), empty_folder=empty_folder_above(file.path))
-            if is_first
-            else _recall(file)
-        )
+        if is_first:
+            prior = replace(file.prior(text), empty_folder=empty_folder_above(file.path))
+        else:
+            prior = _recall(file)
     change.check()
     return change, _note(file, prior)
 
@@ -119,9 +118,8 @@ def _uninstall_from(file: File) -> tuple[Change, Change]:
 
 def _note(file: File, prior: Prior) -> Change:
     path = _note_path(file)
-    return Change(
-        path, "note", read_text(path), None if prior == Prior() else msgspec.json.encode(prior).decode()
-    )
+    text = None if prior == Prior() else msgspec.json.encode(prior).decode()
+    return Change(path, "note", read_text(path), text)
 
 
 def _recall(file: File) -> Prior:

@@ -23,9 +23,8 @@ def layout(document: Fields) -> Layout | None:
     if not isinstance(document.get("chat_messages"), list):
         return None
     name = string(pick(document, "uuid", "conversation_id"))
-    return Layout(
-        ("chat_messages", EACH), Heading(identity=known_as(name), title=string(document.get("name")))
-    )
+    heading = Heading(identity=known_as(name), title=string(document.get("name")))
+    return Layout(("chat_messages", EACH), heading)
 
 
 ADAPTER = Adapter(parse, layout=layout)

@@ -40,9 +40,8 @@ def parse(record: Record) -> Parsed:
         return Parsed(item_events(payload, time))
     if kind == "compacted":
         return Parsed(said("system", payload.get("message"), time))
-    return Parsed(
-        echoes(_completed_events(fields(payload.get("item")), time)), string(payload.get("thread_name"))
-    )
+    completed = _completed_events(fields(payload.get("item")), time)
+    return Parsed(echoes(completed), title=string(payload.get("thread_name")))
 
 
 def item_events(item: Fields, time: int | None) -> list[Event]:
@@ -74,9 +73,8 @@ def _message_events(role: Role, content: Any, time: int | None) -> list[Event]:
 
 def _bare_output(output: Any) -> str:
     """The output without Codex's status lines, so that it equals its copy in `item_completed`."""
-    wrapped = fields(
-        embedded(output) if isinstance(output, str) and output.startswith('{"output"') else output
-    )
+    is_json = isinstance(output, str) and output.startswith('{"output"')
+    wrapped = fields(embedded(output) if is_json else output)
     text = plain_text(wrapped.get("output") if "output" in wrapped and "metadata" in wrapped else output)
     if not text.startswith(_STATUS_OPENINGS):
         return text

@@ -113,10 +113,12 @@ def _content(speaker: str, message: Fields) -> Any:
     content = pick(message, *_TEXT)
     if word(speaker) not in ("function_call", "tool_call"):
         return content
-    calls = embedded(content)  # ShareGPT spells a call as JSON inside the text.
-    return [
-        {**call, "type": "tool_call"} for call in objects(array(calls) or [calls]) if "name" in call
-    ] or content
+    calls = _one_or_many(embedded(content))  # ShareGPT spells a call as JSON inside the text.
+    return [{**call, "type": "tool_call"} for call in calls if "name" in call] or content
+
+
+def _one_or_many(value: Any) -> list[Fields]:
+    return objects(array(value) or [value])
 
 
 def turn_events(role: Role, message: Fields, content: Any, time: int | None) -> list[Event]:
@@ -126,8 +128,7 @@ def turn_events(role: Role, message: Fields, content: Any, time: int | None) -> 
         return tool_result(content or pick(message, "output", "result"), call, time, tool)
     events = thought(string(pick(message, "reasoning_content", "reasoning", "thinking")), time)
     events += content_events(role, content, time)
-    calls = pick(message, *_CALLS)
-    for call in objects(array(calls) or [calls]):
+    for call in _one_or_many(pick(message, *_CALLS)):
         function = fields(call.get("function")) or call
         arguments = pick(function, "arguments", "args", "input")
         events += tool_call(function.get("name"), arguments, call.get("id"), time)

@@ -38,9 +38,8 @@ def parse(record: Record) -> Parsed:
     if role := _KINDS.get(word(entry.get("kind"))):
         data = require_fields(entry.get("data"), "`data`")
         time = moment(dig(data, "meta", "timestamp"))
-        return Parsed(
-            [event for block in objects(data.get("content")) for event in _block(role, block, time)]
-        )
+        blocks = objects(data.get("content"))
+        return Parsed([event for block in blocks for event in _block(role, block, time)])
     if _is_pair(entry):
         return Parsed(_prompt_events(fields(entry.get("user"))) + _reply_events(entry))
     if "actionType" in entry:
@@ -74,6 +73,7 @@ def _output(data: Any) -> Any:
 
 
 def _is_pair(entry: Fields) -> bool:
+    """The CLI's database keeps a prompt and its reply in one entry."""
     return "content" in fields(entry.get("user")) and isinstance(entry.get("assistant"), dict)
 
 
@@ -103,11 +103,9 @@ def _action_events(action: Fields) -> list[Event]:
         return said("assistant", dig(action, "output", "message"), time)
     if word(kind) == "reasoning":
         return thought(dig(action, "output", "message"), time)
-    if not action.get("input"):
+    if not (arguments := action.get("input")):
         return []
-    return tool_call(kind, action.get("input"), call, time) + tool_result(
-        action.get("output"), call, time, kind
-    )
+    return tool_call(kind, arguments, call, time) + tool_result(action.get("output"), call, time, kind)
 
 
 def _is_placeholder(entry: Fields) -> bool:

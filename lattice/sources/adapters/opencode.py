@@ -36,9 +36,8 @@ def parse(record: Record) -> Parsed:
     elif record.hint:
         role, _, time = record.hint.partition(" ")
         return Parsed(_part_events(_ROLES.get(role, "system"), entry, moment(time)))
-    return Parsed(
-        _message_events(fields(entry.get("info")) or entry, objects(pick(entry, "parts", "content")))
-    )
+    message, parts = fields(entry.get("info")) or entry, objects(pick(entry, "parts", "content"))
+    return Parsed(_message_events(message, parts))
 
 
 def _role(message: Fields) -> Role:

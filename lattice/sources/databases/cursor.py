@@ -70,9 +70,11 @@ def _bubbles(database: sqlite3.Connection, composer: str, header: Fields) -> lis
     bubbles = {text(key).split(":", 2)[2]: data for key, value in found if (data := rows.without_keys(value))}
     order = [string(entry.get("bubbleId")) for entry in objects(header.get("fullConversationHeadersOnly"))]
     listed = [bubbles.pop(name) for name in order if name and name in bubbles]
-    return listed + sorted(
-        bubbles.values(), key=lambda data: moment(rows.decoded(data).get("createdAt")) or 0
-    )
+    return listed + sorted(bubbles.values(), key=_created)
+
+
+def _created(bubble: bytes) -> int:
+    return moment(rows.decoded(bubble).get("createdAt")) or 0
 
 
 def _named_workspace(bubbles: list[bytes]) -> str | None:
@@ -102,9 +104,8 @@ def _workspaces(storage: Path, allowed: Allowed | None) -> dict[str, str]:
             if folder := _folder_of(path.parent, allowed):
                 with snapshot(path, allowed) as database:
                     listing = rows.decoded(_value(database, "ItemTable", "composer.composerData"))
-                folders |= {
-                    text(entry.get("composerId")): folder for entry in objects(listing.get("allComposers"))
-                }
+                for entry in objects(listing.get("allComposers")):
+                    folders[text(entry.get("composerId"))] = folder
     return folders
 
 

@@ -27,9 +27,8 @@ def sessions(database: sqlite3.Connection) -> Iterator[Log]:
         if has_whole_messages:
             pieces += _whole_messages(database, name)
         if pieces:
-            yield new_log(
-                "opencode", opencode.heading(session), pieces=[rows.header(rows.encode(session)), *pieces]
-            )
+            header = rows.header(rows.encode(session))
+            yield new_log("opencode", opencode.heading(session), pieces=[header, *pieces])
 
 
 def _messages(database: sqlite3.Connection, session: str) -> Iterator[Piece]:
@@ -38,9 +37,8 @@ def _messages(database: sqlite3.Connection, session: str) -> Iterator[Piece]:
         message = rows.without_keys(value)
         yield rows.header(message)
         hint = opencode.part_hint(rows.decoded(message))
-        for (part,) in database.execute(
-            "SELECT data FROM part WHERE message_id = ? ORDER BY id", (text(name),)
-        ):
+        parts = database.execute("SELECT data FROM part WHERE message_id = ? ORDER BY id", (text(name),))
+        for (part,) in parts:
             if data := rows.without_keys(part):
                 yield from rows.record(data, hint)
 
