@@ -8,11 +8,12 @@ from lattice.derive.index import index_version
 from lattice.derive.summary import update_summary
 from lattice.history.problems import Problem
 from lattice.progress import Progress
-from lattice.store.contents import Contents
+from lattice.store.contents import Contents, StoredConversation
 from lattice.store.objects import Objects
 from lattice.store.packs import object_id
 from lattice.store.refs import ObjectId
 from lattice.store.summaries import deriver_of
+from lattice.store.versions import Version
 from objects_format.derived import DERIVER
 
 REINDEX = "Run `lattice reindex`."
@@ -50,16 +51,8 @@ class DerivedCheck:
             for version in conversation.versions.values():
                 objects.written = {}
                 self.stale += version.outline.deriver < DERIVER
-                if (
-                    version.outline.deriver == DERIVER
-                    and index_version(conversation.node.agent, version).index != version.index
-                ):
-                    detail = (
-                        f"the index of conversation {conversation.id[:12]} does not follow from its records"
-                    )
-                    yield Problem(
-                        "derived", (version.index or b"").decode(), REINDEX, detail, conversation.id
-                    )
+                if version.outline.deriver == DERIVER:
+                    yield from _index_problems(conversation, version)
 
     def _summary(self, objects: _Rehearsal, contents: Contents) -> Iterator[Problem]:
         objects.written = {}
@@ -69,3 +62,9 @@ class DerivedCheck:
         if deriver == DERIVER and update_summary(objects, None, empty, contents.index) != contents.summary:
             detail = "the summary tree does not follow from the index"
             yield Problem("derived", (contents.summary or b"summary").decode(), REINDEX, detail)
+
+
+def _index_problems(conversation: StoredConversation, version: Version) -> Iterator[Problem]:
+    if index_version(conversation.node.agent, version).index != version.index:
+        detail = f"the index of conversation {conversation.id[:12]} does not follow from its records"
+        yield Problem("derived", (version.index or b"").decode(), REINDEX, detail, conversation.id)

@@ -48,13 +48,10 @@ def doctor(repository: Repository, cache: CacheManager, others: Iterable[Check])
 
 
 def _python(_: Repository) -> list[Check]:
-    is_recent = sqlite3.sqlite_version_info >= (3, 38) or ("ENABLE_JSON1",) in _sqlite_options()
+    has_json = sqlite3.sqlite_version_info >= (3, 38) or ("ENABLE_JSON1",) in _sqlite_options()
     detail = f"Python {platform.python_version()} at {sys.executable}, with SQLite {sqlite3.sqlite_version}"
-    return [
-        Check(
-            "python", is_recent, detail, None if is_recent else "Use a Python whose SQLite has JSON support."
-        )
-    ]
+    fix = None if has_json else "Use a Python whose SQLite has JSON support."
+    return [Check("python", has_json, detail, fix)]
 
 
 def _sqlite_options() -> list[tuple[str]]:
@@ -66,9 +63,8 @@ def _permissions(repository: Repository) -> list[Check]:
     path = repository.path
     mode = path.stat().st_mode & 0o777
     if os.name != "nt" and mode != 0o700:
-        return [
-            Check("permissions", False, f"the store's mode is {mode:o}, not 700", f"Run `chmod 700 {path}`.")
-        ]
+        detail = f"the store's mode is {mode:o}, not 700"
+        return [Check("permissions", False, detail, f"Run `chmod 700 {path}`.")]
     if not os.access(path / "objects" / "pack", os.W_OK):
         return [Check("permissions", False, "the store is not writable", f"Run `chmod -R u+w {path}`.")]
     return [Check("permissions", True, "writable, and private to its owner")]

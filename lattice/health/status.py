@@ -45,9 +45,6 @@ def status(cache: Cache) -> Status:
     repository, agents = cache.repository, cache.catalog.counts_by_agent()
     artifacts, artifact_bytes, observations = cache.catalog.artifact_totals()
     quota, head = repository.settings().retention.artifact_quota_bytes, repository.head()
-    current = [f"{message} Run `lattice verify`." for message in cache.catalog.damage()[:3]]
-    if artifact_bytes > quota:
-        current.append("Artifacts are over their quota. Run `lattice gc`.")
     return Status(
         store=str(repository.path),
         head=describe(repository, head) if head else None,
@@ -66,6 +63,14 @@ def status(cache: Cache) -> Status:
         ),
         counters=read_counters(repository.path),
         remotes=remote_states(repository),
-        warnings=repository.warnings.entries()[-_WARNINGS_SHOWN:]
-        + [Notice(clock.iso(clock.now()), m) for m in current],
+        warnings=_warnings(cache, is_over_quota=artifact_bytes > quota),
     )
+
+
+def _warnings(cache: Cache, *, is_over_quota: bool) -> list[Notice]:
+    """Those that were left for `status`, then what is wrong now."""
+    current = [f"{message} Run `lattice verify`." for message in cache.catalog.damage()[:3]]
+    if is_over_quota:
+        current.append("Artifacts are over their quota. Run `lattice gc`.")
+    earlier = cache.repository.warnings.entries()[-_WARNINGS_SHOWN:]
+    return earlier + [Notice(clock.iso(clock.now()), message) for message in current]

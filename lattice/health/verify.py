@@ -40,28 +40,37 @@ def _surroundings(repository: Repository) -> object:
 
 
 def _verify(repository: Repository, sources: bool) -> Verification:
-    report, checker = Verification(), Checker(repository.objects)
-    commits: list[Commit] = []
-    try:
-        commits.extend(walk(repository.objects, repository.refs.get(refs.MAIN)))
-        repository.tags(), repository.removals()
-    except StoreDamaged as error:
-        report.problems.append(_problem(error))
-    for report.snapshots, commit in enumerate(commits, 1):
-        repository.progress("Verifying snapshots", report.snapshots - 1, len(commits))
+    commits, problems = _history(repository)
+    report = Verification(snapshots=len(commits), problems=problems)
+    checker = Checker(repository.objects)
+    for done, commit in enumerate(commits):
+        repository.progress("Verifying snapshots", done, len(commits))
         checker.check_snapshot(commit)
     report.problems += [*checker.problems, *_pending(repository)]
     if commits and not report.problems:
         head = repository.contents(commits[0])
         derived = DerivedCheck(head, repository.progress)
         report.problems += derived.problems
-        report.notes += [f"Derived data is stale: an older lattice made it. {REINDEX}"] * bool(derived.stale)
+        if derived.stale:
+            report.notes.append(f"Derived data is stale: an older lattice made it. {REINDEX}")
         if sources:
             forgotten = repository.erasures().forgotten_conversations
             report.problems += changed_sources(head, forgotten, clock.host(), repository.progress)
     report.problems += _packs(repository)
     report.ok = not report.problems
     return report
+
+
+def _history(repository: Repository) -> tuple[list[Commit], list[Problem]]:
+    """The snapshots as far back as they can be read, and what stopped that or the reading of a ledger."""
+    commits: list[Commit] = []
+    try:
+        commits.extend(walk(repository.objects, repository.refs.get(refs.MAIN)))
+        repository.tags()
+        repository.removals()
+    except StoreDamaged as error:
+        return commits, [_problem(error)]
+    return commits, []
 
 
 def _problem(error: StoreDamaged, place: str = "") -> Problem:
@@ -86,8 +95,7 @@ def _pending(repository: Repository) -> Iterator[Problem]:
         try:
             observation = pending.observation(name)
             if observation and pending.artifact(observation.artifact) is None and path.exists():
-                yield Problem(
-                    "missing", str(path), "Delete that file.", "the pending entry has lost its artifact"
-                )
+                detail = "the pending entry has lost its artifact"
+                yield Problem("missing", str(path), "Delete that file.", detail)
         except StoreDamaged as error:
             yield _problem(error, str(path))

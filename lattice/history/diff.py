@@ -151,6 +151,7 @@ def _beyond(agent: str, version: Version, seen: list[Version]) -> list[Message]:
 
 
 def _is_spent(stock: Counter[str], name: str) -> bool:
+    """Takes one `name` from the stock, and says whether there was none left to take."""
     stock[name] -= 1
     return stock[name] < 0
 

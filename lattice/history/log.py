@@ -46,10 +46,10 @@ def log(
     commits: Iterator[Commit] = walk(repository.objects, repository.refs.get(MAIN))
     if conversation:
         commits = (commit for commit in commits if _changes(repository, commit, conversation))
+    if limit is not None:
+        commits = islice(commits, min(limit, sys.maxsize))
     tags = _tags_by_snapshot(repository)
-    return [
-        _info(repository, commit, tags, stat) for commit in islice(commits, limit and min(limit, sys.maxsize))
-    ]
+    return [_info(repository, commit, tags, stat) for commit in commits]
 
 
 def describe(repository: Repository, commit: Commit, *, stat: bool = False) -> SnapshotInfo:

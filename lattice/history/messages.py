@@ -1,7 +1,7 @@
 """A version's events with their text, as a transcript and as an export."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import msgspec
 from msgspec import Struct
@@ -9,6 +9,7 @@ from msgspec import Struct
 from lattice import clock
 from lattice.errors import InvalidArgument
 from lattice.phrases import speaker
+from lattice.sources.model import Event
 from lattice.sources.registry import parser
 from lattice.store.contents import StoredConversation
 from lattice.store.versions import Version
@@ -47,22 +48,24 @@ def messages_of(agent: str, records: Iterable[Record]) -> list[Message]:
     for record_id, line, event in events:
         if not (event.echo and event.text in said):
             said.add(event.text)
-            tool, time = event.tool or tools.get(event.call or ""), clock.iso_or_none(event.time)
-            messages.append(
-                Message(
-                    record_id,
-                    line,
-                    event.role,
-                    event.kind,
-                    time,
-                    event.text,
-                    tool,
-                    event.name,
-                    event.fact_key,
-                    list(event.entities),
-                )
-            )
+            messages.append(_message(record_id, line, event, tools))
     return messages
+
+
+def _message(record_id: str, line: int | None, event: Event, tools: Mapping[str, str]) -> Message:
+    """A result seldom names its tool, so `tools` gives that of each call."""
+    return Message(
+        id=record_id,
+        line=line,
+        role=event.role,
+        kind=event.kind,
+        time=clock.iso_or_none(event.time),
+        text=event.text,
+        tool=event.tool or tools.get(event.call or ""),
+        name=event.name,
+        fact_key=event.fact_key,
+        entities=list(event.entities),
+    )
 
 
 def export(conversation: StoredConversation, version: Version, format: str) -> Iterator[bytes]:
@@ -105,6 +108,5 @@ def _canonical(message: Message) -> dict[str, object]:
         "fact_key": message.fact_key,
         "entities": message.entities,
     }
-    return {"role": message.role, "content": message.text} | {
-        key: value for key, value in optional.items() if value
-    }
+    given = {key: value for key, value in optional.items() if value}
+    return {"role": message.role, "content": message.text, **given}

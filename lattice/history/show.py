@@ -22,7 +22,8 @@ from lattice.store.versions import Version
 from objects_format.content import Observation
 from objects_format.framing import Record
 
-_MOST = 2**62
+_LARGEST_COUNT = 2**62
+"""More than any store holds, and still within what `islice` takes."""
 
 
 class ObservationInfo(Struct, frozen=True):
@@ -125,7 +126,7 @@ def show(
 ) -> Window | Transcript | SnapshotInfo:
     if min(context, offset) < 0 or (limit is not None and limit < 1):
         raise InvalidArgument("The context and the offset must be 0 or more, and the limit 1 or more.")
-    context, offset = min(context, _MOST), min(offset, _MOST)
+    context, offset = min(context, _LARGEST_COUNT), min(offset, _LARGEST_COUNT)
     if isinstance(named, Commit):
         return describe(cache.repository, named, stat=True)
     if isinstance(named, NamedArtifact):
@@ -134,13 +135,11 @@ def show(
         seen = named.observation or cache.repository.observation(cache.catalog.newest_observation(named.id))
         return replace(window, observation=_observation(seen) if seen else None)
     if isinstance(named, NamedRecord):
-        return _record(
-            cache, named, _window(named.id, "record", _record_text(named), offset, limit, grep), context
-        )
+        window = _window(named.id, "record", _record_text(named), offset, limit, grep)
+        return _record(cache, named, window, context)
     if offset or limit or grep is not None:
-        return _window(
-            named.conversation.id, "conversation", "".join(as_markdown(*named)).encode(), offset, limit, grep
-        )
+        markdown = "".join(as_markdown(*named)).encode()
+        return _window(named.conversation.id, "conversation", markdown, offset, limit, grep)
     return _transcript(named)
 
 

@@ -35,14 +35,15 @@ def read_ledger(objects: Objects, tree: ObjectId | None, kind: type[L], only: Co
 
 def write_ledger(objects: Objects, ledger: Ledger) -> ObjectId | None:
     """The ledger's tree, or None if it is empty."""
-    blobs = ledger.to_blobs()
-    return (
-        objects.write_tree({name: objects.write_blob(data) for name, data in blobs.items()})
-        if blobs
-        else None
-    )
+    tree = {name: objects.write_blob(data) for name, data in ledger.to_blobs().items()}
+    return objects.write_tree(tree) if tree else None
 
 
 def write_ledger_commit(objects: Objects, ledger: Ledger) -> ObjectId | None:
     tree = write_ledger(objects, ledger)
-    return objects.write(COMMIT, encode_commit(tree, (), 0, f"{type(ledger).__name__}\n")) if tree else None
+    return objects.write(COMMIT, encode_ledger_commit(type(ledger), tree)) if tree else None
+
+
+def encode_ledger_commit(kind: type[Ledger], tree: ObjectId) -> bytes:
+    """It follows from the tree alone, so it is the same on every machine."""
+    return encode_commit(tree, (), 0, f"{kind.__name__}\n")

@@ -15,7 +15,10 @@ _HEADER_LINK = re.compile(rb"^(tree|parent|object) ([0-9a-f]{40})$", re.MULTILIN
 
 
 def links(kind: int, data: bytes) -> list[Link]:
-    """What an object points to. Whether it is well formed is for others to say."""
+    """What an object points to. Whether it is well formed is for others to say.
+
+    `decode_tree` would not do: it refuses names that are not UTF-8, which plain git allows.
+    """
     if kind == TREE:
         entries = _TREE_ENTRY.findall(data)
         return [(hexlify(name), TREE if mode == b"40000" else BLOB) for mode, name in entries]

@@ -56,15 +56,15 @@ def _replace(
     progress: Progress,
 ) -> None:
     total, done = sum(pack.size for pack in packs), 0
+    entries = chain(*(pack.entries() for pack in packs), ((name, None) for name in loose))
     with objects.writing() as writer:
-        for name, entry in chain(*(pack.entries() for pack in packs), ((name, None) for name in loose)):
+        for name, entry in entries:
             done += len(entry or b"")
             progress("Repacking", done, total)
             if (keep is None or name in keep) and name not in writer.places:
-                writer.append(
-                    name,
-                    entry if entry and is_whole(entry) else encode_entry(*objects.read(name, check=True)),
-                )
+                if not (entry and is_whole(entry)):
+                    entry = encode_entry(*objects.read(name, check=True))
+                writer.append(name, entry)
         merged = writer.finish()
     _remove_git_summaries(objects)
     for pack in packs:

@@ -19,9 +19,7 @@ def command(message: str | None, as_json: bool) -> None:
     snapshot = open_store().commit(message)
     if as_json:
         output.emit({"snapshot": snapshot})
+    elif snapshot:
+        output.say(f"Made snapshot {output.paint(output.short(snapshot), 'yellow')}.")
     else:
-        output.say(
-            f"Made snapshot {output.paint(output.short(snapshot), 'yellow')}."
-            if snapshot
-            else "Nothing is pending."
-        )
+        output.say("Nothing is pending.")

@@ -36,10 +36,8 @@ def command(as_json: bool, **options: Any) -> None:
     """
     report = open_store().gc(**options)
     if not report.quota_satisfied:
-        held = (
-            f"{size(report.pinned_bytes)} of tool results, more than the quota of {size(report.quota_bytes)}"
-        )
-        output.warn(f"tags, leases and receipts hold {held}")
+        held, quota = size(report.pinned_bytes), size(report.quota_bytes)
+        output.warn(f"tags, leases and receipts hold {held} of tool results, more than the quota of {quota}")
     if report.git_refs:
         output.warn(f"refs made with plain git keep what they lead to: {', '.join(report.git_refs)}")
     if as_json:
@@ -65,8 +63,7 @@ def _summary(report: GcReport) -> Iterator[str]:
     else:
         yield f"Removed {removed}, and freed {size(report.bytes_freed)}."
     if report.artifact_bytes:
-        pinned = (
-            f", {size(report.pinned_bytes)} held by tags, leases and receipts" if report.pinned_bytes else ""
-        )
-        quota = f"Tool results: {size(report.artifact_bytes)} of {size(report.quota_bytes)}{pinned}"
-        yield output.paint(quota, dim=True)
+        usage = f"Tool results: {size(report.artifact_bytes)} of {size(report.quota_bytes)}"
+        if report.pinned_bytes:
+            usage += f", {size(report.pinned_bytes)} held by tags, leases and receipts"
+        yield output.paint(usage, dim=True)

@@ -29,7 +29,7 @@ def command(limit: int | None, agent: str | None, as_json: bool) -> None:
 
 def _row(listed: ConversationInfo) -> str:
     name, updated = paint(short(listed.id), "yellow"), paint(f"{render.when(listed.updated):16}", dim=True)
-    title = ("↳ " if listed.parent else "") + inline(
-        listed.title or ("" if listed.events else "(no messages)")
-    )
+    title = inline(listed.title or ("" if listed.events else "(no messages)"))
+    if listed.parent:
+        title = f"↳ {title}"
     return f"{name}  {updated}  {safe(listed.agent):9}{listed.events:6,}  {title}".rstrip()

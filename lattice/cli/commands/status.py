@@ -30,12 +30,10 @@ def command(as_json: bool) -> None:
 def _rows(status: Status) -> Iterator[tuple[str, str]]:
     storage, head = status.storage, status.head
     yield "Store", render.path(status.store)
-    yield (
-        "Snapshot",
-        f"{paint(short(head.id), 'yellow')}{render.tags(head)} {render.when(head.time)}"
-        if head
-        else "none yet",
-    )
+    if head:
+        yield "Snapshot", f"{paint(short(head.id), 'yellow')}{render.tags(head)} {render.when(head.time)}"
+    else:
+        yield "Snapshot", "none yet"
     yield "Holds", f"{plural(status.events, 'event')} in {plural(status.conversations, 'conversation')}"
     quota = f"{size(storage.artifact_bytes)} of the {size(storage.quota_bytes)} quota"
     yield "Vault", f"{plural(status.artifacts, 'artifact')}, {quota}, {plural(status.leases, 'live lease')}"
@@ -45,9 +43,8 @@ def _rows(status: Status) -> Iterator[tuple[str, str]]:
         yield "Pending", f"{waiting}, for the next `lattice add` or `commit`"
     yield from _savings(status.counters)
     yield from (("Remote", _remote(remote)) for remote in status.remotes)
-    yield from (
-        ("Warning", paint(f"{render.when(w.time)} {safe(w.message)}", "yellow")) for w in status.warnings
-    )
+    for warning in status.warnings:
+        yield "Warning", paint(f"{render.when(warning.time)} {safe(warning.message)}", "yellow")
 
 
 def _savings(counters: Counters) -> Iterator[tuple[str, str]]:
@@ -56,10 +53,8 @@ def _savings(counters: Counters) -> Iterator[tuple[str, str]]:
         failed = f"; {plural(counters.failures, 'failure')}" * bool(counters.failures)
         yield "Receipts", f"{counters.replaced:,} for {plural(counters.archived, 'result')}; {shown}{failed}"
     if counters.reductions:
-        yield (
-            "Reduced",
-            f"{plural(counters.reductions, 'time')}, saving {plural(counters.tokens_saved, 'token')}",
-        )
+        saved = plural(counters.tokens_saved, "token")
+        yield "Reduced", f"{plural(counters.reductions, 'time')}, saving {saved}"
 
 
 def _remote(remote: RemoteState) -> str:

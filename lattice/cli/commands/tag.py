@@ -31,16 +31,24 @@ def command(name: str | None, snapshot: str | None, delete: bool, as_json: bool)
         raise InvalidArgument("--delete takes a tag's name and nothing else.")
     store = open_store()
     if name is None:
-        tags = store.tags()
-        width = max((len(tag.name) for tag in tags), default=0)
-        return output.emit({"tags": tags}) if as_json else output.page(_row(tag, width) for tag in tags)
+        _list(store.tags(), as_json)
+        return
     tag = store.untag(name) if delete else store.tag(name, snapshot)
-    if as_json:
-        return output.emit(tag)
     target = paint(short(safe(tag.snapshot)), "yellow")
-    return output.say(
-        f"Deleted the tag {safe(name)}, which named {target}." if delete else f"Tagged {target} as {name}."
-    )
+    if as_json:
+        output.emit(tag)
+    elif delete:
+        output.say(f"Deleted the tag {safe(name)}, which named {target}.")
+    else:
+        output.say(f"Tagged {target} as {name}.")
+
+
+def _list(tags: list[TagInfo], as_json: bool) -> None:
+    if as_json:
+        output.emit({"tags": tags})
+    else:
+        width = max((len(tag.name) for tag in tags), default=0)
+        output.page(_row(tag, width) for tag in tags)
 
 
 def _row(tag: TagInfo, width: int) -> str:

@@ -30,19 +30,22 @@ def _observed_by(
     going: list[StoredConversation], staying: list[StoredConversation], observations: list[Observation]
 ) -> list[Observation]:
     """A subagent shares its parent's session, so within a session that lives on, the call decides."""
-    ended, living = ({c.node.session for c in side} - {None} for side in (going, staying))
+    ended, living = _sessions(going), _sessions(staying)
     calls = {event.call for event in events_with("call", _versions(going))}
     receipts = receipts_in(_versions(going))
-    only_here = receipts and receipts - receipts_in(_versions(staying))
+    unshared_receipts = receipts - receipts_in(_versions(staying)) if receipts else set()
 
     def belongs(observation: Observation) -> bool:
-        if observation.session in ended:
-            return (
-                observation.session not in living or observation.call in calls or observation.id in receipts
-            )
-        return observation.session not in living and observation.id in only_here
+        if observation.session in living:
+            is_named = observation.call in calls or observation.id in receipts
+            return observation.session in ended and is_named
+        return observation.session in ended or observation.id in unshared_receipts
 
     return [observation for observation in observations if belongs(observation)]
+
+
+def _sessions(conversations: list[StoredConversation]) -> set[str | None]:
+    return {conversation.node.session for conversation in conversations} - {None}
 
 
 def _versions(conversations: list[StoredConversation]) -> Iterable[Version]:

@@ -43,13 +43,12 @@ def forget(
         entries = named.union(with_belongings(named.forgotten_conversations, [contents]))
         sieve = removal.sieve(entries)
         artifacts, observations = _tool_results(contents, sieve)
+        forks = cache.read(lambda opened: _forks(opened, entries.forgotten_conversations))
         report = ForgetReport(
             conversations=_titled(contents, entries.forgotten_conversations),
             artifacts=artifacts,
             observations=observations,
-            forks=_titled(
-                contents, cache.read(lambda opened: _forks(opened, entries.forgotten_conversations))
-            ),
+            forks=_titled(contents, forks),
             dry_run=dry_run,
         )
         removal.rewrite(sieve, entries)

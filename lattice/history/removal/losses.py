@@ -66,10 +66,11 @@ def count_losses(
             losses.expired_conversations.append(_describe(ours, sieve))
     for name, observation in changed_observations(before, after):
         if observation and not after.observations.get(name):
-            kind = (
-                losses.expired_observations if sieve.expires(observation) else losses.forgotten_observations
-            )
-            kind.append(f"tool result {observation.artifact[:10]}")
+            description = f"tool result {observation.artifact[:10]}"
+            if sieve.expires(observation):
+                losses.expired_observations.append(description)
+            else:
+                losses.forgotten_observations.append(description)
     return losses
 
 

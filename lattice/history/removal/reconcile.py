@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lattice import clock
-from lattice.history.removal.ancestry import unshared
+from lattice.history.ancestry import unshared
 from lattice.history.removal.belongings import with_belongings
 from lattice.history.removal.losses import Losses, count_losses
 from lattice.history.removal.protection import Protection

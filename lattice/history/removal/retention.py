@@ -117,11 +117,10 @@ class Plan:
     def _plan_artifacts(self) -> None:
         artifacts = self._artifacts()
         days, quota = self._policy.artifact_days, self._policy.artifact_quota_bytes
+        cutoff = self._now - days * clock.DAY
         earlier = ListedObservations(self.entries.expired_observations)
         for artifact in artifacts:
-            artifact.expire(
-                f"older than {plural(days, 'day')}", lambda o: self._now - o.time > days * clock.DAY
-            )
+            artifact.expire(f"older than {plural(days, 'day')}", lambda seen: seen.time < cutoff)
             artifact.expire(_EARLIER, earlier.__contains__)
         self.pinned_bytes = sum(artifact.size for artifact in artifacts if artifact.is_pinned)
         self.artifact_bytes = sum(artifact.size for artifact in artifacts if artifact.stays)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lattice.history.removal.ancestry import Graph, parents_first
+from lattice.history.ancestry import Graph, parents_first
 from lattice.history.removal.sieve import Sieve
 from lattice.history.removal.trees import TreeFilter, joined
 from lattice.store.contents import Contents
@@ -45,10 +45,10 @@ class Rewrite:
             return empty
         trees = TreeFilter(self._sieve, empty)
         history = {commit.name: commit for commit in walk(self._objects, tip.name)}
-        for done, name in enumerate(parents_first([tip.name], lambda n: history[n].snapshot.parents), 1):
-            self._take_one(
-                history[name], [history[p].snapshot.id for p in history[name].snapshot.parents], trees
-            )
+        order = parents_first([tip.name], lambda name: history[name].snapshot.parents)
+        for done, name in enumerate(order, 1):
+            parents = [history[parent].snapshot.id for parent in history[name].snapshot.parents]
+            self._take_one(history[name], parents, trees)
             self._repository.progress("Rewriting snapshots", done, len(history))
         self._tips.append(tip.snapshot.id)
         return trees.filter(self._repository.contents(tip))

@@ -65,9 +65,8 @@ class Sieve:
             return None
         if len(kept) < len(conversation.versions):
             node = replace(conversation.node, versions={v: conversation.node.versions[v] for v in kept})
-            conversation = StoredConversation(
-                conversation.id, node, {v: conversation.versions[v] for v in kept}
-            )
+            versions = {v: conversation.versions[v] for v in kept}
+            conversation = StoredConversation(conversation.id, node, versions)
         return self._cleaner.clean(conversation) if self.scrubber else conversation
 
     def kept_versions(self, conversation: StoredConversation) -> list[str]:

@@ -105,5 +105,6 @@ def _clean_other_files(repository: Repository, cleaner: Cleaner) -> None:
     for session in leases.live():
         if cleaner.fingerprints_in(session.encode()):
             leases.release(session)
-    with locked(repository.path / "config.flock"):  # The only other writer of temporary files here.
+    # The settings and the counters also pass through temporary files here. Only the first must not be lost.
+    with locked(repository.path / "config.flock"):
         remove_leftovers(repository.path)

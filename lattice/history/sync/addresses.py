@@ -121,8 +121,6 @@ def storable(url: str) -> str:
 
 def identity(address: Address) -> tuple[str, str]:
     """Equal for the usual spellings of one repository, over SSH or HTTPS."""
-    host, path = (
-        ("", address.path.as_posix()) if isinstance(address, Folder) else (address.host, address.path)
-    )
+    path = address.path.as_posix() if isinstance(address, Folder) else address.path
     path = path.strip("/").removeprefix("~/").removesuffix(".git").rstrip("/")
-    return host.lower(), path.lower() if host else path
+    return ("", path) if isinstance(address, Folder) else (address.host.lower(), path.lower())

@@ -14,7 +14,8 @@ from msgspec import Struct
 
 from lattice import clock
 from lattice.errors import StoreDamaged
-from lattice.history.sync.graph import Additions, commits_since
+from lattice.history.ancestry import commits_since
+from lattice.history.sync.additions import Additions
 from lattice.history.sync.state import local_tips, store_refs
 from lattice.store.files import read_if_present, write_atomically
 from lattice.store.links import reachable
@@ -45,22 +46,20 @@ class Survey:
         self._is_due = not 0 <= clock.now() - self._last.time < clock.DAY
 
     def finds_damage(self) -> bool:
-        self._objects.refresh()
-        packs = [pack.path for pack in self._objects.packs if not self._is_sound(pack)]
-        loose = [
-            self._objects.loose_path(name) for name in self._objects.loose() if not self._is_sound_loose(name)
-        ]
-        self.flawed = [*self._objects.unreadable_packs, *packs, *loose]
+        objects = self._objects
+        objects.refresh()
+        packs = [pack.path for pack in objects.packs if not self._is_sound(pack)]
+        loose = [objects.loose_path(name) for name in objects.loose() if not self._is_sound_loose(name)]
+        self.flawed = [*objects.unreadable_packs, *packs, *loose]
         return bool(self.flawed) or not self._is_complete()
 
     def record(self) -> None:
         """Call it when all that was written since `finds_damage` has been checked."""
         head = local_tips(self._repository).head or b""
+        time = clock.now() if self._is_due else self._last.time
         with suppress(OSError):
             stamps = {path.name: _stamp(path) for path in self._files()}
-            record = _Record(
-                clock.now() if self._is_due else self._last.time, head.decode(), self._count(), stamps
-            )
+            record = _Record(time, head.decode(), self._count(), stamps)
             self._path.parent.mkdir(exist_ok=True)
             write_atomically(self._path, codec.encode(record), durable=False)
 
@@ -70,9 +69,7 @@ class Survey:
         return _Record()
 
     def _files(self) -> list[Path]:
-        packs = [
-            pack.path.with_suffix(suffix) for pack in self._objects.packs for suffix in (".pack", ".idx")
-        ]
+        packs = [pack.path.with_suffix(end) for pack in self._objects.packs for end in (".pack", ".idx")]
         return [*packs, *map(self._objects.loose_path, self._objects.loose())]
 
     def _is_untouched(self, *paths: Path) -> bool:
@@ -100,9 +97,8 @@ class Survey:
         if self._is_untouched(path) and not self._is_due:
             return True
         with suppress(zlib.error):  # Not through `Objects`, which would fall back on a packed copy.
-            return (
-                sha1(zlib.decompress(path.read_bytes()), usedforsecurity=False).hexdigest() == name.decode()
-            )
+            data = zlib.decompress(path.read_bytes())
+            return sha1(data, usedforsecurity=False).hexdigest() == name.decode()
         return False
 
     def _is_complete(self) -> bool:
@@ -121,9 +117,8 @@ class Survey:
                 added.add_commit(commit)
             if self._count() >= self._last.objects + len(added.names):
                 return [*added.names, *reachable(self._objects.read, ((t, TREE) for t in tips.ledgers()))]
-        return reachable(
-            self._objects.read, ((name, COMMIT) for name in store_refs(self._repository.refs).values())
-        )
+        commits = store_refs(self._repository.refs).values()
+        return reachable(self._objects.read, ((name, COMMIT) for name in commits))
 
     def _count(self) -> int:
         return sum(map(_entries_in, self._objects.packs)) + sum(1 for _ in self._objects.loose())

@@ -4,9 +4,10 @@ from msgspec import Struct
 
 from lattice.derive.transaction import commit_pending
 from lattice.errors import Declined
+from lattice.history.ancestry import commits_since
 from lattice.history.sync import tracking
+from lattice.history.sync.additions import Additions
 from lattice.history.sync.addresses import without_credentials
-from lattice.history.sync.graph import Additions, commits_since
 from lattice.history.sync.remotes import remote_url
 from lattice.history.sync.state import Tips, local_tips, write_state
 from lattice.history.sync.tracking import Tracking
@@ -85,9 +86,8 @@ class _Plan:
         history = {self.tips.head, *(parent for commit in commits for parent in commit.snapshot.parents)}
         self.rewritten = theirs.head is not None and theirs.head not in history
         landmarks = [name.encode() for name in known.landmarks] if known and self.rewritten else []
-        additions = Additions(
-            self._objects, _behind(self._objects, landmarks + theirs.ledgers()).__contains__
-        )
+        already_there = _behind(self._objects, landmarks + theirs.ledgers())
+        additions = Additions(self._objects, already_there.__contains__)
         for commit in commits:
             additions.add_commit(commit)
         for tree in set(self.tips.ledgers()) - set(theirs.ledgers()):

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 
 from lattice.errors import StoreDamaged
+from lattice.history.ancestry import commits_up_to
 from lattice.history.integrity import Checker
 from lattice.history.removal.reconcile import State
-from lattice.history.sync.graph import ancestry
 from lattice.history.sync.packed import counted
 from lattice.history.sync.state import Tips
 from lattice.history.sync.transport import Source
@@ -51,7 +51,7 @@ class Receiver:
     def _take_history(self, head: ObjectId) -> None:
         """Only what the head leads to is taken, so nothing unchecked can ride along."""
         self._copy([(head, COMMIT)])
-        commits = ancestry(self._objects, head, lambda commit: commit.name not in self._pack.places)
+        commits = commits_up_to(self._objects, head, lambda commit: commit.name not in self._pack.places)
         checker = Checker(self._objects)
         for done, commit in enumerate(commits):
             self._progress("Checking", done, len(commits))
@@ -71,9 +71,8 @@ class Receiver:
     def _check_header(self, commit: Commit) -> None:
         """`git fsck --strict` minds things in a commit that reading a snapshot passes over."""
         snapshot, data = commit.snapshot, self._objects.read_as(COMMIT, commit.name)
-        if b"\0" in data or not data.startswith(
-            encode_commit(snapshot.tree, snapshot.parents, snapshot.time, "")
-        ):
+        header = encode_commit(snapshot.tree, snapshot.parents, snapshot.time, "")
+        if b"\0" in data or not data.startswith(header):
             raise StoreDamaged(f"The commit {commit.name.decode()} was not written by lattice.")
 
 
@@ -86,7 +85,6 @@ def _check_ledgers(removals: Removals, tags: Tags) -> None:
 
 
 def _is_usable(secret: Fingerprint) -> bool:
-    is_hex = all(
-        re.fullmatch("(?:[0-9a-f]{2})+", text) for text in (secret.anchor, secret.salt, secret.digest)
-    )
+    texts = secret.anchor, secret.salt, secret.digest
+    is_hex = all(re.fullmatch("(?:[0-9a-f]{2})+", text) for text in texts)
     return is_hex and 0 <= secret.offset < secret.length

@@ -11,12 +11,13 @@ from lattice.errors import StoreDamaged
 from lattice.history.sync.state import store_refs
 from lattice.history.sync.transport import Offer, Transport
 from lattice.phrases import plural
+from lattice.store.ledgers import encode_ledger_commit
 from lattice.store.links import links
 from lattice.store.packs import COMMIT, PackWriter, encode_entry, object_id
 from lattice.store.refs import ObjectId
 from lattice.store.repack import repack
 from lattice.store.repository import Repository
-from objects_format.commits import encode_commit
+from objects_format.ledgers import Removals, Tags
 
 
 class Repair(NamedTuple):
@@ -102,6 +103,6 @@ class _Rescue:
             yield from (entry for _, entry in self._offer.source.entries([name]))
         with suppress(StoreDamaged):  # A remote has the ledgers' trees, from which their commits follow.
             tips = self._offer.tips()
-            for tree, title in ((tips.removals, "Removals\n"), (tips.tags, "Tags\n")):
-                if tree and object_id(COMMIT, data := encode_commit(tree, (), 0, title)) == name:
+            for kind, tree in ((Removals, tips.removals), (Tags, tips.tags)):
+                if tree and object_id(COMMIT, data := encode_ledger_commit(kind, tree)) == name:
                     yield encode_entry(COMMIT, data)

@@ -8,8 +8,8 @@ from urllib.parse import quote
 from msgspec import Meta, Struct
 
 from lattice import clock
+from lattice.history.ancestry import commits_since
 from lattice.history.sync.addresses import without_credentials
-from lattice.history.sync.graph import commits_since
 from lattice.history.sync.state import Tips, local_tips
 from lattice.store.files import ensure_directory, read_if_present, write_atomically
 from lattice.store.objects import Objects

@@ -29,6 +29,32 @@ def parents_first(tips: Iterable[T], parents: Callable[[T], Iterable[T]]) -> lis
     return order
 
 
+def commits_up_to(
+    objects: Objects, tip: ObjectId | None, stop: Callable[[Commit], bool] = lambda _: False
+) -> list[Commit]:
+    """History, parents first, without the commits to `stop` at and what only they lead to."""
+    commits: dict[ObjectId, Commit] = {}
+
+    def parents(name: ObjectId) -> Iterable[ObjectId]:
+        if stop(commit := read_commit(objects, name)):
+            return ()
+        commits[name] = commit
+        return commit.snapshot.parents
+
+    return [commits[name] for name in parents_first([tip] if tip else [], parents) if name in commits]
+
+
+def commits_since(objects: Objects, tip: ObjectId | None, is_base: Callable[[Commit], bool]) -> list[Commit]:
+    """Git's `base..tip`, parents first. It trusts no clock, and reads all history only after a merge."""
+    commits = commits_up_to(objects, tip, is_base)
+    if all(commit.snapshot.parents for commit in commits):
+        return commits
+    bases = {parent for commit in commits for parent in commit.snapshot.parents}
+    bases -= {commit.name for commit in commits}
+    behind = {commit.name for base in bases for commit in commits_up_to(objects, base)}
+    return [commit for commit in commits if commit.name not in behind]
+
+
 def unshared(objects: Objects, ours: ObjectId, theirs: ObjectId) -> tuple[list[Commit], list[Commit]]:
     """The commits that only we have, and those that only they have, read no further back than they go.
 
@@ -51,7 +77,8 @@ def unshared(objects: Objects, ours: ObjectId, theirs: ObjectId) -> tuple[list[C
         name = heapq.heappop(queue)[2]
         for parent in commits[name].snapshot.parents:
             reach(parent, sides[name])
-    only_ours, only_theirs = ([c for c in commits.values() if sides[c.name] == s] for s in (_OURS, _THEIRS))
+    only_ours = [commit for name, commit in commits.items() if sides[name] == _OURS]
+    only_theirs = [commit for name, commit in commits.items() if sides[name] == _THEIRS]
     return only_ours, only_theirs
 
 

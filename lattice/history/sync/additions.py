@@ -1,4 +1,4 @@
-"""Walks over commits and trees: which objects does the other side lack?"""
+"""Which objects new commits bring with them, and so the other side lacks."""
 
 from collections.abc import Callable
 
@@ -6,35 +6,6 @@ from lattice.store.objects import Objects, Tree
 from lattice.store.refs import ObjectId
 from lattice.store.snapshots import Commit, read_commit
 from objects_format.ids import CONTENT_ID
-
-
-def ancestry(
-    objects: Objects, tip: ObjectId | None, stop: Callable[[Commit], bool] = lambda _: False
-) -> list[Commit]:
-    """History up to `tip`, parents first, not going past the commits to `stop` at."""
-    order: list[Commit] = []
-    seen: set[ObjectId] = set()
-    stack: list[ObjectId | Commit] = [tip] if tip else []
-    while stack:
-        item = stack.pop()
-        if isinstance(item, Commit):
-            order.append(item)
-        elif item not in seen:
-            seen.add(item)
-            if not stop(commit := read_commit(objects, item)):
-                stack += [commit, *commit.snapshot.parents]
-    return order
-
-
-def commits_since(objects: Objects, tip: ObjectId | None, is_base: Callable[[Commit], bool]) -> list[Commit]:
-    """Git's `base..tip`, parents first. It trusts no clock, and reads all history only after a merge."""
-    commits = ancestry(objects, tip, is_base)
-    if all(commit.snapshot.parents for commit in commits):
-        return commits
-    bases = {parent for commit in commits for parent in commit.snapshot.parents}
-    bases -= {commit.name for commit in commits}
-    behind = {commit.name for base in bases for commit in ancestry(objects, base)}
-    return [commit for commit in commits if commit.name not in behind]
 
 
 class Additions:
