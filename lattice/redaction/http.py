@@ -15,6 +15,9 @@ _CHARACTER = r"""(?:[^\x00-\x20"'`\\/]|\\+u[0-9a-fA-F]{4})"""
 _URL_PASSWORD = Pattern(rf"({_CHARACTER}+|(?:[\w+=-]|{SLASH})+)@[\w\[$<{{]")
 _PORT = Pattern(r"\d+(?:[/\\?#,;)\]].*)")
 _CURL_PASSWORD = Pattern(rf"(?:{_CHARACTER}|{SLASH})+")
+_CURL = Pattern(r"curl(?:\.exe)? ")
+# What services ask for in place of a password when the user is a token.
+_NO_PASSWORD = Pattern(r"(?:x-oauth-basic|[xX])?@")
 _REACH = 512
 
 
@@ -41,19 +44,26 @@ def _is_credential(text: bytes, has_scheme: bool) -> bool:
 
 
 def find_url_password(data: bytes, start: int, end: int) -> list[Span]:
-    if data.endswith(b"@", start, end):  # With no password, the user may be a token.
-        user = data.rindex(b"/", start, end) + 1
-        return _password(data, user, end - 1) if end - user > 20 and looks_generated(data[user:end]) else []
+    if data.endswith(b"@", start, end):
+        return _token_as_user(data, start, end)
+    if _NO_PASSWORD.match(data, end) and (token := _token_as_user(data, start, end)):
+        return token
     found = _URL_PASSWORD.match(data, end, end + _REACH)
     if not found or _PORT.covers(found.group(1)):
         return []
     return _password(data, *found.span(1))
 
 
+def _token_as_user(data: bytes, start: int, end: int) -> list[Span]:
+    """`data[start:end]` is a URL's opening, up to the `@` or `:` after its user."""
+    user = data.rindex(b"/", start, end) + 1
+    return _password(data, user, end - 1) if end - user > 20 and looks_generated(data[user:end]) else []
+
+
 def find_curl_password(data: bytes, start: int, end: int) -> list[Span]:
     """`-u name:word` is a user and a group to most other programs."""
     found = _CURL_PASSWORD.match(data, end, end + _REACH)
-    if not found or b"curl " not in before(data, start + 1, _REACH) or found.group().isdigit():
+    if not found or not _CURL.search(before(data, start + 1, _REACH)) or found.group().isdigit():
         return []
     return _password(data, *found.span())
 
