@@ -8,7 +8,7 @@ from lattice import clock
 from lattice.errors import StoreDamaged
 from lattice.health.derived import REINDEX, DerivedCheck
 from lattice.health.sources import changed_sources
-from lattice.history.integrity import Checker
+from lattice.history.integrity.snapshots import Checker
 from lattice.history.problems import RESTORE, Problem
 from lattice.store import refs
 from lattice.store.repository import Repository

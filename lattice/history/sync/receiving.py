@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from lattice.errors import StoreDamaged
 from lattice.history.ancestry import commits_up_to
-from lattice.history.integrity import Checker
+from lattice.history.integrity.snapshots import Checker
 from lattice.history.removal.reconcile import State
 from lattice.history.sync.packed import counted
 from lattice.history.sync.state import Tips
