@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from lattice import Store
 from lattice.errors import InvalidArgument, NameNotFound
 from lattice.history.sync.addresses import Server, parse
 from tests.support import git, say
@@ -123,3 +124,18 @@ def test_a_garbled_record_of_the_remote_costs_one_pull(machine, hub):
     (laptop.path / "remotes/origin.json").write_text("{")
     say(laptop, "t", "more")
     assert not laptop.pull().changed and laptop.push().snapshots_sent == 1
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"), [("file:///a%00b", "printed"), ("file:///a%ff", "printed"), ("loop/hub.git", "loop")]
+)
+def test_a_path_that_can_lead_nowhere_is_refused(store, path, cause):
+    (store.path.parent / "loop").symlink_to("loop")
+    with pytest.raises(InvalidArgument, match=cause):
+        store.add_remote("origin", path)
+
+
+def test_so_is_such_a_place_for_a_clone(home, hub):
+    (home / "loop").symlink_to("loop")
+    with pytest.raises(InvalidArgument, match="loop"):
+        Store.clone(str(hub), home / "loop")

@@ -11,6 +11,7 @@ from lattice.errors import InvalidArgument
 from lattice.store.location import STORE_NAME
 
 _FORMS = "Give a path, host:path, or an ssh://, https:// or http:// URL."
+_UNPRINTABLE = r"[\x00-\x1f\x7f\ud800-\udfff]"
 _SCHEME = r"([A-Za-z][A-Za-z0-9+.-]*)://"
 _SCP = r"(?:(?P<user>[^/:]+)@)?(?P<host>\[[^/\]]+\]|[^/:]*):(?P<path>.*)"
 # ssh may hand both to a shell, through a ProxyCommand in the user's config.
@@ -49,7 +50,7 @@ Address = Folder | Server
 
 
 def parse(url: str) -> Address:
-    if not url.strip() or re.search(r"[\x00-\x1f\x7f\ud800-\udfff]", url):
+    if not url.strip() or re.search(_UNPRINTABLE, url):
         raise InvalidArgument("The URL is empty, or holds characters that cannot be printed.", _FORMS)
     if re.match(r"[A-Za-z0-9+.-]*::", url):
         raise InvalidArgument("lattice runs no remote helpers, such as ext::.", _FORMS)
@@ -60,12 +61,23 @@ def parse(url: str) -> Address:
         return _checked(
             Server(scheme="ssh", host=scp["host"].strip("[]"), path=scp["path"], user=scp["user"])
         )
-    return Folder(Path(os.path.expanduser(url)).resolve())  # noqa: PTH111 - Path's raises on an unknown user.
+    return Folder(real_path(url))
+
+
+def real_path(name: str) -> Path:
+    """`Path`'s own methods raise a bare RuntimeError for an unknown user's home, and for a loop."""
+    path = Path(os.path.realpath(os.path.expanduser(name)))  # noqa: PTH111
+    if any(map(os.path.islink, (path, *path.parents))):
+        raise InvalidArgument(f"{path} leads into a loop of symbolic links.", "Check the path.")
+    return path
 
 
 def _parse_url(scheme: str, url: str) -> Address:
     if scheme == "file":
-        return Folder(Path(unquote(url[len("file://") :].removeprefix("localhost"))).resolve())
+        path = unquote(url[len("file://") :].removeprefix("localhost"), errors="surrogateescape")
+        if re.search(_UNPRINTABLE, path):
+            raise InvalidArgument("The URL holds characters that cannot be printed.", _FORMS)
+        return Folder(real_path(path))
     if scheme not in ("ssh", "git+ssh", "http", "https"):
         raise InvalidArgument(f"lattice does not speak {scheme}://.", _FORMS)
     try:

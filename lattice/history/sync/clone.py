@@ -20,7 +20,7 @@ _WORKSHOP = f"{STORE_NAME}-clone"
 
 def clone(url: str, directory: Path, progress: Progress) -> Path:
     """Returns the new store. Credentials in `url` serve for this transfer, and are not kept."""
-    stored, store = addresses.storable(url), directory.expanduser().resolve() / STORE_NAME
+    stored, store = addresses.storable(url), addresses.real_path(str(directory)) / STORE_NAME
     if store.exists():
         raise InvalidArgument(
             f"{store} exists already.",
