@@ -7,6 +7,7 @@ from lattice.cache.build import Cache
 from lattice.cache.catalog import Location
 from lattice.errors import NameNotFound
 from lattice.history.revisions import SHORTEST_PREFIX, find_snapshots, only
+from lattice.phrases import plural
 from lattice.store.contents import StoredConversation
 from lattice.store.snapshots import Commit
 from lattice.store.versions import Version, read_chunk
@@ -69,7 +70,12 @@ def _version(conversation: StoredConversation, name: str) -> Version:
     if re.fullmatch("[0-9]{1,18}", name) and 1 <= int(name) <= len(versions):
         return versions[int(name) - 1]
     found = {f"version {v.id}": v for v in versions if len(name) >= 4 and v.id.startswith(name)}
-    return only(name, found, f"No version of {conversation.id[:12]}")
+    if not found:
+        raise NameNotFound(
+            f"No version of {conversation.id[:12]} is named {name!r}.",
+            f"It has {plural(len(versions), 'version')}, numbered from 1.",
+        )
+    return only(name, found, "No version")
 
 
 def _observation(cache: Cache, prefix: str) -> NamedArtifact:

@@ -46,7 +46,7 @@ def test_a_caret_chooses_a_parent_as_in_git(store, home):
 def test_a_version_that_is_not_there(store):
     say(store, "s1", "one")
     for version in ("2", "9" * 5000):
-        with pytest.raises(NameNotFound, match="No version"):
+        with pytest.raises(NameNotFound, match=r"No version .* It has 1 version"):
             store.show(f"{store.ls()[0].id}@{version}")
 
 
