@@ -13,7 +13,8 @@ _LINES_SHOWN = 6
 _LINE_CHARACTERS = 420
 
 
-def print_bundle(bundle: Bundle) -> None:
+def print_bundle(bundle: Bundle, *, hints: bool = True) -> None:
+    """`hints` name the next command or flag, which is of no use once the store is gone."""
     lines = list(_trace(bundle.trace)) if bundle.trace else []
     pattern = "|".join(map(re.escape, sorted(bundle.terms, key=len, reverse=True)))
     matches = re.compile(pattern or "(?!)")
@@ -22,19 +23,19 @@ def print_bundle(bundle: Bundle) -> None:
     if bundle.results:
         omitted = f", {bundle.omitted} more over the budget" if bundle.omitted else ""
         totals = f"{plural(len(bundle.results), 'result')}{omitted}, confidence {bundle.confidence:.2f}."
-        lines.append(
-            f"{paint(totals, dim=True)} For more: {paint(_next_command(bundle.results[0]), bold=True)}"
-        )
+        more = f" For more: {paint(_next_command(bundle.results[0]), bold=True)}" if hints else ""
+        lines.append(paint(totals, dim=True) + more)
     output.page(lines)
     if not bundle.results:
-        output.note(_why_nothing(bundle))
+        output.note(_why_nothing(bundle, hints))
 
 
-def _why_nothing(bundle: Bundle) -> str:
+def _why_nothing(bundle: Bundle, hints: bool) -> str:
     if bundle.omitted:
         return "There is evidence, but none fits in --max-bytes."
     if bundle.confidence:
-        return f"No good evidence (confidence {bundle.confidence:.2f}). --no-abstain shows the nearest."
+        hint = " --no-abstain shows the nearest." if hints else ""
+        return f"No good evidence (confidence {bundle.confidence:.2f}).{hint}"
     return "Nothing in the store matches."
 
 

@@ -84,3 +84,10 @@ def test_the_demo_answers_alike_whatever_the_clock_and_the_users_store(home, cap
 def test_the_demo_says_when_it_does_not_know(capsys):
     assert run(["demo", "Who", "painted", "Guernica?"]) == 1
     assert capsys.readouterr().out == ""
+
+
+def test_the_demo_suggests_nothing_that_cannot_be_run(capsys):
+    assert (run(["demo"]), run(["demo", "What colour is the team-3 sofa?"])) == (0, 1)
+    out, err = capsys.readouterr()
+    assert "confidence" in out and "lattice show" not in out
+    assert "No good evidence" in err and "--no-abstain" not in err

@@ -26,6 +26,6 @@ def command(words: tuple[str, ...], as_json: bool) -> None:
     if as_json:
         output.emit(bundle)
     else:
-        print_bundle(bundle)
+        print_bundle(bundle, hints=False)
         output.note("That store was temporary. For your own, run `lattice init` and `lattice add --all`.")
     exit_with(0 if bundle.results else 1)
