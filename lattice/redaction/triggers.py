@@ -19,7 +19,7 @@ FLAG = rf"--(?:[a-z]+-)?(?:{PASSWORD}|secret|token|api-?key|(?:access|secret)-ke
 ASSIGNMENT = rf"{KEYWORD}(?:{_CLOSE}(?:{BLANK}*(?:[:=]|\?=|\\+u003[dD])|{_VALUE_MEMBER})|>)|{FLAG} "
 HEADER = rf"(?i:authorization){COLOUR}*{QUOTE}?\]?{BLANK}*[:=,]|(?i:bearer) "
 URL = rf""":{SLASH}{SLASH}[^\s/:"'\\?#\[]*:|https?:{SLASH}{SLASH}\w+@"""
-CURL = rf" (?:-u ?|--user[ =]){QUOTE}?[\w.@+-]+:"
+CURL = rf" (?:-[fiksvLS]*u ?|--user[ =]){QUOTE}?[\w.@+-]+:"
 ARMOUR = r"(?:PRIVATE|SECRET) KEY(?: BLOCK)? ?-----?|Private-Lines: \d+"
 # The longer prefix goes first: `sk-ant-` before `sk-`.
 PREFIX = b"|".join(sorted(BY_PREFIX, reverse=True)).decode().replace(".", r"\.")

@@ -101,6 +101,7 @@ IN_CONTEXT = [
     ("DB_PASSWORD: §", "Correct" + "Horse", "password"),
     ("DEPLOY_TOKEN=§", "plainword" + "value", "credential"),
     ("curl -u me:§ https://example.com", WORD, "password"),
+    ("curl -fsSu me:§ https://example.com", WORD, "password"),
     ("https://§:x@github.com/a", TOKENS[0][1], "github-token"),
     ("GITHUB_TOKEN=§", TOKENS[0][1], "github-token"),
     ("\x1b[32m§\x1b[0m", TOKENS[0][1], "github-token"),
