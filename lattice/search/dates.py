@@ -1,14 +1,16 @@
 """Dates as people put them in a question, read in UTC."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import date, timedelta
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from lattice import clock
 from lattice.cache.catalog import TimeRange
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_SHORT_MONTHS = ["sept", *(name[:3] for name in _MONTHS)]
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _VAGUE_NUMBERS = {"a": 1, "an": 1, "a couple of": 2, "couple of": 2, "a few": 3, "few": 3}
@@ -22,7 +24,7 @@ _CHINESE = {
     "上个月": "last month",
 }
 
-_MONTH = rf"(?P<month>{'|'.join(_MONTHS)}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.?"
+_MONTH = rf"(?P<month>{'|'.join(_MONTHS + _SHORT_MONTHS)})\.?"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join([*_VAGUE_NUMBERS, *_NUMBERS])})"
@@ -32,7 +34,7 @@ _Days = tuple[date, date]
 _Fields = dict[str, str]
 
 
-class Dated(NamedTuple):
+class Dated(Struct, frozen=True):
     """The range that a question names, the words that named it, and the question without them."""
 
     range: TimeRange
@@ -95,31 +97,35 @@ def _days_back(days: int) -> Callable[[_Fields, date], _Days]:
     return lambda _, today: _span(today - timedelta(days), 1)
 
 
-# The most specific first. A rule is compiled only when the question has one of its cue words.
-_MONTH_CUES = tuple(name[:3] for name in _MONTHS)
-_RULES: list[tuple[tuple[str, ...], str, Callable[[_Fields, date], _Days]]] = [
-    (("19", "20"), rf"{_YEAR}[-/](?P<month>[01]\d)(?:[-/](?P<day>[0-3]\d))?", _calendar),
-    (_MONTH_CUES, rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?", _calendar),
-    (_MONTH_CUES, rf"{_MONTH} {_DAY}(?:,? ?{_YEAR})?", _calendar),
-    (_MONTH_CUES, rf"{_MONTH},? (?:of )?{_YEAR}", _calendar),
-    (
-        _MONTH_CUES,
-        rf"(?:in|during|last|this|of|early|late|mid|(?<=since )|(?<=before )|(?<=after )) ?{_MONTH}",
-        _calendar,
-    ),
-    (("ago",), rf"{_COUNT} {_UNIT}s? ago", _ago),
-    (
-        ("past", "last"),
-        rf"(?:past|the last|last(?= \S+ (?:day|week|month|year)s)) (?:{_COUNT} )?{_UNIT}s?(?! of)",
-        _past,
-    ),
-    (("last", "this"), r"(?P<which>last|this) (?P<unit>weekend|week|month|year)(?! of)", _period),
-    (("last", "on"), rf"(?:last|on) (?P<name>{'|'.join(_WEEKDAYS)})", _weekday),
-    (("yes",), r"(?:the )?day before yesterday", _days_back(2)),
-    (("yes", "nig"), r"yesterday|last night", _days_back(1)),
-    (("tod", "mor", "aft"), r"today|this morning|this afternoon", _days_back(0)),
-    (("rec", "lat"), r"recently|lately", _past),
-    (("19", "20"), rf"(?:in|during|of) {_YEAR}", _calendar),
+class _Rule(Struct, frozen=True):
+    """Its pattern is compiled only when the question has one of the words in `cues`."""
+
+    cues: str
+    pattern: str
+    read: Callable[[_Fields, date], _Days]
+
+
+_ANY_MONTH = " ".join([*_MONTHS, *_SHORT_MONTHS])
+_ANY_YEAR = "<year>"
+_BEFORE_MONTH = "(?:in|during|last|this|of|early|late|mid|(?<=since )|(?<=before )|(?<=after ))"
+_PAST = r"(?:past|the last|last(?= \S+ (?:day|week|month|year)s))"
+
+# The most specific first.
+_RULES = [
+    _Rule(_ANY_YEAR, rf"{_YEAR}[-/](?P<month>[01]\d)(?:[-/](?P<day>[0-3]\d))?", _calendar),
+    _Rule(_ANY_MONTH, rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?", _calendar),
+    _Rule(_ANY_MONTH, rf"{_MONTH} {_DAY}(?:,? ?{_YEAR})?", _calendar),
+    _Rule(_ANY_MONTH, rf"{_MONTH},? (?:of )?{_YEAR}", _calendar),
+    _Rule(_ANY_MONTH, rf"{_BEFORE_MONTH} ?{_MONTH}", _calendar),
+    _Rule("ago", rf"{_COUNT} {_UNIT}s? ago", _ago),
+    _Rule("past last", rf"{_PAST} (?:{_COUNT} )?{_UNIT}s?(?! of)", _past),
+    _Rule("last this", r"(?P<which>last|this) (?P<unit>weekend|week|month|year)(?! of)", _period),
+    _Rule(" ".join(_WEEKDAYS), rf"(?:last|on) (?P<name>{'|'.join(_WEEKDAYS)})", _weekday),
+    _Rule("yesterday", r"(?:the )?day before yesterday", _days_back(2)),
+    _Rule("yesterday night", r"yesterday|last night", _days_back(1)),
+    _Rule("today morning afternoon", r"today|this morning|this afternoon", _days_back(0)),
+    _Rule("recently lately", r"recently|lately", _past),
+    _Rule(_ANY_YEAR, rf"(?:in|during|of) {_YEAR}", _calendar),
 ]
 
 
@@ -127,23 +133,26 @@ def find_dates(question: str, now: int) -> Dated | None:
     for chinese, english in _CHINESE.items():
         question = question.replace(chinese, f" {english} ")
     today = clock.to_datetime(now).date()
-    words = re.findall(r"\w+", question.lower())
-    for cues, pattern, read in _RULES:
-        cued = any(word.startswith(cues) for word in words)
-        if match := cued and re.search(
-            rf"(?<![\w./-])(?:(?P<side>since|after|before|until) )?(?:{pattern})(?![\w/-])", question, re.I
-        ):
-            fields = {name: value.lower() for name, value in match.groupdict().items() if value}
-            try:
-                start, end = (clock.parse(day.isoformat()) for day in read(fields, today))
-            except (ValueError, OverflowError):
-                continue
-            sides = {
-                "since": (start, now + clock.DAY),
-                "after": (end, now + clock.DAY),
-                "before": (0, start),
-                "until": (0, end),
-            }
-            rest = f"{question[: match.start()]} {question[match.end() :]}"
-            return Dated(sides.get(fields.get("side", ""), (start, end)), match[0], rest)
+    for rule, match in _matches(question):
+        fields = {name: value.lower() for name, value in match.groupdict().items() if value}
+        try:
+            start, end = (clock.parse(day.isoformat()) for day in rule.read(fields, today))
+        except (ValueError, OverflowError):
+            continue
+        sides = {
+            "since": (start, now + clock.DAY),
+            "after": (end, now + clock.DAY),
+            "before": (0, start),
+            "until": (0, end),
+        }
+        rest = f"{question[: match.start()]} {question[match.end() :]}"
+        return Dated(sides.get(fields.get("side", ""), (start, end)), match[0], rest)
     return None
+
+
+def _matches(question: str) -> Iterator[tuple[_Rule, re.Match[str]]]:
+    words = {_ANY_YEAR if word.isdigit() else word for word in re.findall(r"[a-z]+|\d{4}", question.lower())}
+    for rule in _RULES:
+        pattern = rf"(?<![\w./-])(?:(?P<side>since|after|before|until) )?(?:{rule.pattern})(?![\w/-])"
+        if words.intersection(rule.cues.split()) and (match := re.search(pattern, question, re.IGNORECASE)):
+            yield rule, match
