@@ -4,7 +4,8 @@ The names in `__all__`, and the fields of the values that `Store` returns, are p
 compatible. Everything else is internal.
 """
 
-from lattice.api import Store
+from typing import TYPE_CHECKING
+
 from lattice.errors import (
     Declined,
     InvalidArgument,
@@ -15,6 +16,22 @@ from lattice.errors import (
     StoreNotFound,
     StoreTooNew,
 )
+
+if TYPE_CHECKING:
+    from lattice.api import Store
+else:
+
+    def __getattr__(name: str) -> object:
+        """`Store` is loaded on first use, so that `lattice.__main__` runs before anything heavy."""
+        if name != "Store":
+            raise AttributeError(f"module 'lattice' has no attribute {name!r}")
+        from lattice.api import Store
+
+        return Store
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 __all__ = [
     "Declined",

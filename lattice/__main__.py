@@ -1,5 +1,14 @@
-"""`python -m lattice`."""
+"""The `lattice` command, and `python -m lattice`."""
 
-from lattice.cli.main import main
+import gc
 
-main()
+
+def main() -> None:
+    gc.set_threshold(100_000)  # Loading modules, importing and indexing make many objects and few cycles.
+    from lattice.cli import main as cli
+
+    cli.main()
+
+
+if __name__ == "__main__":
+    main()

@@ -124,7 +124,8 @@ class Store:
         `recheck` reports malformed records that are already stored, too. With `within`, nothing
         outside those folders is opened. `gc` thins `automatic` snapshots.
         """
-        from lattice.ingest.add import AddOptions, add
+        from lattice.ingest.add import add
+        from lattice.ingest.job import AddOptions
         from lattice.ingest.roots import Roots
 
         options = AddOptions(

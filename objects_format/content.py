@@ -7,6 +7,9 @@ from msgspec import Struct
 from objects_format.codec import encode
 from objects_format.layout import chunk_name
 
+RULES_VERSION = 2
+"""The version of the redaction rules, which each stored version records."""
+
 
 class ChunkRef(Struct, frozen=True, omit_defaults=True):
     """One chunk of a version. `lines` counts LFs; `spans` is the id of its spans blob, if it has one."""

@@ -2,7 +2,6 @@
 
 import functools
 import os
-import shutil
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
@@ -12,6 +11,7 @@ from lattice.cache.catalog import Catalog, State
 from lattice.cache.schema import SCHEMA
 from lattice.cache.textindex import TextIndex
 from lattice.store.contents import Contents
+from lattice.store.files import remove_folder
 from lattice.store.refs import ObjectId
 from lattice.store.repository import Repository
 from lattice.store.snapshots import read_commit
@@ -112,18 +112,18 @@ class Cache:
         """A private copy. Index files never change, so links to them will do."""
         folder = new_folder(self.repository, "fork")
         try:
-            shutil.copytree(self.folder / "text", folder / "text", copy_function=_link_or_copy)
+            _link_or_copy(self.folder / "text", folder / "text")
             with closing(sqlite3.connect(folder / "catalog.db")) as copy:
                 self.catalog.db.backup(copy)
             return Cache(self.repository, folder, partial=True)
         except BaseException:
-            shutil.rmtree(folder, ignore_errors=True)
+            remove_folder(folder)
             raise
 
     def close(self) -> None:
         self.catalog.close()
         if self.partial:
-            shutil.rmtree(self.folder, ignore_errors=True)
+            remove_folder(self.folder)
 
 
 def new_folder(repository: Repository, kind: str) -> Path:
@@ -132,10 +132,12 @@ def new_folder(repository: Repository, kind: str) -> Path:
     return folder
 
 
-def _link_or_copy(source: str, target: str) -> None:
-    if not source.endswith(".lock"):
-        try:
-            os.link(source, target)
-        except OSError:
-            with suppress(FileNotFoundError):  # A merge has just replaced it.
-                shutil.copyfile(source, target)
+def _link_or_copy(source: Path, target: Path) -> None:
+    target.mkdir()
+    for file in source.iterdir():
+        if file.suffix != ".lock":
+            try:
+                os.link(file, target / file.name)
+            except OSError:
+                with suppress(FileNotFoundError):  # A merge has just replaced it.
+                    (target / file.name).write_bytes(file.read_bytes())

@@ -4,7 +4,6 @@ Each build has a folder of its own, named by the file `current`, so that a rebui
 files from under a process that still has the old one open.
 """
 
-import shutil
 import sqlite3
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,7 +14,7 @@ from lattice.cache.build import Cache, Target, new_folder
 from lattice.cache.schema import CACHE_VERSION
 from lattice.errors import LatticeError, StoreBusy, StoreDamaged
 from lattice.store import refs
-from lattice.store.files import read_if_present, write_atomically
+from lattice.store.files import read_if_present, remove_folder, write_atomically
 from lattice.store.lock import locked
 from lattice.store.refs import ObjectId
 from lattice.store.repository import Repository
@@ -107,10 +106,6 @@ class CacheManager:
                 raise
             self._repository.warn(f"The search cache could not be updated: {error}")
 
-    def is_current(self) -> bool:
-        cache = self._open()
-        return cache is not None and self._target().is_met_by(cache.catalog.state())
-
     def _target(self) -> Target:
         repository = self._repository
         pending = repository.pending.observation_ids()  # Before the head: what leaves here has arrived there.
@@ -192,7 +187,7 @@ def discard(repository: Repository) -> None:
     """Deletes everything under `cache/`."""
     with locked(_lock(repository)):
         _remove_builds(repository)
-        shutil.rmtree(repository.cache_folder, ignore_errors=True)
+        remove_folder(repository.cache_folder)
 
 
 def _lock(repository: Repository) -> Path:
@@ -202,7 +197,7 @@ def _lock(repository: Repository) -> Path:
 def _remove_builds(repository: Repository) -> None:
     repository.cache_pointer.unlink(missing_ok=True)
     for folder in repository.cache_folder.glob("*/"):
-        shutil.rmtree(folder, ignore_errors=True)
+        remove_folder(folder)
 
 
 def _may_be_damage(error: BaseException) -> bool:

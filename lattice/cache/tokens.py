@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import filterfalse, repeat
-from string import digits
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
@@ -123,7 +122,7 @@ def _parts(word: bytes) -> str:
     name = word.decode()
     parts = name_parts(name)
     if parts and not name.isalpha():
-        parts += [*re.findall(r"(?:[A-Z]+|[A-Z]?[a-z]+)\d+", name), name.rstrip(digits)]
+        parts += [*re.findall(r"(?:[A-Z]+|[A-Z]?[a-z]+)\d+", name), name.rstrip("0123456789")]
     return " ".join(parts)
 
 

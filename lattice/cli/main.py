@@ -1,6 +1,5 @@
 """The entry points, and the one place where failures become messages and exit codes."""
 
-import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -122,7 +121,6 @@ def main() -> None:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # Closed by whoever started us.
             setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
-    gc.set_threshold(100_000)  # Importing and indexing make many objects and next to no cycles.
     _exit(run(sys.argv[1:]))
 
 

@@ -22,6 +22,7 @@ from lattice.errors import InvalidArgument, LatticeError
 from lattice.hosts import replies
 from lattice.hosts.mcp_settings import ROOTS_VARIABLE
 from lattice.search.choices import DEFAULT_BUDGET, DEFAULT_LIMIT, MAX_QUERY_CHARACTERS
+from lattice.store.location import expanded
 
 INSTRUCTIONS = (
     "lattice remembers earlier agent conversations and the whole output of earlier tool calls. Call "
@@ -174,7 +175,7 @@ class Memory:
             )
         if "\0" in path:
             raise InvalidArgument("A path cannot hold a NUL character.")
-        return [_expanded(path)] if path else self._roots
+        return [expanded(path)] if path else self._roots
 
     def _describe_roots(self) -> str:
         return f"The allowed roots are {', '.join(map(str, self._roots))}."
@@ -208,12 +209,7 @@ def build_server(memory: Memory) -> MCPServer:
 def allowed_roots() -> list[Path]:
     """An empty entry is passed over: as a path it would allow the working directory."""
     entries = os.environ.get(ROOTS_VARIABLE, "").split(os.pathsep)
-    return [_expanded(entry).absolute() for entry in entries if entry.strip()]
-
-
-def _expanded(path: str) -> Path:
-    """`Path.expanduser` raises at `~logs`, which names no user."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111
+    return [expanded(entry).absolute() for entry in entries if entry.strip()]
 
 
 def serve(path: Path | None) -> None:

@@ -1,53 +1,21 @@
-"""`add`: turns source files into one snapshot, and accounts for whatever did not go in."""
+"""`add`: finds out which source files have changed, and has those imported."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
-
-from msgspec import Struct
-from msgspec.structs import replace
+from typing import BinaryIO
 
 from lattice import clock
-from lattice.batches import PARALLEL_BYTES, batched
-from lattice.derive.draft import union
-from lattice.derive.transaction import Transaction, transaction
-from lattice.errors import InvalidArgument, StoreDamaged
+from lattice.errors import InvalidArgument
 from lattice.ingest import selection
-from lattice.ingest.job import FileResult, Imported, Job, SourceFile, damage, printable_path
-from lattice.ingest.report import AddReport, ImportProblem, audit_entry, audit_log
-from lattice.ingest.revisions import needs_rescan, with_sighting
-from lattice.ingest.roots import Roots
-from lattice.ingest.stamps import Stamps, stamp
-from lattice.phrases import plural
-from lattice.redaction import Cleaner
+from lattice.ingest.job import AddOptions, SourceFile
+from lattice.ingest.report import AddReport
+from lattice.ingest.stamps import Outcome, Stamps
 from lattice.sources.model import Problem
 from lattice.sources.registry import AGENTS
-from lattice.store.contents import StoredConversation
 from lattice.store.repository import Repository
-from lattice.store.versions import Version
-
-if TYPE_CHECKING:
-    from lattice.cache.prepared import Prepared
-
-_IMPORTED, _OTHER_FILE, _OTHER_PROJECT = "imported", "other file", "other project"
-
-
-class AddOptions(Struct, frozen=True, kw_only=True):
-    discover: bool = False
-    everywhere: bool = False
-    adapter: str | None = None
-    message: str | None = None
-    redact: bool = True
-    force: bool = False
-    recheck: bool = False
-    dry_run: bool = False
-    automatic: bool = False
-    allowed: Roots | None = None
-    prepare: Callable[[], "Prepared | None"] | None = None
-    """Gives a large import the place to leave what it extracts for the cache."""
 
 
 def add(
@@ -63,180 +31,65 @@ def add(
         )
     folders = selection.known_folders(repository) if options.discover else []
     deferred = {} if options.allowed else repository.pending.deferred_imports()
-    selected = chain(
-        selection.named_files(paths, options.allowed),
-        selection.files_in(folders, repository, options.everywhere),
-        (SourceFile(path) for path in deferred.values() if Path(path).is_file()),
+    files, refused = _sorted_out(
+        chain(
+            selection.named_files(paths, options.allowed),
+            selection.files_in(folders, repository, options.everywhere),
+            (SourceFile(path) for path in deferred.values() if Path(path).is_file()),
+        )
     )
-    with transaction(repository) as change, closing(Stamps(repository, clock.host())) as stamps:
-        run = _Import(change, stamps, options)
-        run.report.searched = folders
-        run.read(selected, stream)
-        if not options.dry_run:
-            run.commit()
-            for request in deferred:
-                request.unlink(missing_ok=True)
-    return run.report
+    report = AddReport(dry_run=options.dry_run, searched=folders)
+    with closing(Stamps(repository, clock.host())) as stamps:
+        changed = list(_changed(files, stamps, options, report))
+        has_work = changed or refused or stream is not None or repository.pending.observation_ids()
+        if has_work or not stamps.are_current:
+            # Loading these takes longer than all the rest of an `add` that finds nothing new.
+            from lattice.derive.transaction import transaction
+            from lattice.ingest.importing import Import
+
+            with transaction(repository) as change:
+                run = Import(change, options, report)
+                for path, problem in refused:
+                    run.refuse(path, problem)
+                run.read(changed, stream)
+                if not options.dry_run:
+                    run.commit()
+                    stamps.save(run.outcomes)
+    for request in () if options.dry_run else deferred:
+        request.unlink(missing_ok=True)
+    return report
 
 
-class _Import:
-    def __init__(self, change: Transaction, stamps: Stamps, options: AddOptions) -> None:
-        self.report = AddReport(dry_run=options.dry_run)
-        self._change = change
-        self._stamps = stamps
-        self._options = options
-        self._outcomes: list[tuple[str, str, str]] = []
-        self._changed_conversations: set[str] = set()
-        removals = change.repository.removals("secrets", "forgotten_conversations", "expired_versions")
-        self._cleaner = Cleaner(secrets=removals.secrets)
-        self._job = Job(
-            objects=change.draft.objects.folder,
-            base=change.draft.base.root,
-            removals=removals,
-            host=clock.host(),
-            adapter=options.adapter,
-            redact=options.redact,
-            force=options.force,
-            recheck=options.recheck,
-            allowed=options.allowed,
-        )
-
-    def read(self, selected: Iterable[selection.Selected], stream: BinaryIO | None) -> None:
-        files = list(self._changed(selected))
-        if not files and stream is None:
-            return  # Without loading the readers, which takes longer than all the rest.
-        from lattice.ingest.files import FileImporter
-
-        importer = FileImporter(self._job, self._change.draft.objects, self._change.pack)
-        if stream is not None:
-            self._take(importer.import_stream(stream))
-        total, done = sum(file.size for file in files), 0
-        parallel = total > PARALLEL_BYTES and len(files) > 1
-        for result in self._import_in_parallel(files) if parallel else map(importer.import_file, files):
-            self._take(result)
-            done += result.file.size
-            self._change.repository.progress("Importing", done, total)
-
-    def _changed(self, selected: Iterable[selection.Selected]) -> Iterator[SourceFile]:
-        options = self._options
-        seen: set[str] = set()
-        use_stamps = options.redact and not (options.force or options.recheck or options.adapter)
-        for file in selected:
-            if isinstance(file, tuple):
-                self._note(*file)
-                self.report.failed.append(printable_path(file[0]))
-            elif file.path not in seen:
-                seen.add(file.path)
-                size, current = stamp(file.path)
-                if not (use_stamps and self._count_if_known(file, self._stamps.outcome(file.path, current))):
-                    yield replace(file, size=size, stamp=current if use_stamps else None)
-
-    def _count_if_known(self, file: SourceFile, outcome: str | None) -> bool:
-        if outcome == _IMPORTED:
-            self.report.files += 1
-            self.report.unchanged += 1
-        elif outcome == _OTHER_FILE and not file.named:
-            self.report.other_files += 1
-        elif outcome == _OTHER_PROJECT and file.project:
-            self.report.other_projects += 1
+def _sorted_out(selected: Iterable[selection.Selected]) -> tuple[list[SourceFile], list[tuple[str, Problem]]]:
+    """Each file once, and the paths that cannot be read."""
+    files: dict[str, SourceFile] = {}
+    refused = []
+    for found in selected:
+        if isinstance(found, SourceFile):
+            files.setdefault(found.path, found)
         else:
-            return False
-        return True
+            refused.append(found)
+    return list(files.values()), refused
 
-    def _import_in_parallel(self, files: list[SourceFile]) -> Iterator[FileResult]:
-        from lattice.ingest.files import import_in_worker
-        from lattice.workers import parallel_map
 
-        prepared = self._options.prepare() if self._options.prepare else None
-        job = replace(self._job, embedder=prepared.embedder if prepared else None)
-        tasks = ((job, batch) for batch in batched(files, lambda file: file.size))
-        for results, spool in parallel_map(import_in_worker, tasks):
-            self._change.pack.absorb(spool)
-            for result in results:
-                if prepared:
-                    prepared.keep(result.extracts)
-                yield result
+def _changed(
+    files: list[SourceFile], stamps: Stamps, options: AddOptions, report: AddReport
+) -> Iterator[SourceFile]:
+    """The files to read, with their sizes and stamps. The others are counted in `report`."""
+    use_stamps = options.redact and not (options.force or options.recheck or options.adapter)
+    for file, size, stamp, outcome in stamps.check(files):
+        if not (use_stamps and _count_if_known(report, file, outcome)):
+            yield SourceFile(file.path, file.named, file.project, size, stamp if use_stamps else None)
 
-    def _take(self, result: FileResult) -> None:
-        file, report = result.file, self.report
-        for imported in result.imported:
-            try:
-                self._merge(imported, file.path)
-            except StoreDamaged as error:
-                result.problems.append(damage(error))
-                report.failed.append(printable_path(file.path))
-        for problem in result.problems:
-            self._note(file.path, problem)
-        outcome = self._account_for(result)
-        report.files += bool(result.imported)
-        report.other_projects += bool(result.other_projects)
-        if outcome and file.stamp and all(problem.warning for problem in result.problems):
-            self._outcomes.append((file.path, file.stamp, outcome))
 
-    def _account_for(self, result: FileResult) -> str | None:
-        """Says why a file gave nothing, and returns the outcome that its stamp may stand for."""
-        file, unread = result.file, result.unread
-        if result.other_projects:
-            return _OTHER_PROJECT
-        if result.has_events or result.passed_over:
-            return None if result.passed_over else _IMPORTED
-        has_errors = any(not problem.warning for problem in result.problems)
-        is_fault = file.named and not (unread and unread.companion)
-        if unread:
-            self.report.other_files += not is_fault
-            if file.named or unread.is_log:
-                self._note(file.path, Problem(unread.reason, warning=not is_fault))
-        elif not has_errors:
-            self._note(file.path, Problem("the log holds no message", warning=not is_fault))
-        if is_fault or (has_errors and not result.imported):
-            self.report.failed.append(printable_path(file.path) or "-")
-        return _OTHER_FILE
-
-    def _note(self, path: str, problem: Problem) -> None:
-        clean = self._cleaner.clean_text
-        noted = ImportProblem(clean(printable_path(path)) or "-", problem.line, clean(problem.reason))
-        (self.report.warnings if problem.warning else self.report.errors).append(noted)
-
-    def _merge(self, imported: Imported, path: str) -> None:
-        draft = self._change.draft
-        version = Version(draft.objects, imported.version, imported.tree, imported.index)
-        stored = draft.conversation(imported.conversation)
-        merged = union(
-            stored, StoredConversation(imported.conversation, imported.node, {version.id: version})
-        )
-        if stored and version.id in merged.versions:
-            merged = with_sighting(merged, stored, version.id, imported.node.versions[version.id].seen[0])
-        if self._options.redact and needs_rescan(merged):
-            self._note(
-                path, Problem("an earlier version holds secrets; run `lattice redact --rescan`", warning=True)
-            )
-        if stored and stored.node == merged.node:
-            return
-        draft.set_conversation(merged)
-        self._changed_conversations.add(merged.id)
-        self.report.conversations = len(self._changed_conversations)
-        if version.id in merged.versions and not (stored and version.id in stored.versions):
-            self.report.events_added += imported.events
-            self.report.skipped += imported.skipped
-            self.report.redactions += imported.redactions
-
-    def commit(self) -> None:
-        change, report = self._change, self.report
-        change.fold_pending()
-        report.observations = len(change.folded)
-        commit = change.commit(self._options.message or self._describe(), automatic=self._options.automatic)
-        if commit is None and self._options.force:
-            change.pack.finish()  # It may hold sound copies of damaged objects.
-        report.snapshot = commit.snapshot.id if commit else None
-        self._stamps.save(self._outcomes)
-        if commit or report.errors or report.warnings:
-            with suppress(OSError):  # The import itself is done and durable.
-                audit_log(change.repository).append(audit_entry(report, clock.iso(clock.now())))
-
-    def _describe(self) -> str:
-        """Counts only: a title here would outlive `forget`."""
-        report = self.report
-        parts = [f"{plural(report.events_added, 'event')} in {plural(report.conversations, 'conversation')}"]
-        parts = parts if report.conversations else []
-        parts += [plural(report.observations, "tool result")] if report.observations else []
-        return "Add " + " and ".join(parts)
+def _count_if_known(report: AddReport, file: SourceFile, outcome: Outcome | None) -> bool:
+    if outcome == "imported":
+        report.files += 1
+        report.unchanged += 1
+    elif outcome == "other file" and not file.named:
+        report.other_files += 1
+    elif outcome == "other project" and file.project:
+        report.other_projects += 1
+    else:
+        return False
+    return True

@@ -10,7 +10,7 @@ from lattice.errors import StoreDamaged
 from lattice.ingest.identity import current_id, original_id
 from lattice.ingest.job import FileResult, Imported, Job, SourceFile, damage, printable_path
 from lattice.ingest.logs import LogWriter
-from lattice.redaction import RULES_VERSION, Cleaner
+from lattice.redaction import Cleaner
 from lattice.sources import reader
 from lattice.sources.discovery import belongs_to
 from lattice.sources.model import Log, Problem, Unread
@@ -18,7 +18,7 @@ from lattice.store.contents import Contents, StoredConversation
 from lattice.store.objects import Objects
 from lattice.store.packs import PackWriter, Spool
 from lattice.store.versions import Version
-from objects_format.content import Conversation, Sighting, Source, VersionFacts
+from objects_format.content import RULES_VERSION, Conversation, Sighting, Source, VersionFacts
 from objects_format.derived import ChunkIndex
 from objects_format.ledgers import ExpiredVersion
 

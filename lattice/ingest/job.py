@@ -1,6 +1,8 @@
 """What passes between an import and those that read its files."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -10,6 +12,24 @@ from lattice.sources.model import Problem, Unread
 from lattice.store.refs import ObjectId
 from objects_format.content import Conversation
 from objects_format.ledgers import Removals
+
+if TYPE_CHECKING:
+    from lattice.cache.prepared import Prepared
+
+
+class AddOptions(Struct, frozen=True, kw_only=True):
+    discover: bool = False
+    everywhere: bool = False
+    adapter: str | None = None
+    message: str | None = None
+    redact: bool = True
+    force: bool = False
+    recheck: bool = False
+    dry_run: bool = False
+    automatic: bool = False
+    allowed: Roots | None = None
+    prepare: Callable[[], "Prepared | None"] | None = None
+    """Gives a large import the place to leave what it extracts for the cache."""
 
 
 class Job(Struct, frozen=True, kw_only=True):

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from lattice.redaction import RULES_VERSION, spans
+from lattice.redaction import spans
 from lattice.store.contents import StoredConversation
-from objects_format.content import Sighting
+from objects_format.content import RULES_VERSION, Sighting
 
 
 def with_sighting(

@@ -9,7 +9,7 @@ from lattice.ingest.report import SearchedFolder
 from lattice.ingest.roots import Roots
 from lattice.sources import discovery
 from lattice.sources.model import Problem
-from lattice.store.location import global_store
+from lattice.store.location import expanded, global_store
 from lattice.store.repository import Repository
 
 Selected = SourceFile | tuple[str, Problem]
@@ -27,7 +27,7 @@ def named_files(paths: Iterable[str | os.PathLike[str]], allowed: Roots | None) 
 
 def known_folders(repository: Repository) -> list[SearchedFolder]:
     """The configured roots, then every agent's own folders."""
-    roots = [repository.path.parent / Path(root).expanduser() for root in repository.settings().sources.roots]
+    roots = [repository.path.parent / expanded(root) for root in repository.settings().sources.roots]
     folders = [SearchedFolder(None, str(root), root.exists()) for root in roots]
     return folders + [SearchedFolder(f.agent, str(f.path), f.exists) for f in discovery.agent_folders()]
 

@@ -3,17 +3,22 @@
 import os
 import sqlite3
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from typing import Literal
 
 from blake3 import blake3
 
-from lattice.redaction import RULES_VERSION
+from lattice.ingest.job import SourceFile
 from lattice.sources.companions import companions
 from lattice.store import refs
+from lattice.store.refs import ObjectId
 from lattice.store.repository import Repository
-from lattice.store.snapshots import walk
+from objects_format.content import RULES_VERSION
 from objects_format.derived import DERIVER
+
+Outcome = Literal["imported", "other file", "other project"]
 
 _SCHEMA = """
     PRAGMA synchronous = OFF;
@@ -21,9 +26,10 @@ _SCHEMA = """
     CREATE TABLE IF NOT EXISTS state (signature TEXT, head BLOB);
 """
 _RECENT_SNAPSHOTS = 500
+_KEYS_PER_QUERY = 500
 
 
-def stamp(path: str) -> tuple[int, str | None]:
+def _stamp(path: str, now: int) -> tuple[int, str | None]:
     """A file's size and its stamp. One written a moment ago has none: a second write might not show."""
     parts, size, trusted = [], 0, True
     for name in (path, *companions(path)):
@@ -33,9 +39,10 @@ def stamp(path: str) -> tuple[int, str | None]:
             parts.append("-")
             continue
         size += status.st_size
-        tick = 20_000_000 if status.st_mtime_ns % 1_000_000_000 else 2_000_000_000
-        trusted &= abs(time.time_ns() - status.st_mtime_ns) > tick
-        parts.append(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
+        written = status.st_mtime_ns
+        tick = 20_000_000 if written % 1_000_000_000 else 2_000_000_000
+        trusted = trusted and (written < now - tick or written > time.time_ns() + tick)
+        parts.append(f"{status.st_size} {written} {status.st_ctime_ns}")
     return size, ",".join(parts) if trusted else None
 
 
@@ -52,9 +59,10 @@ class Stamps:
         self._path = repository.cache_folder / "files.db"
         self._signature = f"{DERIVER} {RULES_VERSION} {host} {repository.refs.get(refs.REMOVALS)!r}"
         self._db: sqlite3.Connection | None = None
+        self.are_current = False
+        """Whether the head is the one that the last import left, and so is known to be readable."""
         with suppress(OSError, sqlite3.Error):
             self._db = self._open_if_valid() or self._create()
-            self._db.execute("BEGIN")  # Or each lookup would take and release a file lock.
 
     def _open_if_valid(self) -> sqlite3.Connection | None:
         """The stamps hold as long as the history that they were taken against does."""
@@ -64,12 +72,20 @@ class Stamps:
         with suppress(sqlite3.Error):
             db.executescript(_SCHEMA)
             signature, head = db.execute("SELECT * FROM state").fetchone() or (None, None)
-            history = walk(self._repository.objects, self._repository.refs.get(refs.MAIN))
-            recent = (commit.name for commit in islice(history, _RECENT_SNAPSHOTS))
-            if signature == self._signature and (head is None or head in recent):
+            if signature == self._signature and self._is_in_history(head):
                 return db
         db.close()
         return None
+
+    def _is_in_history(self, commit: ObjectId | None) -> bool:
+        head = self._repository.refs.get(refs.MAIN)
+        self.are_current = commit == head
+        if commit in (head, None):
+            return True
+        from lattice.store.snapshots import walk
+
+        history = walk(self._repository.objects, head)
+        return any(found.name == commit for found in islice(history, _RECENT_SNAPSHOTS))
 
     def _create(self) -> sqlite3.Connection:
         self._path.parent.mkdir(exist_ok=True)
@@ -78,22 +94,28 @@ class Stamps:
         db.executescript(_SCHEMA)
         return db
 
-    def outcome(self, path: str, current: str | None) -> str | None:
-        """What came of reading `path`, if it still has the stamp it had then."""
-        if self._db and current:
-            with suppress(sqlite3.Error):
-                query = "SELECT outcome FROM files WHERE path = ? AND stamp = ?"
-                row = self._db.execute(query, (_key(path), current)).fetchone()
-                return row[0] if row else None
-        return None
+    def check(self, files: list[SourceFile]) -> Iterator[tuple[SourceFile, int, str | None, Outcome | None]]:
+        """Each file with its size, its stamp, and what came of reading it when it had that stamp."""
+        for first in range(0, len(files), _KEYS_PER_QUERY):
+            batch = {_key(file.path): file for file in files[first : first + _KEYS_PER_QUERY]}
+            known, now = self._outcomes(list(batch)), time.time_ns()
+            for key, file in batch.items():
+                size, stamp = _stamp(file.path, now)
+                yield file, size, stamp, known.get((key, stamp))
 
-    def save(self, rows: list[tuple[str, str, str]]) -> None:
-        """Remembers (path, stamp, outcome) for files whose content the head now holds."""
-        if self._db and rows:
+    def _outcomes(self, keys: list[bytes]) -> dict[tuple[bytes, str | None], Outcome]:
+        if self._db:
+            with suppress(sqlite3.Error):
+                query = f"SELECT * FROM files WHERE path IN ({','.join('?' * len(keys))})"
+                return {(key, stamp): outcome for key, stamp, outcome in self._db.execute(query, keys)}
+        return {}
+
+    def save(self, outcomes: list[tuple[SourceFile, Outcome]]) -> None:
+        """For files whose content the head now holds."""
+        rows = [(_key(file.path), file.stamp, outcome) for file, outcome in outcomes if file.stamp]
+        if self._db:
             with suppress(sqlite3.Error), self._db:
-                self._db.executemany(
-                    "REPLACE INTO files VALUES (?, ?, ?)", [(_key(p), s, o) for p, s, o in rows]
-                )
+                self._db.executemany("REPLACE INTO files VALUES (?, ?, ?)", rows)
                 self._db.execute("DELETE FROM state")
                 self._db.execute(
                     "INSERT INTO state VALUES (?, ?)", (self._signature, self._repository.refs.get(refs.MAIN))

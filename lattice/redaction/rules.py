@@ -1,4 +1,7 @@
-"""One pass over the data for triggers, and a close look by the matching rule at each."""
+"""One pass over the data for triggers, and a close look by the matching rule at each.
+
+Raise `RULES_VERSION` whenever `spans` may give another answer for the same bytes.
+"""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -7,9 +10,6 @@ from lattice.redaction import triggers
 from lattice.redaction.markers import Span, before_marking, marked, merged
 from lattice.redaction.patterns import Pattern
 from lattice.redaction.providers import BY_PREFIX
-
-RULES_VERSION = 1
-"""Raise this whenever `spans` may give another answer for the same bytes."""
 
 _RESCANS = 4
 

@@ -2,7 +2,6 @@
 
 import math
 import re
-from string import ascii_lowercase
 from typing import NamedTuple
 
 from lattice.cache.catalog import TimeRange
@@ -15,6 +14,7 @@ from lattice.words import STOP_WORDS
 MAX_TERMS = 24
 """As many as a 32-bit float has bits for; see `lexical.coverage`. The rarest are kept."""
 
+_LETTERS = "abcdefghijklmnopqrstuvwxyz"
 _FORMS_SCANNED, _FORMS_KEPT = 400, 8
 _SHORTEST_TYPO, _SHORTEST_MISTYPED_NAME = 5, 7
 
@@ -182,8 +182,8 @@ def _intended(word: str, index: TextIndex) -> str | None:
     splits = [(word[:at], word[at:]) for at in range(1, len(word) + 1)]
     edits = {left + right[1:] for left, right in splits}
     edits |= {left + right[1] + right[0] + right[2:] for left, right in splits if len(right) > 1}
-    edits |= {left + letter + right for left, right in splits for letter in ascii_lowercase}
+    edits |= {left + letter + right for left, right in splits for letter in _LETTERS}
     if len(word) > _SHORTEST_TYPO + 1:  # In a short word, another letter makes another word.
-        edits |= {left + letter + right[1:] for left, right in splits for letter in ascii_lowercase}
+        edits |= {left + letter + right[1:] for left, right in splits for letter in _LETTERS}
     count, best = max((index.frequency(edit), edit) for edit in edits)
     return best if count else None

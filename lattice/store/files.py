@@ -71,6 +71,12 @@ def remove_leftovers(folder: Path) -> None:
             path.unlink()
 
 
+def remove_folder(folder: Path, *, ignore_errors: bool = True) -> None:
+    import shutil  # It loads three compression libraries, and most commands remove nothing.
+
+    shutil.rmtree(folder, ignore_errors=ignore_errors)
+
+
 def folder_size(folder: Path) -> int:
     total = 0
     for parent, _, names in os.walk(folder):

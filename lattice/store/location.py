@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lattice.errors import InvalidArgument, StoreNotFound
 from lattice.store import config
-from lattice.store.files import ensure_directory, read_if_present, write_atomically
+from lattice.store.files import ensure_directory, read_if_present, remove_folder, write_atomically
 
 STORE_NAME = ".lattice"
 
@@ -13,6 +13,11 @@ STORE_NAME = ".lattice"
 # the store look like a nested repository, which `git clean -xdf` leaves alone.
 _MARKER, _MARKER_TEXT = ".git", b"gitdir: .\n"
 _GIT_CONFIG = b"[core]\n\trepositoryformatversion = 0\n\tbare = true\n\tlogallrefupdates = false\n"
+
+
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """With `~` as the home folder. `Path.expanduser` raises at `~logs`, which names no user."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def global_store() -> Path:
@@ -37,12 +42,12 @@ def find_store(start: Path | None = None) -> Path:
 
 def resolve_store(path: Path) -> Path:
     """The store that `path` is, or holds."""
-    path = path.expanduser().resolve()
+    path = expanded(path).resolve()
     return path / STORE_NAME if (path / STORE_NAME).is_dir() else path
 
 
 def existing_folder(path: str | os.PathLike[str]) -> Path:
-    folder = Path(path).expanduser().resolve()
+    folder = expanded(path).resolve()
     if not folder.is_dir():
         raise InvalidArgument(f"{folder} is not a folder.", "Create it first, or check the spelling.")
     return folder
@@ -111,8 +116,6 @@ def create_store(store: Path) -> None:
 
 def _adopt(store: Path) -> None:
     """Keeps a stranger's history, and drops whatever in it points at this machine or away from it."""
-    import shutil
-
     for path in list(store.rglob("*")):
         if path.is_symlink():
             path.unlink()
@@ -120,7 +123,7 @@ def _adopt(store: Path) -> None:
         for path in (store, *store.rglob("*")):
             os.chown(path, os.geteuid(), -1)
     for folder in ("cache", "hooks", "leases", "remotes", "pending/imports", "objects/info"):
-        shutil.rmtree(store / folder, ignore_errors=True)
+        remove_folder(store / folder)
     (store / "config").unlink(missing_ok=True)
     if values := config.read_values(store):
         config.write_values(

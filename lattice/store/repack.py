@@ -1,13 +1,12 @@
 """Merging packs. The new pack is durable before an old one goes, so readers always find their object."""
 
-import shutil
 from collections.abc import Container, Iterable
 from contextlib import suppress
 from itertools import chain
 
 from lattice.errors import StoreDamaged
 from lattice.progress import Progress, silent
-from lattice.store.files import sync_directory
+from lattice.store.files import remove_folder, sync_directory
 from lattice.store.objects import Objects
 from lattice.store.packs import PackFile, encode_entry, is_whole
 from lattice.store.refs import ObjectId
@@ -43,7 +42,7 @@ def repack(objects: Objects, keep: Container[ObjectId], progress: Progress = sil
         if path.stem not in kept:
             path.unlink()
     for folder in {objects.loose_path(name).parent for name in loose}:
-        shutil.rmtree(folder)
+        remove_folder(folder, ignore_errors=False)
     sync_directory(objects.folder)
     objects.refresh()
 
@@ -78,6 +77,6 @@ def _replace(
 
 def _remove_git_summaries(objects: Objects) -> None:
     """`git gc` leaves lists of packs and commits, which `git fsck` holds against what is there."""
-    shutil.rmtree(objects.folder / "info", ignore_errors=True)
+    remove_folder(objects.folder / "info")
     for path in objects.pack_folder.glob("multi-pack-index*"):
         path.unlink()

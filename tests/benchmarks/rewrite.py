@@ -19,7 +19,8 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from lattice import Store
-from lattice.ingest.add import AddOptions, add
+from lattice.ingest.add import add
+from lattice.ingest.job import AddOptions
 from lattice.store.repository import Repository
 
 LIMIT = 5

@@ -10,7 +10,7 @@ import pytest
 
 from lattice import Store
 from lattice.cache import update
-from lattice.ingest import add
+from lattice.ingest import importing
 from lattice.sources import reader
 from lattice.store.files import folder_size
 from tests.support import assert_sound, canonical, claude_log, git, has, holds, jsonl, lattice, say, write
@@ -72,7 +72,7 @@ def test_workers_give_the_same_tree_and_answers(store, home, monkeypatch):
     other = Store.init(home / "other")
     for path in sorted((home / "logs").iterdir(), reverse=True):
         other.add(path)
-    monkeypatch.setattr(add, "PARALLEL_BYTES", 0)
+    monkeypatch.setattr(importing, "PARALLEL_BYTES", 0)
     monkeypatch.setattr(update, "PARALLEL_BYTES", 0)
     monkeypatch.setattr("lattice.batches.BATCH_BYTES", 1)
     assert store.add(home / "logs").events_added == 20
@@ -219,3 +219,18 @@ def test_a_subagent_is_titled_by_its_prompt(store, home):
     log = claude_log("s1", "Survey the parser.", "Done.").replace('"cwd"', '"isSidechain": true, "cwd"')
     store.add(write(home / "agent-a1.jsonl", log))
     assert store.ls()[0].title == "Survey the parser."
+
+
+def test_an_add_that_finds_nothing_new_loads_neither_git_nor_redaction(store):
+    store.add(path := age(say(store, "s1", "hello")))
+    script = "import sys, lattice; print(lattice.Store().add(sys.argv[1]).unchanged, *sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script, path], text=True).split()
+    assert loaded[0] == "1" and "lattice.ingest.stamps" in loaded
+    assert not {"lattice.store.objects", "lattice.redaction", "tantivy"} & {*loaded}
+
+
+def test_an_add_of_unchanged_files_still_takes_in_what_is_pending(store):
+    store.add(path := age(say(store, "s1", "hello")))
+    store.put("a tool's output")
+    report = store.add(path)
+    assert (report.unchanged, report.observations) == (1, 1) and report.snapshot

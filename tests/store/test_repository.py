@@ -10,7 +10,7 @@ from lattice.store.lock import locked
 from lattice.store.logbook import Logbook
 from lattice.store.refs import MAIN, TAGS, Refs
 from lattice.store.repack import MAX_PACKS
-from tests.support import assert_sound, git, has, say
+from tests.support import assert_sound, git, has, lattice, say
 
 IDENTITY = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
 
@@ -162,3 +162,8 @@ def test_a_logbook_stays_bounded_and_survives_a_torn_entry(tmp_path):
         file.write(b"\n[50")
     book.append([500])
     assert book.entries()[-2:] == [[499], [500]] and len(book.entries()) < 50
+
+
+def test_a_folder_whose_name_begins_with_a_tilde_is_no_home_folder(store):
+    failed = lattice("status", exits=2, LATTICE_DIR="~nobody-here/x")
+    assert b"~nobody-here/x is not a lattice store" in failed.stderr

@@ -11,13 +11,13 @@ from msgspec.structs import replace
 from lattice.derive.draft import union
 from lattice.derive.index import index_version
 from lattice.history.removal.scrubber import Scrubber
-from lattice.redaction import RULES_VERSION, spans
+from lattice.redaction import spans
 from lattice.store.contents import StoredConversation
 from lattice.store.objects import Objects
 from lattice.store.refs import ObjectId
 from lattice.store.versions import StoredChunk, Version, VersionWriter, read_chunk, write_chunk
 from objects_format.chunking import Chunk, chunk_lines, chunk_pieces
-from objects_format.content import VersionFacts
+from objects_format.content import RULES_VERSION, VersionFacts
 from objects_format.framing import Piece, split_lines
 from objects_format.ledgers import Alias
 

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from lattice.errors import StoreTooNew
 from lattice.history.removal.entries import Aliases
-from lattice.redaction import RULES_VERSION, Cleaner, spans
-from objects_format.content import Observation
+from lattice.redaction import Cleaner, spans
+from objects_format.content import RULES_VERSION, Observation
 from objects_format.framing import line_record
 from objects_format.ids import content_id
 from objects_format.ledgers import Alias, Removals, Rescan, Tag, Tags

@@ -12,7 +12,7 @@ from lattice.hosts.mcp_settings import SERVER_NAME, server_entry
 from lattice.hosts.setup.entries import Entry, Hook, Permission, Server
 from lattice.hosts.setup.files import File, Loader, Settings
 from lattice.hosts.setup.toml_text import SERVERS
-from lattice.store.location import STORE_NAME, main_checkout
+from lattice.store.location import STORE_NAME, expanded, main_checkout
 
 _TOOL_SECONDS, _IMPORT_SECONDS = 30, 60
 _CODEX_EXIT_SECONDS = 3  # The most that Codex allows.
@@ -127,4 +127,4 @@ def _named(scope: Scope) -> str | None:
 
 def _folder(variable: str, in_home: str) -> Path:
     named = os.environ.get(variable)
-    return Path(named).expanduser().absolute() if named else Path.home() / in_home
+    return expanded(named).absolute() if named else Path.home() / in_home

@@ -15,6 +15,7 @@ from lattice.hosts.setup.entries import SERVER
 from lattice.hosts.setup.files import File, Prior, Settings
 from lattice.hosts.setup.hosts import Scope, files_of, next_steps, project_for
 from lattice.store import location
+from lattice.store.location import expanded
 from objects_format.ids import content_id
 
 
@@ -77,7 +78,7 @@ def _usual_store(project: Path | None) -> Path:
 
 def _roots(path: Path) -> list[str]:
     with Store(path) as store:
-        return [str(path.parent / Path(root).expanduser()) for root in store.config()["sources.roots"]]
+        return [str(path.parent / expanded(root)) for root in store.config()["sources.roots"]]
 
 
 def _has_hooks(file: File) -> bool:
