@@ -42,7 +42,7 @@ def to_datetime(milliseconds: int) -> datetime:
 
 
 def iso(milliseconds: int) -> str:
-    return to_datetime(milliseconds).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return to_datetime(milliseconds).isoformat()[:19] + "Z"
 
 
 def iso_or_none(milliseconds: int | None) -> str | None:

@@ -90,7 +90,7 @@ class Cache:
         self.index.reload()
         if len(self.index) != self.catalog.state().passages and not self.partial:
             return False  # A kill fell between the index's commit and the catalog's.
-        db.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -24000; BEGIN IMMEDIATE")
+        db.executescript("PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE")
         with db:
             with self.index.appending() as appender:
                 update = Update(self.repository, self.catalog, appender, target.embedder)

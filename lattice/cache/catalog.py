@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Collection, Iterable
-from itertools import dropwhile, starmap
+from itertools import dropwhile, islice, starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -112,6 +112,9 @@ _CHUNKS = "chunks c JOIN versions v ON v.slot = c.slot"
 _EARLIEST = "e.echo, e.time IS NULL, e.time, v.conversation, v.age, e.id"
 _LISTED = "(SELECT value FROM json_each(:listed))"
 _IN_SLOT = f"e.id BETWEEN v.slot << {SLOT_BITS} AND ((v.slot + 1) << {SLOT_BITS}) - 1"
+_IN_CHUNK = """(
+    e.id >= c.first_prose AND e.id < c.end_prose OR e.id >= c.first_other AND e.id < c.end_other
+)"""
 
 # How each filter reads for an event, and for an observation.
 _CONDITIONS = {
@@ -139,6 +142,7 @@ def _listed(values: Iterable[int]) -> dict[str, str]:
 class Catalog:
     def __init__(self, path: Path) -> None:
         self.db = sqlite3.connect(path, isolation_level=None, check_same_thread=False, timeout=30)
+        self.db.execute("PRAGMA cache_size = -24000")  # KiB, taken only as pages are read.
         self._vectors: tuple[State | None, list[tuple[int, int]], bytes] = (None, [], b"")
 
     def state(self) -> State:
@@ -185,17 +189,20 @@ class Catalog:
         query = f"{_EVENT_OCCURRENCES} WHERE e.id IN {_LISTED} AND {events} ORDER BY {_EARLIEST}"
         return [Occurrence(*row) for row in self.db.execute(query, values | _listed(ids))]
 
-    def run_of_events(self, conversation: str, record_id: str, count: int) -> list[int]:
-        """`count` events of one chunk, from a record on."""
-        record = record_number(record_id)
+    def messages_in_run(self, conversation: str, record_id: str, count: int) -> list[int]:
+        """The prose among `count` events of one chunk, from a record on."""
         query = f"""
-            SELECT e.id, e.record FROM (
-                SELECT c.id AS chunk, v.slot FROM {_CHUNKS} WHERE instr(c.records, ?) AND v.conversation = ?
+            SELECT e.id, e.record, s.prose FROM (
+                SELECT c.* FROM {_CHUNKS} WHERE instr(c.records, ?) AND v.conversation = ?
                 ORDER BY v.age, c.name LIMIT 1
-            ) v JOIN events e ON {_IN_SLOT} AND e.chunk = v.chunk ORDER BY e.start, e.number
+            ) c JOIN events e ON {_IN_CHUNK} JOIN sorts s ON s.id = e.sort ORDER BY e.start, e.number
         """
-        rows = self.db.execute(query, (record_list([record_id]), conversation))
-        return [event for event, _ in dropwhile(lambda row: row[1] != record, rows)][:count]
+        record, rows = (
+            record_number(record_id),
+            self.db.execute(query, (record_list([record_id]), conversation)),
+        )
+        run = islice(dropwhile(lambda row: row[1] != record, rows), count)
+        return [event for event, _, is_prose in run if is_prose]
 
     def newest_of_fact(self, fact: str) -> Occurrence | None:
         """An undated message is as new as the one before it in its conversation, and then later in it."""

@@ -53,7 +53,8 @@ CREATE TABLE versions (
 CREATE INDEX versions_by_conversation ON versions (conversation);
 CREATE TABLE chunks (
     id INTEGER PRIMARY KEY, slot INTEGER, name TEXT, blob BLOB, spans BLOB, derived BLOB,
-    first_line INTEGER, first_prose INTEGER, first_other INTEGER, records BLOB
+    first_line INTEGER, first_prose INTEGER, first_other INTEGER, end_prose INTEGER,
+    end_other INTEGER, records BLOB
 );
 CREATE INDEX chunks_by_slot ON chunks (slot);
 CREATE TABLE events (

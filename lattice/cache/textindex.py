@@ -120,8 +120,8 @@ class TextIndex:
             cast(list[int], self._searcher.fast_field_values(f, addresses)) for f in ("key", "start")
         )
         # Sums of floats differ in their last bits with the order of the index's segments.
-        scores = (round(score / _WEIGHT_SCALE, 3) if weight else score for score, _ in hits)
-        return list(map(Match, keys, starts, scores))
+        scale = 1000 / _WEIGHT_SCALE if weight else 1000
+        return list(map(Match, keys, starts, [round(score * scale) / 1000 for score, _ in hits]))
 
     def best(self, query: Query, count: int, weight: str) -> list[Match]:
         """The best passage of each of the best `count` texts. Ties go by key, never by order of indexing."""

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from lattice.cache.prepared import Prepared
 
 
+_INSERT_CHUNK = "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 _INSERT_EVENT = """
     INSERT INTO events VALUES (
         ?, ?, ?, ?, ?, ?, nullif(?, -1), ?, ?,
@@ -157,24 +158,15 @@ class Update:
     def _add_chunk(self, chunk: _NewChunk, extracted: Extracted) -> None:
         if extracted.damage:
             self._note_damage(extracted.damage)
-        task, lane = chunk.task, chunk.slot << SLOT_BITS
-        first = self._next_id(lane), self._next_id(lane + OTHER_LANE)
-        row = (
-            chunk.slot,
-            chunk.name,
-            task.blob,
-            task.spans,
-            task.derived,
-            chunk.first_line,
-            *first,
-            extracted.records,
-        )
-        number = self._db.execute(
-            "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row
-        ).lastrowid
         for key, text in extracted.texts.items():
             self._add_text(key, text.passages, text.vectors)
-        (prose, other), rows = first, []
+        task, lane = chunk.task, chunk.slot << SLOT_BITS
+        turns = sum(is_turn for is_turn, _ in extracted.events)
+        prose, other = self._next_id(lane), self._next_id(lane + OTHER_LANE)
+        ids = prose, other, prose + turns, other + len(extracted.events) - turns
+        row = (chunk.slot, chunk.name, task.blob, task.spans, task.derived, chunk.first_line, *ids)
+        number = self._db.execute(_INSERT_CHUNK, (*row, extracted.records)).lastrowid
+        rows = []
         for is_turn, event in extracted.events:
             rows.append((prose if is_turn else other, number, prose + is_turn - lane, *event))
             prose, other = prose + is_turn, other + (not is_turn)

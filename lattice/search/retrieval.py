@@ -102,11 +102,11 @@ class Retrieval:
 
     def _messages_in(self, episode: Summary) -> list[Occurrence]:
         catalog = self._cache.catalog
-        run = catalog.run_of_events(
+        run = catalog.messages_in_run(
             episode.conversation or "", episode.record or "0" * RECORD_DIGITS, episode.events
         )
         filters = self._within_dates() if self._question.is_overview else self._options.filters
-        return [event for event in catalog.events(run, filters) if event.is_prose]
+        return catalog.events(run, filters)
 
 
 def _reading_ahead(retrieve: Retrieve) -> Retrieve:

@@ -56,7 +56,8 @@ def _score(summary: Summary, question: Question) -> float:
         return math.log1p(sum(summary.terms.values()))
     score = 0.0
     for term in question.terms:
-        if shared := term.forms.keys() & summary.terms.keys():
-            count = sum(map(summary.terms.__getitem__, shared))
-            score += term.rarity * count / (count + 1)
+        count = 0
+        for form in term.forms:
+            count += summary.terms.get(form, 0)
+        score += term.rarity * count / (count + 1)
     return score

@@ -3,7 +3,7 @@
 import re
 import zlib
 from binascii import hexlify, unhexlify
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -40,6 +40,7 @@ class Objects:
         """Whether to write an object again if the stored copy is damaged. It ends with `writing()`."""
         self._packs: dict[str, PackFile] = {}
         self._has_loose = False
+        self._sources: Sequence[Callable[[ObjectId], tuple[int, bytes] | None]] = []
         self._recent: dict[ObjectId, tuple[int, bytes]] = {}
         self._recent_bytes = 0
         self._writer: PackWriter | None = None
@@ -60,6 +61,7 @@ class Objects:
                 self.unreadable_packs += [path] if path.with_suffix(".idx").exists() else []
         self._packs = dict(sorted(self._packs.items(), key=lambda item: -item[1].size))
         self._has_loose = any(len(name) == 2 for name in list_names(self.folder))
+        self._sources = [pack.find for pack in self._packs.values()] + [self._read_loose] * self._has_loose
 
     @property
     def packs(self) -> list[PackFile]:
@@ -77,11 +79,12 @@ class Objects:
         return self.folder / name[:2].decode() / name[2:].decode()
 
     def __contains__(self, name: ObjectId) -> bool:
-        return (
-            (self._writer is not None and name in self._writer.places)
-            or any(pack.offset(name) is not None for pack in self._packs.values())
-            or (self._has_loose and self.loose_path(name).exists())
-        )
+        if self._writer is not None and name in self._writer.places:
+            return True
+        for pack in self._packs.values():
+            if pack.offset(name) is not None:
+                return True
+        return self._has_loose and self.loose_path(name).exists()
 
     def read(self, name: ObjectId, *, check: bool = False) -> tuple[int, bytes]:
         """An object's type and bytes, from its first sound copy. With `check`, they must hash to `name`."""
@@ -90,24 +93,31 @@ class Objects:
         for attempt in range(3):  # A repack may have moved it.
             if attempt:
                 self.refresh()
-            for found in self._copies(name):
-                if not check or object_id(*found) == name:
-                    return found
+            if found := self._first_copy(name, check):
+                return found
         state = "damaged" if name in self else "missing"
         raise StoreDamaged(f"The object {name.decode()} is {state}.", object=name)
 
-    def _copies(self, name: ObjectId) -> Iterator[tuple[int, bytes]]:
-        # Damage surfaces as any of a dozen errors; each means only that this copy is no good.
+    def _first_copy(self, name: ObjectId, check: bool) -> tuple[int, bytes] | None:
         if self._writer is not None and name in self._writer.places:
-            yield self._writer.read(name)
-        for pack in self._packs.values():
-            with suppress(Exception):
-                if (offset := pack.offset(name)) is not None:
-                    yield pack.read(name, offset)
-        if self._has_loose and (packed := read_if_present(self.loose_path(name))):
-            with suppress(zlib.error, KeyError):
-                header, _, data = zlib.decompress(packed).partition(b"\0")
-                yield _KINDS[header.partition(b" ")[0]], data
+            found = self._writer.read(name)
+            if not check or object_id(*found) == name:
+                return found
+        for source in self._sources:
+            try:
+                copy = source(name)
+            except Exception:  # noqa: BLE001 - damage has a dozen errors; each means that this copy is no good.
+                continue
+            if copy and (not check or object_id(*copy) == name):
+                return copy
+        return None
+
+    def _read_loose(self, name: ObjectId) -> tuple[int, bytes] | None:
+        packed = read_if_present(self.loose_path(name))
+        if not packed:
+            return None
+        header, _, data = zlib.decompress(packed).partition(b"\0")
+        return _KINDS[header.partition(b" ")[0]], data
 
     def read_as(self, kind: int, name: ObjectId) -> bytes:
         found, data = self.read(name)
@@ -155,16 +165,13 @@ class Objects:
     def write(self, kind: int, data: bytes) -> ObjectId:
         assert self._writer is not None, "write inside Objects.writing()"
         name = object_id(kind, data)
-        if name not in self or (self.mends and not self._is_sound(name)):
+        if name not in self or (self.mends and not self._first_copy(name, check=True)):
             self._writer.append(name, encode_entry(kind, data))
         if self._recent_bytes > _RECENT_BYTES:
             self._forget_recent()
         self._recent[name] = kind, data
         self._recent_bytes += len(data)
         return name
-
-    def _is_sound(self, name: ObjectId) -> bool:
-        return any(object_id(*copy) == name for copy in self._copies(name))
 
     def _forget_recent(self) -> None:
         self._recent.clear()
@@ -180,6 +187,7 @@ class Objects:
         return self.write(TREE, encode_tree(tree))
 
     def close(self) -> None:
+        self._sources = []
         while self._packs:
             self._packs.popitem()[1].close()
 

@@ -105,7 +105,7 @@ class PackFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         with ExitStack() as opened:
-            self._file = opened.enter_context(path.open("rb"))
+            self._file = opened.enter_context(path.open("rb", buffering=0))
             self.size = os.fstat(self._file.fileno()).st_size
             with path.with_suffix(".idx").open("rb") as index:
                 self._table = opened.enter_context(mmap.mmap(index.fileno(), 0, access=mmap.ACCESS_READ))
@@ -122,7 +122,7 @@ class PackFile:
     def offset(self, name: ObjectId) -> int | None:
         """Scans the ids with that first byte, which takes a tenth of the time of dulwich's search."""
         raw, table, count = unhexlify(name), self._table, self._fan_out[-1]
-        start, end = (_INDEX_IDS + 20 * number for number in self._fan_out[raw[0] : raw[0] + 2])
+        start, end = _INDEX_IDS + 20 * self._fan_out[raw[0]], _INDEX_IDS + 20 * self._fan_out[raw[0] + 1]
         while (at := table.find(raw, start, end)) >= 0:
             number, misaligned = divmod(at - _INDEX_IDS, 20)
             if not misaligned:
@@ -142,6 +142,10 @@ class PackFile:
         for number, checksum in enumerate(checksums):
             raw = self._table[_INDEX_IDS + 20 * number : _INDEX_IDS + 20 * number + 20]
             yield raw, self.offset(hexlify(raw)) or 0, checksum
+
+    def find(self, name: ObjectId) -> tuple[int, bytes] | None:
+        offset = self.offset(name)
+        return None if offset is None else self.read(name, offset)
 
     def read(self, name: ObjectId, offset: int) -> tuple[int, bytes]:
         entry = read_at(self._file, offset, _FIRST_READ)
