@@ -92,7 +92,8 @@ class Cache:
             return False  # A kill fell between the index's commit and the catalog's.
         db.executescript("PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE")
         with db:
-            with self.index.appending() as appender:
+            # With the extracts ready, no worker needs the second core.
+            with self.index.appending(threads=2 if prepared else 1) as appender:
                 update = Update(self.repository, self.catalog, appender, target.embedder)
                 update.observations(old, new, target.pending)
                 if conversations:

@@ -129,6 +129,8 @@ def _add_text(texts: dict[int, Text], event: Event, embedder: str) -> int:
 
 def _labels(event: Event) -> str:
     """What a text is found by besides its words."""
+    if not (event.entities or event.fact_key or event.name):
+        return ""
     speaker = event.name if event.name and event.kind == "message" else ""
     return " ".join([*event.entities, event.fact_key or "", speaker]).strip()
 
@@ -155,11 +157,11 @@ def _other(data: bytes, labels: str, prior: float) -> Iterator[Passage]:
 def _prose(data: bytes, labels: str, embedder: str) -> Text:
     text = Text([], [])
     for start, part in passages(data):
-        words = f"{readable(part)} {labels}".rstrip()
-        embedding = load_embedder(embedder).embed(words)
-        names = snake_case_names(distinct_words(words.encode())) if "_" in words else ""
+        said = f"{readable(part)} {labels}".rstrip()
+        embedding, encoded = load_embedder(embedder).embed(said), said.encode()
+        names = snake_case_names(distinct_words(encoded)) if b"_" in encoded else ""
         text.passages.append(
-            Passage(start, for_index(words.encode()), names, 1.0, embedding.features, embedding.norm)
+            Passage(start, for_index(encoded), names, 1.0, embedding.features, embedding.norm)
         )
         if embedding.vector:
             text.vectors.append((start, embedding.vector))

@@ -23,7 +23,7 @@ PRIOR, NORM = "prior", "norm"
 _FEW_KEYS = 200
 """Setting up tantivy's query for a set takes as long as looking up so many keys one by one."""
 
-_WRITER_BYTES = 64_000_000
+_WRITER_BYTES = 40_000_000
 _WEIGHT_SCALE = 8
 """tantivy multiplies a score by log2(2 + value), which is never under 1; so weights are scaled up."""
 
@@ -74,8 +74,8 @@ class TextIndex:
         return self._searcher.num_docs
 
     @contextmanager
-    def appending(self) -> Iterator["Appender"]:
-        appender = Appender(self._index)
+    def appending(self, threads: int) -> Iterator["Appender"]:
+        appender = Appender(self._index, threads)
         try:
             yield appender
             appender.commit()
@@ -142,15 +142,16 @@ class TextIndex:
 class Appender:
     """Opens tantivy's writer, which is slow to start and to commit, only if there is something to add."""
 
-    def __init__(self, index: tantivy.Index) -> None:
+    def __init__(self, index: tantivy.Index, threads: int) -> None:
         self._index = index
+        self._threads = threads
         self._writer: tantivy.IndexWriter | None = None
 
     def add(self, key: int, passage: Passage) -> None:
         if self._writer is None:
             self._index.register_tokenizer(WORDS, word_analyzer())
             self._index.register_tokenizer(NAMES, name_analyzer())
-            self._writer = self._index.writer(_WRITER_BYTES, num_threads=1)
+            self._writer = self._index.writer(_WRITER_BYTES * self._threads, self._threads)
         document = tantivy.Document()
         document.add_integer("key", key)
         document.add_integer("start", passage.start)

@@ -5,7 +5,7 @@ literal phrases.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import filterfalse, repeat
 
@@ -29,6 +29,7 @@ def _class_of(byte: int) -> str:
 _CLASSES = "".join(map(_class_of, range(256))).encode()
 _GAPS = bytes(byte if _CLASSES[byte] != ord(" ") or byte == ord("_") else ord(" ") for byte in range(256))
 _ONE_CLASS = bytes.maketrans(b"Ac", b"aa")
+_TOO_LONG = b"a" * (LONGEST_WORD + 1)
 _HUMP = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"
 _LONGEST_NAME = 48
 _LOWER_ASCII = bytes(range(128)).lower().ljust(256)
@@ -83,18 +84,21 @@ def for_index(data: bytes) -> str:
         text = _pair_unspaced(text, keep_last=True)
         data = text.encode()
         classes = data.translate(_CLASSES)
-    extra = list(map(_parts, {*_words_with(b"aA", data, classes), *_words_with(b"AAa", data, classes)}))
-    if b"a" * (LONGEST_WORD + 1) in classes.translate(_ONE_CLASS):
+    extra = list(map(_parts, _humped_words(data, classes)))
+    if len(data) > LONGEST_WORD and _TOO_LONG in classes.translate(_ONE_CLASS):
         extra.append(LONG_WORD)
     return f"{text} {' '.join(extra)}" if extra else text
 
 
-def _words_with(shape: bytes, data: bytes, classes: bytes) -> Iterator[bytes]:
-    at = classes.find(shape)
-    while at >= 0:
-        end = classes.find(b" ", at) % (len(classes) + 1)
-        yield data[classes.rfind(b" ", 0, at) + 1 : end]
-        at = classes.find(shape, end)
+def _humped_words(data: bytes, classes: bytes) -> set[bytes]:
+    words = set()
+    for hump in (b"aA", b"AAa"):
+        at = classes.find(hump)
+        while at >= 0:
+            end = classes.find(b" ", at) % (len(classes) + 1)
+            words.add(data[classes.rfind(b" ", 0, at) + 1 : end])
+            at = classes.find(hump, end)
+    return words
 
 
 def words_of(text: str) -> list[str]:

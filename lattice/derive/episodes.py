@@ -81,18 +81,23 @@ def _topics(messages: tuple[tuple[str, str, tuple[str, ...]], ...]) -> tuple[dic
 def combine(children: Iterable[Summary]) -> Summary:
     """A node over its children, whatever their order."""
     children = sorted(children, key=lambda child: (-child.events, child.lines, child.entities))
-    terms = Counter(children[0].terms)
-    for child in children[1:]:
-        terms.update(child.terms)
     return Summary(
         events=sum(child.events for child in children),
         episodes=sum(child.episodes for child in children),
         start=min((child.start for child in children if child.start is not None), default=None),
         end=max((child.end for child in children if child.end is not None), default=None),
-        terms=_commonest(terms, _NODE_TERMS) if len(children) > 1 else children[0].terms,
+        terms=_commonest(_total_terms(children), _NODE_TERMS) if len(children) > 1 else children[0].terms,
         entities=list(_commonest(Counter(name for child in children for name in child.entities), _ENTITIES)),
         lines=list(dict.fromkeys(child.lines[0] for child in children if child.lines))[:_LINES],
     )
+
+
+def _total_terms(children: list[Summary]) -> dict[str, int]:
+    total = dict(children[0].terms)
+    for child in children[1:]:
+        for term, count in child.terms.items():
+            total[term] = total.get(term, 0) + count
+    return total
 
 
 def one_line(text: str, characters: int = _LINE_CHARACTERS) -> str:
@@ -100,7 +105,7 @@ def one_line(text: str, characters: int = _LINE_CHARACTERS) -> str:
     return line if len(line) <= characters else line[: characters - 1] + "…"
 
 
-def _commonest(counts: Counter[str], limit: int) -> dict[str, int]:
+def _commonest(counts: dict[str, int], limit: int) -> dict[str, int]:
     """Between equally common words the longer wins: it is likelier to be the rarer."""
     floor = sorted(counts.values())[-limit] if len(counts) > limit else 0
     ranked = sorted([(-count, -len(word), word) for word, count in counts.items() if count >= floor])

@@ -19,11 +19,12 @@ Rule = Callable[[bytes, int, int], list[Span]]
 
 def spans(data: bytes) -> list[Span]:
     """The start, end and kind of everything that the rules would replace, in order."""
-    found = _scan(data)
+    if not (found := _scan(data)):
+        return found
     # A marker can uncover a secret that was glued to the one it replaced. Left for later, that would
     # make a second cleaning differ from the first. The limit keeps contrived chains linear.
     for _ in range(_RESCANS):
-        if not found or not (uncovered := _scan(marked(data, found))):
+        if not (uncovered := _scan(marked(data, found))):
             break
         found = merged([*found, *before_marking(uncovered, found)])
     return found

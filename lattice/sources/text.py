@@ -124,6 +124,9 @@ def split(blocks: Iterable[bytes]) -> Iterator[bytes | None]:
     size = 0
     for block in blocks:
         for part in BytesIO(block):
+            if not size and part.endswith(b"\n") and len(part) <= limits.RECORD_BYTES:
+                yield part
+                continue
             size += len(part)
             fits = size <= limits.RECORD_BYTES
             if fits:

@@ -44,7 +44,7 @@ class Objects:
         self._recent: dict[ObjectId, tuple[int, bytes]] = {}
         self._recent_bytes = 0
         self._writer: PackWriter | None = None
-        self._cached_tree = lru_cache(maxsize=2048)(self._read_tree)
+        self._cached_tree = lru_cache(maxsize=8192)(self._read_tree)
         self.refresh()
 
     def refresh(self) -> None:

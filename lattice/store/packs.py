@@ -45,9 +45,9 @@ _SHORT_TREE = 256
 
 
 def _sha1(data: bytes = b"") -> "_Hash":
-    from hashlib import sha1  # It loads OpenSSL, which a search does not need.
+    import hashlib  # It loads OpenSSL, which most commands that only read can do without.
 
-    return sha1(data, usedforsecurity=False)
+    return hashlib.sha1(data, usedforsecurity=False)
 
 
 def object_id(kind: int, data: bytes) -> ObjectId:
@@ -259,6 +259,8 @@ class PackWriter:
             for name, place in spool.places.items():
                 self.append(name, read_at(file, *place))
         spool.path.unlink()
+        self._file.flush()
+        os.fsync(self._file.fileno())  # Now, while the workers go on, and not all in `finish`.
 
     def finish(self) -> Path | None:
         """Makes the pack durable. The index goes last, since a pack exists for git once it has one."""
