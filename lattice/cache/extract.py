@@ -77,15 +77,19 @@ def extract_chunk(objects: Objects, embedder: str, task: ChunkTask) -> Extracted
 
 
 def extract_events(index: ChunkIndex, by_record: Iterable[Sequence[Event]], embedder: str) -> Extracted:
-    extracted = Extracted(record_list(row.id for row in index.records))
-    for row, events in zip(index.records, by_record, strict=True):
-        for number, facts in enumerate(row.events[: len(events)]):
-            if not facts.own:
-                event = events[number]
-                key = _add_text(extracted.texts, event, embedder)
-                is_turn = is_prose(event.role, event.kind) and not event.echo
-                extracted.events.append((is_turn, _row(key, row, number, event, facts.tool)))
-    return extracted
+    evidence = [
+        (record, number, events[number], facts.tool)
+        for record, events in zip(index.records, by_record, strict=True)
+        for number, facts in enumerate(record.events[: len(events)])
+        if not facts.own
+    ]
+    texts: dict[int, Text] = {}
+    keys = [_add_text(texts, event, embedder) for _, _, event, _ in evidence]
+    rows = [
+        (is_prose(event.role, event.kind) and not event.echo, _row(key, record, number, event, tool))
+        for key, (record, number, event, tool) in zip(keys, evidence, strict=True)
+    ]
+    return Extracted(record_list(record.id for record in index.records), rows, texts)
 
 
 def _index_afresh(agent: str, chunk: Chunk) -> ChunkIndex:

@@ -48,8 +48,10 @@ class Indexer:
         rows: list[IndexedRecord] = []
         evidence: list[Placed] = []
         title = None
-        for record in chunk.records():
-            parsed, record_id = self._parse(record), content_id(record.data)[:ID_DIGITS]
+        # One stage at a time over all records is kinder to the processor's caches than record by record.
+        records = chunk.records()
+        ids, parses = [content_id(r.data)[:ID_DIGITS] for r in records], list(map(self._parse, records))
+        for record, record_id, parsed in zip(records, ids, parses, strict=True):
             reading.events.append(parsed.events)
             if parsed.error:
                 reading.errors.append((record, parsed.error))

@@ -5,6 +5,7 @@ from itertools import chain, islice
 
 from msgspec.structs import replace
 
+from lattice.batches import batched
 from lattice.redaction import Cleaner
 from lattice.sources.model import Log
 from lattice.store.objects import Objects
@@ -29,7 +30,7 @@ class LogWriter:
             chunks = chunk_pieces(map(self._clean_piece, log.pieces))
         else:
             lines = self._after_stored_prefix(iter(log.lines), earlier) if earlier else log.lines
-            chunks = chunk_lines(map(self._clean, lines))
+            chunks = chunk_lines(self._clean_lines(lines))
         for chunk in chunks:
             self._version.add(chunk)
         for chunk in chunk_pieces(map(self._clean_piece, log.sides)):
@@ -59,6 +60,10 @@ class LogWriter:
         if content_id(b"".join(run)) == stored.id:
             return True
         return content_id(b"".join(self._cleaner.clean(line)[0] for line in run)) == stored.id
+
+    def _clean_lines(self, lines: Iterable[bytes]) -> Iterator[bytes]:
+        """A batch at a time, which keeps the patterns' tables in the processor's cache."""
+        return chain.from_iterable([self._clean(line) for line in batch] for batch in batched(lines, len))
 
     def _clean(self, data: bytes) -> bytes:
         cleaned, count = self._cleaner.clean(data)
