@@ -5,7 +5,10 @@ import os
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from lattice.cache.catalog import Catalog, State
 from lattice.cache.schema import SCHEMA
@@ -26,7 +29,7 @@ if TYPE_CHECKING:
 _CHUNKS_KEPT = 256
 
 
-class Target(NamedTuple):
+class Target(Struct, frozen=True):
     """What the cache should reflect."""
 
     signature: str
@@ -106,7 +109,10 @@ class Cache:
             state = State(
                 target.signature, target.head, new.root, compound_id("", *target.pending), len(self.index)
             )
-            db.execute("UPDATE state SET (signature, head, tree, pending, passages) = (?, ?, ?, ?, ?)", state)
+            db.execute(
+                "UPDATE state SET (signature, head, tree, pending, passages) = (?, ?, ?, ?, ?)",
+                astuple(state),
+            )
         return True
 
     def fork(self) -> "Cache":

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Collection, Iterable
 from itertools import dropwhile, islice, starmap
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -17,7 +17,7 @@ TimeRange = tuple[int, int]
 """From the first time up to, but without, the second."""
 
 
-class State(NamedTuple):
+class State(Struct, frozen=True):
     """What the cache reflects: a commit and its tree, and a digest of the pending entries' names."""
 
     signature: str
@@ -57,7 +57,7 @@ class Occurrence(Struct, frozen=True, gc=False):
     is_prose: bool
 
 
-class Location(NamedTuple):
+class Location(Struct, frozen=True):
     """A chunk, and how its conversation is cited."""
 
     conversation: str
@@ -80,7 +80,7 @@ class Location(NamedTuple):
         return path, line, None if record.pointer is None else self.pointer + record.pointer
 
 
-class ConversationRow(NamedTuple):
+class ConversationRow(Struct, frozen=True):
     id: str
     agent: str
     title: str

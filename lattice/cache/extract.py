@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
 
 from blake3 import blake3
 from msgspec import Struct
@@ -38,7 +37,7 @@ EventRow = tuple[int, int, int, int, int, int, int, str, int, int, int, str, str
 """The catalog's columns from `key` on, with -1 or "" for NULL: SQLite binds None and bools slowly."""
 
 
-class ChunkTask(NamedTuple):
+class ChunkTask(Struct, frozen=True):
     """`derived` is the chunk's index, or None if other deriving code made that."""
 
     agent: str

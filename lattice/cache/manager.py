@@ -10,6 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from msgspec.structs import replace
+
 from lattice.cache.build import Cache, Target, new_folder
 from lattice.cache.schema import CACHE_VERSION
 from lattice.errors import LatticeError, StoreBusy, StoreDamaged
@@ -63,7 +65,7 @@ class CacheManager:
     def _read(self, query: Callable[[Cache], T], target: Target, at: ObjectId | None) -> T:
         cache = self._current(target)
         if at:
-            cache = self._forked(cache, target._replace(head=at, pending=[]), conversations=True)
+            cache = self._forked(cache, replace(target, head=at, pending=[]), conversations=True)
         cache.catalog.db.execute("BEGIN")
         try:
             if cache.catalog.state().passages != len(cache.index):

@@ -1,9 +1,10 @@
 """Brings the catalog and the text index from one snapshot to another, by tree diff."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import msgspec
+from msgspec import Struct
 
 from lattice.batches import PARALLEL_BYTES, batched
 from lattice.cache import extract
@@ -31,7 +32,7 @@ _INSERT_EVENT = """
 """
 
 
-class _NewChunk(NamedTuple):
+class _NewChunk(Struct, frozen=True):
     slot: int
     name: str
     first_line: int

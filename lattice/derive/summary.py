@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from itertools import groupby
-from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -21,7 +20,7 @@ _Change = tuple[tuple[str, ...], bytes | None]
 """An episode's path, and its node or None if it goes. Encoded, since an import may hold very many."""
 
 
-class _Node(NamedTuple):
+class _Node(Struct, frozen=True):
     object: ObjectId
     summary: Summary
 

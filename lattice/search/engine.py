@@ -1,8 +1,8 @@
 """One search, from the question to the bundle."""
 
 from itertools import islice
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from lattice import clock
@@ -27,7 +27,7 @@ WEAKEST_SHOWN = 0.2
 """A result with less than this part of the best score is noise, unless the caller asks for everything."""
 
 
-class _Ranking(NamedTuple):
+class _Ranking(Struct, frozen=True):
     candidates: list[Candidate]
     confidence: float
     sought: dict[str, Sought]

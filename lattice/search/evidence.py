@@ -3,9 +3,9 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from itertools import accumulate
-from typing import NamedTuple
 
 import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
 
 from lattice import clock
@@ -25,7 +25,7 @@ _PLACES_LISTED, _OBSERVATIONS_LISTED = 20, 5
 _CONTEXT_BYTES = 1024
 
 
-class Exhibit(NamedTuple):
+class Exhibit(Struct, frozen=True):
     """A result with its whole passage, from which an excerpt of any length can be cut."""
 
     evidence: Evidence
@@ -99,7 +99,7 @@ def fill(bundle: Bundle, exhibits: list[Exhibit], budget: int, max_bytes: int | 
     filled = _with_results(bundle, exhibits, within_budget(exhibits, budget))
     if max_bytes is None or _size(filled) <= max_bytes:
         return filled
-    brief = [exhibit._replace(evidence=replace(exhibit.evidence, places=[])) for exhibit in exhibits]
+    brief = [replace(exhibit, evidence=replace(exhibit.evidence, places=[])) for exhibit in exhibits]
     allowed = max((len(result.text.encode()) for result in filled.results), default=0)
     for count in range(min(len(filled.results), max_bytes // SHORTEST_EXCERPT), 0, -1):
         shortest = 2 * SHORTEST_EXCERPT if count > 1 else 1

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from operator import attrgetter
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -15,7 +14,7 @@ _SNAP_CHARACTERS = 40
 _ACCENTED = "[\u00c0-\u024f\u1e00-\u1eff]"
 
 
-class Sought(NamedTuple):
+class Sought(Struct, frozen=True):
     """The term that a word counts as, what that is worth, and whether it may be part of a longer word."""
 
     term: str
@@ -29,7 +28,7 @@ class Hit(Struct, gc=False):
     sought: Sought
 
 
-class Stretch(NamedTuple):
+class Stretch(Struct, frozen=True):
     start: int
     end: int
     weight: float
@@ -80,7 +79,8 @@ def window(text: str, hits: list[Hit], max_bytes: int) -> tuple[int, int]:
 def _centred(text: str, hits: list[Hit], width: int) -> tuple[int, int]:
     if len(text) <= width:
         return 0, len(text)
-    first, last, _ = densest(hits, width)
+    best = densest(hits, width)
+    first, last = best.start, best.end
     start = max(0, min(first - max(0, width - (last - first)) // 2, len(text) - width))
     end = start + width
     if start > 0:

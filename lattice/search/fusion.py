@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache, partial
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from lattice.cache.catalog import Catalog, Filters, Occurrence
@@ -30,7 +31,7 @@ Scores = dict[int, float]
 """By the key of a text."""
 
 
-class Channel(NamedTuple):
+class Channel(Struct, frozen=True):
     """A `prose_only` channel has no opinion of other texts, so its weight is not held against them."""
 
     name: str

@@ -2,7 +2,8 @@
 
 import math
 import re
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from lattice.cache.catalog import TimeRange
 from lattice.cache.textindex import TextIndex
@@ -59,7 +60,7 @@ _REASON = r"\b(?:why|decid|decision|reason|caus)|为什么"
 _IDENTIFIER = r"\w[._/\\:#@-]+\w|[a-z][A-Z]|[A-Za-z]\d|\d[A-Za-z]{3}"
 
 
-class Term(NamedTuple):
+class Term(Struct, frozen=True):
     """A word of the question. `forms` are the indexed words that count as it, with their passage counts."""
 
     word: str
@@ -70,7 +71,7 @@ class Term(NamedTuple):
     is_name: bool
 
 
-class Question(NamedTuple):
+class Question(Struct, frozen=True):
     terms: list[Term]
     identifiers: list[str]
     dates: TimeRange | None

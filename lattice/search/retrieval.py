@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Collection
 from functools import partial
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from lattice.cache.build import Cache
@@ -27,7 +27,7 @@ WIDENING = 2
 _COMPARED = 10
 
 
-class Retrieved(NamedTuple):
+class Retrieved(Struct, frozen=True):
     channels: list[Channel]
     descent: Descent
     widening: str | None = None

@@ -1,7 +1,8 @@
 """Reads a candidate's bytes back from the store. The cache holds none of them."""
 
 from functools import lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from lattice.cache.build import Cache
 from lattice.cache.catalog import Occurrence
@@ -14,7 +15,7 @@ from objects_format.framing import Record
 from objects_format.ids import content_id
 
 
-class Loaded(NamedTuple):
+class Loaded(Struct, frozen=True):
     """A record's or artifact's bytes, and the event's `text`, which is at `offset` in what `show` gives."""
 
     id: str

@@ -1,7 +1,8 @@
 """The summary channel: a beam search down the chronological tree."""
 
 import math
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from lattice.cache.build import Cache
 from lattice.cache.catalog import TimeRange
@@ -11,7 +12,7 @@ from lattice.store.summaries import Branch
 from objects_format.derived import Summary
 
 
-class Descent(NamedTuple):
+class Descent(Struct, frozen=True):
     """The best episodes with their scores, and the way there."""
 
     episodes: list[tuple[float, Branch]]

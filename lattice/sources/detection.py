@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from lattice.sources import limits
 from lattice.sources.adapter import EACH, Layout
@@ -18,7 +20,7 @@ _LINES_TO_TELL_SHAPE = 100
 _STRAY_LINES = 5
 
 
-class Line(NamedTuple):
+class Line(Struct, frozen=True):
     """A line that is not blank. `value` is None unless it is a whole object or array."""
 
     data: bytes

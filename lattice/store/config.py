@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec import Struct, field
 
@@ -57,7 +57,7 @@ class Settings(Struct, frozen=True):
     remotes: dict[str, str]
 
 
-class Rule(NamedTuple):
+class Rule(Struct, frozen=True):
     """What a setting accepts, in words and as a test, and how to read it from the command line."""
 
     allowed: str

@@ -17,9 +17,10 @@ from functools import cached_property
 from itertools import count
 from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import deflate
+from msgspec import Struct
 
 from lattice.store.files import sync_directory, temporary_name
 from lattice.store.refs import ObjectId
@@ -210,7 +211,7 @@ def encode_index(rows: list[tuple[bytes, int, int]], pack_checksum: bytes) -> by
     return table + _sha1(table).digest()
 
 
-class Spool(NamedTuple):
+class Spool(Struct, frozen=True):
     path: Path
     places: dict[ObjectId, Place]
 

@@ -1,6 +1,6 @@
 """Reads the summary tree."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from lattice.store.objects import Objects
 from lattice.store.refs import ObjectId
@@ -8,7 +8,7 @@ from objects_format.derived import Summary
 from objects_format.layout import DERIVER_FILE, NODE_FILE
 
 
-class Branch(NamedTuple):
+class Branch(Struct, frozen=True):
     """A node and its path under `summary/`. An episode has no `tree`."""
 
     path: str

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Protocol
+
+from msgspec import Struct
 
 if TYPE_CHECKING:
     from lattice.cache.catalog import Catalog
     from lattice.cache.textindex import Match, TextIndex
 
 
-class Embedding(NamedTuple):
+class Embedding(Struct, frozen=True):
     """Sparse `features`, weighted by `norm`, go to the inverted index; a dense `vector` to the catalog."""
 
     features: str = ""
