@@ -72,10 +72,14 @@ def _topics(messages: tuple[tuple[str, str, tuple[str, ...]], ...]) -> tuple[dic
     terms: Counter[str] = Counter()
     entities: Counter[str] = Counter()
     for role, text, declared in messages:
-        words = set(_WORD.findall(text.lower())) - STOP_WORDS
-        terms.update([*words, *words] if role == "user" else words)  # The user sets the topic.
+        terms.update(_words(text) * 2 if role == "user" else _words(text))  # The user sets the topic.
         entities.update({*declared, *_ENTITY.findall(text)})
     return _commonest(terms, _EPISODE_TERMS), _commonest(entities, _ENTITIES)
+
+
+@lru_cache(maxsize=64)  # And the messages of its last episode, which is never the same twice.
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(set(_WORD.findall(text.lower())) - STOP_WORDS)
 
 
 def combine(children: Iterable[Summary]) -> Summary:

@@ -1,8 +1,8 @@
 """Git's pack files: reading one entry, and writing a pack as a stream.
 
-dulwich resolves deltas. Whole entries, the only kind that lattice writes, go
-through libdeflate, which is several times faster than zlib, and through plain reads, since a mapped
-pack would count as memory once it had been read through.
+dulwich resolves deltas. Whole entries, the only kind that lattice writes, go through libdeflate, which
+is several times faster than zlib, and through plain reads, since a mapped pack would count as memory
+once it had been read through.
 """
 
 import mmap
@@ -10,12 +10,9 @@ import os
 import struct
 import weakref
 from binascii import hexlify, unhexlify
-from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from functools import cached_property
-from itertools import count
-from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -23,6 +20,7 @@ import deflate
 from msgspec import Struct
 
 from lattice.store.files import sync_directory, temporary_name
+from lattice.store.pack_index import PackIndex, encode_index
 from lattice.store.refs import ObjectId
 
 if TYPE_CHECKING:
@@ -36,10 +34,7 @@ Place = tuple[int, int]
 
 _HEADER_BYTES = 12
 _CHECKSUM_BYTES = 20
-_INDEX_V2 = b"\xfftOc\0\0\0\2"
-_INDEX_IDS = 8 + 256 * 4
 _FIRST_READ = 2048
-_LARGE_OFFSET = 1 << 31
 _COMPRESSION_LEVEL = 4
 _SMALL_OBJECT = 8192
 _SHORT_TREE = 256
@@ -109,46 +104,20 @@ class PackFile:
             self._file = opened.enter_context(path.open("rb", buffering=0))
             self.size = os.fstat(self._file.fileno()).st_size
             with path.with_suffix(".idx").open("rb") as index:
-                self._table = opened.enter_context(mmap.mmap(index.fileno(), 0, access=mmap.ACCESS_READ))
-            self._fan_out = (0, *struct.unpack_from(">256L", self._table, len(_INDEX_V2)))
-            if (
-                self._table[: len(_INDEX_V2)] != _INDEX_V2
-                or len(self._table) < _INDEX_IDS + 28 * self._fan_out[-1]
-            ):
-                raise ValueError(f"the index of {path} is not valid")
+                mapped = opened.enter_context(mmap.mmap(index.fileno(), 0, access=mmap.ACCESS_READ))
+            self._index = PackIndex(mapped)
             self._closing = opened.pop_all()
         # Left to itself, dulwich closes a pack too late in the interpreter's exit, and says so.
         self.close = weakref.finalize(self, self._closing.close)
 
     def offset(self, name: ObjectId) -> int | None:
-        """Scans the ids with that first byte, which takes a tenth of the time of dulwich's search."""
-        raw, table, count = unhexlify(name), self._table, self._fan_out[-1]
-        start, end = _INDEX_IDS + 20 * self._fan_out[raw[0]], _INDEX_IDS + 20 * self._fan_out[raw[0] + 1]
-        while (at := table.find(raw, start, end)) >= 0:
-            number, misaligned = divmod(at - _INDEX_IDS, 20)
-            if not misaligned:
-                offset: int = struct.unpack_from(">L", table, _INDEX_IDS + 24 * count + 4 * number)[0]
-                return offset if offset < _LARGE_OFFSET else self._large_offset(offset - _LARGE_OFFSET)
-            start = at + 1
-        return None
-
-    def _large_offset(self, number: int) -> int:
-        at = _INDEX_IDS + 28 * self._fan_out[-1] + 8 * number
-        return int.from_bytes(self._table[at : at + 8])
-
-    def _listing(self) -> Iterator[tuple[bytes, int, int]]:
-        """Each object's raw id, offset and checksum."""
-        count = self._fan_out[-1]
-        checksums = struct.unpack_from(f">{count}L", self._table, _INDEX_IDS + 20 * count)
-        for number, checksum in enumerate(checksums):
-            raw = self._table[_INDEX_IDS + 20 * number : _INDEX_IDS + 20 * number + 20]
-            yield raw, self.offset(hexlify(raw)) or 0, checksum
+        return self._index.offset(unhexlify(name))
 
     def find(self, name: ObjectId) -> tuple[int, bytes] | None:
+        """An object's type and bytes, if it is in this pack."""
         offset = self.offset(name)
-        return None if offset is None else self.read(name, offset)
-
-    def read(self, name: ObjectId, offset: int) -> tuple[int, bytes]:
+        if offset is None:
+            return None
         entry = read_at(self._file, offset, _FIRST_READ)
         if not is_whole(entry):
             return self._read_delta(name)
@@ -157,11 +126,11 @@ class PackFile:
         return decode_entry(entry if longest <= _FIRST_READ else read_at(self._file, offset, longest))
 
     def names(self) -> Iterator[ObjectId]:
-        return (hexlify(name) for name, _, _ in self._listing())
+        return (hexlify(name) for name, _, _ in self._index.rows())
 
     def entries(self) -> Iterator[tuple[ObjectId, bytes | None]]:
         """Each entry as it lies in the file, or None in place of one that fails its checksum."""
-        rows = sorted((offset, name, crc) for name, offset, crc in self._listing())
+        rows = sorted((offset, name, crc) for name, offset, crc in self._index.rows())
         ends = [*(row[0] for row in rows[1:]), self.size - _CHECKSUM_BYTES]
         for (offset, name, crc), end in zip(rows, ends, strict=False):
             entry = read_at(self._file, offset, max(0, min(end, self.size) - offset))
@@ -190,25 +159,6 @@ def _checksum(file: BinaryIO, length: int) -> bytes:
 def _ends_in_its_checksum(file: BinaryIO) -> bool:
     length = file.seek(0, os.SEEK_END) - _CHECKSUM_BYTES
     return length > 0 and _checksum(file, length) == read_at(file, length, _CHECKSUM_BYTES)
-
-
-def encode_index(rows: list[tuple[bytes, int, int]], pack_checksum: bytes) -> bytes:
-    """Version 2 of git's index, from each object's raw id, offset and checksum."""
-    names, offsets, checksums = zip(*sorted(rows), strict=True)
-    large = [offset for offset in offsets if offset >= _LARGE_OFFSET]
-    numbers = count(_LARGE_OFFSET)
-    table = b"".join(
-        (
-            _INDEX_V2,
-            struct.pack(">256L", *(bisect_right(names, byte, key=itemgetter(0)) for byte in range(256))),
-            *names,
-            struct.pack(f">{len(rows)}L", *checksums),
-            struct.pack(f">{len(rows)}L", *(at if at < _LARGE_OFFSET else next(numbers) for at in offsets)),
-            struct.pack(f">{len(large)}Q", *large),
-            pack_checksum,
-        )
-    )
-    return table + _sha1(table).digest()
 
 
 class Spool(Struct, frozen=True):
@@ -271,8 +221,7 @@ class PackWriter:
         checksum = self._seal()
         index = self.path.with_suffix(".idx")
         with index.open("xb") as file:
-            rows = zip(self.places.items(), self._checksums, strict=True)
-            file.write(encode_index([(unhexlify(name), at, crc) for (name, (at, _)), crc in rows], checksum))
+            file.write(self._index_for(checksum))
             file.flush()
             os.fsync(file.fileno())
         final = self.path.with_name(f"pack-{checksum.hex()}.pack")
@@ -280,6 +229,11 @@ class PackWriter:
         index.replace(final.with_suffix(".idx"))
         sync_directory(final.parent)
         return final
+
+    def _index_for(self, checksum: bytes) -> bytes:
+        entries = zip(self.places.items(), self._checksums, strict=True)
+        index = encode_index([(unhexlify(name), at, crc) for (name, (at, _)), crc in entries]) + checksum
+        return index + _sha1(index).digest()
 
     def _seal(self) -> bytes:
         self._file.seek(0)

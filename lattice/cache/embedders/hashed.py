@@ -27,14 +27,17 @@ def _features(word: str) -> str:
     if word in STOP_WORDS or len(word) > _LONGEST_WORD or not word.isalpha():
         return ""
     marked = f"<{word}>"
-    grams = (marked[at : at + _GRAM] for at in range(len(marked) - _GRAM + 1))
-    hashes = sorted(crc32(gram.encode()) % _DIMENSIONS for gram in grams)
-    return "".join(f"{value:x} " for value in hashes[: (len(hashes) + 1) // 2])
+    hashes = sorted(
+        [crc32(marked[at : at + _GRAM].encode()) % _DIMENSIONS for at in range(len(marked) - _GRAM + 1)]
+    )
+    kept = hashes[: (len(hashes) + 1) // 2]
+    return "%x " * len(kept) % tuple(kept)
 
 
 @lru_cache(maxsize=1 << 16)
 def _features_within(run: bytes) -> str:
-    return "".join(map(_features, words_of(run.decode())))
+    text = run.decode()
+    return _features(text) if run.isalpha() else "".join(map(_features, words_of(text)))
 
 
 class Hashed:
