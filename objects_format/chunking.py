@@ -41,9 +41,8 @@ class Chunk(Struct, frozen=True):
         if self.spans is not None:
             return len(self.spans), 0
         lines = split_lines(self.data)
-        return sum(1 for line in lines if not line.isspace()), len(lines) - (
-            self.data[-1:] not in (b"\n", b"")
-        )
+        is_last_unfinished = self.data[-1:] not in (b"\n", b"")
+        return sum(1 for line in lines if not line.isspace()), len(lines) - is_last_unfinished
 
     def record_at(self, start: int, line: int | None = None) -> Record:
         """The record that begins at an offset. Its `line` is counted if not given."""

@@ -38,11 +38,8 @@ class Target(Struct, frozen=True):
     pending: list[str]
 
     def is_met_by(self, state: State) -> bool:
-        return (state.signature, state.head, state.pending) == (
-            self.signature,
-            self.head,
-            compound_id("", *self.pending),
-        )
+        pending = compound_id("", *self.pending)
+        return (state.signature, state.head, state.pending) == (self.signature, self.head, pending)
 
 
 class Cache:
@@ -86,10 +83,10 @@ class Cache:
         """Catches up with `target`, or returns False if that would leave removed text in the index."""
         from lattice.cache.update import Update
 
+        prepared = prepared if prepared and prepared.embedder == target.embedder else None
         db, old = self.catalog.db, self.contents
-        new = self.repository.contents(
-            read_commit(self.repository.objects, target.head) if target.head else None
-        )
+        head = read_commit(self.repository.objects, target.head) if target.head else None
+        new = self.repository.contents(head)
         self.index.reload()
         if len(self.index) != self.catalog.state().passages and not self.partial:
             return False  # A kill fell between the index's commit and the catalog's.
@@ -100,9 +97,7 @@ class Cache:
                 update = Update(self.repository, self.catalog, appender, target.embedder)
                 update.observations(old, new, target.pending)
                 if conversations:
-                    update.conversations(
-                        old, new, prepared if prepared and prepared.embedder == target.embedder else None
-                    )
+                    update.conversations(old, new, prepared)
             if not self.partial and update.lost_text():
                 db.execute("UPDATE state SET signature = ''")
                 return False

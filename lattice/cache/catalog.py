@@ -197,10 +197,8 @@ class Catalog:
                 ORDER BY v.age, c.name LIMIT 1
             ) c JOIN events e ON {_IN_CHUNK} JOIN sorts s ON s.id = e.sort ORDER BY e.start, e.number
         """
-        record, rows = (
-            record_number(record_id),
-            self.db.execute(query, (record_list([record_id]), conversation)),
-        )
+        record = record_number(record_id)
+        rows = self.db.execute(query, (record_list([record_id]), conversation))
         run = islice(dropwhile(lambda row: row[1] != record, rows), count)
         return [event for event, _, is_prose in run if is_prose]
 

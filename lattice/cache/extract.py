@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from lattice.cache.embedders import load_embedder
 from lattice.cache.schema import SORTS, is_prose, record_list, record_number
+from lattice.cache.terms import distinct_words, for_index, snake_case_names
 from lattice.cache.textindex import Passage
-from lattice.cache.tokens import distinct_words, for_index, snake_case_names
 from lattice.errors import StoreDamaged
 from lattice.passages import passages, readable, without_colour
 from lattice.sources.model import Event
@@ -150,11 +150,12 @@ def _key(said: str, data: bytes) -> int:
 def _other(data: bytes, labels: str, prior: float) -> Iterator[Passage]:
     """Each word counts once. In a tool's output repeats mean little, and they are most of the work."""
     for start, part in passages(data):
-        part = without_colour(part) + f" {labels}".encode() if labels else without_colour(part)
-        words = distinct_words(part)
-        yield Passage(
-            start, for_index(b" ".join(words)), snake_case_names(words) if b"_" in part else "", prior
-        )
+        words = distinct_words(without_colour(part))
+        if labels:
+            words |= distinct_words(labels.encode())
+        joined = b" ".join(words)
+        names = snake_case_names(words) if b"_" in joined else ""
+        yield Passage(start, for_index(joined), names, prior)
 
 
 def _prose(data: bytes, labels: str, embedder: str) -> Text:
@@ -162,10 +163,8 @@ def _prose(data: bytes, labels: str, embedder: str) -> Text:
     for start, part in passages(data):
         said = f"{readable(part)} {labels}".rstrip()
         embedding, encoded = load_embedder(embedder).embed(said), said.encode()
-        names = snake_case_names(distinct_words(encoded)) if b"_" in encoded else ""
-        text.passages.append(
-            Passage(start, for_index(encoded), names, 1.0, embedding.features, embedding.norm)
-        )
+        words, names = for_index(encoded), snake_case_names(distinct_words(encoded)) if "_" in said else ""
+        text.passages.append(Passage(start, words, names, 1.0, embedding.features, embedding.norm))
         if embedding.vector:
             text.vectors.append((start, embedding.vector))
     return text

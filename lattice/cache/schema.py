@@ -7,11 +7,12 @@ from typing import get_args
 from objects_format.derived import Kind, Role
 
 CACHE_VERSION = 2
-"""Raise this whenever the tables, the tokens or the vectors change."""
+"""Raise this whenever the tables, the terms or the vectors change."""
 
 # An event's id is its version's slot, then its lane, then its place in that lane. Prose has a lane
 # of its own, so that the turn before or after a message is its id plus or minus one. `turn` is the
-# place in that lane of the first message after an event.
+# place in that lane of the first message after an event. A chunk's events have the ids from its
+# `first_prose` up to its `end_prose`, and likewise in the other lane.
 PLACE_BITS = 27
 SLOT_BITS = PLACE_BITS + 1
 OTHER_LANE = 1 << PLACE_BITS
@@ -53,8 +54,8 @@ CREATE TABLE versions (
 CREATE INDEX versions_by_conversation ON versions (conversation);
 CREATE TABLE chunks (
     id INTEGER PRIMARY KEY, slot INTEGER, name TEXT, blob BLOB, spans BLOB, derived BLOB,
-    first_line INTEGER, first_prose INTEGER, first_other INTEGER, end_prose INTEGER,
-    end_other INTEGER, records BLOB
+    first_line INTEGER, first_prose INTEGER, first_other INTEGER, end_prose INTEGER, end_other INTEGER,
+    records BLOB
 );
 CREATE INDEX chunks_by_slot ON chunks (slot);
 CREATE TABLE events (

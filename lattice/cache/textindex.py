@@ -15,7 +15,7 @@ import tantivy
 from msgspec import Struct
 from tantivy import Occur, Query
 
-from lattice.cache.tokens import name_analyzer, word_analyzer
+from lattice.cache.terms import name_analyzer, word_analyzer
 
 WORDS, NAMES, FEATURES = "words", "names", "features"
 PRIOR, NORM = "prior", "norm"

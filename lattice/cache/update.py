@@ -1,7 +1,8 @@
 """Brings the catalog and the text index from one snapshot to another, by tree diff."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from msgspec import Struct
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from lattice.cache.prepared import Prepared
 
 
+_INSERT_CONVERSATION = "INSERT INTO conversations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
 _INSERT_CHUNK = "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 _INSERT_EVENT = """
     INSERT INTO events VALUES (
@@ -90,30 +92,28 @@ class Update:
     def _conversation(self, name: str, conversation: StoredConversation | None) -> list[_NewChunk]:
         """Sets the conversation's rows, and returns the chunks still to be read."""
         slots = dict(self._db.execute("SELECT version, slot FROM versions WHERE conversation = ?", (name,)))
-        self._db.execute("DELETE FROM conversations WHERE id = ?", (name,))
+        staying = conversation.versions if conversation else {}
+        spare = [slot for version, slot in slots.items() if version not in staying]
         chunks: list[_NewChunk] = []
-        spare = [
-            slot
-            for version, slot in slots.items()
-            if not conversation or version not in conversation.versions
-        ]
+        self._db.execute("DELETE FROM conversations WHERE id = ?", (name,))
         if conversation:
-            self._db.execute(
-                "INSERT INTO conversations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", _row(conversation)
-            )
+            self._db.execute(_INSERT_CONVERSATION, _row(conversation))
             for age, version in enumerate(conversation.newest_first):
                 # A grown version takes the slot of the one it replaced, and with it the rows they share.
                 slot = slots.get(version.id) or (spare.pop() if spare else None)
-                seen, agent = conversation.sighting(version), conversation.node.agent
-                row = (slot, name, version.id, age, agent, seen.path, seen.pointer, seen.line)
-                slot = self._db.execute(
-                    "REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row
-                ).lastrowid
-                chunks += self._changed_chunks(slot or 0, agent, version)
+                chunks += self._version(slot, conversation, version, age)
         for slot in spare:
             self._keep_chunks(slot, [])
             self._db.execute("DELETE FROM versions WHERE slot = ?", (slot,))
         return chunks
+
+    def _version(
+        self, slot: int | None, conversation: StoredConversation, version: Version, age: int
+    ) -> list[_NewChunk]:
+        seen, agent = conversation.sighting(version), conversation.node.agent
+        row = (slot, conversation.id, version.id, age, agent, seen.path, seen.pointer, seen.line)
+        slot = self._db.execute("REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
+        return self._changed_chunks(slot or 0, agent, version)
 
     def _changed_chunks(self, slot: int, agent: str, version: Version) -> list[_NewChunk]:
         is_current, chunks = version.outline.deriver == DERIVER, []
@@ -125,22 +125,24 @@ class Update:
 
     def _keep_chunks(self, slot: int, wanted: list[_NewChunk]) -> int:
         """Drops the slot's chunks from the first that is not wanted, and returns how many are left."""
-        columns = "name, blob, spans, derived, id, first_prose, first_other"
-        rows = self._db.execute(
-            f"SELECT {columns} FROM chunks WHERE slot = ? ORDER BY name", (slot,)
-        ).fetchall()
+        query = "SELECT name, blob, spans, derived FROM chunks WHERE slot = ? ORDER BY name"
+        wishes = ((chunk.name, chunk.task.blob, chunk.task.spans, chunk.task.derived) for chunk in wanted)
+        rows = self._db.execute(query, (slot,)).fetchall()
         for kept, row in enumerate(rows):
-            chunk = wanted[kept] if kept < len(wanted) else None
-            if not chunk or row[:4] != (chunk.name, chunk.task.blob, chunk.task.spans, chunk.task.derived):
-                self._drop_events(row[5], (slot << SLOT_BITS) + OTHER_LANE)
-                self._drop_events(row[6], (slot + 1) << SLOT_BITS)
-                self._db.executemany("DELETE FROM chunks WHERE id = ?", [(row[4],) for row in rows[kept:]])
+            if row != next(wishes, None):
+                self._drop_chunks(slot, row[0])
                 return kept
         return len(rows)
 
+    def _drop_chunks(self, slot: int, first_name: str) -> None:
+        query = "SELECT first_prose, first_other FROM chunks WHERE slot = ? AND name = ?"
+        prose, other = self._db.execute(query, (slot, first_name)).fetchone()
+        self._drop_events(prose, (slot << SLOT_BITS) + OTHER_LANE)
+        self._drop_events(other, (slot + 1) << SLOT_BITS)
+        self._db.execute("DELETE FROM chunks WHERE slot = ? AND name >= ?", (slot, first_name))
+
     def _drop_events(self, first: int, end: int) -> None:
-        rows = self._db.execute("SELECT key FROM events WHERE id >= ? AND id < ?", (first, end))
-        self._dropped.update(key for (key,) in rows)
+        self._dropped.update(self._column("SELECT key FROM events WHERE id >= ? AND id < ?", first, end))
         self._db.execute("DELETE FROM events WHERE id >= ? AND id < ?", (first, end))
 
     def _extract(self, tasks: list[ChunkTask]) -> Iterator[Extracted]:
@@ -149,12 +151,9 @@ class Update:
             return (extract.extract_chunk(objects, self._embedder, task) for task in tasks)
         from lattice.workers import parallel_map
 
-        batches = (
-            (objects.folder, self._embedder, batch) for batch in batched(tasks, lambda task: task.size)
-        )
-        return (
-            extracted for batch in parallel_map(extract.extract_in_worker, batches) for extracted in batch
-        )
+        batches = batched(tasks, lambda task: task.size)
+        jobs = ((objects.folder, self._embedder, batch) for batch in batches)
+        return chain.from_iterable(parallel_map(extract.extract_in_worker, jobs))
 
     def _add_chunk(self, chunk: _NewChunk, extracted: Extracted) -> None:
         if extracted.damage:
@@ -174,9 +173,8 @@ class Update:
         self._db.executemany(_INSERT_EVENT, rows)
 
     def _next_id(self, lane: int) -> int:
-        (last,) = self._db.execute(
-            "SELECT max(id) FROM events WHERE id >= ? AND id < ?", (lane, lane + OTHER_LANE)
-        ).fetchone()
+        query = "SELECT max(id) FROM events WHERE id >= ? AND id < ?"
+        (last,) = self._db.execute(query, (lane, lane + OTHER_LANE)).fetchone()
         return lane if last is None else int(last) + 1
 
     def _add_text(
@@ -192,15 +190,13 @@ class Update:
 
     def observations(self, old: Contents, new: Contents, pending: list[str]) -> None:
         """An observation that is pending and in the snapshot too is the pending one, which is the later."""
-        were_pending = {name for (name,) in self._db.execute("SELECT id FROM observations WHERE pending")}
+        were_pending = set(self._column("SELECT id FROM observations WHERE pending"))
         changed = {name for name, _, _ in new.observations.changes_since(old.observations)}
         are_pending = set(pending)
         artifacts: set[str] = set()
         names = sorted(changed | (were_pending ^ are_pending))
         for done, name in enumerate(names, 1):
-            artifacts |= {
-                a for (a,) in self._db.execute("SELECT artifact FROM observations WHERE id = ?", (name,))
-            }
+            artifacts.update(self._column("SELECT artifact FROM observations WHERE id = ?", name))
             self._db.execute("DELETE FROM observations WHERE id = ?", (name,))
             try:
                 waiting = self._repository.observation(name) if name in are_pending else None
@@ -211,9 +207,7 @@ class Update:
             self._repository.progress("Indexing tool results", done, len(names))
         for artifact in artifacts:
             if not self._db.execute("SELECT 1 FROM observations WHERE artifact = ?", (artifact,)).fetchone():
-                self._dropped.update(
-                    k for (k,) in self._db.execute("SELECT key FROM artifacts WHERE id = ?", (artifact,))
-                )
+                self._dropped.update(self._column("SELECT key FROM artifacts WHERE id = ?", artifact))
                 self._db.execute("DELETE FROM artifacts WHERE id = ?", (artifact,))
 
     def _add_observation(self, observation: Observation, contents: Contents, *, is_pending: bool) -> None:
@@ -228,6 +222,9 @@ class Update:
         row = (observation.id, artifact, observation.time, observation.agent, observation.tool, is_pending)
         self._db.execute("INSERT INTO observations VALUES (?, ?, ?, ?, ?, ?)", row)
 
+    def _column(self, query: str, *parameters: object) -> list[Any]:
+        return [value for (value,) in self._db.execute(query, parameters)]
+
     def _note_damage(self, message: str) -> None:
         """One bad object must not make the rest unsearchable; searches warn of it instead."""
         self._db.execute("INSERT OR IGNORE INTO damage VALUES (?)", (message,))
@@ -235,18 +232,6 @@ class Update:
 
 def _row(conversation: StoredConversation) -> tuple[object, ...]:
     node, newest = conversation.node, conversation.newest
-    outline, paths = (
-        newest.outline,
-        msgspec.json.encode(sorted({source.path for source in node.sources} - {""})).decode(),
-    )
-    return (
-        conversation.id,
-        node.agent,
-        newest.title,
-        outline.events,
-        outline.start,
-        outline.end,
-        len(node.versions),
-        node.parent,
-        paths,
-    )
+    extent = newest.outline.events, newest.outline.start, newest.outline.end
+    paths = msgspec.json.encode(sorted({source.path for source in node.sources} - {""})).decode()
+    return conversation.id, node.agent, newest.title, *extent, len(node.versions), node.parent, paths

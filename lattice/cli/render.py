@@ -33,11 +33,8 @@ def path(name: str) -> str:
 
 def place(source: Citation) -> str:
     where = path(source.path) if source.path else "standard input"
-    return (
-        where
-        + (f":{source.line}" if source.line else "")
-        + (f"#{inline(source.pointer)}" if source.pointer else "")
-    )
+    line = f":{source.line}" if source.line else ""
+    return where + line + (f"#{inline(source.pointer)}" if source.pointer else "")
 
 
 def import_problem(problem: ImportProblem) -> str:

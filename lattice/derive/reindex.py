@@ -15,21 +15,21 @@ def reindex(repository: Repository) -> str | None:
         objects, head = repository.objects, change.draft.base
         if head.root is None:
             return None
-        content = {
-            n: o
-            for n, o in objects.tree(head.root).items()
-            if n.rstrip("/") not in (layout.INDEX, layout.SUMMARY)
-        }
+        derived = f"{layout.INDEX}/", f"{layout.SUMMARY}/"
+        content = {name: child for name, child in objects.tree(head.root).items() if name not in derived}
         change.draft = Draft(Contents(objects, objects.write_tree(content)))
         total = sum(1 for _ in head.conversations.items())
         for done, stored in enumerate(head.all_conversations(), 1):
             repository.progress("Deriving the index", done, total)
-            versions = {
-                name: version
-                if version.outline.deriver > DERIVER
-                else index_version(stored.node.agent, version)
-                for name, version in stored.versions.items()
-            }
-            change.draft.set_conversation(StoredConversation(stored.id, stored.node, versions))
+            change.draft.set_conversation(_indexed_afresh(stored))
         commit = change.commit("Derive the index again")
     return commit.snapshot.id if commit else None
+
+
+def _indexed_afresh(stored: StoredConversation) -> StoredConversation:
+    """What a newer lattice derived is left as it is."""
+    versions = dict(stored.versions)
+    for name, version in stored.versions.items():
+        if version.outline.deriver <= DERIVER:
+            versions[name] = index_version(stored.node.agent, version)
+    return StoredConversation(stored.id, stored.node, versions)

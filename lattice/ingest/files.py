@@ -75,12 +75,10 @@ class FileImporter:
         sighting = Sighting(self._job.host, self._stored_path(result.file.path), log.pointer, log.line)
         writer = LogWriter(self._objects, self._cleaner)
         rules = RULES_VERSION if self._job.redact else 0
-        version = writer.write(
-            log, _grown_from(stored, sighting, rules) if stored and not self._job.force else None
-        )
-        if ExpiredVersion(name, version.id) in self._job.removals.expired_versions and not (
-            stored and version.id in stored.versions
-        ):
+        earlier = _grown_from(stored, sighting, rules) if stored and not self._job.force else None
+        version = writer.write(log, earlier)
+        is_stored = stored is not None and version.id in stored.versions
+        if not is_stored and ExpiredVersion(name, version.id) in self._job.removals.expired_versions:
             self._pack.truncate(written)
             return _pass_over(result, "has expired, and is passed over until it grows")
         news = _News(version, stored, log.line)
@@ -91,18 +89,8 @@ class FileImporter:
         node = Conversation(
             log.agent, [Source(sighting.host, sighting.path)], {version.id: facts}, session, parent or None
         )
-        result.imported.append(
-            Imported(
-                name,
-                node,
-                version.id,
-                version.tree,
-                version.index,
-                news.events,
-                news.skipped,
-                writer.redactions,
-            )
-        )
+        counts = news.events, news.skipped, writer.redactions
+        result.imported.append(Imported(name, node, version.id, version.tree, version.index, *counts))
         result.problems += news.problems
         result.has_events |= version.outline.events > 0
         return None

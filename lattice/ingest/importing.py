@@ -22,6 +22,8 @@ from lattice.sources.model import Problem
 from lattice.store.contents import StoredConversation
 from lattice.store.versions import Version
 
+_RESCAN_DUE = Problem("an earlier version holds secrets; run `lattice redact --rescan`", warning=True)
+
 
 class Import:
     """Fills in `report`, and lists in `outcomes` the files that need not be read again."""
@@ -118,15 +120,12 @@ class Import:
         draft = self._change.draft
         version = Version(draft.objects, imported.version, imported.tree, imported.index)
         stored = draft.conversation(imported.conversation)
-        merged = union(
-            stored, StoredConversation(imported.conversation, imported.node, {version.id: version})
-        )
+        arrived = StoredConversation(imported.conversation, imported.node, {version.id: version})
+        merged = union(stored, arrived)
         if stored and version.id in merged.versions:
             merged = with_sighting(merged, stored, version.id, imported.node.versions[version.id].seen[0])
         if self._options.redact and needs_rescan(merged):
-            self._note(
-                path, Problem("an earlier version holds secrets; run `lattice redact --rescan`", warning=True)
-            )
+            self._note(path, _RESCAN_DUE)
         if stored and stored.node == merged.node:
             return
         draft.set_conversation(merged)

@@ -50,7 +50,6 @@ class Sieve:
 
     def admit(self, matches: list[Match]) -> list[Candidate]:
         unknown = [match.key for match in matches if match.key not in self._known]
-        self._known |= dict.fromkeys(unknown) | self._catalog.first_occurrences(
-            unknown, self._filters, self._prefer
-        )
+        passing = self._catalog.first_occurrences(unknown, self._filters, self._prefer)
+        self._known |= dict.fromkeys(unknown) | passing
         return [Candidate(found, m.start, m.score) for m in matches if (found := self._known[m.key])]

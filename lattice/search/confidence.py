@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from lattice.cache.tokens import is_unspaced
+from lattice.cache.terms import is_unspaced
 from lattice.search.candidates import Candidate
 from lattice.search.question import Question, Term, idf
 

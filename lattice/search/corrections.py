@@ -21,15 +21,11 @@ def with_corrections(
             newest[fact] = catalog.newest_of_fact(fact)
         current = newest[fact] if fact is not None else None
         if current and current.key != key:
-            if (
-                (add or current.key in matched)
-                and current.key not in given
-                and catalog.events([current.event or 0], filters)
-            ):
+            is_due = (add or current.key in matched) and current.key not in given
+            if is_due and catalog.events([current.event or 0], filters):
                 given.add(current.key)
-                yield Candidate(
-                    current, matched[current.key].start if current.key in matched else 0, candidate.score
-                )
+                start = matched[current.key].start if current.key in matched else 0
+                yield Candidate(current, start, candidate.score)
             candidate = replace(candidate, superseded_by=current)
         if key not in given:
             given.add(key)

@@ -36,11 +36,10 @@ class _Ranking(Struct, frozen=True):
 def search(cache: Cache, query: str, options: SearchOptions) -> Bundle:
     query = query.encode("utf-8", "replace").decode()
     texts, trace = Texts(cache), Trace() if options.debug else None
-    ranking = (
-        _by_phrase(cache, texts, query, options)
-        if options.phrase
-        else _by_rank(cache, texts, query, options, trace)
-    )
+    if options.phrase:
+        ranking = _by_phrase(cache, texts, query, options)
+    else:
+        ranking = _by_rank(cache, texts, query, options, trace)
     abstained = not ranking.candidates or (options.abstain and ranking.confidence < THRESHOLD)
     corrected = with_corrections(cache.catalog, ranking.candidates, options.filters, add=not options.phrase)
     chosen = [] if abstained else list(islice(corrected, options.limit))
@@ -87,9 +86,8 @@ def _by_rank(cache: Cache, texts: Texts, query: str, options: SearchOptions, tra
         c.occurrence.key: c.start for channel in reversed(retrieved.channels) for c in channel.candidates
     }
     masks = coverage(cache.index, question.terms, passages)
-    ranked = Fusion(cache.catalog, options.filters, question, retrieved.channels, masks).ranked(
-        options.fusion
-    )
+    fusion = Fusion(cache.catalog, options.filters, question, retrieved.channels, masks)
+    ranked = fusion.ranked(options.fusion)
     sought = {form: Sought(term.word, term.rarity) for term in question.terms for form in term.forms}
     if "bm25" in options.channels:
         ranked = by_nearness(texts, ranked, sought) if len(question.terms) > 1 else ranked

@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from msgspec import Struct
 
-from lattice.cache.tokens import is_unspaced
+from lattice.cache.terms import is_unspaced
 
 _HITS_PER_WORD = 40
 _SNAP_CHARACTERS = 40

@@ -7,8 +7,8 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from lattice.cache.terms import names_of, words_of
 from lattice.cache.textindex import NAMES, PRIOR, Match, TextIndex, all_of
-from lattice.cache.tokens import names_of, words_of
 from lattice.passages import passage_at, readable
 from lattice.search.candidates import Candidate, Sieve
 from lattice.search.excerpts import Sought, find_hits, fold
@@ -49,11 +49,8 @@ def exact_first(
 def _share(question: Question, identifier: str) -> float:
     """The part of what the store knows of the question that the identifier makes up."""
     words, known = content_words(identifier), [term for term in question.terms if term.forms]
-    return (
-        covered_share(known, sum(1 << n for n, term in enumerate(known) if term.word in words))
-        if known
-        else 1.0
-    )
+    mask = sum(1 << n for n, term in enumerate(known) if term.word in words)
+    return covered_share(known, mask) if known else 1.0
 
 
 def _spelling(texts: Texts, suspect: Candidate, identifier: str) -> Candidate | None:
@@ -63,11 +60,8 @@ def _spelling(texts: Texts, suspect: Candidate, identifier: str) -> Candidate | 
     passage = "" if start is None else readable(passage_at(text, start))
     runs_on = re.compile(r"[_.-]\w" if "." in identifier else r"[_-]\w")
     hits = find_hits(passage, {fold(identifier): Sought(identifier, 1.0)})
-    return (
-        replace(suspect, start=start or 0)
-        if any(not runs_on.match(passage, hit.end) for hit in hits)
-        else None
-    )
+    is_spelled = any(not runs_on.match(passage, hit.end) for hit in hits)
+    return replace(suspect, start=start or 0) if is_spelled else None
 
 
 def _suspects(

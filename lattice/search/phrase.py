@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 from msgspec.structs import replace
 from tantivy import Occur, Query
 
+from lattice.cache.terms import LONG_WORD, is_unspaced, words_of
 from lattice.cache.textindex import PRIOR, Match, TextIndex, any_of
-from lattice.cache.tokens import LONG_WORD, is_unspaced, words_of
 from lattice.passages import OVERLAP_BYTES, passage_at, passages, readable
 from lattice.search.candidates import Candidate, Sieve
 from lattice.search.texts import Texts

@@ -16,11 +16,8 @@ TOLD_LATER_SHARE = 0.6
 
 
 def with_priors(question: Question, found: Occurrence, score: float) -> float:
-    if (
-        (dates := question.dates)
-        and found.time is not None
-        and dates[0] <= found.time < dates[1] + TOLD_LATER
-    ):
+    dates = question.dates
+    if dates and found.time is not None and dates[0] <= found.time < dates[1] + TOLD_LATER:
         share = 1 if found.time < dates[1] else TOLD_LATER_SHARE
         score += share * ((IN_RANGE_FACTOR - 1) * score + IN_RANGE_BONUS)
     if found.name and any(term.word in found.name.lower().split() for term in question.terms):

@@ -6,8 +6,8 @@ import re
 from msgspec import Struct
 
 from lattice.cache.catalog import TimeRange
+from lattice.cache.terms import is_unspaced, name_parts, stems, words_of
 from lattice.cache.textindex import TextIndex
-from lattice.cache.tokens import is_unspaced, name_parts, stems, words_of
 from lattice.search.dates import find_dates
 from lattice.search.inflections import irregular_forms
 from lattice.words import STOP_WORDS
@@ -19,45 +19,25 @@ _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 _FORMS_SCANNED, _FORMS_KEPT = 400, 8
 _SHORTEST_TYPO, _SHORTEST_MISTYPED_NAME = 5, 7
 
+
+def _stems_of(words: str) -> frozenset[str]:
+    return frozenset(stems(words.split()))
+
+
 # With a date, these ask what went on; they are not its topic.
-_OVERVIEW_WORDS = frozenset(
-    stems(
-        [
-            "work",
-            "happen",
-            "discuss",
-            "talk",
-            "accomplish",
-            "achieve",
-            "summary",
-            "summarize",
-            "summarise",
-            "recap",
-            "overview",
-            "go",
-            "get",
-            "thing",
-            "anything",
-            "tell",
-            "give",
-            "show",
-            "busy",
-            "activity",
-            "我们",
-            "做了",
-            "什么",
-        ]
-    )
+_OVERVIEW_WORDS = _stems_of(
+    "work happen discuss talk accomplish achieve summary summarize summarise recap overview "
+    "go get thing anything tell give show busy activity 我们 做了 什么"
 )
 # These say what sort of answer is wanted, and the answer seldom repeats them. However rare, they count less.
-_ASKING_WORDS = frozenset(
-    stems(["cause", "change", "decide", "decision", "fix", "happen", "reason", "wrong"])
-)
+_ASKING_WORDS = _stems_of("cause change decide decision fix happen reason wrong")
 _ASKING_WEIGHT = 0.4
 _CHINESE_STOP_WORDS = "为什么|是什么|怎么样|什么|怎么|如何|我们|你们|哪个|哪些|哪里|多少|是否|没有|[的了吗呢]"
 _ASKER = r"\b(?:did|have|had|was|am|do) I\b(?<!how do I)|\bI(?:'m|'ve| \w+ed)\b|\bmy\b"
 _REASON = r"\b(?:why|decid|decision|reason|caus)|为什么"
 _IDENTIFIER = r"\w[._/\\:#@-]+\w|[a-z][A-Z]|[A-Za-z]\d|\d[A-Za-z]{3}"
+_PLAIN_ENGLISH = r"[A-Za-z]?[a-z]*(?:-[a-z]+)+|(?:\w\.)+\w"
+"""Hyphenated words, and such as "e.g"."""
 
 
 class Term(Struct, frozen=True):
@@ -133,12 +113,7 @@ def _identifiers(text: str) -> list[str]:
     """Names, paths and codes, and whatever stands in double quotes or backticks."""
     quoted = [a or b for a, b in re.findall(r'`([^`\n]{3,})`|"([^"\n]{3,})"', text)]
     bare = (chunk.strip("-.:/\\") for chunk in re.findall(r"[\w./\\:#@-]+", text, re.ASCII))
-    named = [
-        chunk
-        for chunk in bare
-        if re.search(_IDENTIFIER, chunk)
-        and not re.fullmatch(r"[A-Za-z]?[a-z]*(?:-[a-z]+)+|(?:\w\.)+\w", chunk)
-    ]
+    named = [word for word in bare if re.search(_IDENTIFIER, word) and not re.fullmatch(_PLAIN_ENGLISH, word)]
     return list(dict.fromkeys(quoted + named))[:4]
 
 
@@ -167,11 +142,8 @@ def _forms(word: str, stem: str, index: TextIndex) -> dict[str, int]:
         # Stemming may have changed the last letter: "retry" and "retries" are both "retri".
         prefix = stem[:-1] if stem[-1] in "iey" and len(stem) > 3 else stem
         known = index.words_beginning(prefix, _FORMS_SCANNED)
-        same = [
-            pair
-            for pair, other in zip(known, stems([form for form, _ in known]), strict=True)
-            if other == stem
-        ]
+        known_stems = stems([form for form, _ in known])
+        same = [pair for pair, other in zip(known, known_stems, strict=True) if other == stem]
         forms |= same[:_FORMS_KEPT]
     return {form: count for form, count in forms.items() if count}
 

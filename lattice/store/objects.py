@@ -24,7 +24,7 @@ Tree = Mapping[str, ObjectId]
 _RECENT_BYTES = 8 * 1024 * 1024
 """What was just written is soon read again, to be indexed; so much of it is kept at hand."""
 
-_TREE_MODE = b"40000"
+_TREE_MODE, _FILE_MODE = b"40000", b"100644"
 _TREE_ENTRY = re.compile(rb"([0-7]+) ([^\0/]+)\0(.{20})", re.DOTALL)
 _KINDS = {name: kind for kind, name in TYPE_NAMES.items()}
 
@@ -202,8 +202,8 @@ def decode_tree(name: ObjectId, data: bytes) -> Tree:
 
 
 def encode_tree(tree: Tree) -> bytes:
-    return b"".join(
-        b"%s %s\0%s"
-        % (_TREE_MODE if name[-1] == "/" else b"100644", name.rstrip("/").encode(), unhexlify(child))
-        for name, child in sorted(tree.items())
-    )
+    entries = []
+    for name, child in sorted(tree.items()):
+        mode = _TREE_MODE if name.endswith("/") else _FILE_MODE
+        entries.append(b"%b %b\0%b" % (mode, name.rstrip("/").encode(), unhexlify(child)))
+    return b"".join(entries)

@@ -9,8 +9,8 @@ from tantivy import Query
 
 from lattice.cache.catalog import Catalog
 from lattice.cache.embedders import Embedding
+from lattice.cache.terms import distinct_words, words_of
 from lattice.cache.textindex import FEATURES, NORM, Match, TextIndex, any_of
-from lattice.cache.tokens import distinct_words, words_of
 from lattice.words import STOP_WORDS
 
 _STOP_WORDS = {word.encode() for word in STOP_WORDS}

@@ -79,9 +79,8 @@ class WordLlama:
     def _cosines(self, vectors: Any, query: Any) -> Any:
         """With the store's mean vector taken out, since what all its texts share tells none apart."""
         numpy = self._numpy
-        mean = sum(block.sum(axis=0) for block in self._unit_blocks(vectors)) / (
-            len(vectors) + _ASSUMED_VECTORS
-        )
+        total = sum(block.sum(axis=0) for block in self._unit_blocks(vectors))
+        mean = total / (len(vectors) + _ASSUMED_VECTORS)
         query = self._unit(query)
         return numpy.concatenate([self._unit(block - mean) @ query for block in self._unit_blocks(vectors)])
 

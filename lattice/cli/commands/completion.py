@@ -19,9 +19,8 @@ def command(shell: str, as_json: bool) -> None:
     """
     kind = get_completion_class(shell)
     assert kind is not None
-    script = kind(
-        click.get_current_context().find_root().command, {}, "lattice", "_LATTICE_COMPLETE"
-    ).source()
+    group = click.get_current_context().find_root().command
+    script = kind(group, {}, "lattice", "_LATTICE_COMPLETE").source()
     if as_json:
         output.emit({"shell": shell, "script": script})
     else:

@@ -37,11 +37,8 @@ def command(directory: Path | None, in_home: bool, roots: tuple[str, ...], as_js
     if directory and in_home:
         raise InvalidArgument("Give either a folder or --global, not both.")
     named = None if directory or in_home else store_path() or os.environ.get("LATTICE_DIR")
-    with (
-        Store.create(named, roots=roots)
-        if named
-        else Store.init(Path.home() if in_home else directory or ".", roots=roots) as store
-    ):
+    project = Path.home() if in_home else directory or "."
+    with Store.create(named, roots=roots) if named else Store.init(project, roots=roots) as store:
         settings = mcp_config(store.path, store.config()["sources.roots"])
     if as_json:
         return output.emit({"store": str(store.path), "mcp_config": settings})

@@ -15,15 +15,12 @@ class _Search(click.Command):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         known = {name for parameter in self.get_params(ctx) for name in parameter.opts}
-        dashed = [
-            a
-            for a in args
-            if a.startswith("-") and a.partition("=")[0] not in known and not a[1:].lstrip("n").isdigit()
-        ]
-        words = [] if "--" in args else [a for a in dashed if " " in a or "--phrase" in args]
-        return super().parse_args(
-            ctx, [*(a for a in args if a not in words), "--", *words] if words else args
-        )
+        unknown = [word for word in args if word.startswith("-") and word.partition("=")[0] not in known]
+        dashed = [word for word in unknown if not word[1:].lstrip("n").isdigit()]  # Not `-n5`, or a number.
+        words = [] if "--" in args else [word for word in dashed if " " in word or "--phrase" in args]
+        if words:
+            args = [*(word for word in args if word not in words), "--", *words]
+        return super().parse_args(ctx, args)
 
 
 @click.command("search", cls=_Search)
