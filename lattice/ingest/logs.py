@@ -59,19 +59,17 @@ class LogWriter:
         """Checks against the stored, cleaned bytes: keeping a hash of the source would give secrets away."""
         if content_id(b"".join(run)) == stored.id:
             return True
-        return content_id(b"".join(self._cleaner.clean(line)[0] for line in run)) == stored.id
+        return content_id(b"".join(self._cleaner.clean_lines(run)[0])) == stored.id
 
     def _clean_lines(self, lines: Iterable[bytes]) -> Iterator[bytes]:
-        """A batch at a time, which keeps the patterns' tables in the processor's cache."""
-        return chain.from_iterable([self._clean(line) for line in batch] for batch in batched(lines, len))
-
-    def _clean(self, data: bytes) -> bytes:
-        cleaned, count = self._cleaner.clean(data)
-        self.redactions += count
-        return cleaned
+        for batch in batched(lines, len):
+            cleaned, count = self._cleaner.clean_lines(batch)
+            self.redactions += count
+            yield from cleaned
 
     def _clean_piece(self, piece: Piece) -> Piece:
-        data = self._clean(piece.data)
+        data, count = self._cleaner.clean(piece.data)
+        self.redactions += count
         return piece if data is piece.data else replace(piece, data=data)
 
     def _clean_text(self, text: str | None) -> str | None:

@@ -1,11 +1,11 @@
 """The rules and the known secrets, applied in that order."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from lattice.redaction.fitting import fitted
 from lattice.redaction.known import KnownSecrets
 from lattice.redaction.markers import edited, marked
-from lattice.redaction.rules import spans
+from lattice.redaction.rules import spans, triggered
 from objects_format.ledgers import Fingerprint
 
 
@@ -27,6 +27,14 @@ class Cleaner:
             edits = fitted(data, occurrences)
             data, count = edited(data, edits), count + len(edits)
         return data, count
+
+    def clean_lines(self, lines: Sequence[bytes]) -> tuple[list[bytes], int]:
+        """As `clean` on each line, and faster."""
+        cleaned, total = list(lines), 0
+        for number in range(len(lines)) if self._known else triggered(lines) if self._rules else ():
+            cleaned[number], count = self.clean(lines[number])
+            total += count
+        return cleaned, total
 
     def clean_text(self, text: str) -> str:
         cleaned, count = self.clean(text.encode(errors="surrogatepass"))

@@ -3,8 +3,10 @@
 Raise `RULES_VERSION` whenever `spans` may give another answer for the same bytes.
 """
 
-from collections.abc import Callable
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from itertools import accumulate
 
 from lattice.redaction import triggers
 from lattice.redaction.markers import Span, before_marking, marked, merged
@@ -28,6 +30,15 @@ def spans(data: bytes) -> list[Span]:
             break
         found = merged([*found, *before_marking(uncovered, found)])
     return found
+
+
+def triggered(lines: Sequence[bytes]) -> Iterator[int]:
+    """The numbers of the lines in which `spans` may find something. One search costs less than many."""
+    data, ends, position = b"".join(lines), list(accumulate(map(len, lines))), 0
+    while trigger := triggers.ANY.search(data, position):
+        number = bisect_right(ends, trigger.start())
+        yield number
+        position = ends[number]
 
 
 def _scan(data: bytes) -> list[Span]:

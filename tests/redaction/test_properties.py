@@ -90,3 +90,13 @@ def test_any_bytes_of_a_line_can_be_a_known_secret(seed):
         assert by_fingerprint.clean(cleaned)[0] == cleaned
         assert matches_around_markers(cleaned, line)
         assert Cleaner(secrets=known).clean(line)[0] == by_fingerprint.clean(Cleaner().clean(line)[0])[0]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_cleaning_lines_together_is_cleaning_each(seed):
+    rng = random.Random(seed)
+    lines = [line.encode() + b"\n" for _ in range(200) for line in random_text(rng).split("\n")]
+    for cleaner in (Cleaner(), Cleaner(False), Cleaner(True, fingerprints(STRONG.encode()))):
+        each = [cleaner.clean(line) for line in lines]
+        assert cleaner.clean_lines(lines) == ([line for line, _ in each], sum(count for _, count in each))
+    assert Cleaner().clean_lines(lines)[1] > 20
