@@ -58,7 +58,6 @@ class Cache:
         self.catalog = Catalog(folder / "catalog.db")
         if create:
             self.catalog.db.executescript(SCHEMA)
-            self.catalog.db.execute("INSERT INTO state VALUES ('', NULL, NULL, '', 0)")
 
     def chunk(self, blob: ObjectId, spans: ObjectId | None) -> Chunk:
         """Keeps the latest at hand, since one question tends to follow another on the same subject."""

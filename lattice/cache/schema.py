@@ -38,8 +38,11 @@ def is_prose(role: str, kind: str) -> bool:
 
 
 SCHEMA = f"""
+PRAGMA synchronous = NORMAL;
 PRAGMA journal_mode = WAL;
+BEGIN;
 CREATE TABLE state (signature TEXT, head BLOB, tree BLOB, pending TEXT, passages INTEGER);
+INSERT INTO state VALUES ('', NULL, NULL, '', 0);
 CREATE TABLE damage (message TEXT PRIMARY KEY);
 CREATE TABLE sorts (id INTEGER PRIMARY KEY, role TEXT, kind TEXT, prose INTEGER);
 INSERT INTO sorts VALUES {", ".join(str((n, *sort, is_prose(*sort))) for sort, n in SORTS.items())};
@@ -73,4 +76,5 @@ CREATE TABLE observations (
 ) WITHOUT ROWID;
 CREATE INDEX observations_by_artifact ON observations (artifact);
 CREATE INDEX observations_pending ON observations (pending) WHERE pending;
+COMMIT;
 """
