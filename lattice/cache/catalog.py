@@ -172,8 +172,7 @@ class Catalog:
         An output that is also in a conversation is cited there, since that has a file and a line.
         """
         events, observations, values = _where(filters)
-        values |= _listed(keys) | dict(zip(("start", "end"), prefer or (0, 0), strict=True))
-        seen = f"{_ARTIFACT_OCCURRENCES} WHERE a.key IN {_LISTED} AND {observations} ORDER BY o.time, o.id"
+        values |= dict(zip(("start", "end"), prefer or (0, 0), strict=True))
         said = f"""
             {_EVENT_OCCURRENCES} WHERE e.id IN (
                 SELECT (
@@ -182,17 +181,26 @@ class Catalog:
                 ) FROM json_each(:listed)
             )
         """
-        return {row[0]: Occurrence(*row) for query in (seen, said) for row in self.db.execute(query, values)}
+        seen = f"{_ARTIFACT_OCCURRENCES} WHERE a.key IN {_LISTED} AND {observations} ORDER BY o.time, o.id"
+        found: dict[int, Occurrence] = {}
+        for query in (said, seen):
+            if wanted := [key for key in keys if key not in found]:
+                found |= {
+                    row[0]: Occurrence(*row) for row in self.db.execute(query, values | _listed(wanted))
+                }
+        return found
 
     def events(self, ids: Collection[int], filters: Filters) -> list[Occurrence]:
+        if not ids:
+            return []
         events, _, values = _where(filters)
         query = f"{_EVENT_OCCURRENCES} WHERE e.id IN {_LISTED} AND {events} ORDER BY {_EARLIEST}"
         return [Occurrence(*row) for row in self.db.execute(query, values | _listed(ids))]
 
-    def messages_in_run(self, conversation: str, record_id: str, count: int) -> list[int]:
-        """The prose among `count` events of one chunk, from a record on."""
+    def messages_in_run(self, conversation: str, record_id: str, count: int) -> dict[int, int]:
+        """The prose among `count` events of one chunk, from a record on: each event with its text's key."""
         query = f"""
-            SELECT e.id, e.record, s.prose FROM (
+            SELECT e.id, e.record, e.key, s.prose FROM (
                 SELECT c.* FROM {_CHUNKS} WHERE instr(c.records, ?) AND v.conversation = ?
                 ORDER BY v.age, c.name LIMIT 1
             ) c JOIN events e ON {_IN_CHUNK} JOIN sorts s ON s.id = e.sort ORDER BY e.start, e.number
@@ -200,7 +208,7 @@ class Catalog:
         record = record_number(record_id)
         rows = self.db.execute(query, (record_list([record_id]), conversation))
         run = islice(dropwhile(lambda row: row[1] != record, rows), count)
-        return [event for event, _, is_prose in run if is_prose]
+        return {event: key for event, _, key, is_prose in run if is_prose}
 
     def newest_of_fact(self, fact: str) -> Occurrence | None:
         """An undated message is as new as the one before it in its conversation, and then later in it."""

@@ -12,6 +12,9 @@ from lattice.cache.textindex import Match
 _MOST_KEYS = 20_000
 """A filter that lets fewer texts pass goes into the index's query; a wider one is applied to its hits."""
 
+_ADMITTED_AT_ONCE = 16
+"""A caller that reads each text may stop long before the matches run out."""
+
 Retrieve = Callable[[int, Collection[int] | None], list[Match]]
 
 
@@ -36,14 +39,15 @@ class Sieve:
         self._known: dict[int, Occurrence | None] = {}
 
     def take(self, retrieve: Retrieve, count: int) -> list[Candidate]:
-        return list(islice(self.stream(retrieve, count), count))
+        return list(islice(self.stream(retrieve, count, at_once=count), count))
 
-    def stream(self, retrieve: Retrieve, count: int) -> Iterator[Candidate]:
+    def stream(self, retrieve: Retrieve, count: int, at_once: int = _ADMITTED_AT_ONCE) -> Iterator[Candidate]:
         """Best first, asking the channel for more each time the caller has used up what it gave."""
         done = 0
         while self.keys is None or self.keys:
             matches = retrieve(count, self.keys)
-            yield from self.admit(matches[done:])
+            for first in range(done, len(matches), at_once):
+                yield from self.admit(matches[first : first + at_once])
             if len(matches) < count:
                 return
             done, count = count, count * 4

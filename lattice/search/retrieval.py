@@ -90,9 +90,9 @@ class Retrieval:
         candidates: dict[int, Candidate] = {}
         repeats: Counter[str | None] = Counter()
         for score, branch in descent.episodes:
-            said = self._messages_in(branch.summary)
+            said = self._messages_in(branch.summary, known)
             if known:
-                offered = [Candidate(message, 0, score) for message in said if message.key in known]
+                offered = [Candidate(message, 0, score) for message in said]
             else:
                 repeats[branch.summary.conversation] += 1  # Better many conversations than one many times.
                 offered = _ends(said, score / repeats[branch.summary.conversation])
@@ -100,13 +100,14 @@ class Retrieval:
                 candidates.setdefault(candidate.occurrence.key, candidate)
         return list(candidates.values())
 
-    def _messages_in(self, episode: Summary) -> list[Occurrence]:
+    def _messages_in(self, episode: Summary, keys: set[int]) -> list[Occurrence]:
+        """Those with one of `keys`, if there are any."""
         catalog = self._cache.catalog
         run = catalog.messages_in_run(
             episode.conversation or "", episode.record or "0" * RECORD_DIGITS, episode.events
         )
         filters = self._within_dates() if self._question.is_overview else self._options.filters
-        return catalog.events(run, filters)
+        return catalog.events([event for event, key in run.items() if not keys or key in keys], filters)
 
 
 def _reading_ahead(retrieve: Retrieve) -> Retrieve:

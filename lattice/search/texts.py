@@ -1,6 +1,6 @@
 """Reads a candidate's bytes back from the store. The cache holds none of them."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from msgspec import Struct
 
@@ -33,27 +33,29 @@ class Texts:
 
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
-        self._chunk = cache.chunk
-        self.load = lru_cache(maxsize=64)(self._load)
-
-    def _load(self, occurrence: Occurrence) -> Loaded:
-        if occurrence.event is not None:
-            return self._load_event(occurrence.event)
-        data = self._cache.repository.artifact(occurrence.artifact or "", self._cache.contents)
-        if data is None:
-            raise StoreDamaged(f"The artifact {occurrence.artifact} is missing.")
-        return Loaded(occurrence.artifact or "", data, data)
-
-    def _load_event(self, event: int) -> Loaded:
-        location, start, line, number = self._cache.catalog.locate_event(event)
-        record = self._chunk(location.blob, location.spans).record_at(start, line)
-        texts = [event.text.encode() for event in parser(location.agent)(record).events]
-        offset = sum(len(text) + len(EVENT_SEPARATOR) for text in texts[:number])
-        return Loaded(content_id(record.data), record.data, texts[number], offset, location.cite(record))
+        self.load = lru_cache(maxsize=64)(partial(_load, cache))
 
     def place(self, event: int) -> Place:
         location, start, line, _ = self._cache.catalog.locate_event(event)
         record = Record(b"", start, line)  # The catalog knows a line; only the chunk knows a pointer.
         if location.spans:
-            record = self._chunk(location.blob, location.spans).record_at(start)
+            record = self._cache.chunk(location.blob, location.spans).record_at(start)
         return Place(location.conversation, *location.cite(record))
+
+
+def _load(cache: Cache, occurrence: Occurrence) -> Loaded:
+    """Not a method: a cycle through `Texts` would hold every search's texts until Python next collects."""
+    if occurrence.event is not None:
+        return _load_event(cache, occurrence.event)
+    data = cache.repository.artifact(occurrence.artifact or "", cache.contents)
+    if data is None:
+        raise StoreDamaged(f"The artifact {occurrence.artifact} is missing.")
+    return Loaded(occurrence.artifact or "", data, data)
+
+
+def _load_event(cache: Cache, event: int) -> Loaded:
+    location, start, line, number = cache.catalog.locate_event(event)
+    record = cache.chunk(location.blob, location.spans).record_at(start, line)
+    texts = [event.text.encode() for event in parser(location.agent)(record).events]
+    offset = sum(len(text) + len(EVENT_SEPARATOR) for text in texts[:number])
+    return Loaded(content_id(record.data), record.data, texts[number], offset, location.cite(record))
