@@ -5,6 +5,7 @@ would both retain removed text and make rankings depend on the store's past.
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -26,6 +27,9 @@ _FEW_KEYS = 200
 _WRITER_BYTES = 40_000_000
 _WEIGHT_SCALE = 8
 """tantivy multiplies a score by log2(2 + value), which is never under 1; so weights are scaled up."""
+
+_THOUSANDTHS = 1000
+"""Scores are rounded, since sums of floats differ in their last bits with the order of the segments."""
 
 
 class Passage(Struct, array_like=True, gc=False):
@@ -107,11 +111,28 @@ class TextIndex:
 
     def all_matches(self, query: Query) -> list[Match]:
         limit = 1024
-        while len(found := self._matches(query, limit, None)) == limit:
+        while len(hits := self._hits(query, limit, None)) == limit:
             limit *= 16
-        return found
+        return [Match(key, start, -rank / _THOUSANDTHS) for rank, key, start in hits]
 
-    def _matches(self, query: Query, limit: int, weight: str | None) -> list[Match]:
+    def best(self, query: Query, count: int, weight: str) -> list[Match]:
+        """The best passage of each of the best `count` texts. Ties go by key, never by order of indexing."""
+        limit = count + count // 4 + 8
+        while True:
+            hits = sorted(self._hits(query, limit, weight))
+            exhausted = len(hits) < limit
+            if not exhausted:  # More with the lowest score may lie beyond the limit.
+                del hits[bisect_left(hits, hits[-1][:1]) :]
+            best: dict[int, Match] = {}
+            for rank, key, start in hits:
+                if key not in best:
+                    best[key] = Match(key, start, -rank / _THOUSANDTHS)
+            if exhausted or len(best) >= count:
+                return list(best.values())[:count]
+            limit *= 4
+
+    def _hits(self, query: Query, limit: int, weight: str | None) -> list[tuple[int, int, int]]:
+        """Each with its score negated and in thousandths, its key and its start, so the best sorts first."""
         hits = self._searcher.search(
             query, max(1, min(limit, len(self))), count=False, weight_by_field=weight
         ).hits
@@ -119,24 +140,8 @@ class TextIndex:
         keys, starts = (
             cast(list[int], self._searcher.fast_field_values(f, addresses)) for f in ("key", "start")
         )
-        # Sums of floats differ in their last bits with the order of the index's segments.
-        scale = 1000 / _WEIGHT_SCALE if weight else 1000
-        return list(map(Match, keys, starts, [round(score * scale) / 1000 for score, _ in hits]))
-
-    def best(self, query: Query, count: int, weight: str) -> list[Match]:
-        """The best passage of each of the best `count` texts. Ties go by key, never by order of indexing."""
-        limit = count + count // 4 + 8
-        while True:
-            found = self._matches(query, limit, weight)
-            exhausted = len(found) < limit
-            floor = -1.0 if exhausted else min(match.score for match in found)
-            best: dict[int, Match] = {}
-            for match in sorted(found, key=lambda match: (-match.score, match.key, match.start)):
-                if match.score > floor:  # More with the lowest score may lie beyond the limit.
-                    best.setdefault(match.key, match)
-            if exhausted or len(best) >= count:
-                return list(best.values())[:count]
-            limit *= 4
+        scale = -_THOUSANDTHS / (_WEIGHT_SCALE if weight else 1)
+        return list(zip([round(score * scale) for score, _ in hits], keys, starts, strict=True))
 
 
 class Appender:
