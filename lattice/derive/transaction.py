@@ -18,6 +18,7 @@ from objects_format.content import Observation
 
 class Transaction:
     def __init__(self, repository: Repository, pack: PackWriter) -> None:
+        repository.refs.require()
         self.repository = repository
         self.pack = pack
         self.head = repository.head()
@@ -51,6 +52,7 @@ class Transaction:
             commit = new_commit(
                 contents, parents, message, time=clock.now(), host=clock.host(), automatic=automatic
             )
+            repository.refs.create()  # An earlier release's `init` did not.
             self.pack.finish()  # A crash may strand objects, but must not leave a ref to nothing.
             repository.refs.update({MAIN: (self.head.name if self.head else None, commit.name)})
         if self.folded:

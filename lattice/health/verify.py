@@ -65,6 +65,7 @@ def _history(repository: Repository) -> tuple[list[Commit], list[Problem]]:
     """The snapshots as far back as they can be read, and what stopped that or the reading of a ledger."""
     commits: list[Commit] = []
     try:
+        repository.refs.require()
         commits.extend(walk(repository.objects, repository.refs.get(refs.MAIN)))
         repository.tags()
         repository.removals()

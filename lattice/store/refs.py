@@ -6,10 +6,11 @@ rename, and a kill leaves no `.lock` file to clean up; dulwich's refs offer neit
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from lattice.errors import StoreBusy, StoreDamaged
-from lattice.store.files import read_if_present, sync_directory, write_atomically
+from lattice.store.files import list_names, read_if_present, sync_directory, write_atomically
 
 ObjectId = bytes
 """A git object's SHA-1, as 40 hex digits."""
@@ -19,6 +20,8 @@ REMOVALS = "refs/lattice/removals"
 TAGS = "refs/lattice/tags"
 
 _OBJECT_ID = re.compile(rb"[0-9a-f]{40}")
+_NO_REFS = b"# pack-refs with: sorted \n"
+"""git's header. Some of its readers fail on an empty file."""
 
 
 class Refs:
@@ -44,6 +47,24 @@ class Refs:
             if old and (self._store / name).exists():
                 self._pack_loose(name, old)
         self._write_packed({name: new for name, (_, new) in changes.items()})
+
+    def create(self) -> None:
+        """Writes the file before there is any ref, so that its absence can only mean a loss."""
+        with suppress(FileExistsError), self._packed.open("xb") as file:
+            file.write(_NO_REFS)
+
+    def are_lost(self) -> bool:
+        if self._packed.exists() or self.get(MAIN):
+            return False
+        return any(name.endswith(".idx") for name in list_names(self._store / "objects" / "pack"))
+
+    def require(self) -> None:
+        """Without its refs a store looks empty: an `add` would hide the loss, and `gc` make it final."""
+        if self.are_lost():
+            raise StoreDamaged(
+                f"The store has objects, but {self._packed} is missing.",
+                "Restore that file, or run `lattice pull`. To start the history anew, create it empty.",
+            )
 
     def others(self) -> dict[str, ObjectId]:
         """Refs that someone made with plain git."""

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from lattice import InvalidArgument, Store, StoreBusy, StoreNotFound, StoreTooNew
+from lattice import InvalidArgument, Store, StoreBusy, StoreDamaged, StoreNotFound, StoreTooNew
 from lattice.store.lock import locked
 from lattice.store.logbook import Logbook
 from lattice.store.refs import MAIN, TAGS, Refs
@@ -92,6 +92,28 @@ def test_refs_move_together_and_only_from_the_value_read(store):
     (store.path / MAIN).write_bytes(two + b"\n")
     refs.update({MAIN: (two, one), TAGS: (None, two)})
     assert (refs.get(MAIN), refs.get(TAGS)) == (one, two)
+
+
+def test_a_store_without_its_file_of_refs_is_not_taken_for_empty(store):
+    say(store, "s1", "the only copy")
+    file = store.path / "packed-refs"
+    saved = file.read_bytes()
+    file.unlink()
+    Store.create(store.path).close()
+    for command in (store.gc, lambda: store.redact("tangerine-4417"), lambda: say(store, "s2", "more")):
+        with pytest.raises(StoreDamaged, match="packed-refs is missing"):
+            command()
+    assert not store.verify().ok
+    file.write_bytes(saved)
+    assert store.verify().ok and len(store.ls()) == 1
+
+
+def test_objects_that_a_killed_first_add_left_are_no_loss(store, monkeypatch):
+    (store.path / "packed-refs").unlink()
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(Refs, "update", lambda *_: 1 / 0)
+        say(store, "s1", "hello")
+    assert store.verify().ok and store.gc().bytes_freed
 
 
 def test_objects_are_synced_before_the_ref_moves(store, monkeypatch):

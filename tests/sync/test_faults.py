@@ -138,7 +138,7 @@ def test_a_remote_that_rejects_the_push(machine, hub, url):
 
 
 SETBACKS = {
-    "every ref lost": lambda path: (path / "packed-refs").unlink(),
+    "every ref lost": lambda path: (path / "packed-refs").write_bytes(b""),
     "history wound back": lambda path: git(path, "update-ref", "refs/heads/main", "HEAD~1"),
     "the removals lost": lambda path: git(path, "update-ref", "-d", "refs/lattice/removals"),
     "the tags lost": lambda path: git(path, "update-ref", "-d", "refs/lattice/tags"),
@@ -160,6 +160,14 @@ def test_a_store_that_has_lost_what_it_pushed_gets_it_back_before_it_may_push(ma
     assert laptop.pull().changed and laptop.push().changed
     clone = machine("clone", clone=hub)
     assert len(clone.ls()) == 3 and clone.tags() and clone.put("tangerine-4417").redactions == 1
+
+
+def test_a_pull_mends_a_store_without_its_file_of_refs(machine, hub):
+    laptop = machine("laptop", hub)
+    say(laptop, "a", "the first")
+    laptop.push()
+    (laptop.path / "packed-refs").unlink()
+    assert laptop.pull().changed and len(laptop.ls()) == 1 and laptop.verify().ok
 
 
 def test_a_locked_ref_is_named(machine, hub):

@@ -60,6 +60,7 @@ def pull_from(
 ) -> PullReport:
     survey = Survey(repository)
     repair = restore(repository, transport, survey.flawed) if survey.finds_damage() else None
+    repository.refs.create()  # If they were lost, the remote's history is about to replace them.
     commit_pending(repository)
     known = tracking.last_merged(repository, remote, url)
     offer = transport.fetch(haves(repository, known), settled(repository, known))
