@@ -21,8 +21,11 @@ from lattice.cache.terms import name_analyzer, word_analyzer
 WORDS, NAMES, FEATURES = "words", "names", "features"
 PRIOR, NORM = "prior", "norm"
 
-_FEW_KEYS = 200
-"""Setting up tantivy's query for a set takes as long as looking up so many keys one by one."""
+_FEW_KEYS, _PASSAGES_PER_KEY = 200, 200
+"""tantivy's query for a set costs as much as so many lookups, and one more for so many passages."""
+
+_PASSAGES_PER_SPARE_HIT = 1000
+"""Too few hits mean scoring everything again, so a larger index is asked for more to spare."""
 
 _WRITER_BYTES = 40_000_000
 _WEIGHT_SCALE = 8
@@ -103,7 +106,7 @@ class TextIndex:
     def within(self, query: Query, keys: Collection[int] | None) -> Query:
         if keys is None:
             return query
-        if len(keys) > _FEW_KEYS:
+        if len(keys) > _FEW_KEYS + len(self) // _PASSAGES_PER_KEY:
             members = Query.term_set_query(self._schema, "key", list(keys))
         else:
             members = any_of(Query.term_query(self._schema, "key", key, "basic") for key in keys)
@@ -117,7 +120,7 @@ class TextIndex:
 
     def best(self, query: Query, count: int, weight: str) -> list[Match]:
         """The best passage of each of the best `count` texts. Ties go by key, never by order of indexing."""
-        limit = count + count // 4 + 8
+        limit = count + count // 4 + 8 + len(self) // _PASSAGES_PER_SPARE_HIT
         while True:
             hits = sorted(self._hits(query, limit, weight))
             exhausted = len(hits) < limit
@@ -125,10 +128,12 @@ class TextIndex:
                 del hits[bisect_left(hits, hits[-1][:1]) :]
             best: dict[int, Match] = {}
             for rank, key, start in hits:
+                if len(best) == count:
+                    break
                 if key not in best:
                     best[key] = Match(key, start, -rank / _THOUSANDTHS)
-            if exhausted or len(best) >= count:
-                return list(best.values())[:count]
+            if exhausted or len(best) == count:
+                return list(best.values())
             limit *= 4
 
     def _hits(self, query: Query, limit: int, weight: str | None) -> list[tuple[int, int, int]]:
