@@ -13,6 +13,7 @@ from lattice.cache.embedders import load_embedder
 from lattice.cache.schema import RECORD_DIGITS
 from lattice.cache.textindex import Match
 from lattice.search import lexical
+from lattice.search.background import meanwhile
 from lattice.search.candidates import Candidate, Retrieve, Sieve
 from lattice.search.fusion import Channel
 from lattice.search.options import SearchOptions
@@ -54,6 +55,8 @@ class Retrieval:
 
     def run(self) -> Retrieved:
         depth, beam = max(DEPTH, self._options.limit), BEAM
+        if {"bm25", "vector"} <= {*self._options.channels}:
+            self._score_both(depth)
         channels = self._match(depth)
         if widening := _disagreement(channels, depth):
             channels, beam = self._match(depth * WIDENING), beam * WIDENING
@@ -64,13 +67,21 @@ class Retrieval:
         tree = Channel("tree", TREE_WEIGHT, self._from_episodes(descent, channels), prose_only=True)
         return Retrieved([*channels, tree], descent, widening)
 
+    def _score_both(self, depth: int) -> None:
+        """Fills both channels' read-ahead at once: tantivy lets go of the interpreter while it scores."""
+        with meanwhile(partial(self._by_words, depth, self.sieve.keys)):
+            self.sieve.take(self._by_vectors, self._vector_depth(depth))
+
+    def _vector_depth(self, depth: int) -> int:
+        return depth if self._embedder.is_dense else depth // 2
+
     def _match(self, depth: int) -> list[Channel]:
         embedder, wanted = self._embedder, self._options.channels
         channels: list[Channel] = []
         if "bm25" in wanted:
             channels.append(Channel("bm25", 1 - embedder.share, self._take(self._by_words, depth)))
         if "vector" in wanted:
-            nearest = self._take(self._by_vectors, depth if embedder.is_dense else depth // 2)
+            nearest = self._take(self._by_vectors, self._vector_depth(depth))
             if embedder.is_dense and channels:  # Just past its last candidate, a cosine is still far from 0.
                 others = _keys(channels[0].candidates) - _keys(nearest)
                 nearest += self.sieve.admit(self._by_vectors(len(others), others))
