@@ -104,13 +104,15 @@ class TextIndex:
         return Query.regex_query(self._schema, WORDS, pattern)
 
     def within(self, query: Query, keys: Collection[int] | None) -> Query:
-        if keys is None:
-            return query
+        return query if keys is None else all_of([query, self.members(keys)])
+
+    def members(self, keys: Collection[int]) -> Query:
+        """Matches the passages of these texts, and adds nothing to a score."""
         if len(keys) > _FEW_KEYS + len(self) // _PASSAGES_PER_KEY:
             members = Query.term_set_query(self._schema, "key", list(keys))
         else:
             members = any_of(Query.term_query(self._schema, "key", key, "basic") for key in keys)
-        return all_of([query, Query.const_score_query(members, 0.0)])
+        return Query.const_score_query(members, 0.0)
 
     def all_matches(self, query: Query) -> list[Match]:
         limit = 1024

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from tantivy import Query
+from tantivy import Occur, Query
 
 from lattice.cache.textindex import PRIOR, Match, TextIndex, any_of
 from lattice.search.question import Term, idf
@@ -28,9 +28,13 @@ def coverage(index: TextIndex, terms: list[Term], passages: Mapping[int, int]) -
     """For each text's chosen passage, a bit for each term that it has.
 
     One query answers for all: a term scores its own power of two, so a score is a set of terms.
+    Nested, each term skips to those texts; side by side, they would be read through.
     """
-    bits = (Query.const_score_query(any_of(map(index.term, t.forms)), 1 << n) for n, t in enumerate(terms))
-    found = index.all_matches(index.within(any_of(bits), passages.keys()))
+    query = index.members(passages.keys())
+    for number, term in enumerate(terms):
+        bit = Query.const_score_query(any_of(map(index.term, term.forms)), 1 << number)
+        query = Query.boolean_query([(Occur.Must, query), (Occur.Should, bit)])
+    found = index.all_matches(query)
     return {match.key: int(match.score) for match in found if passages[match.key] == match.start}
 
 
