@@ -231,7 +231,7 @@ def main():
         print(
             json.dumps(
                 {"corpus_mb": round(folder_size(corpus) / 1e6)}
-                | {k: round(median(r[k] for r in runs), 2) for k in runs[0]},
+                | {k: round(median(r[k] for r in runs), 3) for k in runs[0]},
                 indent=1,
             )
         )
