@@ -20,6 +20,8 @@ from lattice.search.texts import Texts
 _FULL_LIFT = 1.1
 _WANTED, _MOST_READ = 12, 100
 """For each identifier, how many texts that spell it are sought, and how many are read to find them."""
+_ASKED_FIRST = 48
+"""The index is asked about so many of the ranked texts before the rest, which are seldom needed."""
 
 
 def exact_first(
@@ -76,8 +78,8 @@ def _suspects(
     def retrieve(count: int, keys: Collection[int] | None) -> list[Match]:
         return index.best(index.within(all_of(required), keys), count, PRIOR)
 
-    starts = {
-        match.key: match.start for match in retrieve(len(ranked) or 1, [c.occurrence.key for c in ranked])
-    }
-    yield from (replace(c, start=starts[c.occurrence.key]) for c in ranked if c.occurrence.key in starts)
+    starts: dict[int, int] = {}
+    for group in filter(None, (ranked[:_ASKED_FIRST], ranked[_ASKED_FIRST:])):
+        starts |= {m.key: m.start for m in retrieve(len(group), [c.occurrence.key for c in group])}
+        yield from (replace(c, start=starts[c.occurrence.key]) for c in group if c.occurrence.key in starts)
     yield from (c for c in sieve.stream(retrieve, _MOST_READ) if c.occurrence.key not in starts)
