@@ -52,7 +52,6 @@ class Transaction:
             commit = new_commit(
                 contents, parents, message, time=clock.now(), host=clock.host(), automatic=automatic
             )
-            repository.refs.create()  # An earlier release's `init` did not.
             self.pack.finish()  # A crash may strand objects, but must not leave a ref to nothing.
             repository.refs.update({MAIN: (self.head.name if self.head else None, commit.name)})
         if self.folded:

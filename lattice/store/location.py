@@ -6,7 +6,6 @@ from pathlib import Path
 from lattice.errors import InvalidArgument, StoreNotFound
 from lattice.store import config
 from lattice.store.files import ensure_directory, read_if_present, remove_folder, write_atomically
-from lattice.store.refs import Refs
 
 STORE_NAME = ".lattice"
 
@@ -103,8 +102,6 @@ def create_store(store: Path) -> None:
         _adopt(store)
     for folder in ("objects/pack", "refs/heads"):
         ensure_directory(store / folder)
-    if not (refs := Refs(store)).are_lost():
-        refs.create()
     files = {
         config.CONFIG_FILE: b"",
         "config": _GIT_CONFIG,

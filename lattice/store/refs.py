@@ -6,7 +6,6 @@ rename, and a kill leaves no `.lock` file to clean up; dulwich's refs offer neit
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from lattice.errors import StoreBusy, StoreDamaged
@@ -49,9 +48,9 @@ class Refs:
         self._write_packed({name: new for name, (_, new) in changes.items()})
 
     def create(self) -> None:
-        """Writes the file before there is any ref, so that its absence can only mean a loss."""
-        with suppress(FileExistsError), self._packed.open("xb") as file:
-            file.write(_NO_REFS)
+        """Writes the file before any ref, so that its absence means a loss. Needs the writer's lock."""
+        if not self._packed.exists():
+            write_atomically(self._packed, _NO_REFS)
 
     def are_lost(self) -> bool:
         if self._packed.exists() or self.get(MAIN):

@@ -138,6 +138,8 @@ class Repository:
             self.path / "write.flock", timeout, lambda: self.progress("Waiting for another writer", 0, None)
         ):
             remove_leftovers(self.path / "objects" / "pack")
+            if not self.refs.are_lost():
+                self.refs.create()
             yield
 
     def warn(self, message: str) -> None:

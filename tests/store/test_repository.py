@@ -109,7 +109,7 @@ def test_a_store_without_its_file_of_refs_is_not_taken_for_empty(store):
 
 
 def test_objects_that_a_killed_first_add_left_are_no_loss(store, monkeypatch):
-    (store.path / "packed-refs").unlink()
+    assert not (store.path / "packed-refs").exists()
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(Refs, "update", lambda *_: 1 / 0)
         say(store, "s1", "hello")
