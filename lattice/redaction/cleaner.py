@@ -31,7 +31,10 @@ class Cleaner:
     def clean_lines(self, lines: Sequence[bytes]) -> tuple[list[bytes], int]:
         """As `clean` on each line, and faster."""
         cleaned, total = list(lines), 0
-        for number in range(len(lines)) if self._known else triggered(lines) if self._rules else ():
+        if not self._known and not self._rules:
+            return cleaned, total
+        # A known secret has no trigger, so it may be on any line.
+        for number in range(len(lines)) if self._known else triggered(lines):
             cleaned[number], count = self.clean(lines[number])
             total += count
         return cleaned, total
