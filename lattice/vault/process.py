@@ -20,7 +20,8 @@ class Child:
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
-        self._signals: list[int] = []
+        self._early_signals: list[int] = []
+        self._is_signalled = False
 
     def run(self, command: Sequence[str]) -> tuple[bytes, int]:
         """The output, and the exit status as a shell gives it."""
@@ -30,8 +31,8 @@ class Child:
         except OSError as error:
             status = NOT_FOUND if isinstance(error, FileNotFoundError) else NOT_EXECUTABLE
             return os.fsencode(f"lattice: cannot run {command[0]}: {error.strerror}\n"), status
-        early, self._process = list(self._signals), process
-        for number in early:
+        self._process = process
+        for number in self._early_signals:
             process.send_signal(number)
         output = self._collect(process)
         return output, process.returncode if process.returncode >= 0 else SIGNALLED - process.returncode
@@ -50,19 +51,25 @@ class Child:
                 signal.signal(number, handler)
 
     def _forward(self, number: int, _: object) -> None:
-        self._signals.append(number)
+        self._is_signalled = True
+        if self._process is None:
+            self._early_signals.append(number)
         # A terminal signals the whole group, and a second Ctrl-C tells many programs not to clean up.
-        if self._process and not (signal.Signals(number).name in _TYPED and _has_terminal()):
+        elif not (signal.Signals(number).name in _TYPED and _has_terminal()):
             self._process.send_signal(number)
 
     def _collect(self, process: subprocess.Popen[bytes]) -> bytes:
         output = BytesIO()
         reader = threading.Thread(target=_drain, args=(process.stdout, output), daemon=True)
         reader.start()
-        process.wait()
+        # No wait is endless: a signal that came just as one began is only handled when it ends.
+        while process.poll() is None:
+            reader.join(_PATIENCE_SECONDS)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0 if reader.is_alive() else _PATIENCE_SECONDS)
         # What it started may still be writing. That is waited for, unless we have been told to stop.
         reader.join(_PATIENCE_SECONDS)
-        while reader.is_alive() and not self._signals:
+        while reader.is_alive() and not self._is_signalled:
             reader.join(_PATIENCE_SECONDS)
         return output.getvalue()
 
