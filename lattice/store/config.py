@@ -49,11 +49,16 @@ class SourceSettings(Struct, frozen=True):
     roots: list[str] = []
 
 
+class IgnoreSettings(Struct, frozen=True):
+    projects: list[str] = []
+
+
 class Settings(Struct, frozen=True):
     vault: VaultSettings
     retention: RetentionSettings
     search: SearchSettings
     sources: SourceSettings
+    ignore: IgnoreSettings
     remotes: dict[str, str]
 
 
@@ -128,6 +133,7 @@ RULES = {
     "search.embedder": _one_of("hashed", "wordllama"),
     "search.fusion": _one_of("sum", "rrf"),
     "sources.roots": _LIST,
+    "ignore.projects": _LIST,
 }
 
 
@@ -164,8 +170,14 @@ def validate(values: Mapping[str, Any]) -> Settings:
             f"vault.target_context_ratio ({vault.target_context_ratio}) must be lower than "
             f"vault.soft_context_ratio ({vault.soft_context_ratio})."
         )
-    retention, search = RetentionSettings(**sections["retention"]), SearchSettings(**sections["search"])
-    return Settings(vault, retention, search, SourceSettings(**sections["sources"]), sections["remotes"])
+    return Settings(
+        vault=vault,
+        retention=RetentionSettings(**sections["retention"]),
+        search=SearchSettings(**sections["search"]),
+        sources=SourceSettings(**sections["sources"]),
+        ignore=IgnoreSettings(**sections["ignore"]),
+        remotes=sections["remotes"],
+    )
 
 
 def flatten(settings: Settings) -> dict[str, Any]:
