@@ -1,13 +1,23 @@
 """The `lattice` command, and `python -m lattice`."""
 
 import gc
+import sys
+
+from lattice.errors import INTERRUPTED
 
 
 def main() -> None:
     gc.set_threshold(100_000)  # Loading modules, importing and indexing make many objects and few cycles.
-    from lattice.cli import main as cli
+    try:
+        from lattice.cli import main as cli
 
-    cli.main()
+        cli.main()
+    # Commands report their own failures. These can also strike while the modules are loading.
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except MemoryError:
+        print("error: Memory ran out.", file=sys.stderr)
+        sys.exit(2)
 
 
 if __name__ == "__main__":

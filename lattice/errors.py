@@ -1,5 +1,8 @@
 """Failures that a user can act on. Each names its cause and, in `hint`, the next step."""
 
+INTERRUPTED = 130
+"""The exit status after Ctrl-C, as a shell gives it."""
+
 
 class LatticeError(Exception):
     """The call was wrong or refused."""

@@ -11,7 +11,7 @@ import click
 
 from lattice.cli import output
 from lattice.cli.context import store_option
-from lattice.errors import LatticeError
+from lattice.errors import INTERRUPTED, LatticeError
 
 SECTIONS = {
     "Start a store": ("init", "clone", "install", "uninstall"),
@@ -112,8 +112,12 @@ def run(arguments: Sequence[str]) -> int:
         hint = "Nothing stored was lost. Put that right, and run the command again."
         output.fail(f"{error.strerror or error}{place}.", hint, as_json="--json" in arguments)
         return 2
+    except MemoryError:
+        hint = "Nothing stored was lost. Close other programs, or raise the limit, and try again."
+        output.fail("Memory ran out.", hint, as_json="--json" in arguments)
+        return 2
     except (click.Abort, KeyboardInterrupt):
-        return 130
+        return INTERRUPTED
     return status if isinstance(status, int) else 0
 
 
