@@ -16,6 +16,7 @@ from lattice.errors import InvalidArgument
 from lattice.progress import Progress, silent
 from lattice.search.choices import CHANNELS, DEFAULT_BUDGET, DEFAULT_LIMIT
 from lattice.store import config, location
+from lattice.store.folders import note_project
 from lattice.store.repository import Repository
 
 if TYPE_CHECKING:
@@ -74,6 +75,7 @@ class Store:
         folders = [location.existing_folder(root) for root in roots]
         location.create_store(location.resolve_store(Path(path)))
         store = cls(path)
+        note_project(store.path)
         if folders:
             store.configure("sources.roots", sorted({*store.config()["sources.roots"], *map(str, folders)}))
         return store
@@ -84,6 +86,7 @@ class Store:
         from lattice.history.sync.clone import clone
 
         store = cls(clone(url, Path(directory), progress), progress=progress)
+        note_project(store.path)
         store._cache.refresh_or_warn()
         return store
 
@@ -473,6 +476,7 @@ class Store:
     @contextmanager
     def _writing(self) -> Iterator[None]:
         with self._repository.write_lock(self._lock_timeout):
+            note_project(self.path)
             if self._repository.sweep_marker.exists():
                 from lattice.history.removal.sweep import sweep
 
