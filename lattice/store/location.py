@@ -4,10 +4,13 @@ import os
 from pathlib import Path
 
 from lattice.errors import InvalidArgument, StoreNotFound
-from lattice.store import config
-from lattice.store.files import ensure_directory, read_if_present, remove_folder, write_atomically
+from lattice.store import checkout, config
+from lattice.store.checkout import main_checkout as main_checkout
+from lattice.store.files import ensure_directory, remove_folder, write_atomically
 
 STORE_NAME = ".lattice"
+FOLDERS_FILE = "folders"
+"""Lists where the project has been on this machine."""
 
 # Git never checks out a path named `.git`, so only `init` can have written this file. It also makes
 # the store look like a nested repository, which `git clean -xdf` leaves alone.
@@ -24,20 +27,32 @@ def global_store() -> Path:
     return Path.home() / STORE_NAME
 
 
+def is_global(store: Path) -> bool:
+    return store == global_store().resolve()
+
+
 def find_store(start: Path | None = None) -> Path:
     """`LATTICE_DIR`, else the nearest store upward from `start`, else the global one."""
     if named := os.environ.get("LATTICE_DIR"):
         return resolve_store(Path(named))
     here = (start or Path.cwd()).resolve()
-    for folder in (here, *here.parents):
-        for project in (folder, main_checkout(folder)):
-            if project and (project / STORE_NAME).is_dir():
-                return project / STORE_NAME
+    if store := nearest_store(here):
+        return store
     if global_store().is_dir():
         return global_store()
     raise StoreNotFound(
         f"There is no store in {here} or above it.", "Run `lattice init` here, or `lattice init --global`."
     )
+
+
+def nearest_store(start: Path) -> Path | None:
+    """The store in `start` or the closest folder above it. A linked worktree uses its main checkout's."""
+    for folder in (start, *start.parents):
+        if (folder / STORE_NAME).is_dir():
+            return folder / STORE_NAME
+        if (shared := checkout.in_main_checkout(folder) / STORE_NAME).is_dir():
+            return shared
+    return None
 
 
 def resolve_store(path: Path) -> Path:
@@ -68,22 +83,6 @@ def _is_own(store: Path) -> bool:
     return owned and (store / _MARKER).is_file() and not (store / _MARKER).is_symlink()
 
 
-def _common_git_dir(folder: Path) -> Path | None:
-    """The git directory of the checkout at `folder`; for a linked worktree, its main checkout's."""
-    link = folder / ".git"
-    if not link.is_file():
-        return link if link.is_dir() else None
-    private = folder / os.fsdecode(link.read_bytes().removeprefix(b"gitdir:").strip())
-    common = read_if_present(private / "commondir") if private.is_dir() else None
-    return (private / os.fsdecode(common.strip()) if common else private).resolve()
-
-
-def main_checkout(folder: Path) -> Path | None:
-    """The main checkout, if `folder` is a linked git worktree."""
-    common = _common_git_dir(folder) if (folder / ".git").is_file() else None
-    return common.parent if common and common.name == ".git" else None
-
-
 def create_store(store: Path) -> None:
     """Creates the store, completes a half-made one, or adopts a stranger's. Safe to repeat."""
     if store.exists() and not store.is_dir():
@@ -111,7 +110,7 @@ def create_store(store: Path) -> None:
     for name, data in files.items():
         if not (store / name).exists():
             write_atomically(store / name, data)
-    _exclude_from_git(store)
+    hide_from_git(store)
 
 
 def _adopt(store: Path) -> None:
@@ -124,21 +123,22 @@ def _adopt(store: Path) -> None:
             os.chown(path, os.geteuid(), -1)
     for folder in ("cache", "hooks", "leases", "remotes", "pending/imports", "objects/info"):
         remove_folder(store / folder)
-    (store / "config").unlink(missing_ok=True)
+    for name in ("config", FOLDERS_FILE):
+        (store / name).unlink(missing_ok=True)
     if values := config.read_values(store):
         config.write_values(
             store, {k: v for k, v in values.items() if not k.startswith(("sources.", "remotes."))}
         )
 
 
-def _exclude_from_git(store: Path) -> None:
-    git = next(filter(None, map(_common_git_dir, store.parents)), None)
-    if git is None or not (git / "HEAD").exists():
-        return
-    exclude, line = git / "info" / "exclude", os.fsencode(store.name) + b"/"
-    listed = read_if_present(exclude) or b""
-    if line not in listed.splitlines():
-        ensure_directory(exclude.parent)
-        write_atomically(
-            exclude, listed + (b"\n" if listed and not listed.endswith(b"\n") else b"") + line + b"\n"
-        )
+def hide_from_git(store: Path) -> None:
+    """Has git ignore the store, which it would otherwise take for a broken submodule.
+
+    Before there is a checkout, only a `.gitignore` can speak to the one that `git init` will make. None
+    is put in the home folder, or beside a store that the user placed by name: those are not projects.
+    """
+    pattern = f"{store.name}/"
+    if root := checkout.checkout_root(store.parent):
+        checkout.exclude(root, pattern)
+    elif store.name == STORE_NAME and not is_global(store):
+        checkout.add_ignore_pattern(store.parent / ".gitignore", pattern)
