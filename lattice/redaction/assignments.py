@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from lattice.redaction.looks import is_placeholder, looks_generated, syllables
+from lattice.redaction.heuristics import is_placeholder, looks_generated, syllables
 from lattice.redaction.markers import Span, touches_marker
 from lattice.redaction.patterns import BLANK, COLOUR, JSON_SCALAR, NEWLINE, Pattern, before
 from lattice.redaction.triggers import FLAG, KEYWORD, PASSWORD, SUFFIX

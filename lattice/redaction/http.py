@@ -1,6 +1,6 @@
 """Credentials as HTTP carries them: authorization headers, and passwords in URLs and `curl -u`."""
 
-from lattice.redaction.looks import is_placeholder, looks_encoded, looks_generated
+from lattice.redaction.heuristics import is_placeholder, looks_encoded, looks_generated
 from lattice.redaction.markers import Span, touches_marker
 from lattice.redaction.patterns import BASE64, BLANK, QUOTE, SLASH, Pattern, before
 

@@ -6,7 +6,7 @@ signs, quotes or spaces. The armour stays, to show what was there.
 
 from collections.abc import Iterable, Iterator
 
-from lattice.redaction.looks import looks_encoded
+from lattice.redaction.heuristics import looks_encoded
 from lattice.redaction.markers import OPENING, Span
 from lattice.redaction.patterns import BASE64, COLOUR, JSON_SCALAR, Match, Pattern, before
 

@@ -1,6 +1,6 @@
 """Tokens that announce their provider by a prefix, and so need no context."""
 
-from lattice.redaction.looks import looks_encoded, looks_generated, syllables
+from lattice.redaction.heuristics import looks_encoded, looks_generated, syllables
 from lattice.redaction.markers import MARKER, OPENING, Span
 from lattice.redaction.patterns import COLOUR, Pattern, before
 from lattice.redaction.providers import BY_PREFIX
