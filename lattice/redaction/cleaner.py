@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from lattice.redaction.fitting import fitted
+from lattice.redaction.json_safe import json_safe_edits
 from lattice.redaction.known import KnownSecrets
 from lattice.redaction.markers import edited, marked
 from lattice.redaction.rules import spans, triggered
@@ -24,7 +24,7 @@ class Cleaner:
         if self._rules and (found := spans(data)):
             data, count = marked(data, found), len(found)
         if self._known and (occurrences := list(self._known.occurrences(data))):
-            edits = fitted(data, occurrences)
+            edits = json_safe_edits(data, occurrences)
             data, count = edited(data, edits), count + len(edits)
         return data, count
 

@@ -26,7 +26,7 @@ _REST_OF_NUMBER = Pattern(r"([\d.]*)(?:[,}]|\\+n)")
 _NUMBER = Pattern(JSON_SCALAR)
 
 
-def fitted(data: bytes, ranges: Iterable[tuple[int, int]]) -> list[Edit]:
+def json_safe_edits(data: bytes, ranges: Iterable[tuple[int, int]]) -> list[Edit]:
     """Sorted edits that leave none of `ranges` whole."""
     spans = merged((start, end, _KIND) for start, end in ranges)
     spans = merged((_start(data, start), _end(data, end), _KIND) for start, end, _ in spans)
