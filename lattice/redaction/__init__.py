@@ -3,6 +3,6 @@
 from lattice.redaction.cleaner import Cleaner
 from lattice.redaction.known import fingerprints
 from lattice.redaction.markers import matches_around_markers
-from lattice.redaction.rules import spans
+from lattice.redaction.rules import ID_RULES_VERSION, spans
 
-__all__ = ["Cleaner", "fingerprints", "matches_around_markers", "spans"]
+__all__ = ["ID_RULES_VERSION", "Cleaner", "fingerprints", "matches_around_markers", "spans"]

@@ -4,9 +4,23 @@ from typing import NamedTuple
 
 from lattice.redaction.heuristics import is_placeholder, looks_generated, syllables
 from lattice.redaction.markers import Span, touches_marker
-from lattice.redaction.patterns import BLANK, COLOUR, JSON_SCALAR, NEWLINE, Pattern, before
-from lattice.redaction.triggers import FLAG, KEYWORD, PASSWORD, SUFFIX
+from lattice.redaction.patterns import BLANK, COLOUR, JSON_SCALAR, NEWLINE, QUOTE, Pattern, before
 from lattice.redaction.values import LONGEST, Value, bare_end, value_at
+
+PASSWORD = "pass(?:word|wd|phrase)"
+_KEY_USES = (
+    "api|access|secret|private|signing|encryption|master|account|license|client|auth|app|subscription|role"
+)
+SUFFIX = r"(?:[_-]?\d\d?|[_-](?:prod|production|staging|dev|test|live|base|value|hex|b64|base64))?"
+KEYWORD = (
+    rf"(?:(?i:{PASSWORD}|pwd|pass|secret|token|credentials?|auth|(?:{_KEY_USES})[ _.-]?key)|_KEY)"
+    rf"(?i:{SUFFIX})"
+)
+_CLOSE = rf"{COLOUR}*(?:{QUOTE}\]?|\*\*)?"
+_VALUE_MEMBER = rf"(?:{BLANK}|{NEWLINE}|,)+{QUOTE}?[vV]alue{QUOTE}?[:=]"
+FLAG = rf"--(?:[a-z]+-)?(?:{PASSWORD}|secret|token|api-?key|(?:access|secret)-key)"
+
+TRIGGER = Pattern(rf"{KEYWORD}(?:{_CLOSE}(?:{BLANK}*(?:[:=]|\?=|\\+u003[dD])|{_VALUE_MEMBER})|>)|{FLAG} ")
 
 _NAME_END = Pattern(rf"{FLAG}|{KEYWORD}")
 _NAME_START = Pattern(rf"(?:{COLOUR}|\\[nrt]|\\u[0-9a-fA-F]{{4}})?([\w.-]*)$")

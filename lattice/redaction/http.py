@@ -2,7 +2,11 @@
 
 from lattice.redaction.heuristics import is_placeholder, looks_encoded, looks_generated
 from lattice.redaction.markers import Span, touches_marker
-from lattice.redaction.patterns import BASE64, BLANK, QUOTE, SLASH, Pattern, before
+from lattice.redaction.patterns import BASE64, BLANK, COLOUR, QUOTE, SLASH, Pattern, before
+
+HEADER_TRIGGER = Pattern(rf"(?i:authorization){COLOUR}*{QUOTE}?\]?{BLANK}*[:=,]|(?i:bearer) ")
+URL_TRIGGER = Pattern(rf""":{SLASH}{SLASH}[^\s/:"'\\?#\[]*:|https?:{SLASH}{SLASH}\w+@""")
+CURL_TRIGGER = Pattern(rf" (?:-[fiksvLS]*u ?|--user[ =]){QUOTE}?[\w.@+-]+:")
 
 _OPENING = Pattern(rf">?{BLANK}*\[?(?:[bf]?{QUOTE})?")
 _SCHEME = Pattern(rf"(?i:bearer|basic|token|bot|api-?key|key|negotiate|ntlm|oauth|ssws){BLANK}+")

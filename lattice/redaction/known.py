@@ -1,6 +1,8 @@
 """Secrets that the user has named, recognised again by fingerprints that do not give them away."""
 
+import json
 import os
+import re
 from collections.abc import Iterable, Iterator
 
 from blake3 import blake3
@@ -16,15 +18,13 @@ _COMMON_BYTES = b"etaoinsrlcdupm0A"
 
 def fingerprints(secret: bytes) -> set[Fingerprint]:
     """One fingerprint for each spelling of `secret`, under a fresh random salt."""
-    from lattice.redaction.spellings import spellings  # It imports json, which cleaning does not need.
-
     if len(secret) < SHORTEST_SECRET:
         raise InvalidArgument(
             f"A secret of {len(secret)} bytes could be guessed from its fingerprint.",
             hint=f"Give at least {SHORTEST_SECRET} bytes, with some of the text around it if need be.",
         )
     salt, anchor = os.urandom(16), _anchor(secret)
-    return {_fingerprint(spelling, anchor or spelling[-2:], salt) for spelling in spellings(secret)}
+    return {_fingerprint(spelling, anchor or spelling[-2:], salt) for spelling in _spellings(secret)}
 
 
 def _fingerprint(spelling: bytes, anchor: bytes, salt: bytes) -> Fingerprint:
@@ -41,12 +41,45 @@ def _anchor(secret: bytes) -> bytes | None:
     return None
 
 
+def _spellings(secret: bytes) -> set[bytes]:
+    """The secret as it is, percent-encoded, and in a JSON string once and twice."""
+    once = _in_json(secret)
+    twice = {spelling for inner in once for spelling in _in_json(inner)}
+    return {secret, *once, *twice, *_percent_encoded(secret)}
+
+
+def _in_json(secret: bytes) -> set[bytes]:
+    text = secret.decode(errors="replace")
+    found = {json.dumps(text, ensure_ascii=only)[1:-1] for only in (False, True)}
+    found |= {each.replace("/", "\\/") for each in found} | {
+        re.sub(unsafe, lambda match: f"\\u{ord(match[0]):04x}", each)
+        for each in found
+        for unsafe in ("[<>&\u2028\u2029]", "[<>&='\u2028\u2029]", "[<>&+'`]")  # Go, Gson, .NET.
+    }
+    found |= {re.sub(r"\\u(\w{4})|\\.", _upper_hex, each) for each in found}
+    return {each.encode() for each in found}
+
+
+def _upper_hex(escape: re.Match[str]) -> str:
+    return f"\\u{escape[1].upper()}" if escape[1] else escape[0]
+
+
+def _percent_encoded(secret: bytes) -> Iterator[bytes]:
+    for safe in (b"-_.~", b"-_.~/", b"-_.~!*'()"):
+        for escape in (b"%%%02X", b"%%%02x"):
+            characters = (bytes([byte]) for byte in secret)
+            encoded = b"".join(c if c.isalnum() or c in safe else escape % c[0] for c in characters)
+            yield from (encoded, encoded.replace(b"%20", b"+"))
+
+
 class KnownSecrets:
     """Finds what fingerprints describe: one pass for all anchors, and a hash wherever one stands."""
 
     def __init__(self, secrets: Iterable[Fingerprint]) -> None:
         self._by_anchor: dict[bytes, list[Fingerprint]] = {}
+        self.longest = 0
         for secret in secrets:
+            self.longest = max(self.longest, secret.length)
             self._by_anchor.setdefault(bytes.fromhex(secret.anchor), []).append(secret)
         self._sizes = {len(anchor) for anchor in self._by_anchor}
         literals = ("".join(f"\\x{byte:02x}" for byte in anchor) for anchor in self._by_anchor)

@@ -10,6 +10,8 @@ from lattice.redaction.heuristics import looks_encoded
 from lattice.redaction.markers import OPENING, Span
 from lattice.redaction.patterns import BASE64, COLOUR, JSON_SCALAR, Match, Pattern, before
 
+TRIGGER = Pattern(r"(?:PRIVATE|SECRET) KEY(?: BLOCK)? ?-----?|Private-Lines: \d+")
+
 _CLOSING = Pattern("----|Private-")
 _END_LINE = Pattern(r"-+ ?END [A-Z0-9 ]*$")
 # Escapes are matched only to be passed over, so that no word begins with the `n` of `\n`.

@@ -1,71 +1,110 @@
-"""One pass over the data for triggers, and a close look by the matching rule at each.
+"""The list of rules, and the scan that applies them.
 
-Raise `RULES_VERSION` whenever `spans` may give another answer for the same bytes.
+A rule has a trigger, which is a cheap pattern, and a function that looks closely wherever the trigger
+matches. One search finds all triggers, so most data never meets a rule's function.
+
+A released rule never changes, because conversation ids depend on what it replaces. To find more, add a
+rule with a new `since` and raise `RULES_VERSION`.
 """
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import accumulate
+from typing import NamedTuple
 
-from lattice.redaction import triggers
+from lattice.redaction import assignments, http, private_keys, providers
 from lattice.redaction.markers import Span, before_marking, marked, merged
 from lattice.redaction.patterns import Pattern
-from lattice.redaction.providers import BY_PREFIX
 
-_RESCANS = 4
+ID_RULES_VERSION = 2
+"""The rules of release 1.0.0. Conversation ids are computed with these, whatever is added later."""
 
-Rule = Callable[[bytes, int, int], list[Span]]
-"""Takes the data and the range of a trigger, and returns the secrets that the trigger points to."""
+# Enough for secrets that are glued together, yet a contrived chain of them still takes linear time.
+_SCANS_PER_VERSION = 5
 
 
-def spans(data: bytes) -> list[Span]:
-    """The start, end and kind of everything that the rules would replace, in order."""
-    if not (found := _scan(data)):
-        return found
-    # A marker can uncover a secret that was glued to the one it replaced. Left for later, that would
-    # make a second cleaning differ from the first. The limit keeps contrived chains linear.
-    for _ in range(_RESCANS):
-        if not (uncovered := _scan(marked(data, found))):
+class Rule(NamedTuple):
+    since: int
+    """The first version of the rules that has this one."""
+    trigger: Pattern
+    find: Callable[[bytes, int, int], list[Span]]
+    """Takes the data and the start and end of a trigger, and returns the secrets near it."""
+
+
+# Where two triggers of one version match at the same place, the rule that is listed first applies.
+RULES = [
+    Rule(2, providers.TRIGGER, providers.find),
+    Rule(2, http.URL_TRIGGER, http.find_url_password),
+    Rule(2, assignments.TRIGGER, assignments.find),
+    Rule(2, http.HEADER_TRIGGER, http.find_header),
+    Rule(2, http.CURL_TRIGGER, http.find_curl_password),
+    Rule(2, private_keys.TRIGGER, private_keys.find),
+]
+_VERSIONS = sorted({rule.since for rule in RULES})
+
+
+def spans(data: bytes, version: int = _VERSIONS[-1]) -> list[Span]:
+    """Return the start, end and kind of all that the rules up to `version` would replace, in order."""
+    versions = [each for each in _VERSIONS if each <= version]
+    found: list[Span] = []
+    # A marker can uncover a secret that was glued to the one it replaced, so scan until nothing is left.
+    for _ in range(_SCANS_PER_VERSION * len(versions)):
+        more = _scan_oldest_first(marked(data, found), versions)
+        if not more:
             break
-        found = merged([*found, *before_marking(uncovered, found)])
+        found = merged([*found, *before_marking(more, found)])
     return found
 
 
 def triggered(lines: Sequence[bytes]) -> Iterator[int]:
-    """The numbers of the lines in which `spans` may find something. One search costs less than many."""
-    data, ends, position = b"".join(lines), list(accumulate(map(len, lines))), 0
-    while trigger := triggers.ANY.search(data, position):
-        number = bisect_right(ends, trigger.start())
-        yield number
-        position = ends[number]
-
-
-def _scan(data: bytes) -> list[Span]:
-    found: list[Span] = []
+    """Yield the numbers of the lines in which `spans` may find something. One search costs less than many."""
+    data = b"".join(lines)
+    line_ends = list(accumulate(map(len, lines)))
     position = 0
-    while trigger := triggers.ANY.search(data, position):
+    while trigger := _triggers(*_VERSIONS).search(data, position):
+        number = bisect_right(line_ends, trigger.start())
+        yield number
+        position = line_ends[number]
+
+
+def _scan_oldest_first(data: bytes, versions: list[int]) -> list[Span]:
+    """Apply newer rules only once older ones find nothing.
+
+    Rescanning what an older release stored then gives the same bytes as cleaning the original today.
+    """
+    for version in versions:
+        if found := _scan(data, version):
+            return found
+    return []
+
+
+def _scan(data: bytes, version: int) -> list[Span]:
+    """Apply the rules that `version` added."""
+    found: list[Span] = []
+    position = secret_start = secret_end = 0
+    while trigger := _triggers(version).search(data, position):
         start, end = trigger.span()
-        if found and found[-1][0] < start < found[-1][1]:
-            position = found[-1][1]  # No secret is read again for each trigger within it.
-        else:
-            found += _rule_for(trigger.group())(data, start, end)
-            position = start + 1  # Triggers overlap: a URL's user may be a token.
-    # Of two that start together the later trigger knows better: `KEY=ghp_…` is a GitHub token.
-    return merged(reversed(found)) if found else found
+        if secret_start < start < secret_end:
+            position = secret_end  # Reading a secret again for each trigger in it would be quadratic.
+            continue
+        if secrets := _rule_for(trigger.group(), version).find(data, start, end):
+            found += secrets
+            secret_start, secret_end, _ = secrets[-1]
+        position = start + 1  # Triggers overlap: a URL's user may be a token.
+    # Of two spans that start together, the later trigger names the kind: `KEY=ghp_…` is a GitHub token.
+    return merged(reversed(found))
+
+
+@cache
+def _triggers(*versions: int) -> Pattern:
+    """Join the triggers of the rules that `versions` added.
+
+    With no capture group RE2 takes one step a byte, however many triggers there are.
+    """
+    return Pattern("|".join(rule.trigger.source for rule in RULES if rule.since in versions))
 
 
 @lru_cache(maxsize=1024)
-def _rule_for(trigger: bytes) -> Rule:
-    # Imported here because hooks start a process for every tool result, and few hold a trigger.
-    from lattice.redaction import assignments, http, private_keys, tokens
-
-    if trigger in BY_PREFIX:
-        return tokens.find
-    rules = {
-        triggers.URL: http.find_url_password,
-        triggers.HEADER: http.find_header,
-        triggers.CURL: http.find_curl_password,
-        triggers.ARMOUR: private_keys.find,
-    }
-    return next((rule for source, rule in rules.items() if Pattern(source).covers(trigger)), assignments.find)
+def _rule_for(trigger: bytes, version: int) -> Rule:
+    return next(rule for rule in RULES if rule.since == version and rule.trigger.covers(trigger))
