@@ -5,10 +5,10 @@ from contextlib import contextmanager, suppress
 
 from lattice import clock
 from lattice.derive.draft import Draft
-from lattice.errors import StoreDamaged
 from lattice.phrases import plural
 from lattice.redaction import Cleaner
 from lattice.store.packs import PackWriter
+from lattice.store.pending import DamagedFile
 from lattice.store.refs import MAIN
 from lattice.store.repack import merge_small_packs
 from lattice.store.repository import Repository
@@ -24,23 +24,29 @@ class Transaction:
         self.head = repository.head()
         self.draft = Draft(repository.contents(self.head))
         self.folded: list[Observation] = []
+        self.set_aside: list[DamagedFile] = []
 
     def fold_pending(self) -> None:
         """Takes pending observations into the draft. They stay in the journal until the ref has moved."""
         pending = self.repository.pending
-        stored: set[str] = set()
+        pending.recover(self.repository.erasures)
+        pending.restore_mended(self._is_stored)
+        self.set_aside = pending.set_aside_damage(self._is_stored)
+        for file in self.set_aside:
+            self.repository.warn(f"{file.path} {file.reason}, and was moved to {pending.set_aside.folder}.")
+        written: set[str] = set()
         for observation in pending.observations():
-            if observation.artifact not in stored and not self.draft.base.artifacts.get(observation.artifact):
-                data = pending.artifact(observation.artifact)
-                if data is None:
-                    path = pending.observation_folder / observation.id
-                    raise StoreDamaged(
-                        f"The pending entry {path} has lost its artifact.", "Delete that file."
-                    )
-                self.draft.set_artifact(observation.artifact, self.draft.objects.write_blob(data))
-                stored.add(observation.artifact)
+            path = pending.artifact_folder / observation.artifact
+            if observation.artifact not in written and path.exists():
+                self.draft.set_artifact(
+                    observation.artifact, self.draft.objects.write_blob(path.read_bytes())
+                )
+                written.add(observation.artifact)
             self.draft.merge_observation(observation)
             self.folded.append(observation)
+
+    def _is_stored(self, artifact: str) -> bool:
+        return self.draft.base.artifacts.get(artifact) is not None
 
     def commit(self, message: str, *, automatic: bool = False) -> Commit | None:
         """Publishes the draft, or returns None if it changes nothing."""

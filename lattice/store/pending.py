@@ -5,23 +5,43 @@ moment, so that an artifact is never cleared away just as a new observation name
 """
 
 import os
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
-from lattice.errors import StoreDamaged
+from blake3 import blake3
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lattice import clock
+from lattice.errors import LatticeError, StoreDamaged
 from lattice.store.files import (
     ensure_directory,
     list_names,
     read_if_present,
     remove_leftovers,
+    sync_directory,
     write_atomically,
 )
 from lattice.store.lock import locked
+from lattice.store.set_aside import SetAside, clean_file
+from lattice.store.unfinished import UnfinishedOutput, unfinished_outputs
 from objects_format import codec
 from objects_format.content import Observation
 from objects_format.errors import FormatError
-from objects_format.ids import content_id
+from objects_format.ids import CONTENT_ID, content_id, observation_id
+from objects_format.ledgers import Removals
+
+_HINT = "Run `lattice commit` to set it aside."
+_BLOCK_BYTES = 1 << 20
+_RECOVERY_LOCK_SECONDS = 0.5
+
+
+class DamagedFile(Struct, frozen=True):
+    """`reason` completes a sentence that begins with the file's name."""
+
+    path: Path
+    reason: str
 
 
 class Pending:
@@ -30,51 +50,82 @@ class Pending:
         self.observation_folder = store / "pending" / "observations"
         self.artifact_folder = store / "pending" / "artifacts"
         self.import_folder = store / "pending" / "imports"
+        self.unfinished_folder = store / "pending" / "unfinished"
+        self.set_aside = SetAside(store / "pending" / "damaged")
 
     def locked(self, timeout: float | None = None) -> AbstractContextManager[None]:
         return locked(self._lock, timeout)
 
-    def add(self, observation: Observation, data: bytes) -> None:
-        """Needs the journal's lock. The artifact goes first, so no observation is ever without one."""
+    # Results
+
+    def add(self, observation: Observation, data: bytes | Path) -> None:
+        """Needs the journal's lock. `data` is the output, or a file of it, which is moved here.
+
+        The artifact goes first, so no observation is ever without one. Damaged copies are replaced.
+        """
         artifact = ensure_directory(self.artifact_folder) / observation.artifact
-        if not artifact.exists():
-            write_atomically(artifact, data)
-        write_atomically(
-            ensure_directory(self.observation_folder) / observation.id, codec.encode(observation)
-        )
+        if not _is_sound_artifact(artifact):
+            if artifact.exists():
+                self.set_aside.take(artifact)
+            if isinstance(data, Path):
+                _move_durably(data, artifact)
+            else:
+                write_atomically(artifact, data)
+        self._write_observation(observation)
+
+    def _write_observation(self, observation: Observation) -> None:
+        path = ensure_directory(self.observation_folder) / observation.id
+        if path.exists() and self._sound_observation(observation.id) is None:
+            self.set_aside.take(path)
+        write_atomically(path, codec.encode(observation))
 
     def observation_ids(self) -> list[str]:
         return list_names(self.observation_folder)
 
     def observation(self, observation_id: str) -> Observation | None:
         path = self.observation_folder / observation_id
-        data = read_if_present(path)
         try:
-            return None if data is None else codec.decode(data, Observation)
-        except FormatError as error:
-            raise StoreDamaged(f"The pending entry {path} is {error}.", "Delete that file.") from error
+            found = codec.decode(path.read_bytes(), Observation)
+        except FileNotFoundError:
+            return None
+        except (FormatError, PermissionError, IsADirectoryError) as error:
+            raise StoreDamaged(f"The pending entry {path} cannot be read.", _HINT) from error
+        if found.id != observation_id or not CONTENT_ID.fullmatch(found.artifact):
+            raise StoreDamaged(f"The pending entry {path} is not what its name says.", _HINT)
+        return found
+
+    def _sound_observation(self, observation_id: str) -> Observation | None:
+        with suppress(StoreDamaged):
+            return self.observation(observation_id)
+        return None
 
     def observations(self) -> list[Observation]:
-        return [found for name in self.observation_ids() if (found := self.observation(name))]
+        """Those that can be read."""
+        return [found for name in self.observation_ids() if (found := self._sound_observation(name))]
 
     def artifact(self, artifact_id: str) -> bytes | None:
         path = self.artifact_folder / artifact_id
         data = read_if_present(path)
         if data is not None and content_id(data) != artifact_id:
-            raise StoreDamaged(f"The pending artifact {path} is damaged.", "Delete that file.")
+            raise StoreDamaged(f"The pending artifact {path} is damaged.", _HINT)
         return data
 
     def clear(self, folded: Iterable[Observation]) -> None:
         """Drops observations that a snapshot now holds, and the artifacts that no other one needs."""
         with self.locked():
             for observation in folded:
-                if self.observation(observation.id) == observation:
+                if self._sound_observation(observation.id) == observation:
                     (self.observation_folder / observation.id).unlink()
-            needed = {observation.artifact for observation in self.observations()}
-            for name in set(list_names(self.artifact_folder)) - needed:
-                (self.artifact_folder / name).unlink()
+            for path in self._unnamed_artifacts():
+                path.unlink()
             remove_leftovers(self.artifact_folder)
             remove_leftovers(self.observation_folder)
+
+    def _unnamed_artifacts(self) -> list[Path]:
+        named = {observation.artifact for observation in self.observations()}
+        return [path for path in _files(self.artifact_folder) if path.name not in named and path.is_file()]
+
+    # Logs to import
 
     def defer_import(self, path: Path) -> None:
         """Asks the next `add` or `commit` to import `path`. Each request has its own file."""
@@ -82,5 +133,143 @@ class Pending:
 
     def deferred_imports(self) -> dict[Path, str]:
         """The path that each request names. Delete a request once its path is in a snapshot."""
-        requests = (self.import_folder / name for name in list_names(self.import_folder))
-        return {request: os.fsdecode(path) for request in requests if (path := read_if_present(request))}
+        return {request: path for request in _files(self.import_folder) if (path := _requested_path(request))}
+
+    # Damage
+
+    def problems(self, is_stored: Callable[[str], bool] = lambda _: False) -> list[DamagedFile]:
+        """Changes nothing. `is_stored` says whether a snapshot holds an artifact."""
+        found = list(self._damaged_files(is_stored))
+        return [damaged for damaged in found if damaged.path.exists()]  # A writer may have cleared some.
+
+    def _damaged_files(self, is_stored: Callable[[str], bool]) -> Iterator[DamagedFile]:
+        entries = _files(self.observation_folder)  # First: an artifact is written before its observation.
+        sound = set()
+        for path in _files(self.artifact_folder):
+            if _is_sound_artifact(path):
+                sound.add(path.name)
+            else:
+                yield DamagedFile(path, "does not match its hash")
+        for path in entries:
+            observation = self._sound_observation(path.name)
+            if observation is None:
+                yield DamagedFile(path, "cannot be read")
+            elif observation.artifact not in sound and not is_stored(observation.artifact):
+                yield DamagedFile(path, "has lost its output")
+        for path in _files(self.import_folder):
+            if _requested_path(path) is None:
+                yield DamagedFile(path, "names no log")
+
+    def set_aside_damage(self, is_stored: Callable[[str], bool] = lambda _: False) -> list[DamagedFile]:
+        """Moves damaged files out of the way, and returns them."""
+        if not self.problems(is_stored):  # Hashing takes time, and `put` should not wait for it.
+            return []
+        with self.locked():
+            damaged = self.problems(is_stored)
+            if len(self.observations()) < len(self.observation_ids()):
+                # Sound output may have lost its only observation. A new one keeps it from being cleared.
+                for path in self._unnamed_artifacts():
+                    if _is_sound_artifact(path):
+                        self._write_observation(_observed(_unknown_call(), path.name, path.stat().st_size))
+            for file in damaged:
+                self.set_aside.take(file.path)
+        return damaged
+
+    def restore_mended(self, is_stored: Callable[[str], bool]) -> None:
+        """Brings back the set-aside observations whose output has been archived again."""
+        for path, observation in self.set_aside.observations().items():
+            if not CONTENT_ID.fullmatch(observation.artifact):
+                continue
+            artifact = self.artifact_folder / observation.artifact
+            with self.locked():
+                if is_stored(observation.artifact) or _is_sound_artifact(artifact):
+                    path.replace(ensure_directory(self.observation_folder) / observation.id)
+
+    # Output that is not finished
+
+    def new_unfinished(self) -> UnfinishedOutput:
+        return UnfinishedOutput(ensure_directory(self.unfinished_folder) / os.urandom(8).hex())
+
+    def recover(self, erasures: Callable[[], Removals]) -> None:
+        """Turns what killed writers left into failed results. If it cannot now, a later command will."""
+        with suppress(OSError, LatticeError):
+            if not list_names(self.unfinished_folder):
+                return
+            with self.locked(_RECOVERY_LOCK_SECONDS):
+                for unfinished in unfinished_outputs(self.unfinished_folder):
+                    if unfinished.is_abandoned():
+                        self._recover(unfinished, erasures())
+                remove_leftovers(self.unfinished_folder)
+
+    def _recover(self, unfinished: UnfinishedOutput, erasures: Removals) -> None:
+        size = unfinished.output.stat().st_size if unfinished.output.exists() else 0
+        if size and (artifact := file_id(unfinished.output)) not in erasures.forgotten_artifacts:
+            call = replace(unfinished.call() or _unknown_call(), error=True)
+            # The observation goes first here. Were the file moved first, a kill would leave it unnamed.
+            observation = _observed(call, artifact, size)
+            self._write_observation(observation)
+            self.add(observation, unfinished.output)
+        unfinished.delete()
+
+    def erase_elsewhere(
+        self,
+        clean: Callable[[bytes], bytes],
+        is_removed: Callable[[Observation], bool],
+        artifacts: Collection[str],
+    ) -> None:
+        """Applies a `redact` or `forget` to the set-aside files and to unfinished output."""
+        with self.locked():
+            self.set_aside.erase(clean, is_removed, artifacts)
+            for unfinished in unfinished_outputs(self.unfinished_folder):
+                call = unfinished.call()
+                if call and is_removed(call):
+                    unfinished.delete()
+                for path in (unfinished.output, unfinished.description):
+                    if path.exists():
+                        clean_file(path, clean)
+            remove_leftovers(self.unfinished_folder)
+
+
+def file_id(path: Path) -> str:
+    """The `content_id` of a file of any size."""
+    hasher = blake3()
+    with path.open("rb") as file:
+        while block := file.read(_BLOCK_BYTES):
+            hasher.update(block)
+    return hasher.hexdigest()
+
+
+def _files(folder: Path) -> list[Path]:
+    return [folder / name for name in list_names(folder)]
+
+
+def _is_sound_artifact(path: Path) -> bool:
+    with suppress(OSError):
+        return file_id(path) == path.name
+    return False
+
+
+def _requested_path(request: Path) -> str | None:
+    """The log that a request names, or None if no file could have such a name."""
+    with suppress(OSError, ValueError):
+        path = Path(os.fsdecode(request.read_bytes()))
+        with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+            path.stat()
+        return str(path) if path.is_absolute() else None
+    return None
+
+
+def _move_durably(source: Path, target: Path) -> None:
+    with source.open("r+b") as file:
+        os.fsync(file.fileno())
+    source.replace(target)
+    sync_directory(target.parent)
+
+
+def _unknown_call() -> Observation:
+    return Observation(id="", artifact="", size=0, time=clock.now(), host=clock.host())
+
+
+def _observed(call: Observation, artifact: str, size: int) -> Observation:
+    name = observation_id(artifact, call.session, call.call, call.time)
+    return replace(call, id=name, artifact=artifact, size=size)

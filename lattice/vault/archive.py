@@ -60,8 +60,7 @@ def archive(repository: Repository, result: Draft) -> Entry:
     with repository.pending.locked(LOCK_SECONDS):
         # Read under the lock, so that an erasure either is seen here or finds this entry.
         entry = result.entry(repository.erasures())
-        if repository.pending.observation(entry.observation.id) is None:
-            repository.pending.add(entry.observation, entry.data)
+        repository.pending.add(entry.observation, entry.data)
     return entry
 
 
