@@ -477,6 +477,7 @@ class Store:
     def _writing(self) -> Iterator[None]:
         with self._repository.write_lock(self._lock_timeout):
             note_project(self.path)
+            self._repository.pending.recover(self._repository.erasures)
             if self._repository.sweep_marker.exists():
                 from lattice.history.removal.sweep import sweep
 

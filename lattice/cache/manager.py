@@ -151,6 +151,7 @@ class CacheManager:
 
     def _target(self) -> Target:
         repository = self._repository
+        repository.pending.recover(repository.erasures)
         pending = repository.pending.observation_ids()  # Before the head: what leaves here has arrived there.
         embedder = repository.settings().search.embedder
         signature = f"{embedder} {CACHE_VERSION} {DERIVER} {repository.refs.get(refs.REMOVALS)!r}"
