@@ -99,7 +99,11 @@ class Conversation(Struct, frozen=True, omit_defaults=True):
 
 
 class Observation(Struct, frozen=True, omit_defaults=True):
-    """Who saw an artifact. `time` is in epoch milliseconds, as every stored time is."""
+    """Who saw an artifact.
+
+    `time` is in epoch milliseconds, as every stored time is. `cwd` is the folder where the tool ran, which
+    tells its project before its log is added.
+    """
 
     id: str
     artifact: str
@@ -113,6 +117,7 @@ class Observation(Struct, frozen=True, omit_defaults=True):
     arguments: str | None = None
     error: bool = False
     redactions: int = 0
+    cwd: str | None = None
 
     def merge(self, other: "Observation") -> "Observation":
         """Of two with one id the later stays, so that seeing a result again renews it."""
