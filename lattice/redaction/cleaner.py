@@ -1,12 +1,11 @@
 """Replacing secrets with markers: first those that the rules find, then those that the user has named."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from lattice.redaction.json_safe import json_safe_edits
 from lattice.redaction.known import KnownSecrets
-from lattice.redaction.markers import Edit, edited, marker
+from lattice.redaction.markers import edited, marked
 from lattice.redaction.rules import spans, triggered
-from lattice.redaction.streaming import MARGIN, Cleaned, edit_stream
 from objects_format.content import RULES_VERSION
 from objects_format.ledgers import Fingerprint
 
@@ -27,14 +26,18 @@ class Cleaner:
         self._version = version
         self._known = KnownSecrets(secrets)
 
-    def clean(self, data: bytes) -> Cleaned:
+    def clean(self, data: bytes) -> tuple[bytes, int]:
         """Return the cleaned bytes and the number of replacements; `data` itself if there were none."""
         # Rules come first, so that a machine which learns of a secret after it has stored the data
         # arrives at the same bytes as one that knew it all along.
-        by_rules = self._rule_edits(data)
-        data = edited(data, by_rules)
-        by_fingerprints = self._known_edits(data)
-        return edited(data, by_fingerprints), len(by_rules) + len(by_fingerprints)
+        count = 0
+        if self._rules:
+            found = spans(data, self._version)
+            data, count = marked(data, found), len(found)
+        if self._known and (occurrences := list(self._known.occurrences(data))):
+            edits = json_safe_edits(data, occurrences)
+            data, count = edited(data, edits), count + len(edits)
+        return data, count
 
     def clean_lines(self, lines: Sequence[bytes]) -> tuple[list[bytes], int]:
         """Do as `clean` does to each line, but faster."""
@@ -48,19 +51,6 @@ class Cleaner:
             total += count
         return cleaned, total
 
-    def clean_blocks(self, blocks: Iterable[bytes]) -> Iterator[Cleaned]:
-        """Do as `clean` does to the joined blocks, while holding a few megabytes at most.
-
-        Yields pieces of the result, each with a number of replacements. The pieces are not cut where the
-        blocks were, and may be empty.
-        """
-        pieces: Iterator[Cleaned] = ((block, 0) for block in blocks)
-        if self._rules:
-            pieces = edit_stream(pieces, self._rule_edits)
-        if self._known:
-            pieces = edit_stream(pieces, self._known_edits, MARGIN + self._known.longest)
-        return pieces
-
     def clean_text(self, text: str) -> str:
         cleaned, count = self.clean(text.encode(errors="surrogatepass"))
         return cleaned.decode(errors="surrogatepass") if count else text
@@ -68,14 +58,3 @@ class Cleaner:
     def fingerprints_in(self, data: bytes) -> bool:
         """Tell whether `data` holds a known secret. Stops at the first, and runs no rules."""
         return bool(self._known) and any(self._known.occurrences(data))
-
-    def _rule_edits(self, data: bytes) -> list[Edit]:
-        if not self._rules:
-            return []
-        return [(start, end, marker(kind)) for start, end, kind in spans(data, self._version)]
-
-    def _known_edits(self, data: bytes) -> list[Edit]:
-        if not self._known:
-            return []
-        occurrences = list(self._known.occurrences(data))
-        return json_safe_edits(data, occurrences) if occurrences else []

@@ -77,9 +77,7 @@ class KnownSecrets:
 
     def __init__(self, secrets: Iterable[Fingerprint]) -> None:
         self._by_anchor: dict[bytes, list[Fingerprint]] = {}
-        self.longest = 0
         for secret in secrets:
-            self.longest = max(self.longest, secret.length)
             self._by_anchor.setdefault(bytes.fromhex(secret.anchor), []).append(secret)
         self._sizes = {len(anchor) for anchor in self._by_anchor}
         literals = ("".join(f"\\x{byte:02x}" for byte in anchor) for anchor in self._by_anchor)

@@ -1,75 +1,66 @@
-"""Cleaning data that is too large to hold in memory, through a sliding window."""
+"""Applying the rules to data that is too large to hold in memory, through a sliding window."""
 
-from collections.abc import Callable, Iterable, Iterator
+from lattice.redaction.markers import Span, marked
+from lattice.redaction.rules import spans
 
-from lattice.redaction.markers import Edit, edited
-
-Cleaned = tuple[bytes, int]
-"""Cleaned bytes, and the number of replacements in them."""
-
-MARGIN = 1 << 17
-"""More than any rule looks to either side of a secret."""
-
-_STEP = 1 << 21
+_MARGIN = 1 << 16  # More than any rule looks to either side of a secret.
+_WINDOW = 1 << 20
 
 
-def edit_stream(
-    pieces: Iterable[Cleaned], find_edits: Callable[[bytes], list[Edit]], margin: int = MARGIN
-) -> Iterator[Cleaned]:
-    """Apply `find_edits` to a stream, and add the number of its edits to the counts that the pieces carry."""
-    window = _Window(find_edits, margin)
-    for data, count in pieces:
-        window.count += count
-        for start in range(0, len(data), _STEP):
-            window.data += data[start : start + _STEP]
-            if len(window.data) >= _STEP + 4 * margin:
-                yield window.advance()
-    yield window.finish()
+class StreamCleaner:
+    """Cleans blocks of bytes by the rules, with the same result as cleaning them joined.
 
+    What follows a line can show that it is secret, as the `END` line of a private key does. So the latest
+    bytes are held back: about a megabyte at most. `preview` shows them.
+    """
 
-class _Window:
-    """Bytes not yet given out, behind a margin of those that were, which the rules need as context."""
-
-    def __init__(self, find_edits: Callable[[bytes], list[Edit]], margin: int) -> None:
-        self.data = bytearray()
+    def __init__(self) -> None:
         self.count = 0
-        self._given = 0
-        self._find_edits = find_edits
-        self._margin = margin
+        """The number of replacements in what `feed` and `finish` have returned."""
+        self._window = bytearray()
+        self._returned = 0  # So many bytes at the window's start are done, and stay only as context.
 
-    def advance(self) -> Cleaned:
-        """Give out all but the last margin, where a secret may be incomplete."""
-        # Whole lines, where there are any, let a window of JSON lines be recognised as JSON.
-        end = self.data.rfind(b"\n", -self._margin) + 1 or len(self.data)
-        edits = self._edits_up_to(end)
-        cut = end - self._margin
-        for start, stop, _ in edits:
-            if start < cut < stop:
-                cut = start
+    def feed(self, block: bytes) -> bytes:
+        """Take the next block, and return the cleaned bytes that nothing later can change."""
+        settled = []
+        for start in range(0, len(block), _WINDOW):
+            self._window += block[start : start + _WINDOW]
+            if len(self._window) >= _WINDOW:
+                settled.append(self._slide())
+        return b"".join(settled)
+
+    def preview(self) -> bytes:
+        """Return what `finish` would return now, while the stream goes on."""
+        return self._cleaned(len(self._window), self._secrets())
+
+    def finish(self) -> bytes:
+        """Return the rest of the cleaned stream."""
+        return self._settle(len(self._window), self._secrets())
+
+    def _slide(self) -> bytes:
+        secrets = self._secrets()
+        cut = len(self._window) - _MARGIN
+        for start, end, _ in secrets:
+            if start < cut < end:
                 # The middle of a huge secret would be replaced anyway, so it need not be kept.
-                del self.data[start + self._margin : end - self._margin]
+                del self._window[start + _MARGIN : cut]
+                cut = start
                 break
-        cleaned = self._give(cut, edits)
-        self._drop_old_context()
+        return self._settle(cut, [(start, end, kind) for start, end, kind in secrets if end <= cut])
+
+    def _secrets(self) -> list[Span]:
+        """Find the secrets in the part of the window that has not been returned."""
+        found = spans(bytes(self._window))
+        return [(max(start, self._returned), end, kind) for start, end, kind in found if end > self._returned]
+
+    def _cleaned(self, cut: int, secrets: list[Span]) -> bytes:
+        offset = self._returned
+        shifted = [(start - offset, end - offset, kind) for start, end, kind in secrets]
+        return marked(bytes(self._window[offset:cut]), shifted)
+
+    def _settle(self, cut: int, secrets: list[Span]) -> bytes:
+        cleaned = self._cleaned(cut, secrets)
+        self.count += len(secrets)
+        self._returned = min(cut, _MARGIN)
+        del self._window[: cut - self._returned]
         return cleaned
-
-    def finish(self) -> Cleaned:
-        return self._give(len(self.data), self._edits_up_to(len(self.data)))
-
-    def _edits_up_to(self, end: int) -> list[Edit]:
-        edits = self._find_edits(bytes(self.data[:end]))
-        return [(max(start, self._given), stop, text) for start, stop, text in edits if stop > self._given]
-
-    def _give(self, cut: int, edits: list[Edit]) -> Cleaned:
-        given = self._given
-        due = [(start - given, stop - given, text) for start, stop, text in edits if stop <= cut]
-        cleaned = edited(bytes(self.data[given:cut]), due), self.count + len(due)
-        self._given, self.count = cut, 0
-        return cleaned
-
-    def _drop_old_context(self) -> None:
-        latest = max(0, self._given - self._margin)
-        line_start = self.data.rfind(b"\n", max(0, latest - self._margin), latest) + 1
-        dropped = line_start or latest
-        del self.data[:dropped]
-        self._given -= dropped
