@@ -91,6 +91,7 @@ def _check_name(repository: Repository, name: str) -> None:
 
 
 def _save(repository: Repository, tags: Tags) -> None:
+    repository.require_history()
     old = repository.refs.get(TAGS)
     with repository.objects.writing() as pack:
         new = write_ledger_commit(repository.objects, tags)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from lattice.errors import StoreDamaged
-from lattice.store.files import list_names, read_if_present
+from lattice.store.files import ensure_directory, list_names, read_if_present
 from lattice.store.packs import BLOB, TREE, TYPE_NAMES, PackFile, PackWriter, encode_entry, object_id
 from lattice.store.refs import ObjectId
 from objects_format import codec
@@ -152,7 +152,7 @@ class Objects:
     def writing(self) -> Iterator[PackWriter]:
         """Gathers new objects in one pack, which is dropped unless the caller finishes it."""
         self.refresh()
-        writer = self._writer = PackWriter(self.pack_folder)
+        writer = self._writer = PackWriter(ensure_directory(self.pack_folder))
         try:
             yield writer
         finally:

@@ -103,8 +103,8 @@ class PackFile:
         with ExitStack() as opened:
             self._file = opened.enter_context(path.open("rb", buffering=0))
             self.size = os.fstat(self._file.fileno()).st_size
-            with path.with_suffix(".idx").open("rb") as index:
-                mapped = opened.enter_context(mmap.mmap(index.fileno(), 0, access=mmap.ACCESS_READ))
+            self._index_file = opened.enter_context(path.with_suffix(".idx").open("rb", buffering=0))
+            mapped = opened.enter_context(mmap.mmap(self._index_file.fileno(), 0, access=mmap.ACCESS_READ))
             self._index = PackIndex(mapped)
             self._closing = opened.pop_all()
         # Left to itself, dulwich closes a pack too late in the interpreter's exit, and says so.
@@ -128,6 +128,13 @@ class PackFile:
     def names(self) -> Iterator[ObjectId]:
         return (hexlify(name) for name, _, _ in self._index.rows())
 
+    def possible_commits(self) -> Iterator[ObjectId]:
+        """The commits, and the deltas, whose type shows only once they are resolved."""
+        for name, offset, _ in self._index.rows():
+            first_byte = read_at(self._file, offset, 1)
+            if first_byte and first_byte[0] >> 4 & 7 not in (TREE, BLOB):
+                yield hexlify(name)
+
     def entries(self) -> Iterator[tuple[ObjectId, bytes | None]]:
         """Each entry as it lies in the file, or None in place of one that fails its checksum."""
         rows = sorted((offset, name, crc) for name, offset, crc in self._index.rows())
@@ -138,8 +145,7 @@ class PackFile:
 
     def is_intact(self) -> bool:
         """Whether the pack and its index both match the checksums at their ends."""
-        with self.path.with_suffix(".idx").open("rb") as index:
-            return _ends_in_its_checksum(index) and _ends_in_its_checksum(self._file)
+        return ends_in_its_checksum(self._index_file) and ends_in_its_checksum(self._file)
 
     @cached_property
     def _read_delta(self) -> Callable[[Any], tuple[int, bytes]]:
@@ -156,7 +162,7 @@ def _checksum(file: BinaryIO, length: int) -> bytes:
     return hasher.digest()
 
 
-def _ends_in_its_checksum(file: BinaryIO) -> bool:
+def ends_in_its_checksum(file: BinaryIO) -> bool:
     length = file.seek(0, os.SEEK_END) - _CHECKSUM_BYTES
     return length > 0 and _checksum(file, length) == read_at(file, length, _CHECKSUM_BYTES)
 

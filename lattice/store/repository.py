@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -11,10 +12,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from msgspec import Struct
 
 from lattice import clock
-from lattice.errors import InvalidArgument
+from lattice.errors import InvalidArgument, LatticeError, StoreDamaged
 from lattice.progress import Progress, silent
 from lattice.store import config, location, refs
-from lattice.store.files import read_if_present, remove_leftovers, write_atomically
+from lattice.store.files import list_names, read_if_present, remove_leftovers, write_atomically
 from lattice.store.lock import locked
 from lattice.store.logbook import Logbook
 from lattice.store.pending import Pending
@@ -31,6 +32,10 @@ if TYPE_CHECKING:
 
 L = TypeVar("L", bound=Ledger)
 
+_REF_MEANINGS = {refs.MAIN: "history", refs.REMOVALS: "removal list", refs.TAGS: "tags"}
+_WARNING_CHARACTERS = 500
+_WITHHELD = "Something failed while the removal list could not be read. Run `lattice repair`."
+
 
 class Notice(Struct, frozen=True):
     """Something that went wrong where no one was looking, kept for `status` to show."""
@@ -40,18 +45,30 @@ class Notice(Struct, frozen=True):
 
 
 class Repository:
-    """`overrides` are settings, by dotted key, that win over `config.toml` and are not saved."""
+    """`overrides` are settings, by dotted key, that win over `config.toml` and are not saved.
+
+    `damaged` opens a store that has lost git's own files, so that it can be repaired.
+    """
 
     def __init__(
-        self, path: Path, progress: Progress = silent, overrides: Mapping[str, Any] | None = None
+        self,
+        path: Path,
+        progress: Progress = silent,
+        overrides: Mapping[str, Any] | None = None,
+        *,
+        damaged: bool = False,
     ) -> None:
-        location.check_store(path)
+        if not damaged:
+            location.check_store(path)
         self.path = path
         self.progress = progress
         self.cache_folder = path / "cache"
         self.cache_pointer = self.cache_folder / "current"
         self.sweep_marker = path / "sweep"
         """Exists from just before a removal moves the refs until the removed bytes are really gone."""
+        self.damaged_folder = path / "damaged"
+        self.settings_file = path / config.CONFIG_FILE
+        self.settings_copy = path / "config.copy.toml"
         self.refs = refs.Refs(path)
         self.pending = Pending(path)
         self.warnings = Logbook(path / "warnings.jsonl", Notice, 32 * 1024)
@@ -74,11 +91,74 @@ class Repository:
 
     def change_settings(self, changes: Mapping[str, Any]) -> None:
         """Sets each dotted key, or with None returns it to its default."""
+        self.require_settings()
         for key in changes.keys() - config.read_values(self.path).keys():
             config.rule_for(key)
         with locked(self.path / "config.flock"):
             values = {**config.read_values(self.path), **changes}
             config.write_values(self.path, {key: value for key, value in values.items() if value is not None})
+            self._copy_settings()
+
+    def require_settings(self) -> None:
+        """The defaults must not silently stand in for lost settings: they may keep less."""
+        if not self.settings_file.is_file():
+            raise StoreDamaged(
+                f"The settings file {self.settings_file} is gone.", "Restore it, or run `lattice repair`."
+            )
+
+    def _copy_settings(self) -> None:
+        """Keeps the last valid settings for `repair`, those written by hand too."""
+        data = read_if_present(self.settings_file)
+        if data is not None and data != read_if_present(self.settings_copy):
+            with suppress(OSError, InvalidArgument):
+                config.validate(config.read_values(self.path))
+                write_atomically(self.settings_copy, data)
+
+    def lost_refs(self, among: Collection[str] = refs.STORE_REFS) -> set[str]:
+        """The refs that may have been lost or wound back. In a sound store it reads two small files."""
+        while True:
+            copy, current = self.refs.copy(), self.refs.own()  # In this order, the copy is never ahead.
+            if copy is not None and all(copy.get(ref) == current.get(ref) for ref in among):
+                return set()
+            lost = self._compare_refs(current, copy).intersection(among)
+            if not lost or self.refs.own() == current:  # Otherwise a writer was at work meanwhile.
+                return lost
+
+    def _compare_refs(self, current: dict[str, refs.ObjectId], copy: dict[str, refs.ObjectId] | None) -> set[str]:
+        if copy is None and not current and not list_names(self.path / "objects" / "pack"):
+            return set()
+        from lattice.store.ref_losses import lost_since_copy, lost_without_copy
+
+        if copy is not None:
+            return lost_since_copy(self.objects, current, copy)
+        if current and self.sweep_marker.exists():  # Release 1.0.0 is half-way through a removal.
+            return set()
+        return lost_without_copy(self.objects, current)
+
+    def require_history(self) -> None:
+        """With lost refs a store looks emptier than it is, and a write would hide the loss."""
+        self._require_refs(refs.STORE_REFS)
+        if self.refs.is_malformed():
+            raise StoreDamaged(f"{self.refs.packed_file} is cut short or garbled.", refs.REPAIR)
+
+    def _require_refs(self, needed: Collection[str]) -> None:
+        if lost := self.lost_refs(needed):
+            what = " and ".join(_REF_MEANINGS[ref] for ref in sorted(lost))
+            raise StoreDamaged(
+                f"The store's {what} may be incomplete: packed-refs is missing, cut short or out of date.",
+                refs.REPAIR,
+            )
+
+    def why_saving_is_blocked(self) -> str | None:
+        """The cause and the next step, if `add` would be refused. It is quick, and writes nothing."""
+        try:
+            self.require_history()
+            self.settings()
+            self.erasures()
+            self.contents(self.head())
+        except LatticeError as error:
+            return str(error)
+        return None if os.access(self.path, os.W_OK) else f"{self.path} is read-only."
 
     def head(self) -> Commit | None:
         from lattice.store.snapshots import read_commit
@@ -118,7 +198,11 @@ class Repository:
         return read_ledger(self.objects, commit_tree(self.objects, commit), kind, only)
 
     def erasures(self) -> Removals:
-        """The part of the removal list that new content is checked against, read without git's objects."""
+        """The part of the removal list that new content is checked against, read without git's objects.
+
+        Raises while the list may be incomplete, so that nothing is stored past it.
+        """
+        self._require_refs([refs.REMOVALS])
         commit = self.refs.get(refs.REMOVALS)
         if commit is None:
             return Removals()
@@ -138,16 +222,27 @@ class Repository:
             self.path / "write.flock", timeout, lambda: self.progress("Waiting for another writer", 0, None)
         ):
             remove_leftovers(self.path / "objects" / "pack")
-            if not self.refs.are_lost():
+            with suppress(StoreDamaged):  # `pull` and `repair` mend that. Other writers ask again, and stop.
+                self.require_history()
                 self.refs.create()
+                self.refs.save_copy()
+            with locked(self.path / "config.flock"):
+                self._copy_settings()
             yield
 
     def warn(self, message: str) -> None:
-        """Never fails: it is called when something else already has."""
+        """Keeps `message`, without its secrets. Never fails: it is called when something else already has."""
+        from lattice.redaction import Cleaner
+
+        try:
+            secrets = self.erasures().secrets
+        except (OSError, LatticeError):
+            # The message may hold a secret that only the list knows.
+            message, secrets = _WITHHELD, frozenset()
+        # Cut only after cleaning: half of a secret would no longer be recognised.
+        cleaned = Cleaner(secrets=secrets).clean_text(message)[:_WARNING_CHARACTERS]
         with suppress(OSError, InvalidArgument):
-            self.warnings.append(
-                Notice(clock.iso(clock.now()), message[:500].encode("utf-8", "replace").decode())
-            )
+            self.warnings.append(Notice(clock.iso(clock.now()), cleaned.encode("utf-8", "replace").decode()))
 
     def close(self) -> None:
         if "objects" in vars(self):

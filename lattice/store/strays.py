@@ -1,0 +1,67 @@
+"""Strays: snapshots, removal lists and tags that are on the disk, though no ref leads to them.
+
+A kill leaves them, and so does damage to the refs. They may be the only copy of something.
+"""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from msgspec import Struct
+
+from lattice.errors import StoreDamaged
+from lattice.store.ledgers import commit_tree, encode_ledger_commit, read_ledger
+from lattice.store.objects import Objects
+from lattice.store.packs import COMMIT
+from lattice.store.refs import ObjectId
+from lattice.store.snapshots import Commit, read_commit
+from objects_format.ledgers import Removals, Tags
+
+
+class CommitsOnDisk(Struct):
+    """Every readable commit that lattice wrote, by git id."""
+
+    snapshots: dict[ObjectId, Commit] = {}
+    removals: dict[ObjectId, Removals] = {}
+    tags: dict[ObjectId, Tags] = {}
+
+    def history(self, tips: Iterable[ObjectId | None]) -> dict[ObjectId, Commit]:
+        """The snapshots behind `tips`, as far as they can be read."""
+        found: dict[ObjectId, Commit] = {}
+        waiting = list(tips)
+        while waiting:
+            name = waiting.pop()
+            if name in self.snapshots and name not in found:
+                found[name] = self.snapshots[name]
+                waiting += found[name].snapshot.parents
+        return found
+
+    def stray_tips(self, tips: Iterable[ObjectId | None], removals: Removals) -> list[Commit]:
+        """The ends, newest first, of the snapshots that are neither behind `tips` nor expired.
+
+        Snapshot ids are compared, since a removal leaves each snapshot under a new git id.
+        """
+        accounted = {commit.snapshot.id for commit in self.history(tips).values()} | removals.expired_snapshots
+        strays = [commit for commit in self.snapshots.values() if commit.snapshot.id not in accounted]
+        behind = self.history(parent for commit in strays for parent in commit.snapshot.parents)
+        ends = [commit for commit in strays if commit.name not in behind]
+        return sorted(ends, key=lambda commit: (commit.snapshot.time, commit.name), reverse=True)
+
+
+def commits_on_disk(objects: Objects) -> CommitsOnDisk:
+    """Reads a byte of every object, so it is not for everyday commands."""
+    objects.refresh()
+    found = CommitsOnDisk()
+    candidates = {name for pack in objects.packs for name in pack.possible_commits()}
+    for name in sorted(candidates.union(objects.loose())):
+        with suppress(StoreDamaged):
+            kind, data = objects.read(name, check=True)
+            if kind != COMMIT:
+                continue
+            tree = commit_tree(objects, name)
+            if data == encode_ledger_commit(Removals, tree):
+                found.removals[name] = read_ledger(objects, tree, Removals)
+            elif data == encode_ledger_commit(Tags, tree):
+                found.tags[name] = read_ledger(objects, tree, Tags)
+            else:
+                found.snapshots[name] = read_commit(objects, name)
+    return found
