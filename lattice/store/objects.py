@@ -11,7 +11,18 @@ from typing import TypeVar
 
 from lattice.errors import StoreDamaged
 from lattice.store.files import ensure_directory, list_names, read_if_present
-from lattice.store.packs import BLOB, TREE, TYPE_NAMES, PackFile, PackWriter, encode_entry, object_id
+from lattice.store.packs import (
+    BLOB,
+    BLOCK_BYTES,
+    TREE,
+    TYPE_NAMES,
+    PackFile,
+    PackWriter,
+    encode_entry,
+    object_id,
+    streamed_entry,
+    streamed_object_id,
+)
 from lattice.store.refs import ObjectId
 from objects_format import codec
 from objects_format.errors import FormatError
@@ -128,6 +139,19 @@ class Objects:
     def blob(self, name: ObjectId) -> bytes:
         return self.read_as(BLOB, name)
 
+    def blob_blocks(self, name: ObjectId) -> Iterator[bytes]:
+        """A blob a block at a time, so that a large one is never in memory whole."""
+        given = 0
+        # If this copy is damaged or a repack closes it, `blob` finds another or names the fault.
+        with suppress(zlib.error, OSError, ValueError, IndexError):
+            for pack in self.packs:
+                if blocks := pack.blocks(name):
+                    for block in blocks:
+                        given += len(block)
+                        yield block
+                    return
+        yield self.blob(name)[given:]
+
     def node(self, name: ObjectId, kind: type[T]) -> T:
         try:
             return codec.decode(self.blob(name), kind)
@@ -180,6 +204,24 @@ class Objects:
     def write_blob(self, data: bytes) -> ObjectId:
         return self.write(BLOB, data)
 
+    def write_blob_file(self, path: Path) -> ObjectId:
+        """Stores a file of any size in bounded memory, and again if the stored copy is damaged."""
+        assert self._writer is not None, "write inside Objects.writing()"
+        size = path.stat().st_size
+        name = streamed_object_id(BLOB, size, _file_blocks(path))
+        if name in self._writer.places or self._has_sound_blob(name, size):
+            return name
+        if size <= _RECENT_BYTES:
+            self._writer.append(name, encode_entry(BLOB, path.read_bytes()))
+        else:
+            self._writer.append_pieces(name, streamed_entry(BLOB, size, _file_blocks(path)))
+        return name
+
+    def _has_sound_blob(self, name: ObjectId, size: int) -> bool:
+        with suppress(StoreDamaged):
+            return name in self and streamed_object_id(BLOB, size, self.blob_blocks(name)) == name
+        return False
+
     def write_node(self, node: object) -> ObjectId:
         return self.write(BLOB, codec.encode(node))
 
@@ -190,6 +232,12 @@ class Objects:
         self._sources = []
         while self._packs:
             self._packs.popitem()[1].close()
+
+
+def _file_blocks(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        while block := file.read(BLOCK_BYTES):
+            yield block
 
 
 def decode_tree(name: ObjectId, data: bytes) -> Tree:

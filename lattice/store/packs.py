@@ -9,8 +9,9 @@ import mmap
 import os
 import struct
 import weakref
+import zlib
 from binascii import hexlify, unhexlify
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
@@ -35,6 +36,7 @@ Place = tuple[int, int]
 _HEADER_BYTES = 12
 _CHECKSUM_BYTES = 20
 _FIRST_READ = 2048
+BLOCK_BYTES = 1 << 18
 _COMPRESSION_LEVEL = 4
 _SMALL_OBJECT = 8192
 _SHORT_TREE = 256
@@ -47,18 +49,35 @@ def _sha1(data: bytes = b"") -> "_Hash":
 
 
 def object_id(kind: int, data: bytes) -> ObjectId:
-    hasher = _sha1(b"%s %d\0" % (TYPE_NAMES[kind], len(data)))
-    hasher.update(data)
+    return streamed_object_id(kind, len(data), [data])
+
+
+def streamed_object_id(kind: int, size: int, blocks: Iterable[bytes]) -> ObjectId:
+    hasher = _sha1(b"%s %d\0" % (TYPE_NAMES[kind], size))
+    for block in blocks:
+        hasher.update(block)
     return hexlify(hasher.digest())
 
 
 def encode_entry(kind: int, data: bytes) -> bytes:
-    header, size = bytearray([kind << 4 | len(data) & 15]), len(data) >> 4
+    return _entry_header(kind, len(data)) + deflate.zlib_compress(data, _level_for(kind, data))
+
+
+def streamed_entry(kind: int, size: int, blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """As `encode_entry`, in pieces. libdeflate cannot stream."""
+    yield _entry_header(kind, size)
+    deflater = zlib.compressobj(1)
+    yield from map(deflater.compress, blocks)
+    yield deflater.flush()
+
+
+def _entry_header(kind: int, size: int) -> bytes:
+    header, size = bytearray([kind << 4 | size & 15]), size >> 4
     while size:
         header[-1] |= 128
         header.append(size & 127)
         size >>= 7
-    return b"".join((header, deflate.zlib_compress(data, _level_for(kind, data))))
+    return bytes(header)
 
 
 def _level_for(kind: int, data: bytes) -> int:
@@ -95,6 +114,18 @@ def read_at(file: BinaryIO, offset: int, length: int) -> bytes:
     return file.read(length)
 
 
+def _inflate(file: BinaryIO, position: int) -> Iterator[bytes]:
+    inflater = zlib.decompressobj()
+    while not inflater.eof:
+        packed = inflater.unconsumed_tail
+        if not packed:
+            packed = read_at(file, position, BLOCK_BYTES)
+            position += len(packed)
+        if not packed:
+            raise zlib.error("the entry is cut short")
+        yield inflater.decompress(packed, BLOCK_BYTES)
+
+
 class PackFile:
     """One finished pack. It stays readable after a repack has deleted it."""
 
@@ -124,6 +155,13 @@ class PackFile:
         size = _read_header(entry)[1]
         longest = min(size + size // 8 + 128, self.size)
         return decode_entry(entry if longest <= _FIRST_READ else read_at(self._file, offset, longest))
+
+    def blocks(self, name: ObjectId) -> Iterator[bytes] | None:
+        """An object's bytes a block at a time, if this pack holds it whole."""
+        offset = self.offset(name)
+        if offset is None or not is_whole(entry := read_at(self._file, offset, _FIRST_READ)):
+            return None
+        return _inflate(self._file, offset + _read_header(entry)[2])
 
     def names(self) -> Iterator[ObjectId]:
         return (hexlify(name) for name, _, _ in self._index.rows())
@@ -184,15 +222,21 @@ class PackWriter:
         self._at_end = True
 
     def append(self, name: ObjectId, entry: bytes) -> None:
+        self.append_pieces(name, [entry])
+
+    def append_pieces(self, name: ObjectId, pieces: Iterable[bytes]) -> None:
         if name in self.places:
             return
         if not self._at_end:
             self._file.seek(self._end)
             self._at_end = True
-        self._file.write(entry)
-        self.places[name] = (self._end, len(entry))
-        self._checksums.append(deflate.crc32(entry))
-        self._end += len(entry)
+        length = checksum = 0
+        for piece in pieces:
+            length += self._file.write(piece)
+            checksum = deflate.crc32(piece, checksum)
+        self.places[name] = (self._end, length)
+        self._checksums.append(checksum)
+        self._end += length
 
     def read(self, name: ObjectId) -> tuple[int, bytes]:
         self._at_end = False

@@ -42,7 +42,9 @@ def _has_moved_on(objects: Objects, ref: str, current: RefValues, copy: RefValue
     if ref == REMOVALS:
         return not _ledger(objects, copy[ref], Removals).difference(_ledger(objects, current[ref], Removals))
     may_be_renamed = current.get(REMOVALS) != copy.get(REMOVALS)  # `redact` also cleans the names of tags.
-    return may_be_renamed or not _ledger(objects, copy[ref], Tags).difference(_ledger(objects, current[ref], Tags))
+    return may_be_renamed or not _ledger(objects, copy[ref], Tags).difference(
+        _ledger(objects, current[ref], Tags)
+    )
 
 
 def lost_without_copy(objects: Objects, current: RefValues) -> set[str]:

@@ -98,7 +98,8 @@ class Refs:
     def others(self) -> dict[str, ObjectId]:
         """Refs that someone made with plain git."""
         found = self._read_packed() | {
-            path.relative_to(self._store).as_posix(): path.read_bytes().strip() for path in self._loose_files()
+            path.relative_to(self._store).as_posix(): path.read_bytes().strip()
+            for path in self._loose_files()
         }
         return {n: v for n, v in found.items() if n not in STORE_REFS and _OBJECT_ID.fullmatch(v)}
 

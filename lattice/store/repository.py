@@ -72,6 +72,7 @@ class Repository:
         self.refs = refs.Refs(path)
         self.pending = Pending(path)
         self.warnings = Logbook(path / "warnings.jsonl", Notice, 32 * 1024)
+        self._lost_warning = path / "warnings.lost"
         self._overrides = dict(overrides or {})
 
     @cached_property
@@ -124,7 +125,9 @@ class Repository:
             if not lost or self.refs.own() == current:  # Otherwise a writer was at work meanwhile.
                 return lost
 
-    def _compare_refs(self, current: dict[str, refs.ObjectId], copy: dict[str, refs.ObjectId] | None) -> set[str]:
+    def _compare_refs(
+        self, current: dict[str, refs.ObjectId], copy: dict[str, refs.ObjectId] | None
+    ) -> set[str]:
         if copy is None and not current and not list_names(self.path / "objects" / "pack"):
             return set()
         from lattice.store.ref_losses import lost_since_copy, lost_without_copy
@@ -172,10 +175,25 @@ class Repository:
         return Contents(self.objects, commit.snapshot.tree if commit else None)
 
     def artifact(self, artifact_id: str, contents: Contents) -> bytes | None:
-        """An artifact's bytes. It moves from the journal to the head, so those are tried in that order."""
-        data = contents.artifact(artifact_id)
-        data = self.pending.artifact(artifact_id) if data is None else data
-        return self.contents(self.head()).artifact(artifact_id) if data is None else data
+        """An artifact's bytes. It moves from the journal to the head, so those are tried in that order.
+
+        A damaged copy is an error only if there is no sound one.
+        """
+        damage = None
+        places = (
+            contents.artifact,
+            self.pending.artifact,
+            lambda name: self.contents(self.head()).artifact(name),
+        )
+        for read in places:
+            try:
+                if (data := read(artifact_id)) is not None:
+                    return data
+            except StoreDamaged as error:
+                damage = error
+        if damage:
+            raise damage
+        return None
 
     def observation(self, observation_id: str) -> Observation | None:
         return self.pending.observation(observation_id) or self.contents(self.head()).observation(
@@ -241,8 +259,22 @@ class Repository:
             message, secrets = _WITHHELD, frozenset()
         # Cut only after cleaning: half of a secret would no longer be recognised.
         cleaned = Cleaner(secrets=secrets).clean_text(message)[:_WARNING_CHARACTERS]
-        with suppress(OSError, InvalidArgument):
+        try:
             self.warnings.append(Notice(clock.iso(clock.now()), cleaned.encode("utf-8", "replace").decode()))
+            self._lost_warning.unlink(missing_ok=True)
+        except (OSError, InvalidArgument):
+            with suppress(OSError):  # An empty file fits even on a full disk.
+                self._lost_warning.touch()
+
+    def notices(self) -> list[Notice]:
+        """The warnings, oldest first, and a last one if a warning could not be written."""
+        notices = self.warnings.entries()
+        with suppress(FileNotFoundError):
+            time = clock.iso(self._lost_warning.stat().st_mtime_ns // 1_000_000)
+            notices.append(
+                Notice(time, "Saving failed, and the cause could not be recorded. Is the disk full?")
+            )
+        return notices
 
     def close(self) -> None:
         if "objects" in vars(self):

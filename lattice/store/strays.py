@@ -40,7 +40,9 @@ class CommitsOnDisk(Struct):
 
         Snapshot ids are compared, since a removal leaves each snapshot under a new git id.
         """
-        accounted = {commit.snapshot.id for commit in self.history(tips).values()} | removals.expired_snapshots
+        accounted = {
+            commit.snapshot.id for commit in self.history(tips).values()
+        } | removals.expired_snapshots
         strays = [commit for commit in self.snapshots.values() if commit.snapshot.id not in accounted]
         behind = self.history(parent for commit in strays for parent in commit.snapshot.parents)
         ends = [commit for commit in strays if commit.name not in behind]
