@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
+from lattice import clock
 from lattice.errors import InvalidArgument
 from lattice.progress import Progress, silent
 from lattice.search.choices import CHANNELS, DEFAULT_BUDGET, DEFAULT_LIMIT
@@ -50,6 +51,7 @@ class Store:
 
     With no `path` it is found as the command line finds it. `settings` override `config.toml`, by
     dotted key, without being saved. A writer waits `lock_timeout` seconds for another, or for ever.
+    `damaged` opens a store that has lost git's own files, for `repair`.
     """
 
     def __init__(
@@ -59,9 +61,10 @@ class Store:
         progress: Progress = silent,
         settings: Mapping[str, Any] | None = None,
         lock_timeout: float | None = None,
+        damaged: bool = False,
     ) -> None:
         found = location.find_store() if path is None else location.resolve_store(Path(path))
-        self._repository = Repository(found, progress, settings)
+        self._repository = Repository(found, progress, settings, damaged=damaged)
         self._lock_timeout = lock_timeout
 
     @classmethod
@@ -383,6 +386,7 @@ class Store:
         """Applies retention and frees the space. Keywords, such as `keep_last=5`, override `[retention]`."""
         from lattice.history.removal.gc import gc
 
+        self._repository.require_settings()
         overrides = {f"retention.{key}": value for key, value in retention.items() if value is not None}
         policy = self._repository.settings(overrides).retention
         with self._writing():
@@ -475,6 +479,7 @@ class Store:
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
+        clock.now()  # Refuses a wild clock before anything is written.
         with self._repository.write_lock(self._lock_timeout):
             note_project(self.path)
             self._repository.pending.recover(self._repository.erasures)

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from lattice import clock
 from lattice.cache.build import Cache
+from lattice.health.only_here import OnlyHere, only_here
 from lattice.history.log import SnapshotInfo, describe
 from lattice.history.sync.tracking import RemoteState, remote_states
 from lattice.store.files import folder_size
@@ -24,7 +25,10 @@ class Storage(Struct, frozen=True):
 
 
 class Status(Struct, frozen=True, kw_only=True):
-    """`observations` includes the `pending` ones. `warnings` are the latest, oldest first."""
+    """`observations` includes the `pending` ones. `warnings` are the latest, oldest first.
+
+    `only_here` is what exists nowhere else, and `set_aside` counts damaged pending files.
+    """
 
     store: str
     head: SnapshotInfo | None
@@ -34,7 +38,9 @@ class Status(Struct, frozen=True, kw_only=True):
     observations: int
     pending: int
     pending_imports: int
+    set_aside: int
     leases: int
+    only_here: OnlyHere
     storage: Storage
     counters: Counters
     remotes: list[RemoteState]
@@ -54,7 +60,9 @@ def status(cache: Cache) -> Status:
         observations=observations,
         pending=len(repository.pending.observation_ids()),
         pending_imports=len(set(repository.pending.deferred_imports().values())),
+        set_aside=len(repository.pending.set_aside.files()),
         leases=len(Leases(repository.path).live()),
+        only_here=only_here(repository),
         storage=Storage(
             artifact_bytes,
             quota,
@@ -70,7 +78,9 @@ def status(cache: Cache) -> Status:
 def _warnings(cache: Cache, *, is_over_quota: bool) -> list[Notice]:
     """Those that were left for `status`, then what is wrong now."""
     current = [f"{message} Run `lattice verify`." for message in cache.catalog.damage()[:3]]
+    if blocked := cache.repository.why_saving_is_blocked():
+        current.append(f"Nothing is being saved. {blocked}")
     if is_over_quota:
         current.append("Artifacts are over their quota. Run `lattice gc`.")
-    earlier = cache.repository.warnings.entries()[-_WARNINGS_SHOWN:]
+    earlier = cache.repository.notices()[-_WARNINGS_SHOWN:]
     return earlier + [Notice(clock.iso(clock.now()), message) for message in current]

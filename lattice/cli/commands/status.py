@@ -5,6 +5,7 @@ import click
 from lattice.cli import output, render
 from lattice.cli.context import common_options, open_store
 from lattice.cli.output import paint, safe, short
+from lattice.health.only_here import OnlyHere
 from lattice.health.status import Status
 from lattice.history.sync.tracking import RemoteState
 from lattice.phrases import plural, size
@@ -41,10 +42,27 @@ def _rows(status: Status) -> Iterator[tuple[str, str]]:
     if status.pending or status.pending_imports:
         waiting = f"{plural(status.pending, 'tool result')} and {plural(status.pending_imports, 'log')}"
         yield "Pending", f"{waiting}, for the next `lattice add` or `commit`"
+    if status.set_aside:
+        yield "Set aside", f"{plural(status.set_aside, 'damaged file')}; see `lattice repair`"
+    yield "Only here", _only_here(status.only_here, has_remote=bool(status.remotes))
     yield from _savings(status.counters)
     yield from (("Remote", _remote(remote)) for remote in status.remotes)
     for warning in status.warnings:
         yield "Warning", paint(f"{render.when(warning.time)} {safe(warning.message)}", "yellow")
+
+
+def _only_here(alone: OnlyHere, *, has_remote: bool) -> str:
+    """Says what would be gone for good if the store's folder were deleted."""
+    parts = []
+    if alone.conversations:
+        conversations = plural(alone.conversations, "conversation")
+        parts.append(f"{conversations} whose logs are gone ({size(alone.conversation_bytes)})")
+    if alone.artifacts:
+        parts.append(f"{plural(alone.artifacts, 'tool result')} ({size(alone.artifact_bytes)})")
+    if not parts:
+        return "nothing"
+    backup = "lattice push" if has_remote else "lattice remote add"
+    return f"{' and '.join(parts)}; back up with `{backup}`"
 
 
 def _savings(counters: Counters) -> Iterator[tuple[str, str]]:
