@@ -5,7 +5,10 @@ from collections.abc import Mapping
 from objects_format.errors import FormatError, FormatTooNew
 from objects_format.ids import OBSERVATION_PREFIX, content_id
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""The newest format that this code reads. A snapshot states the lowest that its store needs."""
+
+FIRST_FORMAT = 1
 
 FORMAT = "format"
 CONVERSATIONS = "conversations"
@@ -62,13 +65,15 @@ def root_digest(digests: Mapping[str, str]) -> str:
     return content_id(encode_sums(digests))
 
 
-def encode_format() -> bytes:
-    return b"%d\n" % FORMAT_VERSION
+def encode_format(version: int = FIRST_FORMAT) -> bytes:
+    return b"%d\n" % version
 
 
-def check_format(data: bytes) -> None:
+def check_format(data: bytes) -> int:
+    """The version that a `format` file states, if this code reads it."""
     version = data.strip()
     if not version.isdigit() or len(version) > 9 or int(version) < 1:
         raise FormatError(f"the format version reads {data[:20]!r}")
     if int(version) > FORMAT_VERSION:
         raise FormatTooNew(f"format {int(version)} is newer than format {FORMAT_VERSION}")
+    return int(version)

@@ -12,6 +12,25 @@ from msgspec.structs import fields
 
 from objects_format.codec import decode, encode
 from objects_format.errors import FormatTooNew
+from objects_format.ids import OBSERVATION_PREFIX, compound_id
+from objects_format.layout import FIRST_FORMAT
+
+ERASURE_KINDS = ("secrets", "forgotten_conversations", "forgotten_artifacts", "blanked", "blanked_texts")
+"""The kinds of removal entry that new content is checked against."""
+
+# These two ride in kinds that release 1.0.0 knows. It carries them unread, so the store stays format 1.
+SESSION = "session:"
+CITED = "cited:"
+
+
+def session_entry(session: str) -> str:
+    """For `forgotten_conversations`: nothing more of this agent's session is archived."""
+    return SESSION + compound_id("session", session)
+
+
+def cited_entry(name: str) -> str:
+    """For `forgotten_artifacts`: the text that lattice printed beside this id goes, wherever it stands."""
+    return CITED + name.removeprefix(OBSERVATION_PREFIX)[:10]
 
 
 class Fingerprint(Struct, frozen=True, order=True):
@@ -49,6 +68,13 @@ class ExpiredObservation(Struct, frozen=True, order=True):
 class ExpiredVersion(Struct, frozen=True, order=True):
     conversation: str
     version: str
+
+
+class BlankedText(Struct, frozen=True, order=True):
+    """Within `conversation`, a string that hashes to `id` repeats a blanked record, or is its title."""
+
+    conversation: str
+    id: str
 
 
 class Tag(Struct, frozen=True, order=True):
@@ -91,7 +117,7 @@ class Ledger(Struct, frozen=True):
 
 
 class Removals(Ledger, frozen=True):
-    """Erasures (`secrets`, `rescans`, `forgotten_*`) win. Expiries yield to tags, leases and receipts."""
+    """Erasures win. Expiries (`expired_*`) yield to tags, leases, receipts and a machine's settings."""
 
     secrets: frozenset[Fingerprint] = frozenset()
     forgotten_conversations: frozenset[str] = frozenset()
@@ -102,6 +128,14 @@ class Removals(Ledger, frozen=True):
     expired_versions: frozenset[ExpiredVersion] = frozenset()
     forgotten_observations: frozenset[ExpiredObservation] = frozenset()
     rescans: frozenset[Rescan] = frozenset()
+    blanked: frozenset[str] = frozenset()
+    blanked_texts: frozenset[BlankedText] = frozenset()
+    erased_copies: frozenset[str] = frozenset()
+
+    @property
+    def format(self) -> int:
+        """The lowest format whose readers can apply every entry."""
+        return 2 if self.blanked or self.blanked_texts or self.erased_copies else FIRST_FORMAT
 
 
 class Tags(Ledger, frozen=True):

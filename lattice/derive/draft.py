@@ -21,6 +21,7 @@ class Draft:
     def __init__(self, base: Contents) -> None:
         self.base = base
         self.objects = base.objects
+        self.format = base.format
         self._conversations: dict[str, Item | None] = {}
         self._indexes: dict[str, Item | None] = {}
         self._artifacts: dict[str, Item | None] = {}
@@ -28,7 +29,12 @@ class Draft:
 
     @property
     def is_edited(self) -> bool:
-        return bool(self._conversations or self._artifacts or self._observations)
+        has_items = bool(self._conversations or self._artifacts or self._observations)
+        return has_items or self.format != self.base.format
+
+    def require_format(self, version: int) -> None:
+        """Call it on storing something that readers of a lower format cannot handle. It never goes down."""
+        self.format = max(self.format, version)
 
     def conversation(self, conversation_id: str) -> StoredConversation | None:
         if conversation_id not in self._conversations:
@@ -90,9 +96,8 @@ class Draft:
             layout.SUMMARY: update_summary(objects, base.summary, base.index, index),
         }
         tree = {f"{name}/": root for name, root in folders.items() if root}
-        return Contents(
-            objects, objects.write_tree(tree | {layout.FORMAT: objects.write_blob(layout.encode_format())})
-        )
+        tree[layout.FORMAT] = objects.write_blob(layout.encode_format(self.format))
+        return Contents(objects, objects.write_tree(tree))
 
 
 def union(ours: StoredConversation | None, theirs: StoredConversation) -> StoredConversation:

@@ -60,8 +60,9 @@ class Contents:
         self.objects = objects
         self.root = root
         top = objects.tree(root)
+        self.format = layout.FIRST_FORMAT
         if root:
-            _check_format(objects.blob(objects.entry(root, layout.FORMAT)))
+            self.format = _check_format(objects.blob(objects.entry(root, layout.FORMAT)))
         self.conversations = Shelf(objects, top.get(f"{layout.CONVERSATIONS}/"), folders=True, summed=True)
         self.artifacts = Shelf(objects, top.get(f"{layout.ARTIFACTS}/"), folders=False, summed=True)
         self.observations = Shelf(objects, top.get(f"{layout.OBSERVATIONS}/"), folders=False, summed=True)
@@ -101,9 +102,9 @@ class Contents:
         )
 
 
-def _check_format(data: bytes) -> None:
+def _check_format(data: bytes) -> int:
     try:
-        layout.check_format(data)
+        return layout.check_format(data)
     except FormatTooNew as error:
         raise StoreTooNew(f"The store's {error}, which this lattice reads.") from error
     except FormatError as error:

@@ -52,7 +52,7 @@ def test_a_message_cannot_forge_a_trailer():
 
 def test_too_new_is_told_from_damaged():
     with pytest.raises(FormatTooNew):
-        layout.check_format(b"2\n")
+        layout.check_format(b"3\n")
     with pytest.raises(FormatTooNew):
         Removals.from_blobs({"shredded": b"{}\n"})
     for read in (lambda: layout.check_format(b"one"), lambda: codec.decode(b'{"chunks": 3}', Manifest)):
