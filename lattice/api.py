@@ -6,7 +6,7 @@ That keeps `put`, which runs after every tool call, from loading git and the sea
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -273,6 +273,36 @@ class Store:
         from lattice.vault.run import run
 
         return run(self._repository, command, session=session)
+
+    def put_stream(
+        self,
+        blocks: Iterable[bytes],
+        write: Callable[[bytes], object] | None = None,
+        *,
+        tool: str | None = None,
+        session: str | None = None,
+        call: str | None = None,
+        error: bool = False,
+        lease: int | None = None,
+    ) -> PutResult:
+        """As `put`, for output of any size. Unless a receipt replaces it, it is passed to `write`."""
+        from lattice.vault.put import ToolCall
+        from lattice.vault.streaming import put_stream
+
+        origin = ToolCall(tool=tool, session=session, call=call, error=error)
+        return put_stream(self._repository, blocks, origin, write, lease=lease)
+
+    def run_stream(
+        self,
+        command: Sequence[str],
+        write: Callable[[bytes], object] | None = None,
+        *,
+        session: str | None = None,
+    ) -> RunResult:
+        """As `run`, for output of any size. `output` stays empty, and `write` is as for `put_stream`."""
+        from lattice.vault.run import run
+
+        return run(self._repository, command, session=session, write=write, keep_output=False)
 
     def reduce(
         self,
