@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
 from lattice.history.problems import Problem
@@ -11,6 +11,7 @@ from lattice.progress import Progress
 from lattice.redaction import matches_around_markers
 from lattice.sources import reader
 from lattice.sources.model import Log
+from lattice.sources.naming import records_of
 from lattice.store.contents import Contents, StoredConversation
 from lattice.store.versions import Version
 from objects_format.content import Source
@@ -57,13 +58,13 @@ def _logs_in(path: str, adapter: str | None) -> Iterator[Log]:
     return (found for found in reader.read(Path(path), adapter=adapter) if isinstance(found, Log))
 
 
-def _records_of(log: Log) -> list[bytes]:
+def _records_of(log: Log) -> list[Record]:
     if log.lines is not None:
-        return [record for line in log.lines if (record := line_record(line))]
-    return [piece.data for piece in log.pieces if piece.data and not piece.framing]
+        return [Record(data) for line in log.lines if (data := line_record(line))]
+    return [record for record in records_of(log.pieces) if record.data]
 
 
-def _difference(stored: StoredConversation, source: Source, present: list[bytes]) -> str:
+def _difference(stored: StoredConversation, source: Source, present: list[Record]) -> str:
     """What differs from the versions read from `source`, or nothing if one of them is still there."""
     versions = stored.newest_first
     if read_here := [version for version in versions if source in _sources_of(stored, version)]:
@@ -75,7 +76,7 @@ def _difference(stored: StoredConversation, source: Source, present: list[bytes]
     if None in lost or lost[0] is None:
         return ""
     where = f"line {lost[0].line}" if lost[0].line else lost[0].pointer or lost[0].file or "a record"
-    return f"{where} has changed or gone"
+    return f"{where} has changed, moved or gone"
 
 
 def _sources_of(stored: StoredConversation, version: Version) -> set[Source]:
@@ -86,26 +87,39 @@ def _body(version: Version) -> Iterator[Record]:
     return version.records(skip=frozenset(version.manifest.sides))
 
 
-def _holds(version: Version, present: list[bytes]) -> bool:
+def _holds(version: Version, present: list[Record]) -> bool:
     """Whether the version has each of these records. Those that were redacted must come in order."""
     ids = {content_id(record.data) for record in _body(version)}
-    inexact, later = (data for data in present if content_id(data) not in ids), _body(version)
-    return all(any(matches_around_markers(record.data, data) for record in later) for data in inexact)
+    inexact = (record for record in present if content_id(record.data) not in ids)
+    later = _body(version)
+    return all(any(_is_copy(stored, record) for stored in later) for record in inexact)
 
 
-def _first_lost(records: Iterable[Record], present: list[bytes]) -> Record | None:
-    """A line must keep its place, since citations name it. Exports and databases may reorder theirs."""
-    exact = set(present)
-    for number, record in enumerate(records):
-        in_place = present[number : number + 1]
+def _first_lost(stored: Iterable[Record], present: list[Record]) -> Record | None:
+    """The first stored record that the file no longer has in its place, found in one pass over both.
+
+    A line must keep its number, since citations name it. Other messages must keep their order, with
+    any new ones between them. Where an object holds them under keys, the key is the place.
+    """
+    by_pointer = {record.pointer: record for record in present if record.pointer}
+    later = iter(present)
+    for record in stored:
         if record.line is not None:
-            is_there = _is_among(record, in_place)
+            candidates: Iterable[Record] = islice(later, 1)
+        elif _is_under_key(record):
+            candidates = [by_pointer[record.pointer]] if record.pointer in by_pointer else []
         else:
-            is_there = record.data in exact or _is_among(record, chain(in_place, present))
-        if not is_there:
+            candidates = later
+        if not any(_is_copy(record, candidate) for candidate in candidates):
             return record
     return None
 
 
-def _is_among(record: Record, candidates: Iterable[bytes]) -> bool:
-    return any(matches_around_markers(record.data, data) for data in candidates)
+def _is_under_key(record: Record) -> bool:
+    """Whether the record's JSON Pointer has no array index in it."""
+    steps = (record.pointer or "").split("/")[1:]
+    return bool(steps) and not any(step.isdigit() for step in steps)
+
+
+def _is_copy(stored: Record, source: Record) -> bool:
+    return matches_around_markers(stored.data, source.data)

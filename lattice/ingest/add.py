@@ -1,18 +1,21 @@
 """`add`: finds out which source files have changed, and has those imported."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
+from msgspec.structs import replace
+
 from lattice import clock
 from lattice.errors import InvalidArgument
 from lattice.ingest import selection
-from lattice.ingest.job import AddOptions, SourceFile
+from lattice.ingest.job import AddOptions, Outcome, SourceFile, printable_path
 from lattice.ingest.report import AddReport
-from lattice.ingest.stamps import Outcome, Stamps
+from lattice.ingest.stamps import Stamps
+from lattice.sources.companions import session_log
 from lattice.sources.model import Problem
 from lattice.sources.registry import AGENTS
 from lattice.store.repository import Repository
@@ -33,14 +36,16 @@ def add(
     deferred = {} if options.allowed else repository.pending.deferred_imports()
     files, refused = _sorted_out(
         chain(
-            selection.named_files(paths, options.allowed),
+            selection.named_files(paths, options),
             selection.files_in(folders, repository, options.everywhere),
-            (SourceFile(path) for path in deferred.values() if Path(path).is_file()),
+            (SourceFile(path, ignorable=True) for path in deferred.values() if Path(path).is_file()),
         )
     )
-    report = AddReport(dry_run=options.dry_run, searched=folders)
-    with closing(Stamps(repository, clock.host())) as stamps:
-        changed = list(_changed(files, stamps, options, report))
+    searched = [replace(folder, path=printable_path(folder.path)) for folder in folders]
+    report = AddReport(dry_run=options.dry_run, searched=searched)
+    scope = selection.scope_of(repository)
+    with closing(Stamps(repository, clock.host(), scope)) as stamps:
+        changed = _changed(files, stamps, options, report)
         has_work = changed or refused or stream is not None or repository.pending.observation_ids()
         if has_work or not stamps.are_current:
             # Loading these takes longer than all the rest of an `add` that finds nothing new.
@@ -48,7 +53,7 @@ def add(
             from lattice.ingest.importing import Import
 
             with transaction(repository) as change:
-                run = Import(change, options, report)
+                run = Import(change, options, scope, report)
                 for path, problem in refused:
                     run.refuse(path, problem)
                 run.read(changed, stream)
@@ -74,22 +79,30 @@ def _sorted_out(selected: Iterable[selection.Selected]) -> tuple[list[SourceFile
 
 def _changed(
     files: list[SourceFile], stamps: Stamps, options: AddOptions, report: AddReport
-) -> Iterator[SourceFile]:
+) -> list[SourceFile]:
     """The files to read, with their sizes and stamps. The others are counted in `report`."""
     use_stamps = options.redact and not (options.force or options.recheck or options.adapter)
-    for file, size, stamp, outcome in stamps.check(files):
-        if not (use_stamps and _count_if_known(report, file, outcome)):
-            yield SourceFile(file.path, file.named, file.project, size, stamp if use_stamps else None)
+    checked = list(stamps.check(files))
+    unknown = {file.path for file, outcome in checked if outcome is None}
+    changed = []
+    for file, outcome in checked:
+        if not use_stamps:
+            changed.append(replace(file, stamp=None))
+        elif outcome is None or not _still_holds(outcome, file, unknown):
+            changed.append(file)
+        elif outcome.kind == "imported":
+            report.files += 1
+            report.unchanged += 1
+        else:
+            report.pass_over(file.path, outcome)
+    return changed
 
 
-def _count_if_known(report: AddReport, file: SourceFile, outcome: Outcome | None) -> bool:
-    if outcome == "imported":
-        report.files += 1
-        report.unchanged += 1
-    elif outcome == "other file" and not file.named:
-        report.other_files += 1
-    elif outcome == "other project" and file.project:
-        report.other_projects += 1
-    else:
+def _still_holds(outcome: Outcome, file: SourceFile, changed_paths: set[str]) -> bool:
+    """Whether an unchanged file can be counted without being read."""
+    if outcome.kind == "imported":
+        return True
+    if file.named:  # The user is told why it is left out.
         return False
-    return True
+    # A subagent follows its session, which may have moved into the project since.
+    return outcome.kind != "other project" or session_log(file.path) not in changed_paths

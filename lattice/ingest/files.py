@@ -5,15 +5,19 @@ from contextlib import closing
 from pathlib import Path
 from typing import BinaryIO
 
+from msgspec.structs import replace
+
 from lattice.derive.index import Reading, index_version
+from lattice.erasure.erasures import Erasures
+from lattice.erasure.logs import LogCleaner
 from lattice.errors import StoreDamaged
+from lattice.ingest.admission import PRIVATE, Admission
 from lattice.ingest.identity import current_id, original_id
 from lattice.ingest.job import FileResult, Imported, Job, SourceFile, damage, printable_path
 from lattice.ingest.logs import LogWriter
 from lattice.redaction import Cleaner
 from lattice.sources import reader
-from lattice.sources.discovery import belongs_to
-from lattice.sources.model import Log, Problem, Unread
+from lattice.sources.model import OVERWRITTEN, Log, Problem, Unread
 from lattice.store.contents import Contents, StoredConversation
 from lattice.store.objects import Objects
 from lattice.store.packs import PackWriter, Spool
@@ -24,6 +28,7 @@ from objects_format.ledgers import ExpiredVersion
 
 _LARGEST_PREPARED = 64 * 1024 * 1024
 """A file's extracts are held until it is done, so a larger one is left for the cache to read again."""
+_READ_ATTEMPTS = 3
 
 
 def import_in_worker(task: tuple[Job, list[SourceFile]]) -> tuple[list[FileResult], Spool]:
@@ -41,11 +46,21 @@ class FileImporter:
         objects.mends = job.force
         self._base = Contents(objects, job.base)
         self._cleaner = Cleaner(job.redact, job.removals.secrets)
+        self._erasures = Erasures(job.removals)
+        self._admission = Admission(job)
 
     def import_file(self, file: SourceFile) -> FileResult:
-        return self._import(
-            file, reader.read(Path(file.path), adapter=self._job.adapter, allowed=self._job.allowed)
-        )
+        """Starts again if the file is overwritten meanwhile, so that no mixture of two texts is kept."""
+        if self._admission.is_private_file(file.path):
+            return FileResult(file, left_out=PRIVATE)
+        for _ in range(_READ_ATTEMPTS):
+            written = len(self._pack.places)
+            source = reader.read(Path(file.path), adapter=self._job.adapter, allowed=self._job.allowed)
+            result = self._import(file, source)
+            if OVERWRITTEN not in result.problems:
+                return result
+            self._pack.truncate(written)
+        return FileResult(file, problems=[OVERWRITTEN])
 
     def import_stream(self, stream: BinaryIO) -> FileResult:
         return self._import(SourceFile("", named=True), reader.read_stream(stream, adapter=self._job.adapter))
@@ -57,8 +72,6 @@ class FileImporter:
                 result.problems.append(found)
             elif isinstance(found, Unread):
                 result.unread = found
-            elif file.project and not belongs_to(found, Path(file.path), file.project):
-                result.other_projects += 1
             else:
                 try:
                     self._import_log(found, result)
@@ -67,13 +80,18 @@ class FileImporter:
         return result
 
     def _import_log(self, log: Log, result: FileResult) -> None:
+        log = replace(log, pieces=list(log.pieces))
+        if refusal := self._admission.refusal(log, result.file):
+            result.left_out = refusal
+            return None
         name = self._name(log.agent, log.identity)
         parent = self._name(log.agent, log.parent) if log.parent else ""
         if name is None or (parent is None and not self._base.conversations.get(name)):
             return _pass_over(result, "was forgotten, and is passed over; `lattice add --force` revives it")
         stored, written = self._base.conversation(name), len(self._pack.places)
         sighting = Sighting(self._job.host, self._stored_path(result.file.path), log.pointer, log.line)
-        writer = LogWriter(self._objects, self._cleaner)
+        cleaner = LogCleaner(self._erasures, log.agent, name, rules=self._job.redact)
+        writer = LogWriter(self._objects, cleaner)
         rules = RULES_VERSION if self._job.redact else 0
         earlier = _grown_from(stored, sighting, rules) if stored and not self._job.force else None
         version = writer.write(log, earlier)
@@ -125,7 +143,7 @@ class FileImporter:
 
 
 def _pass_over(result: FileResult, why: str) -> None:
-    result.passed_over += 1
+    result.removed += 1
     result.problems.append(Problem(f"this conversation {why}", warning=True))
 
 

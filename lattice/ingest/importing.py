@@ -12,29 +12,40 @@ from lattice.derive.draft import union
 from lattice.derive.transaction import Transaction
 from lattice.errors import StoreDamaged
 from lattice.ingest.files import FileImporter, import_in_worker
-from lattice.ingest.job import AddOptions, FileResult, Imported, Job, SourceFile, damage, printable_path
-from lattice.ingest.report import AddReport, ImportProblem, audit_entry, audit_log
+from lattice.ingest.job import (
+    AddOptions,
+    FileResult,
+    Imported,
+    Job,
+    Outcome,
+    Scope,
+    SourceFile,
+    damage,
+    printable_path,
+)
+from lattice.ingest.report import AddReport, ImportProblem, PassedOver, audit_entry, audit_log
 from lattice.ingest.revisions import needs_rescan, with_sighting
-from lattice.ingest.stamps import Outcome
 from lattice.phrases import plural
 from lattice.redaction import Cleaner
 from lattice.sources.model import Problem
 from lattice.store.contents import StoredConversation
 from lattice.store.versions import Version
+from objects_format.ledgers import ERASURE_KINDS
 
 _RESCAN_DUE = Problem("an earlier version holds secrets; run `lattice redact --rescan`", warning=True)
+_REMOVED = "holds a conversation that was forgotten or has expired"
 
 
 class Import:
     """Fills in `report`, and lists in `outcomes` the files that need not be read again."""
 
-    def __init__(self, change: Transaction, options: AddOptions, report: AddReport) -> None:
+    def __init__(self, change: Transaction, options: AddOptions, scope: Scope, report: AddReport) -> None:
         self.report = report
         self.outcomes: list[tuple[SourceFile, Outcome]] = []
         self._change = change
         self._options = options
         self._changed_conversations: set[str] = set()
-        removals = change.repository.removals("secrets", "forgotten_conversations", "expired_versions")
+        removals = change.repository.removals(*ERASURE_KINDS, "expired_versions")
         self._cleaner = Cleaner(secrets=removals.secrets)
         self._job = Job(
             objects=change.draft.objects.folder,
@@ -46,6 +57,7 @@ class Import:
             force=options.force,
             recheck=options.recheck,
             allowed=options.allowed,
+            scope=scope,
         )
 
     def refuse(self, path: str, problem: Problem) -> None:
@@ -88,28 +100,34 @@ class Import:
             self._note(file.path, problem)
         outcome = self._account_for(result)
         report.files += bool(result.imported)
-        report.other_projects += bool(result.other_projects)
         if outcome and all(problem.warning for problem in result.problems):
             self.outcomes.append((file, outcome))
 
     def _account_for(self, result: FileResult) -> Outcome | None:
         """Says why a file gave nothing, and returns the outcome that its stamp may stand for."""
         file, unread = result.file, result.unread
-        if result.other_projects:
-            return "other project"
-        if result.has_events or result.passed_over:
-            return None if result.passed_over else "imported"
+        if result.left_out:
+            self.report.pass_over(file.path, result.left_out)
+            if file.named and not self._options.automatic:
+                self._note(file.path, Problem(f"{result.left_out.reason}, and is passed over", warning=True))
+            return result.left_out
+        if result.removed:
+            self.report.passed_over.append(PassedOver(printable_path(file.path) or "-", _REMOVED))
+            return None
+        if result.has_events:
+            return Outcome("imported")
         has_errors = any(not problem.warning for problem in result.problems)
         is_fault = file.named and not (unread and unread.companion)
-        if unread:
-            self.report.other_files += not is_fault
-            if file.named or unread.is_log:
-                self._note(file.path, Problem(unread.reason, warning=not is_fault))
-        elif not has_errors:
-            self._note(file.path, Problem("the log holds no message", warning=not is_fault))
+        reason = unread.reason if unread else "the log holds no message"
+        outcome = Outcome("other file", "" if unread and unread.companion else reason)
+        if unread and not is_fault:
+            self.report.pass_over(file.path, outcome)
+        is_worth_a_word = (file.named or unread.is_log) if unread else not has_errors
+        if is_worth_a_word:
+            self._note(file.path, Problem(reason, warning=not is_fault))
         if is_fault or (has_errors and not result.imported):
             self.report.failed.append(printable_path(file.path) or "-")
-        return "other file"
+        return outcome
 
     def _note(self, path: str, problem: Problem) -> None:
         clean = self._cleaner.clean_text
@@ -140,6 +158,8 @@ class Import:
         change, report = self._change, self.report
         change.fold_pending()
         report.observations = len(change.folded)
+        for damaged in change.set_aside:
+            self._note(str(damaged.path), Problem(f"{damaged.reason}, and was set aside", warning=True))
         commit = change.commit(self._options.message or self._describe(), automatic=self._options.automatic)
         if commit is None and self._options.force:
             change.pack.finish()  # It may hold sound copies of damaged objects.

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from lattice.errors import StoreDamaged
 from lattice.ingest.roots import Roots
@@ -32,6 +32,13 @@ class AddOptions(Struct, frozen=True, kw_only=True):
     """Gives a large import the place to leave what it extracts for the cache."""
 
 
+class Scope(Struct, frozen=True, kw_only=True):
+    """What decides which conversations a store takes: its project's folders, and `ignore.projects`."""
+
+    project_folders: list[Path] = []
+    ignored_folders: list[Path] = []
+
+
 class Job(Struct, frozen=True, kw_only=True):
     """What holds for every file of one import."""
 
@@ -44,16 +51,20 @@ class Job(Struct, frozen=True, kw_only=True):
     force: bool
     recheck: bool
     allowed: Roots | None
+    scope: Scope = field(default_factory=Scope)
     embedder: str | None = None
     """Set if extracts are to be made for the cache."""
 
 
 class SourceFile(Struct, frozen=True):
-    """`named` files were asked for by name. With `project`, only that project's conversations are taken."""
+    """A file to import. `named` files were asked for by name, and not found in a folder."""
 
     path: str
     named: bool = False
-    project: Path | None = None
+    project_only: bool = False
+    """Whether to take only the conversations of the store's project."""
+    ignorable: bool = False
+    """Whether `ignore.projects` applies, as it does unless a person chose the file or its folder."""
     size: int = 0
     stamp: str | None = None
 
@@ -71,14 +82,23 @@ class Imported(Struct):
     redactions: int
 
 
+class Outcome(Struct, frozen=True):
+    """What came of reading a file, or one conversation in it. `reason` tells the user why it was left out."""
+
+    kind: Literal["imported", "other file", "other project", "kept out"]
+    reason: str = ""
+
+
 class FileResult(Struct):
     file: SourceFile
     imported: list[Imported] = []
     problems: list[Problem] = []
     unread: Unread | None = None
     has_events: bool = False
-    other_projects: int = 0
-    passed_over: int = 0
+    left_out: Outcome | None = None
+    """Set if a conversation in the file is private, ignored or another project's."""
+    removed: int = 0
+    """How many of the file's conversations were forgotten or have expired."""
     extracts: list[tuple[ObjectId, bytes]] = []
 
 

@@ -3,10 +3,8 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from msgspec.structs import replace
-
 from lattice.batches import batched
-from lattice.redaction import Cleaner
+from lattice.erasure.logs import LogCleaner
 from lattice.sources.model import Log
 from lattice.store.objects import Objects
 from lattice.store.versions import Version, VersionWriter
@@ -19,7 +17,7 @@ from objects_format.ids import content_id
 class LogWriter:
     """Writes one log, and counts its redactions."""
 
-    def __init__(self, objects: Objects, cleaner: Cleaner) -> None:
+    def __init__(self, objects: Objects, cleaner: LogCleaner) -> None:
         self.redactions = 0
         self._cleaner = cleaner
         self._version = VersionWriter(objects)
@@ -68,9 +66,9 @@ class LogWriter:
             yield from cleaned
 
     def _clean_piece(self, piece: Piece) -> Piece:
-        data, count = self._cleaner.clean(piece.data)
+        cleaned, count = self._cleaner.clean_piece(piece)
         self.redactions += count
-        return piece if data is piece.data else replace(piece, data=data)
+        return cleaned
 
     def _clean_text(self, text: str | None) -> str | None:
         return self._cleaner.clean_text(text) if text else None

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from lattice.ingest.job import Outcome, printable_path
 from lattice.store.logbook import Logbook
 from lattice.store.repository import Repository
 
@@ -20,11 +21,19 @@ class SearchedFolder(Struct, frozen=True):
     exists: bool
 
 
+class PassedOver(Struct, frozen=True):
+    """A file that was left out, wholly or in part, and why."""
+
+    path: str
+    reason: str
+
+
 class AddReport(Struct, kw_only=True):
     """`files` counts the logs looked at, `unchanged` those among them that were not even opened.
 
     `conversations` counts those added or changed, and `skipped` the new records that hold no
-    conversation. `failed` lists the files that could not be imported at all.
+    conversation. `failed` lists the files that could not be imported at all. `kept_out` counts the
+    private and ignored logs; `passed_over` names them, other projects' logs and the other files.
     """
 
     snapshot: str | None = None
@@ -42,6 +51,16 @@ class AddReport(Struct, kw_only=True):
     observations: int = 0
     searched: list[SearchedFolder] = []
     dry_run: bool = False
+    kept_out: int = 0
+    passed_over: list[PassedOver] = []
+
+    def pass_over(self, path: str, outcome: Outcome) -> None:
+        """Counts a file that was left out. A side file has no reason and is not named: its log has it."""
+        self.other_files += outcome.kind == "other file"
+        self.other_projects += outcome.kind == "other project"
+        self.kept_out += outcome.kind == "kept out"
+        if outcome.reason:
+            self.passed_over.append(PassedOver(printable_path(path) or "-", outcome.reason))
 
 
 class AuditEntry(Struct, frozen=True, kw_only=True):

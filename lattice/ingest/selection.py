@@ -4,25 +4,39 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from lattice.ingest.job import SourceFile
+from lattice.ingest.job import AddOptions, Scope, SourceFile
 from lattice.ingest.report import SearchedFolder
 from lattice.ingest.roots import Roots
 from lattice.sources import discovery
 from lattice.sources.model import Problem
-from lattice.store.location import expanded, global_store
+from lattice.store.folders import project_folders, store_folders
+from lattice.store.location import expanded, is_global
+from lattice.store.private import ignored_folders
 from lattice.store.repository import Repository
 
 Selected = SourceFile | tuple[str, Problem]
 
 
-def named_files(paths: Iterable[str | os.PathLike[str]], allowed: Roots | None) -> Iterator[Selected]:
+def scope_of(repository: Repository) -> Scope:
+    store = repository.path
+    ignored = ignored_folders(store, repository.settings().ignore.projects)
+    return Scope(
+        project_folders=[] if is_global(store) else store_folders(store),
+        ignored_folders=[folder for project in ignored for folder in project_folders(project)],
+    )
+
+
+def named_files(paths: Iterable[str | os.PathLike[str]], options: AddOptions) -> Iterator[Selected]:
+    """`ignore.projects` applies to the paths that a hook or an agent names, and not to a person's."""
+    allowed = options.allowed
+    ignorable = options.automatic or allowed is not None
     for path in map(os.path.abspath, paths):
         if allowed and not allowed(path):
             yield path, Problem("it lies outside the allowed roots")
         elif Path(path).is_dir():
-            yield from _files_under(path, None, allowed)
+            yield from _files_under(path, allowed, ignorable=ignorable)
         else:
-            yield SourceFile(path, named=True)
+            yield SourceFile(path, named=True, ignorable=ignorable)
 
 
 def known_folders(repository: Repository) -> list[SearchedFolder]:
@@ -34,15 +48,18 @@ def known_folders(repository: Repository) -> list[SearchedFolder]:
 
 def files_in(folders: list[SearchedFolder], repository: Repository, everywhere: bool) -> Iterator[Selected]:
     """A project's store takes only that project's conversations from the agents' folders."""
-    is_global = everywhere or repository.path == global_store().resolve()
+    takes_all = everywhere or is_global(repository.path)
     for folder in folders:
-        project = None if is_global or folder.agent is None else repository.path.parent
-        if Path(folder.path).is_dir():
-            yield from _files_under(folder.path, project, None)
-        elif folder.exists:
-            yield SourceFile(folder.path, project=project)
+        project_only = not takes_all and folder.agent is not None
+        if folder.exists:
+            yield from _files_under(folder.path, None, project_only=project_only)
 
 
-def _files_under(folder: str, project: Path | None, allowed: Roots | None) -> Iterator[Selected]:
-    for found in discovery.walk(folder, allowed):
-        yield SourceFile(found, project=project) if isinstance(found, str) else found
+def _files_under(
+    root: str, allowed: Roots | None, *, project_only: bool = False, ignorable: bool = True
+) -> Iterator[Selected]:
+    for found in discovery.walk(root, allowed):
+        if isinstance(found, str):
+            yield SourceFile(found, project_only=project_only, ignorable=ignorable)
+        else:
+            yield found

@@ -6,25 +6,25 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import Literal
 
 from blake3 import blake3
+from msgspec.structs import replace
 
-from lattice.ingest.job import SourceFile
+from lattice.ingest.job import Outcome, Scope, SourceFile
 from lattice.sources.companions import companions
+from lattice.sources.registry import AGENTS
 from lattice.store import refs
 from lattice.store.refs import ObjectId
 from lattice.store.repository import Repository
 from objects_format.content import RULES_VERSION
 from objects_format.derived import DERIVER
 
-Outcome = Literal["imported", "other file", "other project"]
-
 _SCHEMA = """
     PRAGMA synchronous = OFF;
-    CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp TEXT, outcome TEXT) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp, kind, reason) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS state (signature TEXT, head BLOB);
 """
+_SCHEMA_VERSION = 2
 _RECENT_SNAPSHOTS = 500
 _KEYS_PER_QUERY = 500
 
@@ -54,10 +54,13 @@ def _key(path: str) -> bytes:
 class Stamps:
     """Use it under the writer's lock. It is only a short cut, so any trouble with it means "changed"."""
 
-    def __init__(self, repository: Repository, host: str) -> None:
+    def __init__(self, repository: Repository, host: str, scope: Scope) -> None:
         self._repository = repository
         self._path = repository.cache_folder / "files.db"
-        self._signature = f"{DERIVER} {RULES_VERSION} {host} {repository.refs.get(refs.REMOVALS)!r}"
+        self._signature = repr(
+            (_SCHEMA_VERSION, DERIVER, RULES_VERSION, AGENTS, host, repository.refs.get(refs.REMOVALS))
+        )
+        self._scope_hash = _key(repr(scope)).hex()
         self._db: sqlite3.Connection | None = None
         self.are_current = False
         """Whether the head is the one that the last import left, and so is known to be readable."""
@@ -94,28 +97,39 @@ class Stamps:
         db.executescript(_SCHEMA)
         return db
 
-    def check(self, files: list[SourceFile]) -> Iterator[tuple[SourceFile, int, str | None, Outcome | None]]:
-        """Each file with its size, its stamp, and what came of reading it when it had that stamp."""
+    def check(self, files: list[SourceFile]) -> Iterator[tuple[SourceFile, Outcome | None]]:
+        """Each file with its size and stamp filled in, and what came of reading it when it had that stamp."""
         for first in range(0, len(files), _KEYS_PER_QUERY):
             batch = {_key(file.path): file for file in files[first : first + _KEYS_PER_QUERY]}
             known, now = self._outcomes(list(batch)), time.time_ns()
-            for key, file in batch.items():
-                size, stamp = _stamp(file.path, now)
-                yield file, size, stamp, known.get((key, stamp))
+            for key, listed in batch.items():
+                size, stamp = _stamp(listed.path, now)
+                file = replace(listed, size=size, stamp=stamp)
+                yield file, known.get((key, stamp)) or known.get((key, self._stamp_in_scope(file)))
 
     def _outcomes(self, keys: list[bytes]) -> dict[tuple[bytes, str | None], Outcome]:
         if self._db:
             with suppress(sqlite3.Error):
                 query = f"SELECT * FROM files WHERE path IN ({','.join('?' * len(keys))})"
-                return {(key, stamp): outcome for key, stamp, outcome in self._db.execute(query, keys)}
+                rows = self._db.execute(query, keys)
+                return {(key, stamp): Outcome(kind, reason) for key, stamp, kind, reason in rows}
         return {}
+
+    def _stamp_in_scope(self, file: SourceFile) -> str:
+        """The stamp of a log that was left out. It lapses when the scope changes."""
+        return f"{file.stamp} {self._scope_hash} {file.project_only} {file.ignorable}"
 
     def save(self, outcomes: list[tuple[SourceFile, Outcome]]) -> None:
         """For files whose content the head now holds."""
-        rows = [(_key(file.path), file.stamp, outcome) for file, outcome in outcomes if file.stamp]
+        rows = []
+        for file, outcome in outcomes:
+            if file.stamp:
+                was_left_out = outcome.kind in ("other project", "kept out")
+                stamp = self._stamp_in_scope(file) if was_left_out else file.stamp
+                rows.append((_key(file.path), stamp, outcome.kind, outcome.reason))
         if self._db:
             with suppress(sqlite3.Error), self._db:
-                self._db.executemany("REPLACE INTO files VALUES (?, ?, ?)", rows)
+                self._db.executemany("REPLACE INTO files VALUES (?, ?, ?, ?)", rows)
                 self._db.execute("DELETE FROM state")
                 self._db.execute(
                     "INSERT INTO state VALUES (?, ?)", (self._signature, self._repository.refs.get(refs.MAIN))

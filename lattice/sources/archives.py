@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from lattice.sources import limits
 from lattice.sources.companions import TOOL_RESULTS
 from lattice.sources.conversations import read_text
-from lattice.sources.documents import NO_CONVERSATION
+from lattice.sources.detection import NO_CONVERSATION
 from lattice.sources.model import Found, Log, Problem
 from lattice.sources.text import BLOCK_BYTES, Text, Unreadable, blocks_of
 

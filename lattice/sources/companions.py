@@ -28,6 +28,15 @@ def companions(path: str) -> list[str]:
     return []
 
 
+def session_log(path: str) -> str | None:
+    """The log of the session whose folder holds `path`, if that is a subagent's log or a tool result."""
+    for folder in ("subagents", TOOL_RESULTS):
+        session, found, _ = path.rpartition(f"{_SEP}{folder}{_SEP}")
+        if found:
+            return f"{session}.jsonl"
+    return None
+
+
 def _opencode_files(storage: str, session: str) -> list[str]:
     """Each file counts, since one that is rewritten in place leaves its folder's mtime as it was."""
     messages = _with_entries(_SEP.join((storage, "message", session)))

@@ -4,17 +4,17 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from lattice.sources import detection, transcripts
-from lattice.sources.detection import Opening
-from lattice.sources.documents import NO_CONVERSATION, one_of_many, read_document
+from lattice.sources import detection, limits, transcripts
+from lattice.sources.adapter import Heading
+from lattice.sources.detection import NO_CONVERSATION, Opening
+from lattice.sources.documents import one_of_many, read_document
 from lattice.sources.model import Found, Log, Problem, Unread
-from lattice.sources.naming import by_opening, new_log, stem
+from lattice.sources.naming import Identity, by_opening, new_log, stem
 from lattice.sources.registry import adapter
 from lattice.sources.text import Text, Unreadable
 from lattice.sources.values import Malformed, decode, fields
 from objects_format.framing import Record, line_record
 
-_EMPTY = Unread("is empty")
 _AMID_TEXT = Unread("has other text around its JSON, such as a comment or a code fence; keep the JSON alone")
 _TAR = Unread("is a tar archive; unpack it and add that")
 _TAR_MAGIC, _TAR_MAGIC_OFFSET = (b"ustar\0", b"ustar  \0"), 257
@@ -38,8 +38,8 @@ def _read(text: Text, name: str, forced: str | None) -> Iterator[Found]:
         yield _TAR
     elif transcripts.is_transcript(text.start):
         yield transcripts.read_transcript(text.whole(), name)
-    elif not detection.may_hold_json(text):
-        yield NO_CONVERSATION if any(map(bytes.strip, text.blocks())) else _EMPTY
+    elif refusal := detection.lack_of_json(text):
+        yield refusal
     elif detection.is_document(text, Opening(text)):
         yield from read_document(text, name, forced)
     else:
@@ -61,11 +61,26 @@ def _read_lines(text: Text, name: str, forced: str | None) -> Iterable[Found]:
 
 
 def _log(text: Text, agent: str, name: str, opening: Opening) -> Log | Unread:
+    heading, identity = _describe(agent, name, opening)
+    if opening.reached_limit and not (identity and heading.cwd):
+        # The log opens with a long run of bookkeeping. An identity found already must not change.
+        opening = Opening(text, any_count=True)
+        later_heading, later_identity = _describe(agent, name, opening)
+        heading = replace(heading, cwd=later_heading.cwd) if identity else later_heading
+        identity = identity or later_identity
+    if identity:
+        return new_log(agent, heading, identity, lines=text.lines())
+    if opening.reached_limit:
+        reach = f"{limits.OPENING_BYTES / limits.MIB:,.0f} MiB"
+        return Unread(f"holds no message within the limit of its first {reach}", is_log=True)
+    # Any identity made now would change with the first message.
+    return Unread(f"holds no message yet that the {agent} adapter can read", is_log=True)
+
+
+def _describe(agent: str, name: str, opening: Opening) -> tuple[Heading, Identity]:
     heading = adapter(agent).describe(name, opening)
-    identity = heading.identity or by_opening(agent, name, (Record(line.data) for line in opening.lines()))
-    if not identity:  # Any identity made now would change with the first message.
-        return Unread(f"holds no message yet that the {agent} adapter can read", is_log=True)
-    return new_log(agent, heading, identity, lines=text.lines())
+    records = (Record(line.data) for line in opening.lines())
+    return heading, heading.identity or by_opening(agent, name, records)
 
 
 def _conversation_per_line(text: Text, forced: str | None) -> Iterator[Found]:
@@ -82,4 +97,6 @@ def _why_not(opening: Opening) -> Problem | Unread:
             decode(lines[0].data)
         except Malformed as error:
             return Problem(str(error))
+    if opening.reached_limit:
+        return Unread(limits.beyond_opening("holds no conversation that lattice knows"), is_log=True)
     return NO_CONVERSATION

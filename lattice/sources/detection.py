@@ -9,11 +9,15 @@ from msgspec import Struct
 
 from lattice.sources import limits
 from lattice.sources.adapter import EACH, Layout
+from lattice.sources.model import Unread
 from lattice.sources.registry import AGENTS, adapter
 from lattice.sources.text import Text, split
 from lattice.sources.values import Fields, decode_or_none, fields, objects
 from objects_format.framing import line_record
 
+NO_CONVERSATION = Unread("holds no conversation in a format that lattice knows")
+
+_EMPTY = Unread("is empty")
 _DOCUMENT_START = re.compile(rb'\s*(?:\[\s*)*\{\s*["}]|\s*\[\s*(?:null|"[^"\n]*"|\d+)\s*,')
 _BRACKETED_LINE = re.compile(rb"(?m)^[ \t\0]*[\[{]")
 _LINES_TO_TELL_SHAPE = 100
@@ -28,10 +32,15 @@ class Line(Struct, frozen=True):
 
 
 class Opening:
-    """The objects on a text's first lines. They are decoded only when asked for, and once."""
+    """The objects on a text's first lines. They are decoded only when asked for, and once.
 
-    def __init__(self, text: Text) -> None:
-        self._rest = self._decoded(text)
+    With `any_count`, only the limit on their bytes applies, and not the one on their number.
+    """
+
+    def __init__(self, text: Text, *, any_count: bool = False) -> None:
+        self.reached_limit = False
+        """Whether a reader has come to the end of the opening, with more of the text to follow."""
+        self._rest = self._decoded(text, None if any_count else limits.OPENING_RECORDS)
         self._seen: list[Line] = []
 
     def __iter__(self) -> Iterator[Fields]:
@@ -47,16 +56,16 @@ class Opening:
             yield self._seen[index]
             index += 1
 
-    @staticmethod
-    def _decoded(text: Text) -> Iterator[Line]:
-        size = 0
+    def _decoded(self, text: Text, most_lines: int | None) -> Iterator[Line]:
+        size = size_before_last = 0  # The last line does not count, so one long line cannot end the opening.
         records = filter(None, (line_record(line or b"") for line in split(_bounded(text.peek()))))
-        for data in islice(records, limits.OPENING_RECORDS):
+        for count, data in enumerate(records):
+            if count == most_lines or size_before_last > limits.OPENING_BYTES:
+                self.reached_limit = True
+                return
             is_bracketed = data.rstrip(b" \t\r\0").endswith((b"}", b"]"))
             yield Line(data, decode_or_none(data) if is_bracketed else None)
-            if size > limits.OPENING_BYTES:  # Checked first, so that one long line cannot end the opening.
-                return
-            size += len(data)
+            size_before_last, size = size, size + len(data)
 
 
 def _bounded(blocks: Iterable[bytes]) -> Iterator[bytes]:
@@ -69,16 +78,18 @@ def _bounded(blocks: Iterable[bytes]) -> Iterator[bytes]:
             return
 
 
-def may_hold_json(text: Text) -> bool:
-    """Whether one of the first lines opens with a bracket. This spares most other files a closer look."""
+def lack_of_json(text: Text) -> Unread | None:
+    """Refuses a text if none of its first lines opens with a bracket, which spares it a closer look."""
     lines = size = 0
+    is_blank = True
     for block in text.peek():
+        if lines > limits.OPENING_RECORDS or size > limits.OPENING_BYTES:
+            return Unread(limits.beyond_opening("holds no JSON"))
         if _BRACKETED_LINE.search(block):
-            return True
+            return None
         lines, size = lines + block.count(b"\n"), size + len(block)
-        if lines > _LINES_TO_TELL_SHAPE or size > limits.OPENING_BYTES:
-            break
-    return False
+        is_blank = is_blank and block.isspace()
+    return _EMPTY if is_blank else NO_CONVERSATION
 
 
 def is_prose(opening: Opening) -> bool:

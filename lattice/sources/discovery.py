@@ -1,4 +1,4 @@
-"""Where agents keep their logs, which files a folder holds, and which project a log belongs to."""
+"""Where agents keep their logs, and which files a folder holds."""
 
 import os
 import sys
@@ -8,9 +8,6 @@ from pathlib import Path
 from msgspec import Struct
 
 from lattice.sources.model import Problem
-from lattice.sources.projects import belongs_to
-
-__all__ = ["Folder", "agent_folders", "belongs_to", "walk"]
 
 _NEVER_LOGS = {".git", ".lattice", "node_modules"}
 

@@ -2,23 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import Any, Literal
 
 from msgspec.structs import replace
 
 from lattice.sources import limits, spans
 from lattice.sources.adapter import EACH, Layout
-from lattice.sources.detection import claimant, find_layout
+from lattice.sources.detection import NO_CONVERSATION, claimant, find_layout
 from lattice.sources.model import Found, Log, Problem, Unread
 from lattice.sources.naming import Identity, by_opening, new_log, records_of
 from lattice.sources.text import Text
 from lattice.sources.values import Malformed, array, decode, fields
 from objects_format.framing import Piece
 
-NO_CONVERSATION = Unread("holds no conversation in a format that lattice knows")
-
-_ELEMENTS_TO_TELL_SHAPE = 20
 _MENTIONS_MESSAGES = re.compile(rb'(?i)"(?:role|speaker|messages|chat_messages|mapping|bubbles)"\s*:')
 
 
@@ -30,21 +26,26 @@ def read_document(text: Text, name: str, forced: str | None) -> Iterator[Found]:
     elif listed == "messages":
         yield from _read_whole(text.whole(), name, forced)
     else:
-        yield NO_CONVERSATION
+        yield listed
 
 
-def _what_is_listed(text: Text) -> Literal["conversations", "messages"] | None:
+def _past_limit() -> Unread:
+    return Unread(limits.beyond_opening("holds no conversation that lattice knows", "entries"))
+
+
+def _what_is_listed(text: Text) -> Literal["conversations", "messages"] | Unread:
     """Judged from an array's first elements, so that a large file of other data is never held whole."""
     size = 0
-    for element in islice(spans.stream_elements(text.peek()), limits.OPENING_RECORDS):
+    for count, element in enumerate(spans.stream_elements(text.peek())):
+        if count == limits.OPENING_RECORDS or size > limits.OPENING_BYTES:
+            return _past_limit()
         value = spans.salvage(element)
         if find_layout(value):
             return "conversations"
         if claimant(fields(value)):
             return "messages"
-        if (size := size + len(element)) > limits.OPENING_BYTES:
-            break
-    return None
+        size += len(element)
+    return NO_CONVERSATION
 
 
 def _read_whole(data: bytes, name: str, forced: str | None) -> Iterator[Found]:
@@ -61,6 +62,8 @@ def _read_whole(data: bytes, name: str, forced: str | None) -> Iterator[Found]:
             yield Problem(fault)
     elif fault and (spans.value_end(data, start) is None or _MENTIONS_MESSAGES.search(data)):
         yield Problem(fault)
+    elif any(len(array(value)) > limits.OPENING_RECORDS for value in fields(document).values()):
+        yield _past_limit()
     else:
         yield NO_CONVERSATION
 
@@ -102,7 +105,7 @@ def _read_concatenated(
     elif found := find_layout(opening, name, forced):
         yield from _logs(data, values, *found, name)
     else:
-        yield NO_CONVERSATION
+        yield _past_limit() if len(values) > limits.OPENING_RECORDS else NO_CONVERSATION
         return
     if spans.skip_gap(data, values[-1].end or 0) < len(data):
         yield Problem("the text after the last whole JSON object cannot be read")
@@ -113,7 +116,7 @@ def _keys_of_conversations(document: Any) -> list[str]:
     return [
         key
         for key, value in fields(document).items()
-        if any(map(find_layout, array(value)[:_ELEMENTS_TO_TELL_SHAPE]))
+        if any(map(find_layout, array(value)[: limits.OPENING_RECORDS]))
     ]
 
 

@@ -19,6 +19,12 @@ def too_large(what: str, limit: int) -> str:
     return f"{what} is larger than the limit of {limit / MIB:,.0f} MiB"
 
 
+def beyond_opening(finding: str, unit: str = "lines") -> str:
+    """For a file of which only the start was looked at: `finding` is what that start lacks."""
+    reach = f"{OPENING_RECORDS:,} {unit} or {OPENING_BYTES / MIB:,.0f} MiB"
+    return f"{finding} within the limit of its first {reach}"
+
+
 def unpacked_limit(packed_bytes: int | None) -> int:
     if packed_bytes is None:
         return UNPACKED_BYTES

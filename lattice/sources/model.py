@@ -44,10 +44,15 @@ class Problem(Struct, frozen=True):
     warning: bool = False
 
 
+OVERWRITTEN = Problem("was overwritten while it was being read; add it again once it is still")
+"""Comes after a file's logs, and withdraws them: they may hold parts of two texts."""
+
+
 class Unread(Struct, frozen=True):
     """A file that is not damaged but holds no conversation, or with `companion` is read with another.
 
-    `is_log` marks an agent's log that has only bookkeeping so far.
+    `is_log` marks a file that is worth a warning: an agent's log that has only bookkeeping so far, or
+    a file that might have been one but for a limit.
     """
 
     reason: str

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from lattice.sources.adapter import Heading
 from lattice.sources.model import Log
 from lattice.sources.registry import parser
+from lattice.sources.speech import tables_for_ids
 from objects_format.framing import Piece, Record
 
 Identity = tuple[bytes | str, ...]
@@ -19,9 +20,10 @@ def stem(name: str) -> str:
 def by_opening(agent: str, name: str, records: Iterable[Record]) -> Identity:
     """The name and the first record in which someone speaks: many logs share their system prompt."""
     parse = parser(agent)
-    for record in records:
-        if any(event.role != "system" for event in parse(record).events):
-            return (name, record.data)
+    with tables_for_ids():
+        for record in records:
+            if any(event.role != "system" for event in parse(record).events):
+                return (name, record.data)
     return ()
 
 

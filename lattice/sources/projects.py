@@ -2,39 +2,77 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from lattice.sources.model import Log
+from lattice.sources.visits import paths_visited
+from objects_format.framing import Record
 
 
-def belongs_to(log: Log, source: Path, project: Path) -> bool:
-    """Whether the log's working directory is in the project, or in one of its linked git worktrees."""
-    roots = {spelling for root in (project, *_worktrees(project)) for spelling in _spellings(root)}
-    if cwd := log.cwd or _recorded_root(log, source):
-        if "\0" in cwd or not Path(cwd).is_absolute():
-            return False
-        return any(place.is_relative_to(root) for place in _spellings(Path(cwd)) for root in roots)
-    if log.project_hash:
-        return log.project_hash in map(_hash, roots)
-    if log.agent == "cursor" and "agent-transcripts" in source.parts[1:]:
-        slug = source.parts[source.parts.index("agent-transcripts", 1) - 1]
-        return any(_is_slug_within(_slug(slug), root) for root in roots)
-    return False
+class Project:
+    """A set of folders, such as one project's own, its worktrees and the places it has moved from."""
+
+    def __init__(self, folders: Iterable[Path]) -> None:
+        self._folders = {spelling for folder in folders for spelling in _spellings(folder)}
+        self._parents = {parent for folder in self._folders for parent in folder.parents}
+
+    def has_start_of(self, log: Log, source: Path) -> bool:
+        """Whether the agent was started in one of the folders, or below one."""
+        if cwd := start_folder(log, source):
+            return any(map(self._contains, _spellings(cwd)))
+        if log.project_hash:
+            return log.project_hash in map(_hash, self._folders)
+        slug = _cursor_slug(log, source)
+        return slug is not None and any(_is_slug_within(slug, folder) for folder in self._folders)
+
+    def parent_started_in(self, log: Log, source: Path) -> Path | None:
+        """Where the agent was started, if that is above one of the folders."""
+        if cwd := start_folder(log, source):
+            return min(_spellings(cwd) & self._parents, default=None)
+        slug = _cursor_slug(log, source)
+        for parent in sorted(self._parents):
+            if log.project_hash == _hash(parent) or slug == _slug(str(parent)):
+                return parent
+        return None
+
+    def is_visited(self, agent: str, records: Iterable[Record], start: Path) -> bool:
+        """Whether a session that began in `start` went on to work in one of the folders."""
+        # Most records do not name any of the folders, and need not be decoded. JSON may escape the
+        # other characters, so only a name's first run of plain ones is looked for.
+        hints = {re.split(rb"[^\w.-]", os.fsencode(folder.name))[0] for folder in self._folders}
+        likely = (record for record in records if any(hint in record.data for hint in hints))
+        return any(self._contains(path) for record in likely for path in paths_visited(agent, record, start))
+
+    def _contains(self, path: Path) -> bool:
+        return any(path.is_relative_to(folder) for folder in self._folders)
+
+
+def start_folder(log: Log, source: Path) -> Path | None:
+    """The folder that the agent was started in, if the log or a note beside it gives a usable one."""
+    cwd = log.cwd or _recorded_root(log, source)
+    return Path(cwd) if cwd and "\0" not in cwd and Path(cwd).is_absolute() else None
+
+
+def names_a_folder(log: Log, source: Path) -> bool:
+    return bool(start_folder(log, source) or log.project_hash or _cursor_slug(log, source))
 
 
 def _spellings(path: Path) -> set[Path]:
-    """An agent may have been started through a symlink, or have resolved one."""
-    return {Path(os.path.normpath(path)), Path(os.path.realpath(path))}
+    """An agent may have been started through a symlink, or have resolved one.
+
+    It also replaces any bytes of a name that are not UTF-8 when it writes the name in its log.
+    """
+    exact = {os.path.normpath(path), os.path.realpath(path)}
+    return {Path(name) for name in exact | {os.fsencode(name).decode(errors="replace") for name in exact}}
 
 
-def _worktrees(project: Path) -> Iterator[Path]:
-    """Git notes each linked worktree as the path of its `.git` file."""
-    for note in (project / ".git" / "worktrees").glob("*/gitdir"):
-        with suppress(OSError):
-            if note.is_file() and (path := os.fsdecode(note.read_bytes()).strip()).endswith(".git"):
-                yield (note.parent / path).parent
+def _cursor_slug(log: Log, source: Path) -> str | None:
+    """Cursor files a transcript under its project's path, with dashes for the other characters."""
+    if log.agent == "cursor" and "agent-transcripts" in source.parts[1:]:
+        return _slug(source.parts[source.parts.index("agent-transcripts", 1) - 1])
+    return None
 
 
 def _recorded_root(log: Log, source: Path) -> str | None:

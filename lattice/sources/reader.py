@@ -7,9 +7,11 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
+from blake3 import blake3
+
 from lattice.sources import opencode_tree, registry
 from lattice.sources.conversations import read_text
-from lattice.sources.model import Found, Log, Problem, Unread
+from lattice.sources.model import OVERWRITTEN, Found, Log, Problem, Unread
 from lattice.sources.neighbours import (
     Allowed,
     Neighbours,
@@ -70,8 +72,9 @@ def _read_path(path: Path, adapter: str | None, allowed: Allowed | None) -> Iter
         yield _read_with(owner)
         return
     with open_regular(path) as file:
-        start = file.read(BLOCK_BYTES)
-        blocks = chain([start], blocks_of(file.read))
+        reading = _CheckedReading(file)
+        start = reading.read(BLOCK_BYTES)
+        blocks = chain([start], blocks_of(reading.read))
         if place == "session":
             yield from opencode_tree.read_session(path, gather(blocks), allowed)
         elif start.startswith(_ZIP):
@@ -79,10 +82,39 @@ def _read_path(path: Path, adapter: str | None, allowed: Allowed | None) -> Iter
         elif not start.startswith(_SQLITE):
             text = Text(_unpacked(start, blocks, os.fstat(file.fileno()).st_size))
             yield from _among_neighbours(read_text(text, path.name, adapter), path, allowed)
+        if not start.startswith(_SQLITE) and reading.was_overwritten():
+            yield OVERWRITTEN
     if start.startswith(_SQLITE):  # Closing any other descriptor of the file would drop SQLite's locks.
         from lattice.sources.databases.reader import read_database
 
         yield from read_database(path, allowed)
+
+
+class _CheckedReading:
+    """Reads a file from its start, and can tell afterwards whether the file still has the bytes it gave.
+
+    Size and time cannot tell: they also change when an agent appends to its log, which is harmless.
+    """
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._hash = blake3()
+        self._size = 0
+
+    def read(self, size: int) -> bytes:
+        block = self._file.read(size)
+        self._hash.update(block)
+        self._size += len(block)
+        return block
+
+    def was_overwritten(self) -> bool:
+        self._file.seek(0, os.SEEK_END)  # Drops whatever the file object has buffered.
+        self._file.seek(0)
+        again, left = blake3(), self._size
+        while left and (block := self._file.read(min(left, BLOCK_BYTES))):
+            again.update(block)
+            left -= len(block)
+        return again.digest() != self._hash.digest()
 
 
 def _among_neighbours(items: Iterable[Found], path: Path, allowed: Allowed | None) -> Iterator[Found]:

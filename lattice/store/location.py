@@ -55,6 +55,16 @@ def nearest_store(start: Path) -> Path | None:
     return None
 
 
+def hidden_by(store: Path) -> Path | None:
+    """The other project store that would be found from this store's folder, if this one were not there."""
+    folder = store.parent
+    if store.name != STORE_NAME or folder == folder.parent:
+        return None
+    shared = checkout.in_main_checkout(folder) / STORE_NAME
+    other = shared if shared != store and shared.is_dir() else nearest_store(folder.parent)
+    return None if other is None or is_global(other.resolve()) else other
+
+
 def resolve_store(path: Path) -> Path:
     """The store that `path` is, or holds."""
     path = expanded(path).resolve()
@@ -65,11 +75,24 @@ def existing_folder(path: str | os.PathLike[str]) -> Path:
     folder = expanded(path).resolve()
     if not folder.is_dir():
         raise InvalidArgument(f"{folder} is not a folder.", "Create it first, or check the spelling.")
+    _require_utf8(folder)
     return folder
+
+
+def _require_utf8(path: Path) -> None:
+    """The search index, the settings and JSON can only hold a path that is text."""
+    readable = os.fsencode(path).decode(errors="backslashreplace")
+    if readable != os.fsencode(path).decode(errors="ignore"):
+        raise InvalidArgument(
+            f"The path {readable} is not valid UTF-8.",
+            "Rename that folder, or keep the project's logs in the store of `lattice init --global`.",
+        )
 
 
 def check_store(store: Path) -> None:
     if not (store / "HEAD").is_file() or not (store / "objects").is_dir():
+        if (store / _MARKER).is_file() and (store / _MARKER).read_bytes() == _MARKER_TEXT:
+            raise StoreNotFound(f"The store {store} has lost git's own files.", "Run `lattice repair`.")
         raise StoreNotFound(f"{store} is not a lattice store.", "Run `lattice init` to create one.")
     if not _is_own(store):
         raise StoreNotFound(
@@ -85,6 +108,7 @@ def _is_own(store: Path) -> bool:
 
 def create_store(store: Path) -> None:
     """Creates the store, completes a half-made one, or adopts a stranger's. Safe to repeat."""
+    _require_utf8(store)
     if store.exists() and not store.is_dir():
         raise InvalidArgument(
             f"{store} exists and is not a folder.", "Move it away, or choose another place."
@@ -97,7 +121,8 @@ def create_store(store: Path) -> None:
     ):
         raise InvalidArgument(f"{store} holds other files.", "Choose a new or empty folder for the store.")
     ensure_directory(store).chmod(0o700)
-    if not _is_own(store):
+    was_complete = _is_own(store)  # The marker is written last.
+    if not was_complete:
         _adopt(store)
     for folder in ("objects/pack", "refs/heads"):
         ensure_directory(store / folder)
@@ -107,6 +132,8 @@ def create_store(store: Path) -> None:
         "HEAD": b"ref: refs/heads/main\n",
         _MARKER: _MARKER_TEXT,
     }
+    if was_complete:
+        del files[config.CONFIG_FILE]  # Empty settings would hide their loss, which `repair` can mend.
     for name, data in files.items():
         if not (store / name).exists():
             write_atomically(store / name, data)
@@ -123,7 +150,7 @@ def _adopt(store: Path) -> None:
             os.chown(path, os.geteuid(), -1)
     for folder in ("cache", "hooks", "leases", "remotes", "pending/imports", "objects/info"):
         remove_folder(store / folder)
-    for name in ("config", FOLDERS_FILE):
+    for name in ("config", "config.copy.toml", FOLDERS_FILE):
         (store / name).unlink(missing_ok=True)
     if values := config.read_values(store):
         config.write_values(

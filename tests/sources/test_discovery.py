@@ -6,9 +6,15 @@ from pathlib import Path
 import pytest
 
 from lattice.sources.companions import companions
-from lattice.sources.discovery import agent_folders, belongs_to, walk
+from lattice.sources.discovery import agent_folders, walk
 from lattice.sources.model import Log, Problem
+from lattice.sources.projects import Project
+from lattice.store.folders import project_folders
 from tests.sources.samples import write
+
+
+def belongs_to(log, source, project):
+    return Project(project_folders(project)).has_start_of(log, source)
 
 
 def places(agent):

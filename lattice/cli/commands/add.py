@@ -33,8 +33,11 @@ _PROBLEMS_SHOWN = 20
     "--force", is_flag=True, help="Read unchanged files too, mend damage, and revive forgotten conversations."
 )
 @click.option("--dry-run", is_flag=True, help="Report what would be added, and add nothing.")
+@click.option("-v", "--verbose", is_flag=True, help="Name each file that was passed over, and say why.")
 @common_options
-def command(paths: tuple[str, ...], strict: bool, no_redact: bool, as_json: bool, **options: Any) -> None:
+def command(
+    paths: tuple[str, ...], strict: bool, no_redact: bool, verbose: bool, as_json: bool, **options: Any
+) -> None:
     """Import logs, and make a snapshot if anything changed.
 
     A PATH is a file, a folder, or - for standard input. A malformed record is reported, and the
@@ -57,7 +60,7 @@ def command(paths: tuple[str, ...], strict: bool, no_redact: bool, as_json: bool
     if as_json:
         output.emit(report)
     else:
-        output.say(*_lines(report))
+        output.say(*_lines(report, verbose))
     exit_with(1 if report.failed or (strict and report.errors) else 0)
 
 
@@ -70,10 +73,12 @@ def _print_problems(label: str, colour: str, problems: list[ImportProblem]) -> N
         )
 
 
-def _lines(report: AddReport) -> Iterator[str]:
+def _lines(report: AddReport, verbose: bool) -> Iterator[str]:
     for folder in report.searched:
         line = f"{folder.agent or 'root':9} {render.path(folder.path)}"
         yield line if folder.exists else output.paint(f"{line} (not there)", dim=True)
+    for file in report.passed_over if verbose else ():
+        yield f"Passed over {render.path(file.path)}: {output.inline(file.reason)}"
     added = f"{plural(report.events_added, 'event')} in {plural(report.conversations, 'conversation')}"
     if report.dry_run:
         yield f"Would add {added}."
@@ -94,7 +99,10 @@ def _lines(report: AddReport) -> Iterator[str]:
             report.other_projects,
             f"{plural(report.other_projects, 'log')} of other projects left for --everywhere",
         ),
+        (report.kept_out, f"{plural(report.kept_out, 'private or ignored log')} kept out"),
         (len(report.errors), plural(len(report.errors), "error")),
     )
     if summary := ", ".join(text for count, text in details if count):
         yield output.paint(summary, dim=True)
+    if report.passed_over and not verbose:
+        yield output.paint("--verbose names what was passed over.", dim=True)

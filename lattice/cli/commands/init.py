@@ -9,6 +9,7 @@ from lattice.cli import output
 from lattice.cli.context import common_options, store_path
 from lattice.errors import InvalidArgument
 from lattice.hosts.mcp_settings import mcp_config
+from lattice.store.location import hidden_by
 
 
 @click.command("init")
@@ -40,6 +41,11 @@ def command(directory: Path | None, in_home: bool, roots: tuple[str, ...], as_js
     project = Path.home() if in_home else directory or "."
     with Store.create(named, roots=roots) if named else Store.init(project, roots=roots) as store:
         settings = mcp_config(store.path, store.config()["sources.roots"])
+    if hidden := hidden_by(store.path):
+        output.warn(
+            f"This store hides {hidden} from commands and hooks that run in {store.path.parent}. "
+            f"If you meant to use that one, delete {store.path} before you add anything to it."
+        )
     if as_json:
         return output.emit({"store": str(store.path), "mcp_config": settings})
     output.say(

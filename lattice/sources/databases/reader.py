@@ -7,12 +7,28 @@ from pathlib import Path
 from lattice.sources.databases import cursor, opencode
 from lattice.sources.databases.connection import snapshot, tables
 from lattice.sources.documents import one_of_many
-from lattice.sources.model import Found, Problem, Unread
+from lattice.sources.model import OVERWRITTEN, Found, Problem, Unread
 from lattice.sources.neighbours import Allowed
 from lattice.sources.rows import without_keys
 
 
 def read_database(path: Path, allowed: Allowed | None) -> Iterator[Found]:
+    """The conversations in a database.
+
+    One with no write-ahead log may be opened without locks, so a change to it withdraws what was read.
+    """
+    has_log, before = Path(f"{path}-wal").exists(), _size_and_time(path)
+    yield from _read(path, allowed)
+    if not has_log and _size_and_time(path) != before:
+        yield OVERWRITTEN
+
+
+def _size_and_time(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_ctime_ns
+
+
+def _read(path: Path, allowed: Allowed | None) -> Iterator[Found]:
     is_barren = True
     try:
         with snapshot(path, allowed) as database:

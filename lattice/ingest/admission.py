@@ -1,0 +1,88 @@
+"""Decides whether a conversation may enter the store: not if it is private, ignored or another project's."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from lattice.ingest.job import Job, Outcome, SourceFile
+from lattice.sources import reader
+from lattice.sources.companions import session_log
+from lattice.sources.model import Log
+from lattice.sources.naming import records_of
+from lattice.sources.projects import Project, names_a_folder, start_folder
+from lattice.store import private
+from objects_format.framing import Record
+
+PRIVATE = Outcome("kept out", "is a private session (LATTICE_PRIVATE)")
+_IGNORED = Outcome("kept out", "worked in a folder of ignore.projects")
+_OTHER_PROJECT = Outcome("other project", "belongs to another project; --everywhere takes it")
+_NO_PROJECT = Outcome("other project", "names no folder; --everywhere takes it")
+
+
+class Admission:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._store = job.objects.parent
+        self._project = Project(job.scope.project_folders)
+        self._ignored = Project(job.scope.ignored_folders)
+        self._visits: dict[tuple[Project, str], bool] = {}
+
+    def is_private_file(self, path: str) -> bool:
+        """Whether a hook marked this log, or the session whose folder it lies in."""
+        session = session_log(path)
+        if session and private.is_private(self._store, Path(session).stem, Path(session)):
+            return True
+        return private.is_private(self._store, None, Path(path))
+
+    def refusal(self, log: Log, file: SourceFile) -> Outcome | None:
+        """Why the conversation stays out, if it does. `log.pieces` must be a list: it may be read here."""
+        if self._is_private(log):
+            return PRIVATE
+        if file.ignorable and self._is_ignored(log, file.path):
+            return _IGNORED
+        if file.project_only and not self._worked_in(self._project, log, file.path):
+            return _OTHER_PROJECT if names_a_folder(log, Path(file.path)) else _NO_PROJECT
+        return None
+
+    def _is_private(self, log: Log) -> bool:
+        if private.is_private(self._store, log.session):
+            return True
+        if not any(
+            private.is_private(self._store, name) for name in log.parent or () if isinstance(name, str)
+        ):
+            return False
+        private.mark_private(self._store, log.session)  # A subagent's own subagents name only it.
+        return True
+
+    def _is_ignored(self, log: Log, path: str) -> bool:
+        folders = self._job.scope.ignored_folders
+        if not folders:
+            return False
+        start = start_folder(log, Path(path))
+        if start and private.is_ignored(self._store, map(str, folders), start):
+            return True
+        return self._worked_in(self._ignored, log, path)
+
+    def _worked_in(self, project: Project, log: Log, path: str) -> bool:
+        """Whether the agent began in the project, or above it and went in. Subagents follow their session."""
+        if project.has_start_of(log, Path(path)):
+            return True
+        start = project.parent_started_in(log, Path(path))
+        if start is None:
+            return False
+        if log.lines is None:
+            return project.is_visited(log.agent, records_of(log.pieces), start)
+        logs = filter(None, (session_log(path), path))
+        return any(self._file_visits(project, log.agent, name, start) for name in logs)
+
+    def _file_visits(self, project: Project, agent: str, path: str, start: Path) -> bool:
+        if (project, path) not in self._visits:
+            self._visits[project, path] = project.is_visited(agent, self._lines_of(path), start)
+        return self._visits[project, path]
+
+    def _lines_of(self, path: str) -> Iterator[Record]:
+        """Opens the file a second time, since the import's own lines can be read only once."""
+        if self._job.allowed and not self._job.allowed(path):
+            return
+        for found in reader.read(Path(path), adapter=self._job.adapter, allowed=self._job.allowed):
+            if isinstance(found, Log):
+                yield from map(Record, found.lines or ())
