@@ -2,15 +2,30 @@
 
 import os
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 from lattice.errors import InvalidArgument
 
 DAY = 86_400_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_PLAUSIBLE = range(946_684_800_000, 4_102_444_800_000)
+"""The years 2000 to 2099. A stored time outside them would break a snapshot, or mislead `gc`."""
 
 
 def now() -> int:
+    """Refuses a clock that cannot be right."""
+    if not is_plausible():
+        source = "LATTICE_NOW" if os.environ.get("LATTICE_NOW") else "This machine's clock"
+        side = "before the year 2000" if _reading() < _PLAUSIBLE.start else "after the year 2099"
+        raise InvalidArgument(f"{source} gives a time {side}.", "Set it right, and try again.")
+    return _reading()
+
+
+def is_plausible() -> bool:
+    return _reading() in _PLAUSIBLE
+
+
+def _reading() -> int:
     fixed = os.environ.get("LATTICE_NOW")
     return parse(fixed, "LATTICE_NOW") if fixed else time.time_ns() // 1_000_000
 
@@ -39,6 +54,33 @@ def from_datetime(moment: datetime) -> int:
 
 def to_datetime(milliseconds: int) -> datetime:
     return _EPOCH + timedelta(milliseconds=milliseconds)
+
+
+def to_local(milliseconds: int) -> datetime:
+    """In the person's zone (TZ), with the offset that held at that time."""
+    return to_datetime(milliseconds).astimezone()
+
+
+def from_local(moment: datetime) -> int:
+    """A time without a zone is the person's."""
+    try:
+        return from_datetime(moment.astimezone())
+    except (OverflowError, OSError, ValueError):  # The system knows no zone for the first and last years.
+        return from_datetime(moment)
+
+
+def start_of(day: date) -> int:
+    """When a day begins for the person. Where the clocks skip midnight, that is at the jump."""
+    midnight = datetime(day.year, day.month, day.day)
+    start = from_local(midnight)
+    if start in _PLAUSIBLE and to_local(start).date() < day:
+        return from_local(midnight.replace(fold=1))
+    return start
+
+
+def local(iso_time: str) -> str:
+    """A time from a JSON field, as a person reads it: local, and to the minute."""
+    return to_local(parse(iso_time)).strftime("%Y-%m-%d %H:%M")
 
 
 def iso(milliseconds: int) -> str:

@@ -111,7 +111,8 @@ class Cache:
 
     def fork(self) -> "Cache":
         """A private copy. Index files never change, so links to them will do."""
-        folder = new_folder(self.repository, "fork")
+        folder = self.folder.with_name(f"fork_{os.urandom(6).hex()}")
+        folder.mkdir()
         try:
             _link_or_copy(self.folder / "text", folder / "text")
             with closing(sqlite3.connect(folder / "catalog.db")) as copy:
@@ -125,12 +126,6 @@ class Cache:
         self.catalog.close()
         if self.partial:
             remove_folder(self.folder)
-
-
-def new_folder(repository: Repository, kind: str) -> Path:
-    folder = repository.cache_folder / f"{kind}_{os.urandom(6).hex()}"
-    folder.mkdir(parents=True)
-    return folder
 
 
 def _link_or_copy(source: Path, target: Path) -> None:

@@ -80,6 +80,14 @@ class Location(Struct, frozen=True):
         return path, line, None if record.pointer is None else self.pointer + record.pointer
 
 
+class Link(Struct, frozen=True):
+    """An observation, and the conversation that saw it if that is stored."""
+
+    observation: str
+    conversation: str | None
+    agent: str | None
+
+
 class ConversationRow(Struct, frozen=True):
     id: str
     agent: str
@@ -94,15 +102,24 @@ class ConversationRow(Struct, frozen=True):
 
 _EVENTS = f"events e JOIN versions v ON v.slot = e.id >> {SLOT_BITS}"
 _ARTIFACTS = "artifacts a JOIN observations o ON o.artifact = a.id"
+# An observation belongs to each log that has its receipt or its call, or else to its session's main log.
+_LINKED_ARTIFACTS = f"""{_ARTIFACTS}
+    LEFT JOIN results r ON r.name IN (o.id, o.call)
+    LEFT JOIN versions v ON v.slot = ifnull(r.slot, (
+        SELECT slot FROM versions WHERE session = o.session
+        ORDER BY parent IS NOT NULL, conversation, age LIMIT 1
+    ))
+"""
+_BEST_LINK = "v.slot IS NULL, o.time DESC, o.id, r.name IS NOT o.id, v.conversation, v.age, r.turn, r.start"
 _EVENT_OCCURRENCES = f"""
     SELECT e.key, e.id, NULL, v.conversation, v.agent, s.role, s.kind, e.time, e.tool,
         e.length, e.asks, e.name, e.fact, (v.slot << {SLOT_BITS}) + e.turn, s.prose
     FROM {_EVENTS} JOIN sorts s ON s.id = e.sort
 """
 _ARTIFACT_OCCURRENCES = f"""
-    SELECT a.key, NULL, a.id, NULL, o.agent, 'tool', 'artifact', o.time, o.tool,
-        a.size, 0, NULL, NULL, NULL, 0
-    FROM {_ARTIFACTS}
+    SELECT a.key, NULL, a.id, v.conversation, ifnull(v.agent, o.agent), 'tool', 'artifact', o.time, o.tool,
+        a.size, 0, NULL, NULL, (v.slot << {SLOT_BITS}) + r.turn, 0
+    FROM {_LINKED_ARTIFACTS}
 """
 _LOCATION = """
     v.conversation, v.version, v.agent, v.path, v.pointer, v.line, c.name, c.blob, c.spans, c.first_line
@@ -120,9 +137,9 @@ _IN_CHUNK = """(
 _CONDITIONS = {
     "role": ("e.sort IN (SELECT id FROM sorts WHERE role = :role)", "'tool' = :role"),
     "kind": ("e.sort IN (SELECT id FROM sorts WHERE kind = :kind)", "'artifact' = :kind"),
-    "agent": ("v.agent = :agent", "o.agent = :agent"),
+    "agent": ("v.agent = :agent", "ifnull(v.agent, o.agent) = :agent"),
     "tool": ("e.tool = :tool COLLATE NOCASE", "o.tool = :tool COLLATE NOCASE"),
-    "conversation": (f"v.conversation = :conversation AND {_IN_SLOT}", "0"),
+    "conversation": (f"v.conversation = :conversation AND {_IN_SLOT}", "v.conversation = :conversation"),
     "since": ("e.time >= :since", "o.time >= :since"),
     "until": ("e.time < :until", "o.time < :until"),
 }
@@ -143,6 +160,7 @@ class Catalog:
     def __init__(self, path: Path) -> None:
         self.db = sqlite3.connect(path, isolation_level=None, check_same_thread=False, timeout=30)
         self.db.execute("PRAGMA cache_size = -24000")  # KiB, taken only as pages are read.
+        self.db.execute("PRAGMA temp_store = MEMORY")  # Reading must work on a full disk.
         self._vectors: tuple[State | None, list[tuple[int, int]], bytes] = (None, [], b"")
 
     def state(self) -> State:
@@ -151,15 +169,23 @@ class Catalog:
             raise sqlite3.DatabaseError("the catalog has no state")
         return State(*row)
 
+    @property
+    def is_confined(self) -> bool:
+        """Whether only one project shows; see `scope`."""
+        query = "SELECT 1 FROM sqlite_temp_master WHERE name = 'versions'"
+        return self.db.execute(query).fetchone() is not None
+
     def damage(self) -> list[str]:
         return [message for (message,) in self.db.execute("SELECT message FROM damage ORDER BY 1")]
 
     def keys_passing(self, filters: Filters, limit: int) -> set[int] | None:
         """The texts with an occurrence that passes, or None if there are more than `limit` occurrences."""
         events, observations, values = _where(filters)
+        if self.is_confined:
+            events += f" AND {_IN_SLOT}"  # So that other projects' events are not even read.
         query = f"""
             SELECT e.key FROM {_EVENTS} WHERE {events}
-            UNION ALL SELECT a.key FROM {_ARTIFACTS} WHERE {observations} LIMIT {limit + 1}
+            UNION ALL SELECT a.key FROM {_LINKED_ARTIFACTS} WHERE {observations} LIMIT {limit + 1}
         """
         rows = self.db.execute(query, values).fetchall()
         return {key for (key,) in rows} if len(rows) <= limit else None
@@ -181,13 +207,12 @@ class Catalog:
                 ) FROM json_each(:listed)
             )
         """
-        seen = f"{_ARTIFACT_OCCURRENCES} WHERE a.key IN {_LISTED} AND {observations} ORDER BY o.time, o.id"
+        seen = f"{_ARTIFACT_OCCURRENCES} WHERE a.key IN {_LISTED} AND {observations} ORDER BY {_BEST_LINK}"
         found: dict[int, Occurrence] = {}
         for query in (said, seen):
             if wanted := [key for key in keys if key not in found]:
-                found |= {
-                    row[0]: Occurrence(*row) for row in self.db.execute(query, values | _listed(wanted))
-                }
+                for row in self.db.execute(query, values | _listed(wanted)):
+                    found.setdefault(row[0], Occurrence(*row))
         return found
 
     def events(self, ids: Collection[int], filters: Filters) -> list[Occurrence]:
@@ -254,9 +279,43 @@ class Catalog:
         query = f"SELECT o.id FROM {_ARTIFACTS} WHERE a.key = ? ORDER BY o.time DESC, o.id"
         return [name for (name,) in self.db.execute(query, (key,))]
 
-    def newest_observation(self, artifact: str) -> str:
-        query = "SELECT id FROM observations WHERE artifact = ? ORDER BY time DESC, id"
-        return str(self.db.execute(query, (artifact,)).fetchone()[0])
+    def link(self, artifact: str, observation: str | None = None) -> Link:
+        """The observation given, or else the one that a search cites, with its conversation."""
+        query = f"""
+            SELECT o.id, v.conversation, v.agent FROM {_LINKED_ARTIFACTS}
+            WHERE a.id = :artifact AND o.id = ifnull(:observation, o.id) ORDER BY {_BEST_LINK}
+        """
+        return Link(*self.db.execute(query, {"artifact": artifact, "observation": observation}).fetchone())
+
+    def locate_result(self, link: Link) -> tuple[Location, int, int | None] | None:
+        """The chunk that has the observation's receipt or result, and that record's offset and line there."""
+        query = f"""
+            SELECT {_LOCATION}, r.start, r.line FROM observations o
+            JOIN results r ON r.name IN (o.id, o.call) JOIN {_CHUNKS} AND c.id = r.chunk
+            WHERE o.id = ? AND v.conversation = ? ORDER BY {_BEST_LINK}
+        """
+        row = self.db.execute(query, (link.observation, link.conversation)).fetchone()
+        if row is None:
+            return None
+        *location, start, line = row
+        return Location(*location), start, line
+
+    def event_before(self, conversation: str, time: int) -> int | None:
+        """The last event of the newest version that is not after `time`."""
+        query = f"""
+            SELECT e.id FROM {_EVENTS} JOIN chunks c ON c.id = e.chunk
+            WHERE v.conversation = ? AND v.age = 0 AND {_IN_SLOT} AND ifnull(e.time, 0) <= ?
+            ORDER BY c.name DESC, e.start DESC
+        """
+        return next((event for (event,) in self.db.execute(query, (conversation, time))), None)
+
+    def seen_in_same_session(self, artifact_key: int, keys: Collection[int]) -> set[int]:
+        """Those of the texts `keys` that are in a log of a session that saw the artifact."""
+        query = f"""
+            SELECT e.key FROM {_EVENTS} WHERE e.key IN {_LISTED}
+            AND +v.session IN (SELECT o.session FROM {_ARTIFACTS} WHERE a.key = :artifact)
+        """
+        return {key for (key,) in self.db.execute(query, {"artifact": artifact_key} | _listed(keys))}
 
     def locate_event(self, event: int) -> tuple[Location, int, int | None, int]:
         """Its chunk, its record's offset and line there, and its number among the record's events."""

@@ -8,6 +8,7 @@ from blake3 import blake3
 from msgspec import Struct
 
 from lattice.cache.embedders import load_embedder
+from lattice.cache.receipts import find_receipts
 from lattice.cache.schema import SORTS, is_prose, record_list, record_number
 from lattice.cache.terms import distinct_words, for_index, snake_case_names
 from lattice.cache.textindex import Passage
@@ -47,12 +48,23 @@ class ChunkTask(Struct, frozen=True):
     size: int
 
 
+class ToolResult(Struct, array_like=True, gc=False):
+    """Where a chunk has a tool's result. `turns` counts the chunk's messages before it."""
+
+    call: str | None
+    receipts: list[str]
+    start: int
+    line: int | None
+    turns: int
+
+
 class Extracted(Struct, array_like=True, gc=False):
     """One chunk. Each event comes behind whether it is a turn of the prose lane."""
 
     records: bytes = b""
     events: list[tuple[bool, EventRow]] = []
     texts: dict[int, Text] = {}
+    results: list[ToolResult] = []
     damage: str | None = None
 
 
@@ -76,6 +88,7 @@ def extract_chunk(objects: Objects, embedder: str, task: ChunkTask) -> Extracted
 
 
 def extract_events(index: ChunkIndex, by_record: Iterable[Sequence[Event]], embedder: str) -> Extracted:
+    by_record = list(by_record)
     evidence = [
         (record, number, events[number], facts.tool)
         for record, events in zip(index.records, by_record, strict=True)
@@ -88,7 +101,18 @@ def extract_events(index: ChunkIndex, by_record: Iterable[Sequence[Event]], embe
         (is_prose(event.role, event.kind) and not event.echo, _row(key, record, number, event, tool))
         for key, (record, number, event, tool) in zip(keys, evidence, strict=True)
     ]
-    return Extracted(record_list(record.id for record in index.records), rows, texts)
+    results = list(_tool_results(index, by_record))
+    return Extracted(record_list(record.id for record in index.records), rows, texts, results)
+
+
+def _tool_results(index: ChunkIndex, by_record: Iterable[Sequence[Event]]) -> Iterator[ToolResult]:
+    turns = 0
+    for record, events in zip(index.records, by_record, strict=True):
+        for event in events:
+            turns += is_prose(event.role, event.kind) and not event.echo
+            if event.kind == "tool_result":
+                receipts = [receipt.observation for receipt in find_receipts(event.text)]
+                yield ToolResult(event.call, receipts, record.start, record.line, turns)
 
 
 def _index_afresh(agent: str, chunk: Chunk) -> ChunkIndex:

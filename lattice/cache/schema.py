@@ -6,7 +6,7 @@ from typing import get_args
 
 from objects_format.derived import Kind, Role
 
-CACHE_VERSION = 2
+CACHE_VERSION = 3
 """Raise this whenever the tables, the terms or the vectors change."""
 
 # An event's id is its version's slot, then its lane, then its place in that lane. Prose has a lane
@@ -37,6 +37,13 @@ def is_prose(role: str, kind: str) -> bool:
     return kind == "message" and role in ("user", "assistant")
 
 
+def call_name(session: str | None, call: str | None) -> str | None:
+    """What joins an observation to its tool result in a log. A call's id is unique only in its session."""
+    return f"{session} {call}" if session and call else None
+
+
+# `results` says where a log has the result of a tool call. Its `name` is the observation that a receipt
+# there stands for, or else the `call_name`, which is also what `observations.call` holds.
 SCHEMA = f"""
 PRAGMA synchronous = NORMAL;
 PRAGMA journal_mode = WAL;
@@ -52,8 +59,9 @@ CREATE TABLE conversations (
 ) WITHOUT ROWID;
 CREATE TABLE versions (
     slot INTEGER PRIMARY KEY, conversation TEXT, version TEXT, age INTEGER, agent TEXT,
-    path TEXT, pointer TEXT, line INTEGER
+    path TEXT, pointer TEXT, line INTEGER, session TEXT, parent TEXT, cwd TEXT
 );
+CREATE INDEX versions_by_session ON versions (session);
 CREATE INDEX versions_by_conversation ON versions (conversation);
 CREATE TABLE chunks (
     id INTEGER PRIMARY KEY, slot INTEGER, name TEXT, blob BLOB, spans BLOB, derived BLOB,
@@ -68,12 +76,17 @@ CREATE TABLE events (
 );
 CREATE INDEX events_by_key ON events (key);
 CREATE INDEX events_by_fact ON events (fact) WHERE fact IS NOT NULL;
+CREATE TABLE results (name TEXT, slot INTEGER, chunk INTEGER, start INTEGER, line INTEGER, turn INTEGER);
+CREATE INDEX results_by_name ON results (name);
+CREATE INDEX results_by_chunk ON results (chunk);
 CREATE TABLE vectors (key INTEGER, start INTEGER, vector BLOB, UNIQUE (key, start));
 CREATE TABLE artifacts (id TEXT PRIMARY KEY, key INTEGER, size INTEGER) WITHOUT ROWID;
 CREATE INDEX artifacts_by_key ON artifacts (key);
 CREATE TABLE observations (
-    id TEXT PRIMARY KEY, artifact TEXT, time INTEGER, agent TEXT, tool TEXT, pending INTEGER
+    id TEXT PRIMARY KEY, artifact TEXT, time INTEGER, agent TEXT, tool TEXT, pending INTEGER,
+    session TEXT, call TEXT, cwd TEXT
 ) WITHOUT ROWID;
+CREATE INDEX observations_by_cwd ON observations (cwd);
 CREATE INDEX observations_by_artifact ON observations (artifact);
 CREATE INDEX observations_pending ON observations (pending) WHERE pending;
 COMMIT;

@@ -11,13 +11,13 @@ from lattice.batches import PARALLEL_BYTES, batched
 from lattice.cache import extract
 from lattice.cache.catalog import Catalog
 from lattice.cache.extract import ChunkTask, Extracted
-from lattice.cache.schema import OTHER_LANE, SLOT_BITS
+from lattice.cache.schema import OTHER_LANE, SLOT_BITS, call_name
 from lattice.cache.textindex import Appender, Passage
 from lattice.errors import StoreDamaged
 from lattice.store.contents import Contents, StoredConversation
 from lattice.store.repository import Repository
 from lattice.store.versions import Version
-from objects_format.content import Observation
+from objects_format.content import Conversation, Observation
 from objects_format.derived import DERIVER
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 
 _INSERT_CONVERSATION = "INSERT INTO conversations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+_REPLACE_VERSION = "REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 _INSERT_CHUNK = "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 _INSERT_EVENT = """
     INSERT INTO events VALUES (
@@ -38,6 +39,7 @@ class _NewChunk(Struct, frozen=True):
     slot: int
     name: str
     first_line: int
+    session: str | None
     task: ChunkTask
 
 
@@ -110,17 +112,18 @@ class Update:
     def _version(
         self, slot: int | None, conversation: StoredConversation, version: Version, age: int
     ) -> list[_NewChunk]:
-        seen, agent = conversation.sighting(version), conversation.node.agent
-        row = (slot, conversation.id, version.id, age, agent, seen.path, seen.pointer, seen.line)
-        slot = self._db.execute("REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
-        return self._changed_chunks(slot or 0, agent, version)
+        seen, node = conversation.sighting(version), conversation.node
+        cited = (conversation.id, version.id, age, node.agent, seen.path, seen.pointer, seen.line)
+        row = (slot, *cited, node.session, node.parent, version.manifest.cwd)
+        slot = self._db.execute(_REPLACE_VERSION, row).lastrowid
+        return self._changed_chunks(slot or 0, node, version)
 
-    def _changed_chunks(self, slot: int, agent: str, version: Version) -> list[_NewChunk]:
+    def _changed_chunks(self, slot: int, node: Conversation, version: Version) -> list[_NewChunk]:
         is_current, chunks = version.outline.deriver == DERIVER, []
         for name, first_line in version.first_lines().items():
             index = version.index_object(name) if is_current else None
-            task = ChunkTask(agent, *version.chunk_objects(name), index, version.files[name].size)
-            chunks.append(_NewChunk(slot, name, first_line, task))
+            task = ChunkTask(node.agent, *version.chunk_objects(name), index, version.files[name].size)
+            chunks.append(_NewChunk(slot, name, first_line, node.session, task))
         return chunks[self._keep_chunks(slot, chunks) :]
 
     def _keep_chunks(self, slot: int, wanted: list[_NewChunk]) -> int:
@@ -139,7 +142,9 @@ class Update:
         prose, other = self._db.execute(query, (slot, first_name)).fetchone()
         self._drop_events(prose, (slot << SLOT_BITS) + OTHER_LANE)
         self._drop_events(other, (slot + 1) << SLOT_BITS)
-        self._db.execute("DELETE FROM chunks WHERE slot = ? AND name >= ?", (slot, first_name))
+        dropped = "FROM chunks WHERE slot = ? AND name >= ?"
+        self._db.execute(f"DELETE FROM results WHERE chunk IN (SELECT id {dropped})", (slot, first_name))
+        self._db.execute(f"DELETE {dropped}", (slot, first_name))
 
     def _drop_events(self, first: int, end: int) -> None:
         self._dropped.update(self._column("SELECT key FROM events WHERE id >= ? AND id < ?", first, end))
@@ -166,11 +171,23 @@ class Update:
         ids = prose, other, prose + turns, other + len(extracted.events) - turns
         row = (chunk.slot, chunk.name, task.blob, task.spans, task.derived, chunk.first_line, *ids)
         number = self._db.execute(_INSERT_CHUNK, (*row, extracted.records)).lastrowid
+        self._add_results(chunk, number, extracted.results, first_turn=prose - lane)
         rows = []
         for is_turn, event in extracted.events:
             rows.append((prose if is_turn else other, number, prose + is_turn - lane, *event))
             prose, other = prose + is_turn, other + (not is_turn)
         self._db.executemany(_INSERT_EVENT, rows)
+
+    def _add_results(
+        self, chunk: _NewChunk, number: int | None, results: list[extract.ToolResult], first_turn: int
+    ) -> None:
+        rows = (
+            (name, chunk.slot, number, result.start, result.line, first_turn + result.turns)
+            for result in results
+            for name in result.receipts or [call_name(chunk.session, result.call)]
+            if name
+        )
+        self._db.executemany("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?)", rows)
 
     def _next_id(self, lane: int) -> int:
         query = "SELECT max(id) FROM events WHERE id >= ? AND id < ?"
@@ -220,7 +237,8 @@ class Update:
             self._add_text(key, passages)
             self._db.execute("INSERT INTO artifacts VALUES (?, ?, ?)", (artifact, key, len(data)))
         row = (observation.id, artifact, observation.time, observation.agent, observation.tool, is_pending)
-        self._db.execute("INSERT INTO observations VALUES (?, ?, ?, ?, ?, ?)", row)
+        origin = (observation.session, call_name(observation.session, observation.call), observation.cwd)
+        self._db.execute("INSERT INTO observations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row + origin)
 
     def _column(self, query: str, *parameters: object) -> list[Any]:
         return [value for (value,) in self._db.execute(query, parameters)]

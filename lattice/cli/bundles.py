@@ -42,7 +42,8 @@ def _why_nothing(bundle: Bundle, hints: bool) -> str:
 def _next_command(result: Evidence) -> str:
     offset = result.next_action.arguments["offset"] if result.next_action else 0
     if offset or result.kind == "artifact":
-        return f"lattice show {short(result.id)} --offset {offset} --limit 8192"
+        context = " -C 2" if result.kind == "artifact" and result.conversation else ""
+        return f"lattice show {short(result.id)} --offset {offset} --limit 8192{context}"
     return f"lattice show {short(result.id)} -C 2"
 
 
@@ -60,7 +61,9 @@ def _result(result: Evidence, matches: re.Pattern[str]) -> Iterator[str]:
     stale = paint(f"  superseded by {short(result.superseded_by)}", "red") if result.superseded_by else ""
     about = paint(safe("  ".join(filter(None, details))), dim=True)
     yield f"{paint(short(result.id), 'yellow')}  {who}  {about}{stale}"
-    if result.conversation:
+    if result.conversation and result.kind == "artifact":
+        yield paint(f"archived from conversation {short(result.conversation)}", "cyan")
+    elif result.conversation:
         yield paint(render.place(result.source), "cyan")
     for line in _gist(result, matches):
         yield "    " + matches.sub(lambda found: paint(found[0], "red", bold=True), safe(line))
@@ -113,7 +116,8 @@ def _trace(trace: Trace) -> Iterator[str]:
     if trace.identifiers:
         yield row("exact", ", ".join(trace.identifiers))
     if trace.dates:
-        yield row("dates", '"{}" is {} to {}'.format(*trace.dates))
+        words, start, end = trace.dates
+        yield row("dates", f'"{words}" is {render.when(start)} to {render.when(end)}')
     for channel in trace.channels:
         yield row(channel.name, f"{plural(channel.found, 'candidate')}, weight {channel.weight}")
         yield from _candidates(channel.best)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lattice import clock
 from lattice.cli.output import inline, paint, safe, short
 from lattice.phrases import plural
 
@@ -19,8 +20,13 @@ ROLE_COLOURS = {"user": "green", "assistant": "blue", "tool": "magenta", "system
 
 
 def when(time: str | None) -> str:
-    """A time to the minute, in UTC."""
-    return time[:16].replace("T", " ") if time else "undated"
+    """A time from a JSON field, to the minute and in the person's zone."""
+    return clock.local(time) if time else "undated"
+
+
+def day(time: str) -> str:
+    """The person's date at a time from a JSON field."""
+    return when(time).partition(" ")[0]
 
 
 def path(name: str) -> str:
@@ -57,7 +63,7 @@ def message(said: Message, *, dim: bool = False) -> Iterator[str]:
 def snapshot(info: SnapshotInfo) -> Iterator[str]:
     yield paint(f"snapshot {info.id}", "yellow") + tags(info)
     yield f"Host:  {safe(info.host)}"
-    yield f"Date:  {info.time}"
+    yield f"Date:  {clock.to_local(clock.parse(info.time)):%Y-%m-%d %H:%M:%S %z}"
     yield ""
     yield from indented(safe(info.message))
     if info.stat:

@@ -1,6 +1,7 @@
 """What a NAME on the command line stands for."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from lattice.cache.build import Cache
@@ -11,7 +12,7 @@ from lattice.phrases import plural
 from lattice.store.contents import StoredConversation
 from lattice.store.snapshots import Commit
 from lattice.store.versions import Version, read_chunk
-from objects_format.content import Observation
+from objects_format.content import ChunkRef, Observation
 from objects_format.framing import Record
 from objects_format.ids import OBSERVATION_PREFIX, content_id
 
@@ -48,7 +49,8 @@ def resolve(cache: Cache, name: str) -> Named:
     if re.fullmatch(_PLACE, lower) and not lower.isalnum():
         return _place(cache, lower)
     found = _by_prefix(cache, lower) if re.fullmatch(_PREFIX, lower) else {}
-    if len(lower) < 16 or not found:  # Reading all of history is not worth it for so long a prefix.
+    # Reading all of history is not worth it for a long prefix. A snapshot tells of every project.
+    if (len(lower) < 16 or not found) and not cache.catalog.is_confined:
         found |= {f"snapshot {c.snapshot.id}": c for c in find_snapshots(cache.repository, name)}
     return only(name, found or _by_old_id(cache, lower), "Nothing in the store")
 
@@ -91,15 +93,44 @@ def _place(cache: Cache, name: str) -> Named:
     named = resolve_conversation(cache, conversation_name)
     if not line:
         return named
-    for chunk, first in named.version.first_lines().items():
-        if first <= int(line) <= first + named.version.files[chunk].lines:
-            for record in named.version.chunk(chunk).records():
-                if record.line is not None and first + record.line == int(line):
+    version, wanted = named.version, int(line)
+    for chunk, first in _first_numbers(version).items():
+        if first <= wanted <= first + _numbers_in(version.files[chunk]):
+            for number, record in _numbered(version, chunk, first):
+                if number == wanted:
                     return NamedRecord(content_id(record.data), locate(*named, chunk), record)
     raise NameNotFound(
         f"The conversation {conversation_name} has no record on line {line}.",
-        "Only JSONL logs have lines; `lattice show` on the conversation gives each record's id.",
+        "`lattice show` on the conversation gives each record's id.",
     )
+
+
+def numbered_records(version: Version) -> Iterator[tuple[int, Record]]:
+    """Each record with the LINE of CONVERSATION:LINE: its line in a JSONL log, or else its number from 1.
+
+    The records of side files are numbered on from the log's end.
+    """
+    for chunk, first in _first_numbers(version).items():
+        yield from _numbered(version, chunk, first)
+
+
+def _numbered(version: Version, chunk: str, first: int) -> Iterator[tuple[int, Record]]:
+    for place, record in enumerate(version.chunk(chunk).records()):
+        yield first + (place if record.line is None else record.line), record
+
+
+def _first_numbers(version: Version) -> dict[str, int]:
+    numbers, number = {}, 1
+    for place, (name, chunk) in enumerate(version.files.items(), 1):
+        numbers[name] = number
+        number += _numbers_in(chunk)
+        if place == len(version.manifest.chunks) and not chunk.spans:
+            number += 1  # The log's last line may have no line ending, and so not be counted.
+    return numbers
+
+
+def _numbers_in(chunk: ChunkRef) -> int:
+    return chunk.records if chunk.spans else chunk.lines
 
 
 def locate(conversation: StoredConversation, version: Version, chunk: str) -> Location:

@@ -34,7 +34,7 @@ class Sieve:
         self._catalog = cache.catalog
         self._filters = filters
         self._prefer = prefer
-        is_open = filters == Filters() and not cache.partial
+        is_open = filters == Filters() and not cache.partial and not cache.catalog.is_confined
         self.keys = None if is_open else cache.catalog.keys_passing(filters, _MOST_KEYS)
         self._known: dict[int, Occurrence | None] = {}
 

@@ -1,4 +1,4 @@
-"""Dates as people put them in a question, read in UTC."""
+"""Dates as people put them in a question, read in their own time zone."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -132,11 +132,11 @@ _RULES = [
 def find_dates(question: str, now: int) -> Dated | None:
     for chinese, english in _CHINESE.items():
         question = question.replace(chinese, f" {english} ")
-    today = clock.to_datetime(now).date()
+    today = clock.to_local(now).date()
     for rule, match in _matches(question):
         fields = {name: value.lower() for name, value in match.groupdict().items() if value}
         try:
-            start, end = (clock.parse(day.isoformat()) for day in rule.read(fields, today))
+            start, end = map(clock.start_of, rule.read(fields, today))
         except (ValueError, OverflowError):
             continue
         sides = {

@@ -10,6 +10,7 @@ from lattice.cache.build import Cache
 from lattice.search import evidence, tracing
 from lattice.search.candidates import Candidate, Sieve
 from lattice.search.confidence import THRESHOLD, confidence
+from lattice.search.copies import without_copies
 from lattice.search.corrections import with_corrections
 from lattice.search.excerpts import Sought, fold
 from lattice.search.fusion import Fusion
@@ -22,9 +23,13 @@ from lattice.search.question import read_question
 from lattice.search.results import Bundle, Trace
 from lattice.search.retrieval import Retrieval
 from lattice.search.texts import Texts
+from lattice.search.vocabulary import Vocabulary
 
 WEAKEST_SHOWN = 0.2
 """A result with less than this part of the best score is noise, unless the caller asks for everything."""
+
+_ROOM_FOR_COPIES = 2
+"""An output may be found both in a log and as an artifact, so twice the results asked for are read."""
 
 
 class _Ranking(Struct, frozen=True):
@@ -42,7 +47,8 @@ def search(cache: Cache, query: str, options: SearchOptions) -> Bundle:
         ranking = _by_rank(cache, texts, query, options, trace)
     abstained = not ranking.candidates or (options.abstain and ranking.confidence < THRESHOLD)
     corrected = with_corrections(cache.catalog, ranking.candidates, options.filters, add=not options.phrase)
-    chosen = [] if abstained else list(islice(corrected, options.limit))
+    best = [] if abstained else list(islice(corrected, options.limit * _ROOM_FOR_COPIES))
+    chosen = without_copies(cache.catalog, texts, best)[: options.limit]
     read = chosen[: evidence.affordable(len(chosen), options.budget)]
     exhibits = [evidence.exhibit(cache.catalog, texts, candidate, ranking.sought) for candidate in read]
     bundle = Bundle(
@@ -66,20 +72,19 @@ def search(cache: Cache, query: str, options: SearchOptions) -> Bundle:
 
 
 def _by_phrase(cache: Cache, texts: Texts, phrase: str, options: SearchOptions) -> _Ranking:
-    found = list(
-        islice(find_phrase(cache.index, Sieve(cache, options.filters), texts, phrase), options.limit)
-    )
+    matches = find_phrase(cache.index, Sieve(cache, options.filters), texts, phrase)
+    found = list(islice(matches, options.limit * _ROOM_FOR_COPIES))
     best = max((candidate.score for candidate in found), default=0) or 1
     scaled = [replace(candidate, score=candidate.score / best) for candidate in found]
     return _Ranking(scaled, float(bool(found)), {fold(phrase): Sought(phrase, 1.0, anywhere=True)})
 
 
 def _by_rank(cache: Cache, texts: Texts, query: str, options: SearchOptions, trace: Trace | None) -> _Ranking:
-    question = read_question(query, cache.index, clock.now())
+    question = read_question(query, Vocabulary(cache), clock.now() if clock.is_plausible() else None)
     retrieval = Retrieval(cache, question, options)
     retrieved = retrieval.run()
     if question.is_overview and not any(channel.candidates for channel in retrieved.channels):
-        question = read_question(query, cache.index, None)  # Then perhaps a text names the date.
+        question = read_question(query, Vocabulary(cache), None)  # Then perhaps a text names the date.
         retrieval = Retrieval(cache, question, options)
         retrieved = retrieval.run()
     passages = {

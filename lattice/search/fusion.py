@@ -115,7 +115,7 @@ class Fusion:
                     lent[(found.event or 0) + distance] += share * score
                 if found.role == "user" and not found.asks:
                     requests[following] = (ANSWER_SHARE - NEIGHBOUR_SHARE) * score
-            elif found.role != "system":
+            elif found.role != "system" and found.next_message is not None:
                 outputs.setdefault(following, EXPLANATION_SHARE * score)
         gains: Scores = defaultdict(float)
         for neighbour in self._catalog.events(lent.keys() | outputs.keys(), self._filters):

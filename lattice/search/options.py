@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Collection
-from datetime import datetime
+from contextlib import suppress
+from datetime import date, datetime, timedelta
 
 from msgspec import Struct
 
@@ -61,16 +62,23 @@ def make_filters(
 
 
 def _period(moment: str | datetime) -> TimeRange:
-    """Both ends count: a time stands for its whole second, and a date, or "last week", for all of it."""
+    """Both ends count: a time stands for its whole second, and a date, or "last week", for all of it.
+
+    Without a zone, either is the person's own.
+    """
     if isinstance(moment, datetime):
-        return clock.from_datetime(moment), clock.from_datetime(moment) + 1000
+        return clock.from_local(moment), clock.from_local(moment) + 1000
     if ago := re.fullmatch(r"(\d{1,6}) (minute|hour|day|week|month|year)s? ago", moment.strip()):
         then = clock.now() - int(ago[1]) * _MINUTES[ago[2]] * 60_000
         return then, then + 1
+    with suppress(ValueError, OverflowError):
+        day = date.fromisoformat(moment.strip())
+        return clock.start_of(day), clock.start_of(day + timedelta(days=1))
     dated = find_dates(moment, clock.now())
     if dated and not dated.rest.strip():
         return dated.range
-    return clock.parse(moment), clock.parse(moment) + 1000
+    clock.parse(moment)  # Says what is wrong with it, if anything is.
+    return _period(datetime.fromisoformat(moment.strip()))
 
 
 def _check_choice(what: str, value: str | None, choices: Collection[str]) -> None:

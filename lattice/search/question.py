@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from lattice.cache.catalog import TimeRange
 from lattice.cache.terms import is_unspaced, name_parts, stems, words_of
-from lattice.cache.textindex import TextIndex
 from lattice.search.dates import find_dates
 from lattice.search.inflections import irregular_forms
+from lattice.search.vocabulary import Vocabulary
 from lattice.words import STOP_WORDS
 
 MAX_TERMS = 24
@@ -65,7 +65,7 @@ class Question(Struct, frozen=True):
         return self.dates is not None and not self.terms
 
 
-def read_question(text: str, index: TextIndex, now: int | None) -> Question:
+def read_question(text: str, index: Vocabulary, now: int | None) -> Question:
     """Without `now`, dates are words like any other."""
     dated = None if now is None else find_dates(text, now)
     words = content_words(dated.rest if dated else text, keep_stop_words=not dated)
@@ -122,7 +122,7 @@ def idf(frequency: int, passages: int) -> float:
     return math.log(1 + (passages - min(frequency, passages) + 0.5) / (min(frequency, passages) + 0.5))
 
 
-def _term(word: str, stem: str, index: TextIndex, is_name: bool) -> Term:
+def _term(word: str, stem: str, index: Vocabulary, is_name: bool) -> Term:
     forms = _forms(word, stem, index)
     # A short name one letter from a known word is usually another name.
     intended = None if forms or (is_name and len(word) < _SHORTEST_MISTYPED_NAME) else _intended(word, index)
@@ -134,7 +134,7 @@ def _term(word: str, stem: str, index: TextIndex, is_name: bool) -> Term:
     )
 
 
-def _forms(word: str, stem: str, index: TextIndex) -> dict[str, int]:
+def _forms(word: str, stem: str, index: Vocabulary) -> dict[str, int]:
     if is_unspaced(word) and len(word) == 1:
         return dict(index.words_beginning(word, _FORMS_SCANNED))
     forms = {form: index.frequency(form) for form in (word, *irregular_forms(word))}
@@ -148,7 +148,7 @@ def _forms(word: str, stem: str, index: TextIndex) -> dict[str, int]:
     return {form: count for form, count in forms.items() if count}
 
 
-def _intended(word: str, index: TextIndex) -> str | None:
+def _intended(word: str, index: Vocabulary) -> str | None:
     """The commonest indexed word one slip away. The first letter is rarely the slip."""
     if len(word) < _SHORTEST_TYPO or len(word) > 24 or not (word.isalpha() and word.isascii()):
         return None

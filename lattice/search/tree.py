@@ -5,7 +5,7 @@ import math
 from msgspec import Struct
 
 from lattice.cache.build import Cache
-from lattice.cache.catalog import TimeRange
+from lattice.cache.catalog import ConversationRow, TimeRange
 from lattice.search.question import Question
 from lattice.search.results import TreeStep
 from lattice.store.summaries import Branch
@@ -24,15 +24,20 @@ def descend(cache: Cache, question: Question, beam: int) -> Descent:
     episodes: list[tuple[float, Branch]] = []
     steps: list[TreeStep] = []
     level = cache.branches(cache.contents.summary, "")
+    project = cache.catalog.conversations() if cache.catalog.is_confined else None
+    # A node's terms are those of all projects, so for an overview none may crowd out this one's nodes.
+    width = None if project is not None and question.is_overview else beam
     while level:
         in_range = [branch for branch in level if _overlaps(branch.summary, question.dates)]
+        if project is not None:
+            in_range = [branch for branch in in_range if _may_hold(branch.summary, project)]
         # A node lists only its commonest terms, so spare room in the beam goes to the latest ones.
         scored = sorted(((_score(b.summary, question), b) for b in in_range), key=_best_first)
         episodes += [(score, branch) for score, branch in scored if score and not branch.tree]
-        kept = [branch for _, branch in scored if branch.tree][:beam]
+        kept = [branch for _, branch in scored if branch.tree][:width]
         steps.append(TreeStep(len(level), len(level) - len(in_range), [branch.path for branch in kept]))
         level = [child for branch in kept for child in cache.branches(branch.tree, branch.path)]
-    return Descent(sorted(episodes, key=_best_first)[: 2 * beam], steps)
+    return Descent(sorted(episodes, key=_best_first)[: 2 * beam], steps if project is None else [])
 
 
 def _best_first(scored: tuple[float, Branch]) -> tuple[float, int, str]:
@@ -48,6 +53,17 @@ def _overlaps(summary: Summary, dates: TimeRange | None) -> bool:
         and summary.end is not None
         and summary.start < dates[1]
         and summary.end >= dates[0]
+    )
+
+
+def _may_hold(summary: Summary, conversations: list[ConversationRow]) -> bool:
+    """Whether an episode is of one of the conversations, or a node spans a time when one went on."""
+    if summary.conversation is not None:
+        return any(row.id == summary.conversation for row in conversations)
+    return summary.start is None or any(
+        _overlaps(summary, (row.start, row.end + 1))
+        for row in conversations
+        if row.start is not None and row.end is not None
     )
 
 

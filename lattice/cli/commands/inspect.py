@@ -45,7 +45,8 @@ def _overview(inspection: Inspection) -> Iterator[str]:
 
 
 def _branch(node: SummaryNode, indent: str) -> Iterator[str]:
-    period = " to ".join(dict.fromkeys(time[:10] for time in (node.start, node.end) if time)) or "undated"
+    days = dict.fromkeys(render.day(time) for time in (node.start, node.end) if time)
+    period = " to ".join(days) or "undated"
     episodes = paint(plural(node.episodes, "episode"), dim=True)
     yield f"{indent}{period}  {episodes}  {safe(' '.join(node.terms))}"
     for child in node.children:
@@ -55,7 +56,8 @@ def _branch(node: SummaryNode, indent: str) -> Iterator[str]:
 def _import(entry: AuditEntry) -> Iterator[str]:
     made = paint(short(entry.snapshot), "yellow") if entry.snapshot else "no snapshot"
     counts = f"{plural(entry.files, 'log')}, {plural(entry.events_added, 'event')} added"
-    yield f"{entry.time}  {made}  {counts}, {entry.skipped:,} skipped, {plural(entry.error_count, 'error')}"
+    faults = f"{entry.skipped:,} skipped, {plural(entry.error_count, 'error')}"
+    yield f"{render.when(entry.time)}  {made}  {counts}, {faults}"
     for label, problems in (
         (paint("error", "red"), entry.errors),
         (paint("warning", "yellow"), entry.warnings),

@@ -42,6 +42,9 @@ class _Search(click.Command):
 @click.option("--agent", metavar="NAME", help="Only this agent's conversations.")
 @click.option("--tool", metavar="NAME", help="Only this tool's calls and results.")
 @click.option("--conversation", metavar="ID", help="Only this conversation.")
+@click.option(
+    "--project", metavar="DIR", help="Only what happened in this folder, below it or in its worktrees."
+)
 @click.option("--since", metavar="TIME", help='From this time or date on; "2 days ago" works too.')
 @click.option("--until", metavar="TIME", help="Up to and including this time or date.")
 @click.option("--at", metavar="SNAPSHOT", help="Search what the store held then.")

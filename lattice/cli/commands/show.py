@@ -1,5 +1,7 @@
+import re
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 
 import click
 
@@ -10,11 +12,14 @@ from lattice.errors import InvalidArgument
 from lattice.history.show import Transcript, Window
 from lattice.phrases import size
 
+# A window on a conversation has its times in UTC, so that its byte offsets are the same everywhere.
+_MESSAGE_HEADING = re.compile(r"^(?P<speaker>## .*) \((?P<time>[\d-]{10}T[\d:]{8}Z)\)$", re.MULTILINE)
+
 
 @click.command("show")
 @click.argument("name")
 @click.option("--raw", is_flag=True, help="Print the stored bytes, and nothing else.")
-@click.option("-C", "--context", default=0, metavar="N", help="Show N records before and after.")
+@click.option("-C", "--context", default=0, metavar="N", help="Show N records before and after it.")
 @click.option("--offset", default=0, metavar="N", help="Start at this byte, or with --grep at this match.")
 @click.option("--limit", type=int, metavar="N", help="At most this many bytes, or with --grep lines.")
 @click.option("--grep", metavar="TEXT", help="Only the lines with TEXT, in any letter case.")
@@ -33,14 +38,12 @@ def command(
     """
     store = open_store()
     if raw:
-        if as_json or grep is not None or offset < 0 or (limit or 0) < 0:
-            raise InvalidArgument(
-                "--raw prints bytes: it takes neither --json nor --grep, and no negative range."
-            )
-        return output.write_stored([store.raw(name)[offset:][:limit]])
+        if as_json or grep is not None:
+            raise InvalidArgument("--raw prints bytes: it takes neither --json nor --grep.")
+        return output.write_stored(store.raw_blocks(name, offset=offset, limit=limit))
     shown = store.show(name, context=context, offset=offset, limit=limit, grep=grep)
     if isinstance(shown, Window) and shown.truncated and not (as_json or limit or grep is not None):
-        shown = store.show(name, offset=offset, limit=sys.maxsize)
+        shown = store.show(name, context=context, offset=offset, limit=sys.maxsize)
     if as_json:
         output.emit(shown)
     elif isinstance(shown, Window):
@@ -53,13 +56,16 @@ def command(
 def _window(window: Window) -> Iterator[str]:
     if window.matches is not None:
         yield from (f"{paint(str(match.line), 'green')}:{safe(match.text)}" for match in window.matches)
+        yield from _redaction_note(window)
         if window.truncated:
             yield paint("More lines match; use --offset or --limit.", dim=True)
         return
     for message in window.before:
         yield from render.message(message, dim=True)
     yield from _heading(window)
-    yield from ("", safe(window.text).removesuffix("\n"))
+    text = _MESSAGE_HEADING.sub(_local_heading, window.text) if window.type == "conversation" else window.text
+    yield from ("", safe(text).removesuffix("\n"))
+    yield from _redaction_note(window)
     if window.truncated:
         rest = size(window.total_bytes - window.byte_end)
         yield paint(f"{rest} more: lattice show {short(window.id)} --offset {window.byte_end}", dim=True)
@@ -67,6 +73,17 @@ def _window(window: Window) -> Iterator[str]:
         yield ""
     for message in window.after:
         yield from render.message(message, dim=True)
+
+
+def _local_heading(heading: re.Match[str]) -> str:
+    with suppress(InvalidArgument, ValueError, OverflowError):  # A message may hold a look-alike.
+        return f"{heading['speaker']} ({render.when(heading['time'])})"
+    return heading[0]
+
+
+def _redaction_note(shown: Window | Transcript) -> Iterator[str]:
+    if shown.redacted:
+        yield paint("This text was redacted: each [REDACTED:…] marker stands where a secret was.", dim=True)
 
 
 def _heading(window: Window) -> Iterator[str]:
@@ -79,6 +96,8 @@ def _heading(window: Window) -> Iterator[str]:
     if seen := window.observation:
         tool = safe(seen.tool or "a tool") + " (failed)" * seen.error
         yield f"From:    {tool}, {render.when(seen.time)}, {seen.id}"
+        if window.conversation:
+            yield f"In:      {window.agent} conversation {short(window.conversation)}"
         if seen.arguments:
             yield f"Input:   {safe(seen.arguments)}"
         yield f"Size:    {size(window.total_bytes)}"
@@ -92,6 +111,7 @@ def _transcript(transcript: Transcript) -> Iterator[str]:
     if len(transcript.versions) > 1:
         number = transcript.versions.index(transcript.version) + 1
         yield f"Version: {number} of {len(transcript.versions)}; name another as {short(transcript.id)}@N"
+    yield from _redaction_note(transcript)
     yield ""
     for message in transcript.messages:
         yield from render.message(message)

@@ -1,0 +1,35 @@
+"""Finds the receipts that stand in a log in place of a tool's output."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from lattice.own_output import RECEIPT_TYPE
+from objects_format.ids import OBSERVATION_ID
+
+_OPENING = rf'\{{\s*"type":\s*"{RECEIPT_TYPE}",\s*"id":\s*"({OBSERVATION_ID.pattern})"'
+
+
+class FoundReceipt(Struct, frozen=True):
+    """The characters from `start` up to `end` are a receipt for `observation`."""
+
+    observation: str
+    start: int
+    end: int
+
+
+def find_receipts(text: str) -> Iterator[FoundReceipt]:
+    """A host may put words around a receipt, and a shell may print several."""
+    if RECEIPT_TYPE not in text:
+        return
+    end = 0
+    for opening in re.finditer(_OPENING, text):
+        if opening.start() < end:
+            continue
+        try:
+            _, end = json.JSONDecoder().raw_decode(text, opening.start())
+        except (ValueError, RecursionError):  # The host cut it short, but the id still leads to the output.
+            end = opening.end()
+        yield FoundReceipt(opening[1], opening.start(), end)
