@@ -10,8 +10,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, Self
+from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypeVar
 
+from lattice import clock
 from lattice import clock
 from lattice.errors import InvalidArgument
 from lattice.progress import Progress, silent
@@ -23,6 +24,7 @@ from lattice.store.repository import Repository
 if TYPE_CHECKING:
     from datetime import datetime
 
+    from lattice.cache.build import Cache
     from lattice.cache.manager import CacheManager
     from lattice.health.doctor import Diagnosis
     from lattice.health.inspection import Inspection
@@ -44,6 +46,7 @@ if TYPE_CHECKING:
     from lattice.vault.run import RunResult
 
 StrPath = str | os.PathLike[str]
+T = TypeVar("T")
 
 
 class Store:
@@ -172,6 +175,7 @@ class Store:
         agent: str | None = None,
         tool: str | None = None,
         conversation: str | None = None,
+        project: StrPath | None = None,
         since: str | datetime | None = None,
         until: str | datetime | None = None,
         at: str | None = None,
@@ -179,11 +183,15 @@ class Store:
         debug: bool = False,
         channels: Collection[str] = CHANNELS,
     ) -> Bundle:
-        """Evidence for a question, within `budget` tokens (0 for any number) and `max_bytes` of JSON."""
+        """Evidence for a question, within `budget` tokens (0 for any number) and `max_bytes` of JSON.
+
+        With `project`, here and in the other readers, only what happened in that folder, below it or in
+        its worktrees exists.
+        """
         from lattice.search.engine import search
         from lattice.search.options import SearchOptions, make_filters
 
-        conversation = self._conversation_id(conversation) if conversation else None
+        conversation = self._conversation_id(conversation, project) if conversation else None
         options = SearchOptions(
             limit=min(limit, 2**31),
             budget=budget,
@@ -197,7 +205,7 @@ class Store:
         )
         options.check(query)
         commit = self._commit_name(at) if at else None
-        return self._cache.read(lambda cache: search(cache, query, options), commit, around_damage=True)
+        return self._read(lambda cache: search(cache, query, options), project, commit, around_damage=True)
 
     def show(
         self,
@@ -207,6 +215,7 @@ class Store:
         offset: int = 0,
         limit: int | None = None,
         grep: str | None = None,
+        project: StrPath | None = None,
     ) -> Window | Transcript | SnapshotInfo:
         """A record with `context` neighbours, an artifact, a conversation or a snapshot.
 
@@ -216,29 +225,40 @@ class Store:
         from lattice.history.names import resolve
         from lattice.history.show import show
 
-        return self._cache.read(
-            lambda c: show(c, resolve(c, name), context=context, offset=offset, limit=limit, grep=grep)
+        return self._read(
+            lambda c: show(c, resolve(c, name), context=context, offset=offset, limit=limit, grep=grep),
+            project,
         )
 
-    def raw(self, name: str) -> bytes:
+    def raw(self, name: str, *, project: StrPath | None = None) -> bytes:
         """The stored bytes of a record, an artifact or a conversation."""
         from lattice.history.names import resolve
         from lattice.history.show import raw
 
-        return self._cache.read(lambda cache: raw(cache, resolve(cache, name)))
+        return self._read(lambda cache: raw(cache, resolve(cache, name)), project)
 
-    def ls(self) -> list[ConversationInfo]:
+    def raw_blocks(self, name: str, *, offset: int = 0, limit: int | None = None) -> Iterator[bytes]:
+        """As `raw`, or a range of those bytes, a block at a time."""
+        from lattice.history.names import resolve
+        from lattice.history.show import raw_blocks
+
+        return self._cache.read(lambda cache: raw_blocks(cache, resolve(cache, name), offset, limit))
+
+    def ls(self, *, project: StrPath | None = None) -> list[ConversationInfo]:
         """Conversations, newest first."""
         from lattice.history.show import list_conversations
 
-        return self._cache.read(list_conversations)
+        return self._read(list_conversations, project)
 
-    def export(self, conversation: str, *, format: str = "raw") -> Iterator[bytes]:
+    def export(
+        self, conversation: str, *, format: str = "raw", project: StrPath | None = None
+    ) -> Iterator[bytes]:
         """A conversation in blocks: `raw` as its source was, or as `markdown` or `canonical`."""
-        from lattice.history.messages import export
+        from lattice.history.export import export
         from lattice.history.names import resolve_conversation
 
-        return export(*self._cache.read(lambda cache: resolve_conversation(cache, conversation)), format)
+        named = self._read(lambda cache: resolve_conversation(cache, conversation), project)
+        return export(self._repository, named, format)
 
     # Tool results
 
@@ -452,10 +472,10 @@ class Store:
 
         return verify(self._repository, sources=sources)
 
-    def status(self) -> Status:
+    def status(self, *, project: StrPath | None = None) -> Status:
         from lattice.health.status import status
 
-        return self._cache.read(status)
+        return self._read(status, project)
 
     def inspect(self) -> Inspection:
         from lattice.health.inspection import inspect
@@ -510,6 +530,7 @@ class Store:
     @contextmanager
     def _writing(self) -> Iterator[None]:
         clock.now()  # Refuses a wild clock before anything is written.
+        clock.now()  # Refuses a wild clock before anything is written.
         with self._repository.write_lock(self._lock_timeout):
             note_project(self.path)
             self._repository.pending.recover(self._repository.erasures)
@@ -519,10 +540,24 @@ class Store:
                 sweep(self._repository)
             yield
 
-    def _conversation_id(self, name: str) -> str:
+    def _read(
+        self,
+        query: Callable[[Cache], T],
+        project: StrPath | None,
+        at: bytes | None = None,
+        *,
+        around_damage: bool = False,
+    ) -> T:
+        if project is not None:
+            from lattice.cache.scope import confined
+
+            query = confined(query, project)
+        return self._cache.read(query, at, around_damage=around_damage)
+
+    def _conversation_id(self, name: str, project: StrPath | None = None) -> str:
         from lattice.history.names import resolve_conversation
 
-        return self._cache.read(lambda cache: resolve_conversation(cache, name).conversation.id)
+        return self._read(lambda cache: resolve_conversation(cache, name).conversation.id, project)
 
     def _commit_name(self, name: str) -> bytes:
         from lattice.history.revisions import resolve_snapshot
