@@ -1,6 +1,8 @@
-"""A store that lasts for one evaluation, and owes nothing to the user's store, clock or host."""
+"""A store that lasts for one evaluation, and owes nothing to the user's store, clock, time zone or host."""
 
 import os
+import sys
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -17,6 +19,7 @@ def sandbox(conversations: Iterable[Conversation], today: datetime) -> Iterator[
     with (
         TemporaryDirectory(prefix="lattice-") as folder,
         _variable("LATTICE_NOW", today.isoformat()),
+        _variable("TZ", "UTC"),
         _variable("LATTICE_HOST", "evaluation"),
         Store.init(folder) as store,
     ):
@@ -32,6 +35,7 @@ def sandbox(conversations: Iterable[Conversation], today: datetime) -> Iterator[
 def _variable(name: str, value: str) -> Iterator[None]:
     before = os.environ.get(name)
     os.environ[name] = value
+    _reread_time_zone()
     try:
         yield
     finally:
@@ -39,3 +43,9 @@ def _variable(name: str, value: str) -> Iterator[None]:
             del os.environ[name]
         else:
             os.environ[name] = before
+        _reread_time_zone()
+
+
+def _reread_time_zone() -> None:
+    if sys.platform != "win32":  # Windows takes the zone from the system, and has no tzset.
+        time.tzset()

@@ -58,7 +58,8 @@ def as_markdown(named: NamedConversation, messages: Iterable[Message]) -> Iterat
 
 
 def _fenced(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
+    runs = re.findall("`{3,}", text) if "```" in text else []  # The plain test is many times faster.
+    fence = "`" * max([3, *(len(run) + 1 for run in runs)])
     return f"{fence}\n{text.rstrip()}\n{fence}"
 
 

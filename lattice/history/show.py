@@ -19,7 +19,7 @@ from lattice.history.export import as_markdown
 from lattice.history.log import SnapshotInfo, describe
 from lattice.history.messages import Message, is_redacted, messages_of, stream_messages
 from lattice.history.names import Named, NamedArtifact, NamedConversation, NamedRecord, numbered_records
-from lattice.passages import EVENT_SEPARATOR
+from lattice.passages import EVENT_SEPARATOR, readable
 from lattice.sources.registry import parser
 from lattice.store.snapshots import Commit
 from lattice.store.versions import Version
@@ -218,8 +218,10 @@ def _grep_conversation(named: NamedConversation, text: str) -> Iterator[windows.
             yield replace(record, line=number)
 
     for message in stream_messages(named.conversation.node.agent, read):
-        for match in windows.matching_lines([message.text.encode()], text):
-            yield replace(match, line=message.line, id=message.id)
+        data = message.text.encode()
+        if text.lower() in readable(data).lower():  # Most messages need not be split into lines.
+            for match in windows.matching_lines([data], text):
+                yield replace(match, line=message.line, id=message.id)
 
 
 def _observation(seen: Observation) -> ObservationInfo:

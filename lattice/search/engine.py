@@ -59,16 +59,22 @@ def search(cache: Cache, query: str, options: SearchOptions) -> Bundle:
         untrusted=True,
         results=[],
         omitted=len(chosen) - len(read),
-        warnings=[
-            f"{message} Results may be missing; run `lattice verify`."
-            for message in cache.catalog.damage()[:3]
-        ],
+        warnings=_warnings(cache),
     )
     if trace is not None:
         kept = len(evidence.within_budget(exhibits, options.budget))
         trace.dropped = [texts.load(candidate.occurrence).id for candidate in chosen[kept:]]
         trace.decision = tracing.decision(bundle, bool(ranking.candidates), options)
     return evidence.fill(replace(bundle, trace=trace), exhibits, options.budget, options.max_bytes)
+
+
+def _warnings(cache: Cache) -> list[str]:
+    warnings = [
+        f"{fault} Results may be missing; run `lattice verify`." for fault in cache.catalog.damage()[:3]
+    ]
+    if not clock.is_plausible():
+        warnings.append("The clock cannot be right, so a date in the question is read as plain words.")
+    return warnings
 
 
 def _by_phrase(cache: Cache, texts: Texts, phrase: str, options: SearchOptions) -> _Ranking:
