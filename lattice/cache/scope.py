@@ -16,7 +16,7 @@ from msgspec import Struct
 
 from lattice.cache.build import Cache
 from lattice.sources.model import Log
-from lattice.sources.projects import belongs_to
+from lattice.sources.projects import Project
 from lattice.store.folders import project_folders
 
 T = TypeVar("T")
@@ -58,37 +58,29 @@ def confined(query: Callable[[Cache], T], project: str | os.PathLike[str]) -> Ca
 
 
 def _confine(db: sqlite3.Connection, project: Path, *, with_subfolders: bool) -> None:
-    roots = {spelling for folder in project_folders(project) for spelling in _spellings(folder)}
+    folders = Project(project_folders(project))
 
     @cache
     def holds(folder: str) -> bool:
-        if "\0" in folder or not Path(folder).is_absolute():
-            return False
-        places = _spellings(Path(folder))
         if with_subfolders:
-            places |= {parent for place in places for parent in place.parents}
-        return not roots.isdisjoint(places)
+            return folders.has_start_of(Log(agent="", identity=(), cwd=folder), project)
+        return Path(folder) in (project, project.resolve())
 
     def holds_log(agent: str, source: Path) -> bool:
         """A log that names no folder is known by where it lay. Gemini's folder is named by a hash."""
         hashed = source.parent.parent.name if agent == "gemini" else None
         log = Log(agent=agent, identity=(), project_hash=hashed)
-        return with_subfolders and (holds(str(source.parent)) or belongs_to(log, source, project))
+        return holds(str(source.parent)) or (with_subfolders and folders.has_start_of(log, source))
 
     logs = db.execute("SELECT conversation, agent, path, cwd FROM versions WHERE age = 0").fetchall()
     own = {name for name, agent, path, cwd in logs if (holds(cwd) if cwd else holds_log(agent, Path(path)))}
     subagents = db.execute("SELECT id, parent FROM conversations WHERE parent IS NOT NULL")
     own |= {name for name, parent in subagents if parent in own}
-    folders = db.execute("SELECT DISTINCT cwd FROM observations WHERE cwd IS NOT NULL")
+    visited = db.execute("SELECT DISTINCT cwd FROM observations WHERE cwd IS NOT NULL")
     _create_set(db, "project_conversations", own)
-    _create_set(db, "project_folders", {folder for (folder,) in folders if holds(folder)})
+    _create_set(db, "project_folders", {folder for (folder,) in visited if holds(folder)})
     for table, condition in _VIEWS.items():
         db.execute(f"CREATE TEMP VIEW {table} AS SELECT * FROM main.{table} whole WHERE {condition}")
-
-
-def _spellings(path: Path) -> set[Path]:
-    """An agent may have been started through a symlink, or have resolved one."""
-    return {Path(os.path.normpath(path)), Path(os.path.realpath(path))}
 
 
 def _create_set(db: sqlite3.Connection, name: str, values: set[str]) -> None:
