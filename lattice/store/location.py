@@ -28,7 +28,7 @@ def global_store() -> Path:
 
 
 def is_global(store: Path) -> bool:
-    return store == global_store().resolve()
+    return store.resolve() == global_store().resolve()
 
 
 def find_store(start: Path | None = None) -> Path:
@@ -62,7 +62,7 @@ def hidden_by(store: Path) -> Path | None:
         return None
     shared = checkout.in_main_checkout(folder) / STORE_NAME
     other = shared if shared != store and shared.is_dir() else nearest_store(folder.parent)
-    return None if other is None or is_global(other.resolve()) else other
+    return None if other is None or is_global(other) else other
 
 
 def resolve_store(path: Path) -> Path:
@@ -75,11 +75,11 @@ def existing_folder(path: str | os.PathLike[str]) -> Path:
     folder = expanded(path).resolve()
     if not folder.is_dir():
         raise InvalidArgument(f"{folder} is not a folder.", "Create it first, or check the spelling.")
-    _require_utf8(folder)
+    require_utf8(folder)
     return folder
 
 
-def _require_utf8(path: Path) -> None:
+def require_utf8(path: Path) -> None:
     """The search index, the settings and JSON can only hold a path that is text."""
     readable = os.fsencode(path).decode(errors="backslashreplace")
     if readable != os.fsencode(path).decode(errors="ignore"):
@@ -108,7 +108,7 @@ def _is_own(store: Path) -> bool:
 
 def create_store(store: Path) -> None:
     """Creates the store, completes a half-made one, or adopts a stranger's. Safe to repeat."""
-    _require_utf8(store)
+    require_utf8(store)
     if store.exists() and not store.is_dir():
         raise InvalidArgument(
             f"{store} exists and is not a folder.", "Move it away, or choose another place."
