@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypeVar
 
 from lattice import clock
-from lattice import clock
 from lattice.errors import InvalidArgument
 from lattice.progress import Progress, silent
 from lattice.search.choices import CHANNELS, DEFAULT_BUDGET, DEFAULT_LIMIT
@@ -242,7 +241,7 @@ class Store:
         from lattice.history.names import resolve
         from lattice.history.show import raw_blocks
 
-        return self._cache.read(lambda cache: raw_blocks(cache, resolve(cache, name), offset, limit))
+        return self._read(lambda cache: raw_blocks(cache, resolve(cache, name), offset, limit), None)
 
     def ls(self, *, project: StrPath | None = None) -> list[ConversationInfo]:
         """Conversations, newest first."""
@@ -475,12 +474,12 @@ class Store:
     def status(self, *, project: StrPath | None = None) -> Status:
         from lattice.health.status import status
 
-        return self._read(status, project)
+        return self._cache.read(_confined(status, project))
 
     def inspect(self) -> Inspection:
         from lattice.health.inspection import inspect
 
-        return self._cache.read(inspect)
+        return self._read(inspect, None)
 
     def audit(self) -> list[AuditEntry]:
         """Recent imports, newest first."""
@@ -530,7 +529,6 @@ class Store:
     @contextmanager
     def _writing(self) -> Iterator[None]:
         clock.now()  # Refuses a wild clock before anything is written.
-        clock.now()  # Refuses a wild clock before anything is written.
         with self._repository.write_lock(self._lock_timeout):
             note_project(self.path)
             self._repository.pending.recover(self._repository.erasures)
@@ -548,11 +546,8 @@ class Store:
         *,
         around_damage: bool = False,
     ) -> T:
-        if project is not None:
-            from lattice.cache.scope import confined
-
-            query = confined(query, project)
-        return self._cache.read(query, at, around_damage=around_damage)
+        self._repository.require_history()  # Or a store with lost refs would answer that it holds nothing.
+        return self._cache.read(_confined(query, project), at, around_damage=around_damage)
 
     def _conversation_id(self, name: str, project: StrPath | None = None) -> str:
         from lattice.history.names import resolve_conversation
@@ -563,3 +558,11 @@ class Store:
         from lattice.history.revisions import resolve_snapshot
 
         return resolve_snapshot(self._repository, name).name
+
+
+def _confined(query: Callable[[Cache], T], project: StrPath | None) -> Callable[[Cache], T]:
+    if project is None:
+        return query
+    from lattice.cache.scope import confined
+
+    return confined(query, project)

@@ -21,6 +21,7 @@ from lattice.cache.schema import CACHE_VERSION
 from lattice.errors import LatticeError, StoreBusy, StoreDamaged
 from lattice.store import refs
 from lattice.store.files import read_if_present, remove_folder, write_atomically
+from lattice.store.location import require_utf8
 from lattice.store.lock import locked
 from lattice.store.refs import ObjectId
 from lattice.store.repository import Repository
@@ -158,6 +159,7 @@ class CacheManager:
         return Target(signature, embedder, repository.refs.get(refs.MAIN), pending)
 
     def _open(self) -> Cache | None:
+        require_utf8(self._repository.path)  # tantivy takes no other path.
         name = (read_if_present(self._pointer) or b"").decode("ascii", "replace")
         if self._cache is None or self._cache.folder.name != name:
             self._close_builds()

@@ -1,6 +1,7 @@
 """`status`: what the store holds, and what needs attention."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lattice import clock
 from lattice.cache.build import Cache
@@ -51,7 +52,7 @@ def status(cache: Cache) -> Status:
     repository, agents = cache.repository, cache.catalog.counts_by_agent()
     artifacts, artifact_bytes, observations = cache.catalog.artifact_totals()
     quota, head = repository.settings().retention.artifact_quota_bytes, repository.head()
-    return Status(
+    whole = Status(
         store=str(repository.path),
         head=describe(repository, head) if head else None,
         conversations=sum(conversations for _, conversations, _ in agents),
@@ -73,6 +74,10 @@ def status(cache: Cache) -> Status:
         remotes=remote_states(repository),
         warnings=_warnings(cache, is_over_quota=artifact_bytes > quota),
     )
+    if not cache.catalog.is_confined:
+        return whole
+    # These can name other projects' files and remotes.
+    return replace(whole, head=None, remotes=[], warnings=[])
 
 
 def _warnings(cache: Cache, *, is_over_quota: bool) -> list[Notice]:
