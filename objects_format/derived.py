@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-DERIVER = 1
+DERIVER = 2
 """The version of the deriving code. Raise it whenever the same content would give other nodes."""
 
 ID_DIGITS = 16

@@ -18,7 +18,7 @@ from objects_format.content import Observation
 
 class Transaction:
     def __init__(self, repository: Repository, pack: PackWriter) -> None:
-        repository.refs.require()
+        repository.require_history()
         self.repository = repository
         self.pack = pack
         self.head = repository.head()
@@ -38,9 +38,7 @@ class Transaction:
         for observation in pending.observations():
             path = pending.artifact_folder / observation.artifact
             if observation.artifact not in written and path.exists():
-                self.draft.set_artifact(
-                    observation.artifact, self.draft.objects.write_blob(path.read_bytes())
-                )
+                self.draft.set_artifact(observation.artifact, self.draft.objects.write_blob_file(path))
                 written.add(observation.artifact)
             self.draft.merge_observation(observation)
             self.folded.append(observation)

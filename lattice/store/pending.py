@@ -24,7 +24,7 @@ from lattice.store.files import (
     write_atomically,
 )
 from lattice.store.lock import locked
-from lattice.store.set_aside import SetAside, clean_file
+from lattice.store.set_aside import SetAside
 from lattice.store.unfinished import UnfinishedOutput, unfinished_outputs
 from objects_format import codec
 from objects_format.content import Observation
@@ -202,7 +202,10 @@ class Pending:
                 remove_leftovers(self.unfinished_folder)
 
     def _recover(self, unfinished: UnfinishedOutput, erasures: Removals) -> None:
-        size = unfinished.output.stat().st_size if unfinished.output.exists() else 0
+        size = 0
+        if unfinished.output.exists():
+            unfinished.append(unfinished.tail())
+            size = unfinished.output.stat().st_size
         if size and (artifact := file_id(unfinished.output)) not in erasures.forgotten_artifacts:
             call = replace(unfinished.call() or _unknown_call(), error=True)
             # The observation goes first here. Were the file moved first, a kill would leave it unnamed.
@@ -224,9 +227,8 @@ class Pending:
                 call = unfinished.call()
                 if call and is_removed(call):
                     unfinished.delete()
-                for path in (unfinished.output, unfinished.description):
-                    if path.exists():
-                        clean_file(path, clean)
+                else:
+                    unfinished.clean(clean)
             remove_leftovers(self.unfinished_folder)
 
 

@@ -1,24 +1,24 @@
 """Cleaning a tool result and making it durable in the pending journal."""
 
+from pathlib import Path
+
 from msgspec import Struct
 
 from lattice import clock
-from lattice.errors import LatticeError
-from lattice.redaction import Cleaner
+from lattice.erasure.erasures import Erasures
+from lattice.erasure.outputs import Forgotten, admit
+from lattice.redaction import ID_RULES_VERSION, Cleaner
+from lattice.store import private
+from lattice.store.config import Settings
 from lattice.store.repository import Repository
 from lattice.vault.calls import ToolCall
 from objects_format.content import Observation
 from objects_format.ids import content_id, observation_id
-from objects_format.ledgers import Removals
 
 FIELD_BYTES = 2048
 """The most that is kept of a call's arguments, or of any other text about it."""
 
 LOCK_SECONDS = 5.0
-
-
-class Forgotten(LatticeError):
-    """The user has erased this very output, and archiving it would bring it back."""
 
 
 class Entry(Struct, frozen=True):
@@ -29,48 +29,63 @@ class Entry(Struct, frozen=True):
 
 
 class Draft(Struct, frozen=True):
-    """A result on its way to the journal, with the number of secrets taken from `data` so far."""
+    """A result on its way to the journal. `data` is `original` less the secrets that the rules found."""
 
+    original: bytes
     data: bytes
     origin: ToolCall
-    redactions: int = 0
+    redactions: int
 
-    def cleaned(self, cleaner: Cleaner) -> "Draft":
-        data, count = cleaner.clean(self.data)
-        return Draft(data, self.origin.edited(cleaner.clean_text), self.redactions + count)
+    def entry(self, repository: Repository) -> Entry:
+        """This result as the removal list lets it be stored. Raises `Forgotten` if it may not be."""
+        erasures, origin = repository.erasures(), self.origin
+        data, count = admit(repository, self.data, origin.session, origin.arguments)
+        if self.redactions and erasures.forgotten_artifacts:
+            # It may have been forgotten under the id that the first release's rules gave it.
+            admit(repository, Cleaner(version=ID_RULES_VERSION).clean(self.original)[0], None, None)
+        if erasures.secrets:
+            origin = origin.edited(Cleaner(False, erasures.secrets).clean_text)
+        observation = observe(origin, content_id(data), size=len(data), redactions=self.redactions + count)
+        return Entry(observation, data)
 
-    def entry(self, erasures: Removals) -> Entry:
-        """This result as the removal list lets it be stored."""
-        draft = self.cleaned(Cleaner(False, erasures.secrets)) if erasures.secrets else self
-        observation = _observe(draft)
-        # It may have been forgotten before a secret in it was named, and so under its earlier id.
-        earlier = observation.artifact if draft.data is self.data else content_id(self.data)
-        if forgotten := {earlier, observation.artifact} & erasures.forgotten_artifacts:
-            raise Forgotten(f"It is the artifact {min(forgotten)[:10]}, which `lattice forget` removed.")
-        return Entry(observation, draft.data)
+
+def is_kept_out(repository: Repository, settings: Settings, origin: ToolCall) -> bool:
+    """Whether the call belongs to a private or forgotten session, or to an ignored project."""
+    if private.stays_private(repository.path, origin.session):
+        return True
+    if origin.cwd and private.is_ignored(repository.path, settings.ignore.projects, Path(origin.cwd)):
+        return True
+    if Erasures(repository.erasures()).forgot_session(origin.session):
+        try:
+            admit(repository, b"", origin.session, None)  # It knows whether the session was added again.
+        except Forgotten:
+            return True
+    return False
 
 
 def draft(data: bytes, origin: ToolCall) -> Draft:
     """Applies the rules. That is the slow part, so it happens before any lock is taken."""
-    return Draft(data, origin).cleaned(Cleaner())
+    cleaner = Cleaner()
+    cleaned, count = cleaner.clean(data)
+    return Draft(data, cleaned, origin.edited(cleaner.clean_text), count)
 
 
 def archive(repository: Repository, result: Draft) -> Entry:
-    """Returns once the result is durable."""
+    """Returns once the result is durable, and any earlier copy of it has been checked."""
     with repository.pending.locked(LOCK_SECONDS):
         # Read under the lock, so that an erasure either is seen here or finds this entry.
-        entry = result.entry(repository.erasures())
+        entry = result.entry(repository)
         repository.pending.add(entry.observation, entry.data)
     return entry
 
 
-def _observe(result: Draft) -> Observation:
+def observe(cleaned: ToolCall, artifact: str, *, size: int, redactions: int) -> Observation:
     # Cut only now: half of a secret would no longer be recognised.
-    origin, artifact, time = result.origin.edited(_bounded), content_id(result.data), clock.now()
+    origin, time = cleaned.edited(_bounded), clock.now()
     return Observation(
         id=observation_id(artifact, origin.session, origin.call, time),
         artifact=artifact,
-        size=len(result.data),
+        size=size,
         time=time,
         host=_bounded(clock.host()),
         agent=origin.agent,
@@ -79,7 +94,8 @@ def _observe(result: Draft) -> Observation:
         tool=origin.tool,
         arguments=origin.arguments,
         error=bool(origin.error),
-        redactions=result.redactions,
+        redactions=redactions,
+        cwd=origin.cwd,
     )
 
 

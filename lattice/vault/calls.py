@@ -1,6 +1,9 @@
 """Where a tool result came from, and whether that makes it one to archive or to replace."""
 
+import os
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
@@ -9,8 +12,10 @@ from msgspec.structs import replace
 from lattice import own_output
 from lattice.store.config import VaultSettings
 
-_TEXT_FIELDS = ("tool", "session", "call", "arguments", "agent")
-_OPENING_BYTES = 4096
+GET_TOOL = "memory_get"
+"""The tool that a receipt names, unless the host has another."""
+
+_TEXT_FIELDS = ("tool", "session", "call", "arguments", "agent", "cwd")
 
 
 class ToolCall(Struct, frozen=True, kw_only=True):
@@ -22,11 +27,19 @@ class ToolCall(Struct, frozen=True, kw_only=True):
     arguments: Any = None
     error: bool = False
     agent: str | None = None
+    cwd: str | None = None
 
     def edited(self, edit: Callable[[str], str]) -> "ToolCall":
         """A copy with `edit` applied to every text in it, the arguments having become one."""
         values = {name: getattr(self, name) for name in _TEXT_FIELDS}
         return replace(self, **{name: edit(_as_text(v)) for name, v in values.items() if v is not None})
+
+
+def folder_of_call(cwd: str | os.PathLike[str] | None = None) -> str | None:
+    """`cwd` or the working directory, as an absolute path. None if the working directory was deleted."""
+    with suppress(OSError):
+        return str(Path(cwd or ".").absolute())
+    return None
 
 
 def should_archive(settings: VaultSettings, data: bytes, origin: ToolCall) -> bool:
@@ -37,21 +50,27 @@ def should_archive(settings: VaultSettings, data: bytes, origin: ToolCall) -> bo
 
 
 def should_replace(settings: VaultSettings, data: bytes, origin: ToolCall) -> bool:
-    spared = {tool.casefold() for tool in settings.never_replace_tools}
-    return len(data) > settings.replacement_threshold_bytes and (origin.tool or "").casefold() not in spared
+    if len(data) <= settings.replacement_threshold_bytes or is_never_replaced(settings, origin):
+        return False
+    from lattice.vault.code_reading import is_code_to_read  # Most results are small.
+
+    return not is_code_to_read(data, origin.arguments, origin.agent)
+
+
+def is_never_replaced(settings: VaultSettings, origin: ToolCall) -> bool:
+    return (origin.tool or "").casefold() in {tool.casefold() for tool in settings.never_replace_tools}
 
 
 def is_own_result(data: bytes, origin: ToolCall) -> bool:
-    return (
-        own_output.is_own_tool(origin.tool)
-        or own_output.is_own_reply(data[:_OPENING_BYTES].decode("utf-8", "replace"))
-        or (origin.arguments is not None and own_output.is_own_command(_as_text(origin.arguments)))
-    )
+    if own_output.is_own_tool(origin.tool) or own_output.is_own_command(origin.arguments):
+        return True
+    opening = data[: own_output.OPENING_CHARACTERS].decode("utf-8", "replace")
+    return own_output.may_be_own_reply(opening) and own_output.is_own_reply(data.decode("utf-8", "replace"))
 
 
 def _as_text(value: Any) -> str:
     if isinstance(value, str):
         return value
-    import json  # msgspec refuses lone surrogates, which hosts do send.
+    from lattice.vault import exact_json  # msgspec refuses lone surrogates, which hosts do send.
 
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str, skipkeys=True)
+    return exact_json.dumps(value)

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
+from pathlib import Path
 from typing import NamedTuple
 
 from lattice.passages import character_start, readable
 from lattice.redaction.patterns import Pattern
 
 _MOST_EXAMINED = 5000
+_BLOCK_BYTES = 1 << 20
 _BEFORE_BYTES, _AFTER_BYTES = 160, 240
 
 # One cheap pass over everything finds the lines that are worth a closer look.
@@ -42,14 +44,30 @@ class Line(NamedTuple):
 
 
 def failures(data: bytes, start: int, end: int) -> list[Line]:
-    """Those between two offsets, the most telling first.
+    """Those between two offsets, the most telling first."""
+    return _ranked(_suspects(data, start, end))
 
-    Verdicts come before mentions, and a line that differs from an earlier one only in its numbers
-    comes after both.
-    """
+
+def failures_in_file(path: Path, start: int, end: int) -> list[Line]:
+    """As `failures`, in a file of any size."""
+    return _ranked(_suspects_in_file(path, start, end))
+
+
+def _suspects_in_file(path: Path, position: int, end: int) -> Iterator[Line]:
+    with path.open("rb") as file:
+        file.seek(position)
+        while block := file.read(min(_BLOCK_BYTES, end - position)):
+            block += file.readline(min(_BLOCK_BYTES, end - position - len(block)))
+            for line in _suspects(block, 0, len(block)):
+                yield Line(position + line.start, position + line.end, line.text)
+            position += len(block)
+
+
+def _ranked(suspects: Iterable[Line]) -> list[Line]:
+    """Verdicts, then mentions, then the lines that differ from an earlier one only in their numbers."""
     verdicts: list[Line] = []
     mentions: list[Line] = []
-    for line in islice(_suspects(data, start, end), _MOST_EXAMINED):
+    for line in islice(suspects, _MOST_EXAMINED):
         plain = line.text.encode()
         if _VERDICT.search(plain):
             verdicts.append(line)

@@ -1,11 +1,12 @@
 """The tool results in a message array, in the shapes of OpenAI's two APIs, Anthropic's and Pi's."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from lattice.vault import exact_json
 from lattice.vault.calls import ToolCall
 
 Message = Mapping[str, Any]
@@ -66,22 +67,23 @@ class ToolResult(Struct, frozen=True):
         return {**message, "content": blocks}
 
 
-def tool_results(messages: Sequence[Message], session: str | None) -> Iterator[ToolResult]:
-    """Oldest first. Some hosts reuse ids, so a result answers the latest call with its id."""
+def tool_results(messages: Sequence[Message], caller: ToolCall) -> Iterator[ToolResult]:
+    """Oldest first, with the session and folder of `caller`.
+
+    Some hosts reuse ids, so a result answers the latest call with its id.
+    """
     calls: dict[str, Message] = {}
     for index, message in enumerate(messages):
         calls.update(_calls(message))
         for block, part in _parts(message):
             if shape := _shape(part):
-                origin = _origin(part, shape, calls, session)
+                origin = _origin(part, shape, calls, caller)
                 yield ToolResult(index, block, shape.content, part.get(shape.content), origin)
 
 
 def json_size(value: Any) -> int:
     """Bytes as compact JSON. A value's size is the same alone and in a document, so savings add up."""
-    return len(
-        json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str).encode(errors="replace")
-    )
+    return len(exact_json.dumps(value).encode(errors="replace"))
 
 
 def _parts(message: Message) -> Iterator[tuple[int | None, Message]]:
@@ -104,16 +106,14 @@ def _calls(message: Message) -> Iterator[tuple[str, Message]]:
             yield str(name), details if isinstance(details, Mapping) else call
 
 
-def _origin(
-    part: Message, shape: Shape, calls: Mapping[str, Message], session: str | None
-) -> ToolCall | None:
+def _origin(part: Message, shape: Shape, calls: Mapping[str, Message], caller: ToolCall) -> ToolCall | None:
     name = str(part.get(shape.call))
     if name not in calls:
         return None
     tool = calls[name].get("name")
-    return ToolCall(
+    return replace(
+        caller,
         tool=tool if isinstance(tool, str) else None,
-        session=session,
         call=name,
         arguments=calls[name].get("arguments", calls[name].get("input")),
         error=part.get(shape.error) is True,

@@ -2,13 +2,17 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 
 import msgspec
 
 from lattice.passages import character_start, readable
-from lattice.vault.failures import Line, failures
+from lattice.vault.failures import Line, failures, failures_in_file
 
 _HEAD_SHARE, _TAIL_SHARE = 0.2, 0.35
+_MOST_TRAILING_BLANKS = 65536
 
 # Controls, line separators and the marks that reorder text: a receipt is one harmless line.
 _UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
@@ -18,15 +22,39 @@ def preview(data: bytes, room: int, spare: int = 0) -> str:
     """Each part after a gap begins with its offset. Only failures may use the `spare` bytes beyond `room`."""
     if len(data) <= room and cost(whole := printable(readable(data))) <= room:
         return whole
-    room -= cost(_label(len(data)))
+    return _parts(data, 0, partial(failures, data), room, spare)
+
+
+def preview_of_file(path: Path, room: int, spare: int = 0) -> str:
+    """As `preview`, holding only the two ends of the file in memory."""
+    size, end_bytes = path.stat().st_size, room + _MOST_TRAILING_BLANKS
+    if size <= 2 * end_bytes:
+        return preview(path.read_bytes(), room, spare)
+    with path.open("rb") as file:
+        ends = file.read(end_bytes)
+        file.seek(size - end_bytes)
+        ends += file.read(end_bytes)
+    return _parts(ends, size - len(ends), partial(failures_in_file, path), room, spare)
+
+
+def _parts(
+    ends: bytes, left_out: int, find_failures: Callable[[int, int], list[Line]], room: int, spare: int
+) -> str:
+    """`ends` is the output without `left_out` bytes of its middle."""
+
+    def tail_after(earliest: int, room: int) -> Line:
+        tail = _tail(ends, earliest - left_out, room)
+        return Line(tail.start + left_out, tail.end + left_out, tail.text)
+
+    room -= cost(_label(len(ends) + left_out))
     if room <= 0:
         return ""
-    head = _head(data, int(room * _HEAD_SHARE))
-    least_tail = _tail(data, head.end, int(room * _TAIL_SHARE))
+    head = _head(ends, int(room * _HEAD_SHARE))
+    least_tail = tail_after(head.end, int(room * _TAIL_SHARE))
     room -= cost(head.text)
-    middle = _fitting(failures(data, head.end, least_tail.start), room + spare - cost(least_tail.text))
+    middle = _fitting(find_failures(head.end, least_tail.start), room + spare - cost(least_tail.text))
     room = max(room - sum(map(_labelled_cost, middle)), cost(least_tail.text))
-    tail = _tail(data, middle[-1].end if middle else head.end, room)
+    tail = tail_after(middle[-1].end if middle else head.end, room)
     return head.text + "".join(_label(part.start) + part.text for part in (*middle, tail))
 
 
@@ -71,7 +99,7 @@ def _tail(data: bytes, earliest: int, room: int) -> Line:
 
 
 def _trailing_blanks(data: bytes) -> int:
-    ending = data[-65536:]
+    ending = data[-_MOST_TRAILING_BLANKS:]
     return len(ending) - len(ending.rstrip())
 
 

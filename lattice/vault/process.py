@@ -1,4 +1,4 @@
-"""Running a command to its end, with its output held in memory, where no secret reaches the disk."""
+"""Running a command to its end, and handing on its output as it is printed."""
 
 import os
 import signal
@@ -6,12 +6,13 @@ import subprocess
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from io import BytesIO
-from typing import IO
+
+from lattice.vault.blocks import QUEUED_BLOCKS, QUIET_SECONDS, arriving
 
 _FORWARDED = ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2")
 _TYPED = ("SIGINT", "SIGQUIT")
-_PATIENCE_SECONDS = 0.25
+# Enough to empty the queue and the pipe.
+_READS_AFTER_STOPPING = QUEUED_BLOCKS + 4
 NOT_EXECUTABLE, NOT_FOUND, SIGNALLED = 126, 127, 128
 
 
@@ -19,23 +20,26 @@ class Child:
     """Stays in our process group, so that it keeps the terminal and dies with the group."""
 
     def __init__(self) -> None:
+        self.status = 0
+        """The exit status as a shell gives it, once the output has ended."""
         self._process: subprocess.Popen[bytes] | None = None
         self._early_signals: list[int] = []
         self._is_signalled = False
 
-    def run(self, command: Sequence[str]) -> tuple[bytes, int]:
-        """The output, and the exit status as a shell gives it."""
+    def run(self, command: Sequence[str]) -> Iterator[bytes]:
+        """The output in blocks, with an empty one whenever the command is quiet."""
         try:
             # One pipe for both streams keeps them in the order in which they were written.
             process = subprocess.Popen(command, bufsize=0, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         except OSError as error:
-            status = NOT_FOUND if isinstance(error, FileNotFoundError) else NOT_EXECUTABLE
-            return os.fsencode(f"lattice: cannot run {command[0]}: {error.strerror}\n"), status
+            self.status = NOT_FOUND if isinstance(error, FileNotFoundError) else NOT_EXECUTABLE
+            yield os.fsencode(f"lattice: cannot run {command[0]}: {error.strerror}\n")
+            return
         self._process = process
         for number in self._early_signals:
             process.send_signal(number)
-        output = self._collect(process)
-        return output, process.returncode if process.returncode >= 0 else SIGNALLED - process.returncode
+        yield from self._output(process)
+        self.status = process.returncode if process.returncode >= 0 else SIGNALLED - process.returncode
 
     @contextmanager
     def receiving_signals(self) -> Iterator[None]:
@@ -58,26 +62,22 @@ class Child:
         elif not (signal.Signals(number).name in _TYPED and _has_terminal()):
             self._process.send_signal(number)
 
-    def _collect(self, process: subprocess.Popen[bytes]) -> bytes:
-        output = BytesIO()
-        reader = threading.Thread(target=_drain, args=(process.stdout, output), daemon=True)
-        reader.start()
+    def _output(self, process: subprocess.Popen[bytes]) -> Iterator[bytes]:
+        assert process.stdout is not None
+        reads_left = _READS_AFTER_STOPPING
+        for block in arriving(process.stdout.read):
+            yield block
+            # What the command started may still write. That is waited for, unless we were told to stop.
+            if self._is_signalled and process.poll() is not None:
+                reads_left -= 1
+                if not reads_left:
+                    return
+        process.stdout.close()
         # No wait is endless: a signal that came just as one began is only handled when it ends.
         while process.poll() is None:
-            reader.join(_PATIENCE_SECONDS)
             with suppress(subprocess.TimeoutExpired):
-                process.wait(0 if reader.is_alive() else _PATIENCE_SECONDS)
-        # What it started may still be writing. That is waited for, unless we have been told to stop.
-        reader.join(_PATIENCE_SECONDS)
-        while reader.is_alive() and not self._is_signalled:
-            reader.join(_PATIENCE_SECONDS)
-        return output.getvalue()
-
-
-def _drain(pipe: IO[bytes], output: BytesIO) -> None:
-    with pipe:
-        while block := pipe.read(1 << 16):
-            output.write(block)
+                process.wait(QUIET_SECONDS)
+            yield b""
 
 
 def _has_terminal() -> bool:

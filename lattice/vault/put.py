@@ -5,13 +5,15 @@ It runs after every tool call, so nothing here may import git's objects or the s
 
 from msgspec import Struct, structs
 
+from lattice.erasure.outputs import Forgotten
 from lattice.errors import LatticeError
 from lattice.store.repository import Repository
-from lattice.vault.archive import Entry, Forgotten, archive, draft
-from lattice.vault.calls import ToolCall, should_archive, should_replace
+from lattice.vault.archive import archive, draft, is_kept_out
+from lattice.vault.calls import GET_TOOL, ToolCall, folder_of_call, should_archive, should_replace
 from lattice.vault.counters import Counters, count
+from objects_format.content import Observation
 
-__all__ = ["PutResult", "ToolCall", "passed_through", "put", "report_failure"]
+__all__ = ["PutResult", "ToolCall", "archived", "completed", "not_archived", "put"]
 
 
 class PutResult(Struct, frozen=True, kw_only=True):
@@ -33,26 +35,28 @@ def put(
     *,
     lease: int | None = None,
     replace: bool = True,
-    get_tool: str = "memory_get",
+    get_tool: str = GET_TOOL,
 ) -> PutResult:
     """Never raises: whatever goes wrong, the agent still gets its result."""
     try:
+        origin = completed(origin, lease)
         return _put(repository, result, origin, lease, get_tool if replace else None)
-    except Forgotten as error:
-        return passed_through(result, _not_archived(error))
     except Exception as error:  # noqa: BLE001
-        return passed_through(result, report_failure(repository, error))
+        return PutResult(content=_as_text(result), warning=not_archived(repository, error))
 
 
-def passed_through(result: bytes | str, warning: str | None = None) -> PutResult:
-    return PutResult(content=_as_text(result), warning=warning)
+def completed(origin: ToolCall, lease: int | None) -> ToolCall:
+    """Fills in the folder, and for a lease the session, since leases are held by session."""
+    session = f"process-{lease}" if lease is not None and not origin.session else origin.session
+    return structs.replace(origin, session=session, cwd=folder_of_call(origin.cwd))
 
 
-def report_failure(repository: Repository, error: Exception) -> str:
-    """Leaves word for `status` of a result that could not be archived, and returns the warning."""
-    warning = _not_archived(error)
-    repository.warn(warning)
-    count(repository.path, Counters(failures=1))
+def not_archived(repository: Repository, error: Exception) -> str:
+    """The warning for a result that `error` kept out. A failure is also recorded for `status`."""
+    warning = _warning(error)
+    if not isinstance(error, Forgotten):
+        repository.warn(warning)
+        count(repository.path, Counters(failures=1))
     return warning
 
 
@@ -60,46 +64,57 @@ def _put(
     repository: Repository, result: bytes | str, origin: ToolCall, lease: int | None, get_tool: str | None
 ) -> PutResult:
     data = result.encode("utf-8", "surrogatepass") if isinstance(result, str) else result
-    settings = repository.settings().vault
-    if not should_archive(settings, data, origin):
-        return passed_through(result)
-    if lease is not None and not origin.session:
-        origin = structs.replace(origin, session=f"process-{lease}")  # Leases are held by session.
+    settings = repository.settings()
+    if is_kept_out(repository, settings, origin) or not should_archive(settings.vault, data, origin):
+        return PutResult(content=_as_text(result))
     entry = archive(repository, draft(data, origin))
-    warning = None if lease is None else _hold(repository, entry, lease)
     shown = None
-    if get_tool and should_replace(settings, data, origin):
+    if get_tool and should_replace(settings.vault, data, origin):
         from lattice.vault.receipts import receipt  # Most results are small.
 
-        shown = receipt(entry, settings.receipt_max_bytes, get_tool)
-    size = len(shown.encode()) if shown else len(data)
+        shown = receipt(entry, settings.vault.receipt_max_bytes, get_tool)
+    outcome = archived(repository, entry.observation, len(data), shown, lease)
+    return outcome if shown else structs.replace(outcome, content=_as_text(result))
+
+
+def archived(
+    repository: Repository, observation: Observation, size: int, receipt: str | None, lease: int | None
+) -> PutResult:
+    """Takes the lease and counts an archived result of `size` bytes. `content` is the receipt, or empty."""
+    warning = None if lease is None else _hold(repository, observation, lease)
+    shown = len(receipt.encode()) if receipt else size
     count(
-        repository.path, Counters(archived=1, replaced=int(bool(shown)), bytes_in=len(data), bytes_shown=size)
+        repository.path, Counters(archived=1, replaced=int(bool(receipt)), bytes_in=size, bytes_shown=shown)
     )
     return PutResult(
         archived=True,
-        artifact=entry.observation.artifact,
-        observation=entry.observation.id,
-        replaced=shown is not None,
-        content=shown or _as_text(result),
-        redactions=entry.observation.redactions,
+        artifact=observation.artifact,
+        observation=observation.id,
+        replaced=receipt is not None,
+        content=receipt or "",
+        redactions=observation.redactions,
         warning=warning,
     )
 
 
-def _hold(repository: Repository, entry: Entry, pid: int) -> str | None:
+def _hold(repository: Repository, observation: Observation, pid: int) -> str | None:
     from lattice.store.leases import Leases
 
-    if Leases(repository.path).hold(entry.observation.session or "", pid):
-        return None
+    try:
+        if Leases(repository.path).hold(observation.session or "", pid):
+            return None
+    except (OSError, LatticeError) as error:
+        return f"No lease protects this result: {error}"
     return f"No process {pid} is running, so no lease protects this result."
 
 
-def _not_archived(error: Exception) -> str:
+def _warning(error: Exception) -> str:
     if isinstance(error, LatticeError):
         cause = str(error)
     elif isinstance(error, OSError):
         cause = f"{error.strerror or error}."
+    elif isinstance(error, MemoryError):
+        cause = "Memory ran out."
     else:
         cause = f"{type(error).__name__}: {error}"
     return f"A tool result was not archived, and is shown whole. {cause}".encode(errors="replace").decode()

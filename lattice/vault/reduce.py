@@ -4,24 +4,28 @@ Nothing is remembered between calls. The same history gives the same receipts, a
 to them, so a prompt cache stays valid as far as the first new one.
 """
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from msgspec import Struct
 
-from lattice.errors import InvalidArgument, LatticeError
+from lattice.erasure.outputs import Forgotten
+from lattice.errors import InvalidArgument, LatticeError, StoreDamaged
 from lattice.store.config import VaultSettings
 from lattice.store.repository import Repository
 from lattice.tokens import estimate_tokens
-from lattice.vault.archive import Forgotten, archive, draft
-from lattice.vault.calls import should_archive
+from lattice.vault.archive import Entry, archive, draft, is_kept_out
+from lattice.vault.calls import GET_TOOL, ToolCall, folder_of_call, should_archive
 from lattice.vault.counters import Counters, count
 from lattice.vault.messages import Message, ToolResult, json_size, tool_results
-from lattice.vault.put import report_failure
+from lattice.vault.put import not_archived
 from lattice.vault.receipts import receipt
 
 RECEIPT_BYTES = 1024
 """The model has read these results already, so a short preview is reminder enough."""
+
+_KEPT_OUT = "Nothing was reduced: this session is private, forgotten or in an ignored project."
 
 
 class Reduction(Struct, frozen=True, kw_only=True):
@@ -61,16 +65,23 @@ def reduce(
     window: int,
     session: str | None = None,
     reserved_tokens: int = 0,
-    get_tool: str = "memory_get",
+    get_tool: str = GET_TOOL,
+    cwd: str | os.PathLike[str] | None = None,
 ) -> Reduction:
     """The messages given are not changed. If the store fails, the results that are left stay whole."""
     _check(messages, window, reserved_tokens)
-    settings, context = repository.settings().vault, Context(messages, reserved_tokens)
+    all_settings, context = repository.settings(), Context(messages, reserved_tokens)
+    settings, caller = all_settings.vault, ToolCall(session=session, cwd=folder_of_call(cwd))
     before, target, warning = context.tokens, int(window * settings.target_context_ratio), None
     is_pressed = before >= window * settings.soft_context_ratio
-    if is_pressed and settings.reduction_enabled:
-        old = list(tool_results(messages, session))[: -settings.hot_observation_count]
-        warning = _shrink(repository, context, _receipts(repository, old, settings, get_tool), target)
+    try:
+        if is_kept_out(repository, all_settings, caller):
+            warning = _KEPT_OUT if is_pressed else None
+        elif is_pressed and settings.reduction_enabled:
+            old = list(tool_results(messages, caller))[: -settings.hot_observation_count]
+            _shrink(context, _receipts(repository, old, settings, get_tool), target)
+    except (LatticeError, OSError) as error:
+        warning = not_archived(repository, error)
     if context.replaced:
         count(repository.path, Counters(reductions=1, tokens_saved=before - context.tokens))
     is_met = not is_pressed or context.tokens <= target
@@ -92,36 +103,39 @@ def _check(messages: Sequence[Message], window: int, reserved_tokens: int) -> No
             raise InvalidArgument(f"Message {number} is not an object.", "Each needs a role and content.")
 
 
-def _shrink(
-    repository: Repository, context: Context, receipts: Iterator[tuple[ToolResult, str]], target: int
-) -> str | None:
-    """Takes only as many receipts as the target needs. Returns a warning if the store failed."""
-    try:
-        while context.tokens > target and (swap := next(receipts, None)):
-            context.swap(*swap)
-    except (LatticeError, OSError) as error:
-        return report_failure(repository, error)
-    return None
+def _shrink(context: Context, receipts: Iterator[tuple[ToolResult, str]], target: int) -> None:
+    """Takes only as many receipts as the target needs."""
+    while context.tokens > target and (swap := next(receipts, None)):
+        context.swap(*swap)
 
 
 def _receipts(
     repository: Repository, results: list[ToolResult], settings: VaultSettings, get_tool: str
 ) -> Iterator[tuple[ToolResult, str]]:
     """The results that a receipt would shorten, each yielded only once it is durable."""
-    erasures, max_bytes = repository.erasures(), min(settings.receipt_max_bytes, RECEIPT_BYTES)
+    max_bytes = min(settings.receipt_max_bytes, RECEIPT_BYTES)
     for result in results:
         data = result.text.encode("utf-8", "surrogatepass")
         if not (data and result.origin and should_archive(settings, data, result.origin)):
             continue
         with suppress(Forgotten):
             cleaned = draft(data, result.origin)
-            entry = cleaned.entry(erasures)
+            entry = cleaned.entry(repository)
             text = receipt(entry, max_bytes, get_tool)
             if _saving(result, text) <= 0:
                 continue
-            if repository.observation(entry.observation.id) is None:
+            if not _is_archived(repository, entry):
                 text = receipt(archive(repository, cleaned), max_bytes, get_tool)
             yield result, text
+
+
+def _is_archived(repository: Repository, entry: Entry) -> bool:
+    """Whether a receipt for this result would open. A damaged copy does not count."""
+    with suppress(StoreDamaged):
+        if repository.observation(entry.observation.id):
+            contents = repository.contents(repository.head())
+            return repository.artifact(entry.observation.artifact, contents) == entry.data
+    return False
 
 
 def _saving(result: ToolResult, text: str) -> int:

@@ -1,14 +1,16 @@
 """`run`: archive all that a command prints, for hosts that cut a log before any hook sees it."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
 from lattice.errors import InvalidArgument
 from lattice.store.repository import Repository
+from lattice.vault.calls import ToolCall
 from lattice.vault.process import Child
-from lattice.vault.put import PutResult, ToolCall, put
+from lattice.vault.put import PutResult
+from lattice.vault.streaming import Write, put_stream
 
 TOOL = "run"
 
@@ -21,11 +23,28 @@ class RunResult(Struct, frozen=True):
     result: PutResult
 
 
-def run(repository: Repository, command: Sequence[str], *, session: str | None = None) -> RunResult:
+def run(
+    repository: Repository,
+    command: Sequence[str],
+    *,
+    session: str | None = None,
+    write: Write | None = None,
+    keep_output: bool = True,
+) -> RunResult:
+    """`write` is as for `put_stream`. Without `keep_output`, `output` is empty and takes no memory."""
     if isinstance(command, str) or not command:
         raise InvalidArgument("The command must be a list of a program and its arguments.")
+    origin = ToolCall(tool=TOOL, session=session, arguments=shlex.join(command))
     child = Child()
+    kept: list[bytes] = []
     with child.receiving_signals():  # Archiving is inside, so that a late signal cannot lose the output.
-        output, status = child.run(command)
-        origin = ToolCall(tool=TOOL, session=session, arguments=shlex.join(command), error=status != 0)
-        return RunResult(status, output, put(repository, output, origin))
+        blocks = _keeping(child.run(command), kept) if keep_output else child.run(command)
+        result = put_stream(repository, blocks, origin, write, has_failed=lambda: child.status != 0)
+    return RunResult(child.status, b"".join(kept), result)
+
+
+def _keeping(blocks: Iterable[bytes], kept: list[bytes]) -> Iterator[bytes]:
+    for block in blocks:
+        if block:
+            kept.append(block)
+        yield block

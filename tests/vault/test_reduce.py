@@ -5,6 +5,7 @@ import pytest
 
 from lattice.store.pending import Pending
 from lattice.tokens import estimate_tokens
+from lattice.vault.calls import ToolCall
 from lattice.vault.messages import json_size, tool_results
 from tests.support import lattice, long_output, tool_result, tool_use
 
@@ -50,7 +51,7 @@ def history(shape=openai):
 def test_the_oldest_results_become_receipts_and_nothing_else_changes(store, shape):
     before = history(shape)
     reduced = store.reduce(before, window=WINDOW)
-    receipts = [result.text for result in tool_results(reduced.messages, None)][: reduced.replaced]
+    receipts = [result.text for result in tool_results(reduced.messages, ToolCall())][: reduced.replaced]
     texts = receipts + OUTPUTS[reduced.replaced :]
     assert reduced.messages == [m for number, text in enumerate(texts) for m in shape(f"c{number}", text)]
     assert [store.raw(json.loads(text)["id"]).decode() for text in receipts] == OUTPUTS[: reduced.replaced]

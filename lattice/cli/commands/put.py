@@ -1,3 +1,4 @@
+from contextlib import suppress
 from typing import BinaryIO
 
 import click
@@ -5,7 +6,9 @@ import click
 from lattice.cli import output
 from lattice.cli.context import common_options, open_store
 from lattice.errors import LatticeError
-from lattice.vault.put import PutResult, passed_through
+from lattice.vault.blocks import arriving
+from lattice.vault.put import PutResult
+from lattice.vault.streaming import pass_on
 
 
 @click.command("put")
@@ -34,23 +37,34 @@ def command(
     Example:
       seq 20000 | lattice put --tool bash
     """
-    data = file.read()
+    # Unbuffered, since Python cannot exit while another thread waits in a buffered read of stdin.
+    blocks = arriving(getattr(file, "raw", file).read)
+    write = None if as_json else print_block
     try:
-        result = open_store().put(data, tool=tool, session=session, call=call, error=error, lease=lease)
+        store = open_store()
     except (LatticeError, OSError) as refusal:
-        result = unarchived(data, refusal)
+        result = pass_on(blocks, write, no_store_warning(refusal))
+    else:
+        result = store.put_stream(
+            blocks, write, tool=tool, session=session, call=call, error=error, lease=lease
+        )
     if result.warning:
         output.warn(result.warning)
     if as_json:
         output.emit(result)
     else:
-        print_result(result, data)
+        print_receipt(result)
 
 
-def unarchived(data: bytes, refusal: Exception) -> PutResult:
-    """Without a store that can be opened, the output still gets through."""
-    return passed_through(data, f"Nothing was archived. {refusal}".encode(errors="replace").decode())
+def no_store_warning(refusal: Exception) -> str:
+    return f"Nothing was archived. {refusal}".encode(errors="replace").decode()
 
 
-def print_result(result: PutResult, original: bytes) -> None:
-    output.write(f"{result.content}\n".encode() if result.replaced else original)
+def print_block(block: bytes) -> None:
+    with suppress(output.PipeClosed):  # The rest is still to be archived.
+        output.write(block)
+
+
+def print_receipt(result: PutResult) -> None:
+    if result.replaced:
+        output.say(result.content)

@@ -1,4 +1,3 @@
-import json
 from typing import Any, BinaryIO
 
 import click
@@ -8,6 +7,7 @@ from lattice.cli import output
 from lattice.cli.context import common_options, open_store
 from lattice.errors import InvalidArgument
 from lattice.tokens import estimate_tokens
+from lattice.vault import exact_json
 from lattice.vault.messages import json_size
 
 _HINT = 'Give a JSON array of messages, or an object with "messages".'
@@ -46,12 +46,14 @@ def command(file: BinaryIO, window: int, session: str | None, as_json: bool) -> 
 
 def _read(file: BinaryIO) -> Any:
     try:
-        return json.load(file)
+        document = exact_json.loads(file.read())
+        json_size(document)  # Nesting that is too deep to write back is refused now.
+        return document
     except (ValueError, RecursionError) as error:
         raise InvalidArgument(f"The input is not JSON: {error}.", _HINT) from error
 
 
 def _write(document: Any) -> None:
     """Unlike `output.emit`, gives lone surrogates back as the escapes that they came in as."""
-    text = json.dumps(document, ensure_ascii=output.is_terminal(), separators=(",", ":"))
+    text = exact_json.dumps(document, ascii_only=output.is_terminal())
     output.write(f"{text}\n".encode(errors="backslashreplace"))

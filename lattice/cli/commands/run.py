@@ -4,11 +4,12 @@ import click
 from msgspec.structs import asdict
 
 from lattice.cli import output
-from lattice.cli.commands.put import print_result, unarchived
+from lattice.cli.commands.put import no_store_warning, print_block, print_receipt
 from lattice.cli.context import common_options, exit_with, open_store
 from lattice.errors import LatticeError
 from lattice.vault.process import Child
 from lattice.vault.run import RunResult
+from lattice.vault.streaming import Write, pass_on
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
@@ -25,23 +26,23 @@ def command(words: tuple[str, ...], session: str | None, as_json: bool) -> None:
     Example:
       lattice run -- seq 20000
     """
-    done = _run(words, session)
+    done = _run(words, session, None if as_json else print_block)
     if done.result.warning:
         output.warn(done.result.warning)
     with suppress(output.PipeClosed):  # The exit status matters even if no one reads on.
         if as_json:
             output.emit(asdict(done.result) | {"exit_code": done.exit_code})
         else:
-            print_result(done.result, done.output)
+            print_receipt(done.result)
     exit_with(done.exit_code)
 
 
-def _run(words: tuple[str, ...], session: str | None) -> RunResult:
+def _run(words: tuple[str, ...], session: str | None, write: Write | None) -> RunResult:
     try:
         store = open_store()
     except (LatticeError, OSError) as refusal:
         child = Child()
         with child.receiving_signals():
-            printed, status = child.run(words)
-        return RunResult(status, printed, unarchived(printed, refusal))
-    return store.run(words, session=session)
+            result = pass_on(child.run(words), write, no_store_warning(refusal))
+        return RunResult(child.status, b"", result)
+    return store.run_stream(words, write, session=session)
