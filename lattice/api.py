@@ -274,16 +274,24 @@ class Store:
         agent: str | None = None,
         replace: bool = True,
         get_tool: str = "memory_get",
+        cwd: StrPath | None = None,
     ) -> PutResult:
         """Archives a tool result, and returns what the model should see: the input, or a receipt.
 
         It does not raise when archiving fails. Without `replace` there is never a receipt. `lease`
         is a process whose life protects the session's results, and `get_tool` the tool that receipts name.
+        `cwd` is the folder where the tool ran, by default the working directory.
         """
         from lattice.vault.put import ToolCall, put
 
         origin = ToolCall(
-            tool=tool, session=session, call=call, arguments=arguments, error=error, agent=agent
+            tool=tool,
+            session=session,
+            call=call,
+            arguments=arguments,
+            error=error,
+            agent=agent,
+            cwd=os.fspath(cwd) if cwd else None,
         )
         return put(self._repository, data, origin, lease=lease, replace=replace, get_tool=get_tool)
 
@@ -331,6 +339,7 @@ class Store:
         session: str | None = None,
         reserved_tokens: int = 0,
         get_tool: str = "memory_get",
+        cwd: StrPath | None = None,
     ) -> Reduction:
         """Turns older tool results into receipts when `messages` crowd a context of `window` tokens.
 
@@ -345,6 +354,7 @@ class Store:
             session=session,
             reserved_tokens=reserved_tokens,
             get_tool=get_tool,
+            cwd=cwd,
         )
 
     def lease(self, session: str, pid: int | None = None) -> None:

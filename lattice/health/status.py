@@ -76,8 +76,8 @@ def status(cache: Cache) -> Status:
     )
     if not cache.catalog.is_confined:
         return whole
-    # These can name other projects' files and remotes.
-    return replace(whole, head=None, remotes=[], warnings=[])
+    # These can name other projects.
+    return replace(whole, head=None, remotes=[])
 
 
 def _warnings(cache: Cache, *, is_over_quota: bool) -> list[Notice]:
@@ -88,4 +88,6 @@ def _warnings(cache: Cache, *, is_over_quota: bool) -> list[Notice]:
     if is_over_quota:
         current.append("Artifacts are over their quota. Run `lattice gc`.")
     earlier = cache.repository.notices()[-_WARNINGS_SHOWN:]
+    if cache.catalog.is_confined:  # They can name other projects' files.
+        earlier = []
     return earlier + [Notice(clock.iso(clock.now()), message) for message in current]
