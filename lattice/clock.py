@@ -58,7 +58,11 @@ def to_datetime(milliseconds: int) -> datetime:
 
 def to_local(milliseconds: int) -> datetime:
     """In the person's zone (TZ), with the offset that held at that time."""
-    return to_datetime(milliseconds).astimezone()
+    moment = to_datetime(milliseconds)
+    try:
+        return moment.astimezone()
+    except (OverflowError, OSError):  # Windows knows no zone at the start of 1970, or before.
+        return moment
 
 
 def from_local(moment: datetime) -> int:

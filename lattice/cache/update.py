@@ -184,8 +184,7 @@ class Update:
         rows = (
             (name, chunk.slot, number, result.start, result.line, first_turn + result.turns)
             for result in results
-            for name in result.receipts or [call_name(chunk.session, result.call)]
-            if name
+            for name in result.receipts or filter(None, [call_name(chunk.session, result.call)])
         )
         self._db.executemany("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?)", rows)
 
