@@ -90,6 +90,7 @@ class Store:
         """Creates `directory/.lattice` from a remote or another store, which becomes `origin`."""
         from lattice.history.sync.clone import clone
 
+        clock.now()  # Refuses a wild clock before anything is written.
         store = cls(clone(url, Path(directory), progress), progress=progress)
         note_project(store.path)
         store._cache.refresh_or_warn()

@@ -1,4 +1,5 @@
 import os
+import time
 
 import pytest
 
@@ -19,6 +20,8 @@ def home(tmp_path_factory, monkeypatch):
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(path))
     monkeypatch.setenv("LATTICE_HOST", "laptop")
+    monkeypatch.setenv("TZ", "UTC")
+    time.tzset()
     monkeypatch.chdir(path)
     return path
 
