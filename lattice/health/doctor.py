@@ -12,11 +12,13 @@ from msgspec import Struct
 
 from lattice.cache.embedders import load_embedder
 from lattice.cache.manager import CacheManager
-from lattice.errors import LatticeError
+from lattice.errors import LatticeError, StoreDamaged
 from lattice.health.checks import Check
 from lattice.health.derived import REINDEX
-from lattice.health.verify import verify
+from lattice.health.verify import verify_once
+from lattice.health.writers import despite_writers
 from lattice.phrases import plural
+from lattice.store.refs import REPAIR
 from lattice.store.repository import Repository
 from objects_format.layout import FORMAT_VERSION
 
@@ -27,6 +29,11 @@ class Diagnosis(Struct, frozen=True):
 
 
 def doctor(repository: Repository, cache: CacheManager, others: Iterable[Check]) -> Diagnosis:
+    checks = [*despite_writers(repository, lambda: _examine_store(repository, cache)).checks, *others]
+    return Diagnosis(all(check.ok for check in checks), checks)
+
+
+def _examine_store(repository: Repository, cache: CacheManager) -> Diagnosis:
     examinations: dict[str, Callable[[Repository], list[Check]]] = {
         "python": _python,
         "permissions": _permissions,
@@ -39,11 +46,12 @@ def doctor(repository: Repository, cache: CacheManager, others: Iterable[Check])
     for name, examine in examinations.items():
         try:
             checks += examine(repository)
+        except StoreDamaged as error:
+            checks.append(Check(name, False, error.message, REPAIR))
         except LatticeError as error:
             checks.append(Check(name, False, error.message, error.hint))
         except OSError as error:
             checks.append(Check(name, False, str(error), "Check the store's permissions and the free space."))
-    checks += others
     return Diagnosis(all(check.ok for check in checks), checks)
 
 
@@ -65,12 +73,13 @@ def _permissions(repository: Repository) -> list[Check]:
     if os.name != "nt" and mode != 0o700:
         detail = f"the store's mode is {mode:o}, not 700"
         return [Check("permissions", False, detail, f"Run `chmod 700 {path}`.")]
-    if not os.access(path / "objects" / "pack", os.W_OK):
+    if not all(os.access(folder, os.W_OK) for folder in (path, *path.glob("objects/pack"))):
         return [Check("permissions", False, "the store is not writable", f"Run `chmod -R u+w {path}`.")]
     return [Check("permissions", True, "writable, and private to its owner")]
 
 
 def _settings(repository: Repository) -> list[Check]:
+    repository.require_settings()
     embedder = repository.settings().search.embedder
     load_embedder(embedder)
     return [Check("settings", True, f"valid; the embedder is {embedder}")]
@@ -82,14 +91,14 @@ def _format(repository: Repository) -> list[Check]:
 
 
 def _integrity(repository: Repository) -> list[Check]:
-    report = verify(repository, sources=False)
+    report = verify_once(repository, sources=False)
     if not report.ok:
         first = report.problems[0]
         detail = f"{plural(len(report.problems), 'problem')}; the first: {first.detail}"
         return [Check("integrity", False, detail, f"{first.hint} `lattice verify` lists them all.")]
     index = (
         Check("index", False, "made by an older lattice", REINDEX)
-        if report.notes
+        if report.is_stale
         else Check("index", True, "up to date")
     )
     return [Check("integrity", True, f"{plural(report.snapshots, 'snapshot')} verified"), index]
@@ -99,5 +108,12 @@ def _cache(cache: CacheManager, _: Repository) -> list[Check]:
     """Being behind is no fault: it catches up by itself, as it does here."""
     passages, damage = cache.read(lambda current: (len(current.index), current.catalog.damage()))
     if damage:
-        return [Check("search cache", False, f"incomplete: {damage[0]}", f"Mend the store first. {REINDEX}")]
+        return [
+            Check(
+                "search cache",
+                False,
+                f"incomplete: {damage[0]}",
+                f"{REPAIR} If this stays, run `lattice reindex`.",
+            )
+        ]
     return [Check("search cache", True, f"up to date, with {plural(passages, 'passage')}")]

@@ -1,6 +1,7 @@
 """`verify`: rehashes everything, and repairs nothing."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from msgspec import Struct
 
@@ -8,9 +9,13 @@ from lattice import clock
 from lattice.errors import StoreDamaged
 from lattice.health.derived import REINDEX, DerivedCheck
 from lattice.health.sources import changed_sources
+from lattice.health.writers import despite_writers
 from lattice.history.integrity.snapshots import Checker
-from lattice.history.problems import RESTORE, Problem
+from lattice.history.problems import Problem
 from lattice.store import refs
+from lattice.store.git_files import broken_git_files
+from lattice.store.pending import DamagedFile
+from lattice.store.refs import REPAIR
 from lattice.store.repository import Repository
 from lattice.store.snapshots import Commit, walk
 
@@ -22,41 +27,35 @@ class Verification(Struct, kw_only=True):
     problems: list[Problem] = []
     notes: list[str] = []
     snapshots: int = 0
+    is_stale: bool = False
 
 
 def verify(repository: Repository, *, sources: bool) -> Verification:
-    """Takes no lock. If a removal or a repack ran meanwhile, what seemed lost is looked at again."""
-    for _ in range(3):
-        repository.close()
-        before = _surroundings(repository)
-        report = _verify(repository, sources)
-        if report.ok or _surroundings(repository) == before:
-            break
-    return report
+    return despite_writers(repository, lambda: verify_once(repository, sources=sources))
 
 
-def _surroundings(repository: Repository) -> object:
-    return repository.refs.get(refs.REMOVALS), sorted((repository.path / "objects" / "pack").glob("*.idx"))
-
-
-def _verify(repository: Repository, sources: bool) -> Verification:
+def verify_once(repository: Repository, *, sources: bool) -> Verification:
+    """For a caller that holds the writer's lock, or looks again by itself."""
     commits, problems = _history(repository)
     report = Verification(snapshots=len(commits), problems=problems)
     checker = Checker(repository.objects)
     for done, commit in enumerate(commits):
         repository.progress("Verifying snapshots", done, len(commits))
         checker.check_snapshot(commit)
-    report.problems += [*checker.problems, *_pending(repository)]
+    report.problems += checker.problems
     if commits and not report.problems:
         head = repository.contents(commits[0])
         derived = DerivedCheck(head, repository.progress)
         report.problems += derived.problems
         if derived.stale:
+            report.is_stale = True
             report.notes.append(f"Derived data is stale: an older lattice made it. {REINDEX}")
         if sources:
             forgotten = repository.erasures().forgotten_conversations
             report.problems += changed_sources(head, forgotten, clock.host(), repository.progress)
-    report.problems += _packs(repository)
+    report.problems += [*_packs(repository), *_small_files(repository)]
+    if repository.pending.set_aside.files():
+        report.notes.append(f"Damaged pending files were set aside in {repository.pending.set_aside.folder}.")
     report.ok = not report.problems
     return report
 
@@ -64,39 +63,39 @@ def _verify(repository: Repository, sources: bool) -> Verification:
 def _history(repository: Repository) -> tuple[list[Commit], list[Problem]]:
     """The snapshots as far back as they can be read, and what stopped that or the reading of a ledger."""
     commits: list[Commit] = []
-    try:
-        repository.refs.require()
-        commits.extend(walk(repository.objects, repository.refs.get(refs.MAIN)))
-        repository.tags()
-        repository.removals()
-    except StoreDamaged as error:
-        return commits, [_problem(error)]
-    return commits, []
-
-
-def _problem(error: StoreDamaged, place: str = "") -> Problem:
-    hint = RESTORE if error.object else error.hint or RESTORE
-    return Problem("damaged", error.object.decode() if error.object else place, hint, error.message)
+    problems = []
+    for read in (
+        repository.require_history,
+        lambda: commits.extend(walk(repository.objects, repository.refs.get(refs.MAIN))),
+        repository.tags,
+        repository.removals,
+    ):
+        try:
+            read()
+        except StoreDamaged as error:
+            place = error.object.decode() if error.object else str(repository.refs.packed_file)
+            problems.append(Problem("damaged", place, REPAIR, error.message))
+    return commits, problems
 
 
 def _packs(repository: Repository) -> Iterator[Problem]:
     """A flipped bit may fall where no snapshot looks, and plain git would still mind."""
     objects = repository.objects
     damaged = [*objects.unreadable_packs, *(pack.path for pack in objects.packs if not pack.is_intact())]
-    hint = (
-        "If nothing else is listed, no content is lost and `lattice gc` mends it; else mend the rest first."
-    )
-    return (Problem("damaged", str(path), hint, "the pack does not match its checksum") for path in damaged)
+    return (Problem("damaged", str(path), REPAIR, "the pack does not match its checksum") for path in damaged)
 
 
-def _pending(repository: Repository) -> Iterator[Problem]:
-    pending = repository.pending
-    for name in pending.observation_ids():
-        path = pending.observation_folder / name
-        try:
-            observation = pending.observation(name)
-            if observation and pending.artifact(observation.artifact) is None and path.exists():
-                detail = "the pending entry has lost its artifact"
-                yield Problem("missing", str(path), "Delete that file.", detail)
-        except StoreDamaged as error:
-            yield _problem(error, str(path))
+def _small_files(repository: Repository) -> Iterator[Problem]:
+    for path in (*broken_git_files(repository.path), *repository.refs.broken_loose_files()):
+        yield Problem("damaged", str(path), REPAIR, f"git cannot use the store without a sound {path.name}")
+    for file in pending_damage(repository):
+        yield Problem("damaged", str(file.path), REPAIR, f"the pending file {file.reason}")
+
+
+def pending_damage(repository: Repository) -> list[DamagedFile]:
+    def is_stored(artifact: str) -> bool:
+        with suppress(StoreDamaged):
+            return repository.contents(repository.head()).artifacts.get(artifact) is not None
+        return False
+
+    return repository.pending.problems(is_stored)

@@ -49,6 +49,13 @@ def ensure_directory(path: Path) -> Path:
     return path
 
 
+def move_into(folder: Path, path: Path) -> None:
+    """Moves a file or folder there, under a name that nothing else has."""
+    target = ensure_directory(folder) / path.name
+    path.replace(folder / f"{os.urandom(4).hex()}-{path.name}" if target.exists() else target)
+    sync_directory(folder)
+
+
 def read_if_present(path: Path) -> bytes | None:
     try:
         return path.read_bytes()

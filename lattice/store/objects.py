@@ -74,6 +74,11 @@ class Objects:
         self._has_loose = any(len(name) == 2 for name in list_names(self.folder))
         self._sources = [pack.find for pack in self._packs.values()] + [self._read_loose] * self._has_loose
 
+    def reopen(self) -> None:
+        """As `refresh`, and also notices a pack or an index that was replaced under its name."""
+        self.close()
+        self.refresh()
+
     @property
     def packs(self) -> list[PackFile]:
         """Largest first."""

@@ -33,12 +33,12 @@ def merge_small_packs(objects: Objects) -> None:
 def repack(objects: Objects, keep: Container[ObjectId], progress: Progress = silent) -> None:
     """Leaves one pack, with a sound copy of each object in `keep` and nothing else.
 
-    The caller must have found every one of `keep` in the store.
+    The caller must have found every one of `keep` in the store, and have indexed every pack.
     """
     loose = list(objects.loose())
     _replace(objects, objects.packs, loose, keep, progress)
     kept = {pack.path.stem for pack in objects.packs}
-    for path in objects.pack_folder.iterdir():  # Halves of packs, from a kill or from damage.
+    for path in objects.pack_folder.iterdir():  # What is left of packs that are gone.
         if path.stem not in kept:
             path.unlink()
     for folder in {objects.loose_path(name).parent for name in loose}:
@@ -65,7 +65,7 @@ def _replace(
                     entry = encode_entry(*objects.read(name, check=True))
                 writer.append(name, entry)
         merged = writer.finish()
-    _remove_git_summaries(objects)
+    remove_git_summaries(objects)
     for pack in packs:
         if pack.path != merged:
             pack.close()
@@ -75,7 +75,7 @@ def _replace(
     objects.refresh()
 
 
-def _remove_git_summaries(objects: Objects) -> None:
+def remove_git_summaries(objects: Objects) -> None:
     """`git gc` leaves lists of packs and commits, which `git fsck` holds against what is there."""
     remove_folder(objects.folder / "info")
     for path in objects.pack_folder.glob("multi-pack-index*"):

@@ -6,10 +6,10 @@ from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from lattice.errors import StoreDamaged
-from lattice.history.problems import RESTORE, Problem
+from lattice.history.problems import Problem
 from lattice.store.objects import Objects, Tree, encode_tree
 from lattice.store.packs import BLOB, TREE
-from lattice.store.refs import ObjectId
+from lattice.store.refs import REPAIR, ObjectId
 from objects_format import codec
 from objects_format.errors import FormatError
 from objects_format.ids import content_id
@@ -45,7 +45,7 @@ class Examiner:
         except (_Fault, StoreDamaged) as error:
             fault = error if isinstance(error, _Fault) else self._fault_behind(error, name)
             detail = f"{place}: {fault.detail}"
-            problem = Problem(fault.kind, fault.name.decode(), RESTORE, detail, conversation)
+            problem = Problem(fault.kind, fault.name.decode(), REPAIR, detail, conversation)
             self.problems.setdefault(fault.name, problem)
 
     def _fault_behind(self, error: StoreDamaged, otherwise: ObjectId) -> _Fault:

@@ -11,8 +11,10 @@ from msgspec.structs import replace
 from lattice.cache.manager import discard
 from lattice.errors import StoreDamaged
 from lattice.history.removal.entries import Aliases, ListedObservations
+from lattice.history.removal.publishing import read_sweep_marker
 from lattice.history.removal.reachability import reachable, require_sound
 from lattice.history.removal.scrubber import Scrubber
+from lattice.history.removal.strays import adopt_strays
 from lattice.ingest.report import audit_log
 from lattice.redaction import Cleaner
 from lattice.store.files import read_if_present, remove_leftovers, sync_directory, write_atomically
@@ -32,12 +34,12 @@ _LEFT_BY_GIT = ("logs", "lost-found")
 
 def sweep(repository: Repository, keep: set[ObjectId] | None = None) -> None:
     """Needs the writer's lock. `keep` is what the refs lead to, if the caller has just checked it."""
-    removals = repository.removals()
-    _filter_pending(repository.pending, removals)
-    _clean_other_files(repository, Cleaner(secrets=removals.secrets))
-    discard(repository)  # Only now, or a reader could build it again from what was pending.
     try:
-        collect(repository, _reachable_now(repository) if keep is None else keep)
+        repository.require_history()
+        _clean_outside_git(repository)
+        if adopted := adopt_strays(repository):
+            _clean_outside_git(repository)  # A stray removal list may have added entries.
+        _delete_objects(repository, _reachable_now(repository) if keep is None or adopted else keep)
     except StoreDamaged as error:
         if keep is not None:
             raise
@@ -49,6 +51,23 @@ def sweep(repository: Repository, keep: set[ObjectId] | None = None) -> None:
 
 
 def collect(repository: Repository, keep: set[ObjectId]) -> None:
+    """As `sweep`, for when nothing was removed and only the packs need tidying."""
+    if adopt_strays(repository):
+        sweep(repository, _reachable_now(repository))
+    else:
+        _delete_objects(repository, keep)
+
+
+def _clean_outside_git(repository: Repository) -> None:
+    removals = repository.removals()
+    _filter_pending(repository, removals)
+    _clean_other_files(repository, Cleaner(secrets=removals.secrets))
+    if read_sweep_marker(repository).erasing and repository.damaged_folder.exists():
+        shutil.rmtree(repository.damaged_folder)  # Damaged files cannot be searched for what is to go.
+    discard(repository)  # Only now, or a reader could build it again from what was pending.
+
+
+def _delete_objects(repository: Repository, keep: set[ObjectId]) -> None:
     """Deletes every git object but these, after the reflogs that would otherwise name missing ones."""
     for name in _LEFT_BY_GIT:
         if (repository.path / name).exists():
@@ -63,14 +82,21 @@ def _reachable_now(repository: Repository) -> set[ObjectId]:
     return keep
 
 
-def _filter_pending(pending: Pending, removals: Removals) -> None:
+def _filter_pending(repository: Repository, removals: Removals) -> None:
     """For what was put while history was being rewritten. Any later `put` has seen the new list."""
-    scrubber = Scrubber(removals)
+    pending, scrubber = repository.pending, Scrubber(removals)
+    head = repository.contents(repository.head())
+    pending.set_aside_damage(lambda artifact: head.artifacts.get(artifact) is not None)
     listed = ListedObservations(removals.forgotten_observations | removals.expired_observations)
     with pending.locked():
         observations = [_cleaned(pending, found, scrubber) for found in pending.observations()]
     forgotten = Aliases(removals.aliases | scrubber.artifacts).widen(removals.forgotten_artifacts)
-    pending.clear(found for found in observations if found.artifact in forgotten or found in listed)
+
+    def is_removed(observation: Observation) -> bool:
+        return observation.artifact in forgotten or observation in listed
+
+    pending.clear(filter(is_removed, observations))
+    pending.erase_elsewhere(lambda data: scrubber.artifact(data)[0], is_removed, forgotten)
     for folder in (pending.observation_folder, pending.artifact_folder):
         if folder.exists():
             sync_directory(folder)

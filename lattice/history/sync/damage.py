@@ -36,22 +36,25 @@ class _Record(Struct, frozen=True):
 
 
 class Survey:
-    def __init__(self, repository: Repository) -> None:
+    def __init__(self, repository: Repository, *, thorough: bool = False) -> None:
         self.flawed: list[Path] = []
         """The packs and loose objects that `finds_damage` found fault with."""
         self._repository = repository
         self._objects = repository.objects
         self._path = repository.cache_folder / "sound.json"
-        self._last = self._recall()
+        self._last = _Record() if thorough else self._recall()
         self._is_due = not 0 <= clock.now() - self._last.time < clock.DAY
 
     def finds_damage(self) -> bool:
+        self.flawed = self.flawed_files()
+        return bool(self.flawed) or not self._is_complete()
+
+    def flawed_files(self) -> list[Path]:
         objects = self._objects
-        objects.refresh()
+        objects.reopen()
         packs = [pack.path for pack in objects.packs if not self._is_sound(pack)]
         loose = [objects.loose_path(name) for name in objects.loose() if not self._is_sound_loose(name)]
-        self.flawed = [*objects.unreadable_packs, *packs, *loose]
-        return bool(self.flawed) or not self._is_complete()
+        return [*objects.unreadable_packs, *packs, *loose]
 
     def record(self) -> None:
         """Call it when all that was written since `finds_damage` has been checked."""

@@ -9,6 +9,7 @@ from lattice import clock
 from lattice.derive.transaction import commit_pending
 from lattice.errors import Declined, StoreDamaged
 from lattice.history.removal.reconcile import Reconciled, reconcile
+from lattice.history.removal.strays import adopt_strays
 from lattice.history.removal.sweep import sweep
 from lattice.history.sync import tracking
 from lattice.history.sync.addresses import without_credentials
@@ -16,10 +17,11 @@ from lattice.history.sync.damage import Survey
 from lattice.history.sync.negotiation import haves, settled
 from lattice.history.sync.receiving import Receiver
 from lattice.history.sync.remotes import remote_url
-from lattice.history.sync.restoring import restore
+from lattice.history.sync.restoring import restore, restore_refs
 from lattice.history.sync.state import STATE_REF, Tips
 from lattice.history.sync.tracking import Tracking
 from lattice.history.sync.transport import Offer, Transport, connect, unsound
+from lattice.store.pack_mending import index_again, unindexed_packs
 from lattice.store.repack import merge_small_packs
 from lattice.store.repository import Repository
 
@@ -58,9 +60,14 @@ def pull(repository: Repository, remote: str, *, prune: bool = False) -> PullRep
 def pull_from(
     repository: Repository, transport: Transport, remote: str, url: str, *, prune: bool
 ) -> PullReport:
+    indexed = index_again(repository.objects, unindexed_packs(repository.objects))
+    refs_were_lost = restore_refs(repository)
     survey = Survey(repository)
     repair = restore(repository, transport, survey.flawed) if survey.finds_damage() else None
-    repository.refs.create()  # If they were lost, the remote's history is about to replace them.
+    if refs_were_lost:
+        adopt_strays(repository)
+    repository.refs.create()
+    repository.refs.save_copy()
     commit_pending(repository)
     known = tracking.last_merged(repository, remote, url)
     offer = transport.fetch(haves(repository, known), settled(repository, known))
@@ -74,7 +81,7 @@ def pull_from(
         remote=remote,
         url=without_credentials(url),
         remote_is_empty=not offer.refs,
-        repaired=repair is not None,
+        repaired=bool(indexed) or refs_were_lost or repair is not None,
         restored=repair.objects if repair else 0,
         bytes=offer.source.transferred + (repair.bytes if repair else 0),
     )

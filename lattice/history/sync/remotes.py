@@ -6,8 +6,9 @@ from pathlib import Path
 
 from lattice.errors import InvalidArgument, NameNotFound
 from lattice.history.sync import addresses, tracking
+from lattice.store.checkout import checkout_root, git_directory
 from lattice.store.files import read_if_present
-from lattice.store.location import main_checkout, resolve_store
+from lattice.store.location import resolve_store
 from lattice.store.repository import Repository
 
 _NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}"
@@ -62,19 +63,13 @@ def remote_url(repository: Repository, name: str) -> str:
 
 def _code_remotes(store: Path) -> set[tuple[str, str]]:
     """The remotes of the git checkout around the store."""
-    checkout = next((folder for folder in store.parents if (folder / ".git").exists()), None)
-    if checkout is None:
+    root = checkout_root(store.parent)
+    git = git_directory(root) if root else None
+    if root is None or git is None:
         return set()
     found = set()
-    for url in re.findall(_URL_SETTING, _git_config(checkout)):
+    for url in re.findall(_URL_SETTING, (read_if_present(git / "config") or b"").decode("utf-8", "replace")):
         with suppress(InvalidArgument):
-            address = addresses.parse(str(checkout / url) if url.startswith(".") else url)
+            address = addresses.parse(str(root / url) if url.startswith(".") else url)
             found.add(addresses.identity(address))
     return found
-
-
-def _git_config(checkout: Path) -> str:
-    git = (main_checkout(checkout) or checkout) / ".git"
-    if git.is_file():  # A submodule.
-        git = checkout / git.read_text().removeprefix("gitdir:").strip()
-    return (read_if_present(git / "config") or b"").decode("utf-8", "replace")

@@ -1,6 +1,6 @@
-"""Repairs a damaged store with sound copies from a remote."""
+"""Mends a damaged store's refs from their second record, and its objects from a remote."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -8,61 +8,83 @@ from typing import NamedTuple
 
 from lattice.cache.manager import discard
 from lattice.errors import StoreDamaged
-from lattice.history.sync.state import store_refs
 from lattice.history.sync.transport import Offer, Transport
 from lattice.phrases import plural
+from lattice.store.files import move_into
 from lattice.store.ledgers import encode_ledger_commit
 from lattice.store.links import links
+from lattice.store.pack_mending import index_again, set_aside, unindexed_packs
 from lattice.store.packs import COMMIT, PackWriter, encode_entry, object_id
-from lattice.store.refs import ObjectId
-from lattice.store.repack import repack
+from lattice.store.refs import REMOVALS, REPAIR, STORE_REFS, ObjectId
 from lattice.store.repository import Repository
+from lattice.store.strays import commits_on_disk
 from objects_format.ledgers import Removals, Tags
 
 
-class Repair(NamedTuple):
+class Refill(NamedTuple):
+    """How many objects a remote gave, the bytes transferred, and the objects that it lacks too."""
+
     objects: int
     bytes: int
+    missing: list[ObjectId]
+    pack: Path | None
 
 
-def restore(repository: Repository, transport: Transport, flawed: list[Path]) -> Repair:
-    """Takes only what this store's own refs lead to, so nothing that was removed can come back.
+def restore_refs(repository: Repository) -> bool:
+    """Sets lost refs to their second record, and says whether any were. Adopt the strays afterwards."""
+    refs, objects = repository.refs, repository.objects
+    broken = refs.broken_loose_files()
+    for path in broken:
+        move_into(repository.damaged_folder, path)
+    lost = repository.lost_refs()
+    if not lost and not refs.is_malformed():
+        return bool(broken)
+    current, copy = refs.own(), refs.copy() or {}
+    # A removal that neither record knows of has swept the commits that they name.
+    is_outdated = bool(commits_on_disk(objects).removals.keys() - {current.get(REMOVALS), copy.get(REMOVALS)})
+    values = {}
+    for ref in STORE_REFS:
+        records = (copy, current) if ref in lost else (current,)
+        names = [record[ref] for record in records if ref in record]
+        usable = [name for name in names if name in objects] or ([] if is_outdated else names)
+        if usable:
+            values[ref] = usable[0]
+    refs.reset(values)
+    return True
 
-    The `flawed` files go once all that is needed from them has a durable copy, and not before.
-    """
-    objects = repository.objects
-    with objects.writing() as pack:
-        rescue = _Rescue(repository, pack, flawed, transport)
-        rescue.run()
-        rescued = pack.finish()
+
+def restore(repository: Repository, transport: Transport, flawed: list[Path]) -> Refill:
+    """Mends the objects that the refs lead to. The `flawed` files are set aside only if that succeeds."""
+    objects, refs = repository.objects, repository.refs
+    flawed = [*flawed, *unindexed_packs(objects)]
+    mended = index_again(objects, flawed)
+    refilled = refill(repository, transport, [*refs.own().values(), *refs.others().values()])
+    if refilled.missing:
+        count = plural(len(refilled.missing), "object")
+        raise StoreDamaged(f"This store is damaged. The remote has no sound copy of {count}.", REPAIR)
+    # The new pack may have taken the very name of a damaged one.
+    set_aside(objects, set(flawed) - {*mended, refilled.pack}, repository.damaged_folder)
     discard(repository)
-    if rescue.lost:
-        raise StoreDamaged(
-            f"This store is damaged. The remote has no sound copy of {plural(len(rescue.lost), 'object')}.",
-            "Run `lattice verify` to see what is affected. Pull from another remote or store, "
-            "or clone afresh and add the logs again.",
-        )
-    for path in set(flawed) - {rescued}:
-        path.with_suffix(".idx").unlink(missing_ok=True)
-        path.unlink(missing_ok=True)
-    objects.close()  # A restored pack may have taken the very name of the damaged one.
-    objects.refresh()
-    repack(objects, rescue.seen, repository.progress)
-    return Repair(rescue.restored, rescue.transferred)
+    return refilled
 
 
-class _Rescue:
-    """Puts in the pack each needed object that no sound pack holds."""
+def refill(repository: Repository, transport: Transport, tips: Iterable[ObjectId]) -> Refill:
+    """Takes only what `tips` lead to, so nothing that was removed can come back."""
+    with repository.objects.writing() as pack:
+        fetcher = _Fetcher(repository, pack, transport)
+        fetcher.run(tips)
+        path = pack.finish()
+    repository.objects.reopen()
+    return Refill(len(pack.places), fetcher.transferred, fetcher.missing, path)
 
-    def __init__(
-        self, repository: Repository, pack: PackWriter, flawed: list[Path], transport: Transport
-    ) -> None:
-        self.seen: set[ObjectId] = set()
-        self.lost: list[ObjectId] = []
-        self.restored = 0
+
+class _Fetcher:
+    """Puts in the pack each needed object of which the store has no sound copy."""
+
+    def __init__(self, repository: Repository, pack: PackWriter, transport: Transport) -> None:
+        self.missing: list[ObjectId] = []
         self._repository = repository
         self._pack = pack
-        self._flawed = set(flawed)
         self._transport = transport
 
     @cached_property
@@ -72,30 +94,25 @@ class _Rescue:
 
     @property
     def transferred(self) -> int:
-        return self._offer.source.transferred if self.restored else 0
+        return self._offer.source.transferred if self._pack.places else 0
 
-    def run(self) -> None:
-        refs = self._repository.refs
-        stack = [*store_refs(refs).values(), *refs.others().values()]
+    def run(self, tips: Iterable[ObjectId]) -> None:
+        stack = list(tips)
+        seen: set[ObjectId] = set()
         while stack:
-            if (name := stack.pop()) not in self.seen:
-                self.seen.add(name)
-                self._repository.progress("Repairing", len(self.seen), None)
+            if (name := stack.pop()) not in seen:
+                seen.add(name)
+                self._repository.progress("Repairing", len(seen), None)
                 if found := self._secure(name):
                     stack += (child for child, _ in links(*found))
 
     def _secure(self, name: ObjectId) -> tuple[int, bytes] | None:
-        objects = self._repository.objects
         with suppress(StoreDamaged):
-            found = objects.read(name, check=True)
-            if not any(p.offset(name) is not None for p in objects.packs if p.path not in self._flawed):
-                self._pack.append(name, encode_entry(*found))
-            return found
+            return self._repository.objects.read(name, check=True)
         for entry in self._remote_copies(name):
             self._pack.append(name, entry)
-            self.restored += 1
             return self._pack.read(name)
-        self.lost.append(name)
+        self.missing.append(name)
         return None
 
     def _remote_copies(self, name: ObjectId) -> Iterator[bytes]:

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from msgspec import Meta, Struct
 
@@ -125,6 +125,15 @@ def recall(repository: Repository, name: str, url: str) -> Tracking | None:
         known = codec.decode(read_if_present(_path(repository, name)) or b"", Tracking)
         return known if known.url == url else None
     return None
+
+
+def remembered_urls(repository: Repository) -> dict[str, str]:
+    """The remotes that this store has synced with, for when its settings are lost."""
+    urls = {}
+    for path in (repository.path / "remotes").glob("*.json"):
+        with suppress(FormatError):
+            urls[unquote(path.stem)] = codec.decode(path.read_bytes(), Tracking).url
+    return urls
 
 
 def last_merged(repository: Repository, name: str, url: str) -> Tracking | None:

@@ -1,0 +1,1 @@
+"""`repair`: mends what `verify` and `doctor` find, and deletes nothing. See docs/repair.md."""

@@ -1,0 +1,232 @@
+"""Mends a history with objects missing: from remotes, from source logs, and then by leaving them out."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import reduce
+from pathlib import Path
+
+from lattice import clock
+from lattice.errors import LatticeError, StoreDamaged
+from lattice.health.repair.clues import Clues
+from lattice.health.repair.report import RepairReport
+from lattice.health.repair.salvage import Gaps, Salvage, Wholeness
+from lattice.history.removal.reachability import reachable, require_sound
+from lattice.history.removal.strays import adopt_history, adopt_ledgers, stray_snapshots
+from lattice.history.sync import tracking
+from lattice.history.sync.pull import pull
+from lattice.history.sync.restoring import refill
+from lattice.history.sync.transport import connect
+from lattice.ingest.add import add
+from lattice.ingest.files import FileImporter
+from lattice.ingest.job import AddOptions, Job, SourceFile
+from lattice.phrases import plural
+from lattice.store.files import move_into
+from lattice.store.ledgers import write_ledger_commit
+from lattice.store.pack_mending import set_aside_the_rest
+from lattice.store.refs import MAIN, REMOVALS, TAGS, ObjectId
+from lattice.store.repository import Repository
+from lattice.store.strays import commits_on_disk
+from objects_format.ledgers import Removals, Tags
+
+_LEDGER_LOSSES = {
+    REMOVALS: "Part of the removal list. Repeat any `redact` and `forget` before the next `add`.",
+    TAGS: "Some of the tags.",
+}
+
+
+def has_gaps(repository: Repository) -> bool:
+    return not _is_complete(repository, _all_tips(repository))
+
+
+def _is_complete(repository: Repository, tips: list[ObjectId]) -> bool:
+    with suppress(StoreDamaged):
+        require_sound(repository, reachable(repository, tips))
+        return True
+    return False
+
+
+def _all_tips(repository: Repository) -> list[ObjectId]:
+    strays = stray_snapshots(repository, commits_on_disk(repository.objects))
+    return [*repository.refs.own().values(), *repository.refs.others().values(), *(s.name for s in strays)]
+
+
+class GapFiller:
+    """Needs the writer's lock."""
+
+    def __init__(self, repository: Repository, clues: Clues, report: RepairReport) -> None:
+        self._repository = repository
+        self._objects = repository.objects
+        self._clues = clues
+        self._report = report
+        self._remotes = repository.settings().remotes
+
+    def run(self) -> None:
+        self._refill_from_remotes()
+        if not has_gaps(self._repository):
+            return
+        # A push must now merge first. Otherwise it would take from a remote what is missing here.
+        for remote in self._remotes:
+            tracking.forget(self._repository, remote)
+        damaged_ledgers = self._replace_damaged_ledgers()
+        # Without the whole removal list, a log could bring back what was redacted or forgotten.
+        if REMOVALS not in damaged_ledgers:
+            self._refill_from_logs()
+        gaps = self._salvage()
+        self._set_aside_fragments()
+        self._pull()
+        lost_ledgers = [ref for ref, name in damaged_ledgers.items() if not self._is_restored(name)]
+        self._report.lost += (_LEDGER_LOSSES[ref] for ref in lost_ledgers)
+        read_again = set() if REMOVALS in lost_ledgers else self._add_logs(gaps)
+        self._report.lost += self._losses(gaps, read_again)
+
+    @contextmanager
+    def _trying(self, remote: str) -> Iterator[None]:
+        try:
+            yield
+        except LatticeError as error:
+            note = f"The remote {remote} could not be used. {error}"
+            if note not in self._report.notes:
+                self._report.notes.append(note)
+
+    def _refill_from_remotes(self) -> None:
+        for remote, url in self._remotes.items():
+            with self._trying(remote), connect(self._repository, url) as transport:
+                refilled = refill(self._repository, transport, _all_tips(self._repository))
+                if refilled.objects:
+                    self._report.mended.append(f"Took {plural(refilled.objects, 'object')} from {remote}.")
+
+    def _replace_damaged_ledgers(self) -> dict[str, ObjectId]:
+        """Puts in their place what earlier copies hold. Returns the commits that the refs had named."""
+        refs, disk = self._repository.refs.own(), commits_on_disk(self._objects)
+        remains = {
+            REMOVALS: reduce(Removals.union, disk.removals.values(), self._clues.erasures),
+            TAGS: reduce(Tags.union, disk.tags.values(), Tags()),
+        }
+        is_whole = Wholeness(self._objects).is_whole
+        damaged = {ref: refs[ref] for ref in remains if ref in refs and not is_whole(refs[ref])}
+        with self._objects.writing() as pack:
+            moves = {
+                ref: (old, write_ledger_commit(self._objects, remains[ref])) for ref, old in damaged.items()
+            }
+            pack.finish()
+        self._repository.refs.update(moves)
+        return damaged
+
+    def _is_restored(self, ledger: ObjectId) -> bool:
+        """A ledger's commit follows from its entries, so one that is complete again has its old id."""
+        return Wholeness(self._objects).is_whole(ledger)
+
+    def _refill_from_logs(self) -> None:
+        """The same bytes give the same objects, so reading a log again fills the gaps in its snapshots."""
+        repository, disk = self._repository, commits_on_disk(self._objects)
+        with self._objects.writing():  # A trial, whose pack is dropped.
+            trial = Salvage(self._objects, disk.snapshots)
+            for tip in _all_tips(repository):
+                if tip in disk.snapshots:
+                    trial.history(tip)
+        job = Job(
+            objects=self._objects.folder,
+            base=None,
+            removals=repository.removals(),
+            host=clock.host(),
+            adapter=None,
+            redact=True,
+            force=False,
+            recheck=False,
+            allowed=None,
+        )
+        with self._objects.writing() as pack:
+            importer = FileImporter(job, self._objects, pack)
+            for path in self._logs_of(trial.gaps, set()):
+                importer.import_file(SourceFile(path))
+            if pack.finish():
+                self._report.mended.append("Made missing objects again from the source logs.")
+
+    def _logs_of(self, gaps: Gaps, also: set[str]) -> list[str]:
+        """The files on this machine that the damaged conversations, and those in `also`, came from."""
+        paths = {source.path for source in gaps.sources if source.host == clock.host()}
+        paths |= {self._clues.conversations.get(name, "") for name in also.union(gaps.conversations)}
+        return sorted(path for path in paths if path and Path(path).is_file())
+
+    def _salvage(self) -> Gaps:
+        repository, disk = self._repository, commits_on_disk(self._objects)
+        head = repository.refs.get(MAIN)
+        with self._objects.writing() as pack:
+            salvage = Salvage(self._objects, disk.snapshots)
+            strays = [salvage.history(tip.name) for tip in reversed(stray_snapshots(repository, disk))]
+            salvaged = salvage.history(head) if head else None
+            pack.finish()
+        repository.refs.update({MAIN: (head, salvaged.name if salvaged else None)})
+        for ref, name in repository.refs.others().items():
+            if not _is_complete(repository, [name]):
+                repository.refs.update({ref: (name, None)})
+                self._report.lost.append(f"The git ref {ref}, whose commit {name.decode()} is incomplete.")
+        adopt_ledgers(repository, disk)
+        for stray in filter(None, strays):
+            adopt_history(repository, stray.name)
+        self._report.mended.append(
+            f"Wrote {plural(salvage.rewritten, 'snapshot')} again, without what cannot be read."
+            if salvage.rewritten
+            else "Rebuilt the history from what is on the disk."
+        )
+        return salvage.gaps
+
+    def _set_aside_fragments(self) -> None:
+        """git and `pull` both take an object's presence to mean that all below it is there too."""
+        repository = self._repository
+        tips = [*repository.refs.own().values(), *repository.refs.others().values()]
+        if (repository.path / "logs").exists():  # git's reflogs would name the fragments.
+            move_into(repository.damaged_folder, repository.path / "logs")
+        set_aside_the_rest(self._objects, reachable(repository, tips), repository.damaged_folder)
+
+    def _pull(self) -> None:
+        """For what a remote has, but nothing readable here led to."""
+        for remote in self._remotes:
+            with self._trying(remote):
+                if pull(self._repository, remote).changed:
+                    self._report.mended.append(f"Merged what {remote} holds.")
+
+    def _absent_conversations(self) -> set[str]:
+        """Those that the cache lists and the store no longer has."""
+        head, removals = self._repository.contents(self._repository.head()), self._repository.removals()
+        removed = removals.forgotten_conversations | {
+            entry.conversation for entry in removals.expired_versions
+        }
+        return {
+            name for name in self._clues.conversations.keys() - removed if not head.conversations.get(name)
+        }
+
+    def _add_logs(self, gaps: Gaps) -> set[str]:
+        """Imports the logs again, and returns the conversations that this changed."""
+        repository = self._repository
+        # With a commit gone there is no telling which conversations it had extended.
+        in_doubt = set(self._clues.conversations) if gaps.commits or gaps.listings else set()
+        before = repository.contents(repository.head())
+        added = add(repository, self._logs_of(gaps, in_doubt), None, AddOptions(recheck=True))
+        if added.conversations:
+            self._report.mended.append(f"Read {plural(added.conversations, 'conversation')} from the logs.")
+        after = repository.contents(repository.head())
+        return {name for name, _, _ in after.conversations.changes_since(before.conversations)}
+
+    def _losses(self, gaps: Gaps, read_again: set[str]) -> Iterator[str]:
+        repository = self._repository
+        head = repository.contents(repository.head())
+        for name in sorted(self._absent_conversations().union(gaps.conversations) - read_again):
+            stored, versions = head.conversation(name), gaps.conversations.get(name)
+            origin = f", read from {path}" if (path := self._clues.conversations.get(name)) else ""
+            if stored is None:
+                yield f"The conversation {name}{origin}."
+            elif not versions or versions - stored.versions.keys():
+                yield f"The latest part of the conversation {name}{origin}."
+        yield from (
+            f"The tool result {name}." for name in sorted(gaps.observations) if not head.observation(name)
+        )
+        for name in sorted(self._clues.artifacts - repository.erasures().forgotten_artifacts):
+            if repository.artifact(name, head) is None:
+                yield f"The archived output {name}."
+        for name in sorted(gaps.commits):
+            if name not in self._objects:
+                yield f"The snapshot in commit {name.decode()}, with anything that only it held."
+        for name in sorted(gaps.listings):
+            if name not in self._objects:
+                yield f"The listing {name.decode()} in a snapshot, with anything that only it named."

@@ -1,0 +1,177 @@
+"""Writes damaged snapshots again, from what can still be read of them.
+
+Each keeps its id, as in a removal. So a later `pull` from a store that has all of it fills the gaps.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import reduce
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lattice.derive.draft import Draft
+from lattice.derive.index import index_version
+from lattice.errors import StoreDamaged
+from lattice.history.ancestry import parents_first
+from lattice.history.removal.trees import joined
+from lattice.store.contents import Contents, StoredConversation
+from lattice.store.links import links
+from lattice.store.objects import Objects, Tree
+from lattice.store.refs import ObjectId
+from lattice.store.snapshots import Commit, write_commit
+from lattice.store.versions import Version
+from objects_format import layout
+from objects_format.content import Conversation, Observation, Source
+
+
+class Wholeness:
+    """Tells whether an object can be read with all that lies below it. It reads each object once."""
+
+    def __init__(self, objects: Objects) -> None:
+        self._objects = objects
+        self._whole: set[ObjectId] = set()
+        self._broken: set[ObjectId] = set()
+
+    def is_whole(self, name: ObjectId) -> bool:
+        """For a blob, a tree or a commit without parents: a history would recurse too deeply."""
+        if name not in self._whole and name not in self._broken:
+            try:
+                children = links(*self._objects.read(name, check=True))
+                is_whole = all(self.is_whole(child) for child, _ in children)
+            except StoreDamaged:
+                is_whole = False
+            (self._whole if is_whole else self._broken).add(name)
+        return name in self._whole
+
+
+class Gaps(Struct):
+    """What could not be read. `conversations` gives the ids of the damaged versions, where known."""
+
+    conversations: dict[str, set[str]] = {}
+    observations: set[str] = set()
+    sources: set[Source] = set()
+    commits: set[ObjectId] = set()
+    listings: set[ObjectId] = set()
+    """Trees that listed conversations or tool results, which therefore cannot be named."""
+
+
+class Salvage:
+    """Use it inside `Objects.writing()`. `snapshots` are all the readable ones."""
+
+    def __init__(self, objects: Objects, snapshots: Mapping[ObjectId, Commit]) -> None:
+        self.gaps = Gaps()
+        self.rewritten = 0
+        self._objects = objects
+        self._snapshots = snapshots
+        self._is_whole = Wholeness(objects).is_whole
+        self._salvaged: dict[ObjectId, Commit] = {}
+
+    def history(self, tip: ObjectId) -> Commit | None:
+        """The tip of a sound history, or None if the tip's own commit is gone."""
+        for name in parents_first([tip], self._parents):
+            if name not in self._snapshots:
+                self.gaps.commits.add(name)
+            elif name not in self._salvaged:
+                self._salvaged[name] = self._snapshot(self._snapshots[name])
+        return self._salvaged.get(tip)
+
+    def _parents(self, name: ObjectId) -> tuple[ObjectId, ...]:
+        return self._snapshots[name].snapshot.parents if name in self._snapshots else ()
+
+    def _snapshot(self, commit: Commit) -> Commit:
+        old = commit.snapshot
+        readable = [name for name in old.parents if name in self._salvaged]
+        parents = [self._salvaged[name] for name in readable]
+        new = replace(old, parents=tuple(parent.name for parent in parents))
+        if self._is_whole(old.tree):
+            contents = Contents(self._objects, old.tree)
+        else:
+            trees = (Contents(self._objects, parent.snapshot.tree) for parent in parents)
+            base = reduce(joined, trees, Contents(self._objects, None))
+            earlier = self._snapshots[readable[0]].snapshot.tree if readable else None
+            contents = self._rebuilt(base, old.tree, earlier)
+        assert contents.root is not None
+        new = replace(new, tree=contents.root, root=contents.root_digest())
+        self.rewritten += new != old
+        return commit if new == old else write_commit(self._objects, new)
+
+    def _rebuilt(self, base: Contents, tree: ObjectId, earlier: ObjectId | None) -> Contents:
+        """`base`, with whatever `tree` adds to `earlier` and can be read. Derived trees are made anew."""
+        draft, top, before = Draft(base), self._listing(tree), self._tree(earlier)
+        shelf = f"{layout.CONVERSATIONS}/"
+        for name, folder in self._new_items(top.get(shelf), before.get(shelf)):
+            self._take_conversation(draft, name, folder)
+        shelf = f"{layout.OBSERVATIONS}/"
+        for name, blob in self._new_items(top.get(shelf), before.get(shelf)):
+            self._take_observation(draft, name, blob, top.get(f"{layout.ARTIFACTS}/"))
+        return draft.finish()
+
+    def _take_conversation(self, draft: Draft, name: str, folder: ObjectId) -> None:
+        entries = self._tree(folder)
+        trees = {entry.rstrip("/"): tree for entry, tree in entries.items() if entry.endswith("/")}
+        node = self._node(draft, name, entries.get(layout.CONVERSATION_FILE))
+        whole = {v: tree for v, tree in trees.items() if node and v in node.versions and self._is_whole(tree)}
+        if not whole or whole != trees:
+            self.gaps.conversations[name] = trees.keys() - whole.keys()
+            self.gaps.sources.update(node.sources if node else ())
+        else:
+            self.gaps.conversations.pop(name, None)  # It holds all that an earlier, damaged one did.
+        if node is None or not whole:
+            return
+        known = draft.base.conversation(name)
+        donors = list(known.versions.values()) if known else []
+        versions = {
+            v: index_version(node.agent, Version(self._objects, v, tree, None), donors)
+            for v, tree in whole.items()
+        }
+        stored = StoredConversation(
+            name, replace(node, versions={v: node.versions[v] for v in whole}), versions
+        )
+        if whole == trees:
+            draft.set_conversation(stored)
+        else:
+            draft.merge_conversation(stored)
+
+    def _node(self, draft: Draft, name: str, blob: ObjectId | None) -> Conversation | None:
+        """A conversation's metadata or, failing that, what an earlier snapshot has of it."""
+        if blob and self._is_whole(blob):
+            return self._objects.node(blob, Conversation)
+        known = draft.base.conversation(name)
+        return known.node if known else None
+
+    def _take_observation(self, draft: Draft, name: str, blob: ObjectId, artifacts: ObjectId | None) -> None:
+        if self._is_whole(blob):
+            observation = self._objects.node(blob, Observation)
+            for digit in layout.fan_path(observation.artifact):
+                artifacts = self._tree(artifacts).get(f"{digit}/")
+            output = self._tree(artifacts).get(observation.artifact)
+            if output and self._is_whole(output):
+                draft.set_artifact(observation.artifact, output)
+                draft.set_observation(observation)
+                return
+        self.gaps.observations.add(name)
+
+    def _new_items(
+        self, folder: ObjectId | None, earlier: ObjectId | None, depth: int = 0
+    ) -> Iterator[tuple[str, ObjectId]]:
+        """The items of a fanned-out directory that `earlier` lacks, passing over what cannot be read."""
+        before = self._tree(earlier)
+        for entry, child in self._listing(folder).items():
+            if entry == layout.SUMS or before.get(entry) == child:
+                continue
+            if depth < layout.FAN_DEPTH:
+                yield from self._new_items(child, before.get(entry), depth + 1)
+            else:
+                yield entry.rstrip("/"), child
+
+    def _listing(self, name: ObjectId | None) -> Tree:
+        entries = self._tree(name)
+        if name and not entries:
+            self.gaps.listings.add(name)
+        return entries
+
+    def _tree(self, name: ObjectId | None) -> Tree:
+        with suppress(StoreDamaged):
+            return self._objects.tree(name)
+        return {}

@@ -1,0 +1,35 @@
+"""Brings back a `config.toml` that is gone or is no longer valid."""
+
+from contextlib import suppress
+
+from lattice.errors import InvalidArgument, StoreDamaged
+from lattice.health.repair.report import RepairReport
+from lattice.history.sync.tracking import remembered_urls
+from lattice.store import config
+from lattice.store.files import move_into, read_if_present, write_atomically
+from lattice.store.repository import Repository
+
+
+def mend_settings(repository: Repository, report: RepairReport) -> None:
+    if _are_usable(repository):
+        return
+    if repository.settings_file.exists():
+        move_into(repository.damaged_folder, repository.settings_file)
+    if (copy := read_if_present(repository.settings_copy)) is not None:
+        write_atomically(repository.settings_file, copy)
+    if _are_usable(repository):
+        report.mended.append("Restored config.toml from its last valid copy.")
+        return
+    remotes = {f"remotes.{name}": url for name, url in remembered_urls(repository).items()}
+    config.write_values(repository.path, remotes)
+    report.lost.append(
+        "The settings in config.toml. The defaults apply now: check `lattice config` before the next gc."
+    )
+
+
+def _are_usable(repository: Repository) -> bool:
+    with suppress(InvalidArgument, StoreDamaged):
+        repository.require_settings()
+        config.validate(config.read_values(repository.path))
+        return True
+    return False
