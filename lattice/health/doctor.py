@@ -20,7 +20,6 @@ from lattice.health.writers import despite_writers
 from lattice.phrases import plural
 from lattice.store.refs import REPAIR
 from lattice.store.repository import Repository
-from objects_format.layout import FORMAT_VERSION
 
 
 class Diagnosis(Struct, frozen=True):
@@ -86,8 +85,7 @@ def _settings(repository: Repository) -> list[Check]:
 
 
 def _format(repository: Repository) -> list[Check]:
-    repository.contents(repository.head())
-    return [Check("format", True, f"version {FORMAT_VERSION}")]
+    return [Check("format", True, f"version {repository.contents(repository.head()).format}")]
 
 
 def _integrity(repository: Repository) -> list[Check]:

@@ -22,7 +22,7 @@ from lattice.store.pending import Pending
 from objects_format import codec
 from objects_format.content import Observation
 from objects_format.errors import FormatError
-from objects_format.ledgers import Ledger, Removals, Tags
+from objects_format.ledgers import ERASURE_KINDS, Ledger, Removals, Tags
 
 if TYPE_CHECKING:
     from lattice.store.contents import Contents
@@ -227,7 +227,7 @@ class Repository:
         copy = self.cache_folder / f"erasures-{commit.decode()}.json"
         with suppress(FormatError):
             return codec.decode(read_if_present(copy) or b"", Removals)
-        erasures = self.removals("secrets", "forgotten_conversations", "forgotten_artifacts")
+        erasures = self.removals(*ERASURE_KINDS)
         with suppress(OSError):
             self.cache_folder.mkdir(exist_ok=True)
             write_atomically(copy, codec.encode(erasures), durable=False)

@@ -99,6 +99,8 @@ class Salvage:
     def _rebuilt(self, base: Contents, tree: ObjectId, earlier: ObjectId | None) -> Contents:
         """`base`, with whatever `tree` adds to `earlier` and can be read. Derived trees are made anew."""
         draft, top, before = Draft(base), self._listing(tree), self._tree(earlier)
+        with suppress(StoreDamaged):
+            draft.require_format(Contents(self._objects, tree).format)
         shelf = f"{layout.CONVERSATIONS}/"
         for name, folder in self._new_items(top.get(shelf), before.get(shelf)):
             self._take_conversation(draft, name, folder)

@@ -9,6 +9,7 @@ import shutil
 from msgspec.structs import replace
 
 from lattice.cache.manager import discard
+from lattice.erasure.erasures import Erasures
 from lattice.errors import StoreDamaged
 from lattice.history.removal.entries import Aliases, ListedObservations
 from lattice.history.removal.publishing import read_sweep_marker
@@ -92,8 +93,15 @@ def _filter_pending(repository: Repository, removals: Removals) -> None:
         observations = [_cleaned(pending, found, scrubber) for found in pending.observations()]
     forgotten = Aliases(removals.aliases | scrubber.artifacts).widen(removals.forgotten_artifacts)
 
+    erasures = Erasures(removals)
+
     def is_removed(observation: Observation) -> bool:
-        return observation.artifact in forgotten or observation in listed
+        if observation.artifact in forgotten or observation in listed:
+            return True
+        # A session that `add --force` has revived is in the head again.
+        return erasures.forgot_session(observation.session) and not any(
+            stored.node.session == observation.session for stored in head.all_conversations()
+        )
 
     pending.clear(filter(is_removed, observations))
     pending.erase_elsewhere(lambda data: scrubber.artifact(data)[0], is_removed, forgotten)

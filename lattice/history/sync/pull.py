@@ -44,6 +44,7 @@ class PullReport(Struct, frozen=True, kw_only=True):
     artifacts_added: int = 0
     expired: int = 0
     erased: int = 0
+    format_raised: bool = False
     remote_is_empty: bool
     repaired: bool
     restored: int

@@ -6,17 +6,19 @@ from msgspec import Struct
 
 from lattice.errors import StoreDamaged, StoreTooNew
 from lattice.store import refs
+from lattice.store.contents import Contents
 from lattice.store.links import Link, links
 from lattice.store.objects import Objects, decode_tree
 from lattice.store.packs import COMMIT, TREE
 from lattice.store.refs import ObjectId
 from lattice.store.repository import Repository
+from lattice.store.snapshots import read_commit
 from objects_format import layout
 from objects_format.commits import encode_commit
 from objects_format.errors import FormatError, FormatTooNew
 
 STATE_REF = "refs/lattice/store"
-STORE_REFS = (refs.MAIN, refs.REMOVALS, refs.TAGS)
+STORE_REFS = refs.STORE_REFS
 
 Reader = Callable[[ObjectId], tuple[int, bytes]]
 
@@ -42,7 +44,8 @@ def local_tips(repository: Repository) -> Tips:
 
 def write_state(objects: Objects, tips: Tips) -> list[ObjectId]:
     """Writes the state commit, and returns it followed by its tree and that tree's `format`."""
-    version = objects.write_blob(layout.encode_format())
+    head = Contents(objects, read_commit(objects, tips.head).snapshot.tree if tips.head else None)
+    version = objects.write_blob(layout.encode_format(head.format))
     entries = {layout.FORMAT: version, "removals/": tips.removals, "tags/": tips.tags}
     tree = objects.write_tree({entry: name for entry, name in entries.items() if name})
     commit = encode_commit(tree, (tips.head,) if tips.head else (), 0, "State of a lattice store\n")
