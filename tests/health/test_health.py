@@ -121,7 +121,7 @@ def test_a_line_that_has_moved_has_changed(store, order):
     lines = claude_log("s1", "one", "two", "three", "four").splitlines(keepends=True)
     write(path, "".join(lines[number] for number in order))
     (problem,) = store.verify(sources=True).problems
-    assert problem.detail.endswith("line 2 has changed or gone")
+    assert problem.detail.endswith("line 2 has changed, moved or gone")
 
 
 def test_a_source_is_not_held_to_what_another_host_has_at_that_path(store, monkeypatch):
