@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from lattice.cache.manager import CacheManager
     from lattice.health.doctor import Diagnosis
     from lattice.health.inspection import Inspection
+    from lattice.health.repair.report import RepairReport
     from lattice.health.status import Status
     from lattice.health.verify import Verification
     from lattice.history.diff import Diff
@@ -481,6 +482,16 @@ class Store:
         from lattice.health.verify import verify
 
         return verify(self._repository, sources=sources)
+
+    def repair(self, *, dry_run: bool = False) -> RepairReport:
+        """Mends what `verify` and `doctor` find, deletes nothing, and names what is gone for good."""
+        from lattice.health.repair.run import repair
+
+        self.close()
+        report = repair(self._repository, dry_run=dry_run, lock_timeout=self._lock_timeout)
+        if not dry_run:
+            self._cache.refresh_or_warn()
+        return report
 
     def status(self, *, project: StrPath | None = None) -> Status:
         from lattice.health.status import status

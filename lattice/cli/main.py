@@ -20,7 +20,7 @@ SECTIONS = {
     "Examine history": ("log", "diff", "tag", "status", "inspect"),
     "Share between machines": ("remote", "push", "pull"),
     "Remove things": ("gc", "forget", "redact"),
-    "Look after the store": ("verify", "doctor", "reindex", "config", "completion"),
+    "Look after the store": ("verify", "doctor", "repair", "reindex", "config", "completion"),
     "Serve agents": ("mcp", "hook"),
     "Try it out": ("demo", "eval", "golden-eval"),
 }

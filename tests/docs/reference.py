@@ -19,7 +19,8 @@ A linked git worktree uses its main checkout's |
 failure has `error` and `hint`. `NO_COLOR` and `PAGER` are honoured |
 | Exit status | 0: done. 1: a negative answer, such as no evidence, damage, or a declined push. 2: the call \
 was wrong or refused |
-| Times | In JSON, ISO 8601 in UTC. For people, and in a day that you name, local (`TZ`). `LATTICE_NOW` replaces the clock, and `LATTICE_HOST` the machine's name |
+| Times | In JSON, ISO 8601 in UTC. For people, and in a day that you name, local (`TZ`). `LATTICE_NOW` \
+replaces the clock, and `LATTICE_HOST` the machine's name |
 """
 
 
