@@ -8,12 +8,13 @@ from pathlib import Path
 from lattice.errors import LatticeError
 from lattice.health.checks import Check
 from lattice.hosts import HOSTS
-from lattice.hosts.pi import config
-from lattice.hosts.setup import codex_trust
+from lattice.hosts.setup import codex_trust, pi_settings
 from lattice.hosts.setup.changes import read_text
-from lattice.hosts.setup.entries import Launch, Server
+from lattice.hosts.setup.entries import PORTABLE_PROGRAM, Launch, Server
 from lattice.hosts.setup.files import EXTENSION, File, Loader, Settings
-from lattice.hosts.setup.hosts import CODEX_TRUST, Scope, files_of, find_project
+from lattice.hosts.setup.hosts import CODEX_TRUST, Scope, files_of
+from lattice.hosts.setup.projects import find_project
+from lattice.hosts.setup.tracking import is_tracked
 from lattice.store.location import find_store, global_store, resolve_store
 
 _MENTIONS = (b"lattice hook", b'"lattice"', b"mcp_servers.lattice")
@@ -38,7 +39,7 @@ def _projects(store: Path) -> list[Path]:
 
 
 def _host(host: str, project: Path | None, store: Path) -> list[Check]:
-    name, files = host if project else f"{host} (global)", files_of(host, Scope(project))
+    name, files = host if project else f"{host} (global)", files_of(host, Scope(project=project))
     fix = f"Run `lattice install {host}{'' if project else ' --global'}`."
     checks = _examine(name, files, store if project else None, fix)
     if len(checks) == len(files) and all(check.ok for check in checks):
@@ -76,6 +77,9 @@ def _check(
 ) -> Check:
     if fault := next(_faults(launches, store), None):
         return Check(name, False, f"in {file.path}, {fault}", fix)
+    programs = {launch.program for found in launches.values() for launch in found}
+    if any(Path(program).is_absolute() for program in programs) and is_tracked(file.path):
+        return Check(name, False, f"git tracks {file.path}, which names paths on this machine", fix)
     return Check(name, True, f"{file.holds} in {file.path}")
 
 
@@ -84,9 +88,11 @@ def _faults(launches: Mapping[str, list[Launch]], store: Path | None) -> Iterato
     for entry, found in launches.items():
         if not found:
             yield f"the {entry} is missing"
-        for program, named in found:
+        for launch in found:
+            program, named = launch.program, launch.store
             if not shutil.which(program):
-                yield f"the {entry} runs {program}, which does not exist"
+                cause = "is not on the PATH" if program == PORTABLE_PROGRAM else "does not exist"
+                yield f"the {entry} runs {program}, which {cause}"
             if named and not resolve_store(Path(named)).is_dir():
                 yield f"the {entry} names the store {named}, which does not exist"
             if named and store and resolve_store(Path(named)) != store:
@@ -109,6 +115,6 @@ def _obstacles(host: str, name: str, file: File, project: Path | None, fix: str)
 
 def _pi_settings(name: str, folder: Path) -> Iterator[Check]:
     try:
-        config.read_settings(folder)
-    except config.BadConfig as error:
+        pi_settings.read_settings(folder)
+    except pi_settings.BadConfig as error:
         yield Check(name, False, error.message.removesuffix("."), error.hint)

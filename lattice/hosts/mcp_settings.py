@@ -7,7 +7,15 @@ from pathlib import Path
 from typing import Any
 
 SERVER_NAME = "lattice"
-STORE_VARIABLE, ROOTS_VARIABLE = "LATTICE_DIR", "LATTICE_ALLOWED_ROOTS"
+STORE_VARIABLE = "LATTICE_DIR"
+ROOTS_VARIABLE = "LATTICE_ALLOWED_ROOTS"
+SCOPE_VARIABLE = "LATTICE_MCP_SCOPE"
+CLIENT_VARIABLE = "LATTICE_MCP_CLIENT"
+"""Names the host that starts the server, so that replies fit what the host passes on."""
+INHERITED_VARIABLES = (
+    STORE_VARIABLE, ROOTS_VARIABLE, SCOPE_VARIABLE, "LATTICE_PRIVATE", "LATTICE_HOST", "LATTICE_NOW",
+)  # fmt: skip
+"""What the server must get from the user's shell to agree with the hooks."""
 
 
 def lattice_command(*arguments: str) -> list[str]:

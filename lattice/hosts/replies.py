@@ -1,5 +1,7 @@
 """What a model is sent when it asks the store something: one JSON document, never larger than a bound."""
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -13,6 +15,8 @@ MAX_ERROR_CHARACTERS = 2000
 MAX_WINDOW_BYTES = 32_768
 MAX_WINDOW_REPLY_BYTES = 40_960
 """A full window with its citation. JSON can make text six times as long, so a window may have to shrink."""
+CODEX_REPLY_BYTES = 11_500
+"""Codex cuts the middle out of a reply near 12,000 characters, its own wrapping included."""
 
 
 def encode(document: object, max_bytes: int = DEFAULT_REPLY_BYTES) -> str:
@@ -32,13 +36,33 @@ def _abridge(value: Any, items: int) -> Any:
     return value[: 64 * (items + 1)] if isinstance(value, str) else value
 
 
-def fetch(store: Store, name: str, offset: int, limit: int | None, query: str | None) -> object:
+def fit_codex(reply: Callable[[int], str], max_bytes: int) -> str:
+    """`reply(max_bytes)`, asked for less until it fits Codex even when quoted as a JSON string."""
+    max_bytes = min(max_bytes, CODEX_REPLY_BYTES)
+    while True:
+        text = reply(max_bytes)
+        excess = len(msgspec.json.encode(text)) / CODEX_REPLY_BYTES
+        if excess <= 1 or max_bytes == MIN_REPLY_BYTES:  # Quoting at most doubles a reply.
+            return text
+        max_bytes = max(MIN_REPLY_BYTES, int(min(max_bytes, len(text.encode())) / excess * 0.95))
+
+
+def fetch(
+    store: Store,
+    name: str,
+    offset: int,
+    limit: int | None,
+    query: str | None,
+    *,
+    project: Path | None,
+    max_bytes: int = MAX_WINDOW_REPLY_BYTES,
+) -> object:
     """A window on whatever `name` stands for, or the lines of it that have `query`; or a snapshot."""
     default, most = (DEFAULT_MATCHES, DEFAULT_MATCHES) if query else (DEFAULT_WINDOW_BYTES, MAX_WINDOW_BYTES)
     limit = min(limit or default, most)
     while True:
-        shown = store.show(name, offset=offset, limit=limit, grep=query or None)
-        excess = len(msgspec.json.encode(shown)) / MAX_WINDOW_REPLY_BYTES
+        shown = store.show(name, offset=offset, limit=limit, grep=query or None, project=project)
+        excess = len(msgspec.json.encode(shown)) / max_bytes
         if excess <= 1 or limit == 1 or not isinstance(shown, Window):
             return shown
         limit = max(1, int(limit / excess * 0.9))

@@ -20,12 +20,14 @@ class Harmless(click.Command):
 
 @click.command("hook", cls=Harmless)
 @click.argument("host")
+@click.option("--no-receipts", is_flag=True, help="Archive tool results, but never swap one for a receipt.")
 @common_options
-def command(host: str, as_json: bool) -> None:
+def command(host: str, no_receipts: bool, as_json: bool) -> None:
     """Handle one event from an agent, read as JSON on standard input.
 
     HOST is claude, codex or pi, and `lattice install` has it call this. The exit status is always 0:
-    a failure leaves the agent's result as it was, and `lattice status` shows a warning.
+    a failure leaves the agent's result as it was, and both the agent and `lattice status` show a
+    warning. Under LATTICE_PRIVATE=1 the session is kept out of the store for good.
 
     \b
     Example:
@@ -34,7 +36,7 @@ def command(host: str, as_json: bool) -> None:
     """
     from lattice.hosts.hooks.dispatch import answer
 
-    answered = answer(host, lambda: sys.stdin.buffer.read(), store_path())
+    answered = answer(host, lambda: sys.stdin.buffer.read(), store_path(), receipts=not no_receipts)
     for warning in answered.warnings:
         output.warn(warning)
     if answered.reply or as_json:

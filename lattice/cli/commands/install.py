@@ -30,12 +30,13 @@ def setup_options(function: F) -> F:
 
 @click.command("install")
 @setup_options
-def command(host: str, everywhere: bool, dry_run: bool, as_json: bool) -> None:
+@click.option("--no-receipts", is_flag=True, help="Save and search, but leave every tool result as it is.")
+def command(host: str, no_receipts: bool, everywhere: bool, dry_run: bool, as_json: bool) -> None:
     """Connect Claude Code, Codex or Pi to the store.
 
     HOST is claude, codex or pi. From then on its conversations and tool results are saved as they
     happen, and it can search them. Your other settings are kept, and a store is made if there is
-    none. It is safe to repeat.
+    none. It is safe to repeat, and that is how to turn receipts off or on again.
 
     \b
     Example:
@@ -43,7 +44,7 @@ def command(host: str, everywhere: bool, dry_run: bool, as_json: bool) -> None:
     """
     from lattice.hosts.setup.plans import plan_install
 
-    plan = plan_install(host, everywhere=everywhere, store=store_path())
+    plan = plan_install(host, everywhere=everywhere, store=store_path(), receipts=not no_receipts)
     if not dry_run:
         plan.carry_out()
     if as_json:
@@ -59,7 +60,7 @@ def command(host: str, everywhere: bool, dry_run: bool, as_json: bool) -> None:
 
 def _describe_store(plan: Plan) -> str:
     path = safe(str(plan.store))
-    return f"the store {path}" if plan.names_store else f"each project's own store, or else {path}"
+    return f"the store {path}" if plan.serves_one_store else f"each project's own store, or else {path}"
 
 
 def changed_files(plan: Plan, dry_run: bool) -> list[str]:

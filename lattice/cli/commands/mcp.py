@@ -15,16 +15,17 @@ def command(as_json: bool) -> None:
 
     An MCP client starts this itself: `lattice install` sets that up, and `lattice init` prints the
     settings for any other client. The server imports only from the folders in LATTICE_ALLOWED_ROOTS.
+    From ~/.lattice it shows only the project that it is started in, unless LATTICE_MCP_SCOPE=all.
     `lattice-mcp` is the same command.
 
     \b
     Example:
       LATTICE_ALLOWED_ROOTS=~/chat-exports lattice mcp
     """
-    from lattice.hosts.server import serve
+    from lattice.hosts.server import find_served_store, serve
 
     try:
-        Store(store_path()).close()
+        Store(find_served_store(store_path())).close()
     except StoreNotFound as error:
         output.warn(str(error))  # Serving goes on, since a host may refuse to start without its servers.
     if sys.stdin.isatty():

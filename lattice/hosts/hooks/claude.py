@@ -1,12 +1,17 @@
 """Claude Code's hooks. It takes a new result only in the shape of the old one, and each tool has its own."""
 
 import json
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from lattice.errors import LatticeError
 from lattice.hosts.hooks import protocol
 from lattice.hosts.hooks.content import encoded, read_spill, text_of, with_text
-from lattice.hosts.hooks.event import Event, Fields, fields, text
+from lattice.hosts.hooks.event import Event
+from lattice.hosts.setup.json_values import Fields, fields, text
+from lattice.hosts.setup.projects import find_project
+from lattice.store.files import read_if_present
 
 # Their payloads hold the whole file, of which the model sees nothing.
 _EDITORS = {"Edit", "MultiEdit", "NotebookEdit", "Write"}
@@ -23,12 +28,35 @@ class Output(NamedTuple):
 
 
 def handle(event: Event) -> Fields | None:
-    return protocol.route(event, {"PostToolUse": _after_success, "PostToolUseFailure": _after_failure})
+    handlers = {"PostToolUse": _after_success, "PostToolUseFailure": _after_failure}
+    return protocol.route(event, handlers | {"SessionStart": _restore_server, "Stop": _after_turn})
+
+
+def _after_turn(event: Event) -> None:
+    if event.moved_store:  # Hooks that name their store may date from before SessionStart was installed.
+        _restore_server(event)
+
+
+def _restore_server(event: Event) -> None:
+    from lattice.hosts.setup.plans import restore_claude_server
+
+    try:
+        if restore_claude_server(find_project(event.folder)):
+            event.notify("The MCP server is now registered for this folder. Restart Claude Code to load it.")
+    except (LatticeError, OSError, ValueError) as error:
+        event.warn(f"The MCP server's registration could not be checked. {error}")
+
+
+def _project_allows_receipts(event: Event) -> bool:
+    """Claude Code runs the user's hooks as well as the project's, so both obey the project's choice."""
+    settings = read_if_present(event.folder / ".claude" / "settings.local.json") or b""
+    return not re.search(rb'lattice hook claude (?:[^"\\]|\\.)*--no-receipts', settings)
 
 
 def _after_success(event: Event) -> Fields | None:
     output = _output(event, str(event.require("tool_name")), event.require("tool_response"))
-    receipt = protocol.archive(event, output.data, replace=output.saying is not None)
+    replace = output.saying is not None and _project_allows_receipts(event)
+    receipt = protocol.archive(event, output.data, replace=replace)
     if receipt is None or output.saying is None:
         return None
     swap = {"hookEventName": "PostToolUse", "updatedToolOutput": output.saying(receipt)}

@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from lattice.errors import InvalidArgument, LatticeError
 from lattice.hosts import HOSTS
-from lattice.hosts.hooks.event import Event, Fields
+from lattice.hosts.hooks.event import Event
+from lattice.hosts.setup.json_values import Fields
 
 
 class Answer(Struct, frozen=True):
@@ -18,18 +19,25 @@ class Answer(Struct, frozen=True):
     warnings: list[str]
 
 
-def answer(host: str, read: Callable[[], bytes], store: Path | None = None) -> Answer:
+def answer(
+    host: str, read: Callable[[], bytes], store: Path | None = None, *, receipts: bool = True
+) -> Answer:
     """Never raises: an agent must not fail because its memory did."""
-    event = Event(host, store)
+    event = Event(host, store, receipts=receipts)
+    reply = None
     try:
         event.read(read())
         reply = _handler(host)(event)
-        return Answer(None if reply is None else json.dumps(reply).encode(), event.warnings)
     except (LatticeError, OSError) as error:
-        event.warn(str(error))
+        event.fail(str(error))
     except Exception as error:  # noqa: BLE001
-        event.warn(f"{type(error).__name__}: {error}")
-    return Answer(None, event.warnings)
+        event.fail(f"{type(error).__name__}: {error}")
+    if host != "pi" and (event.failures or event.notices):  # Pi's extension shows what is on stderr.
+        from lattice.hosts.hooks.telling import system_message
+
+        if message := system_message(event):
+            reply = (reply or {}) | {"systemMessage": message}
+    return Answer(None if reply is None else json.dumps(reply).encode(), event.warnings)
 
 
 def _handler(host: str) -> Callable[[Event], Fields | None]:

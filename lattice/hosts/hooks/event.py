@@ -2,36 +2,36 @@
 
 import json  # msgspec refuses lone surrogates, which hosts do send.
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from lattice.api import Store
-from lattice.errors import InvalidArgument, LatticeError
-from lattice.store.location import find_store
-
-Fields = dict[str, Any]
+from lattice.errors import InvalidArgument, LatticeError, StoreNotFound
+from lattice.hosts.setup.json_values import Fields, fields, text
+from lattice.hosts.setup.projects import moved_store
+from lattice.store import config, location, private
+from lattice.store.folders import note_project
 
 _LOCK_SECONDS = 0.5
 
 
-def text(value: object) -> str | None:
-    return value if isinstance(value, str) and value else None
-
-
-def fields(value: object) -> Fields:
-    return value if isinstance(value, dict) else {}
-
-
 class Event:
-    """`warnings` are for stderr. Each is also recorded for `status`, if there is a store."""
+    """What goes wrong is collected in three lists, of which the last two are also in the first.
 
-    def __init__(self, host: str, store: Path | None) -> None:
+    `warnings` are for stderr and `status`. `failures` mean that something was not saved, and `notices`
+    that the person has something to do: the host shows those two.
+    """
+
+    def __init__(self, host: str, store: Path | None, *, receipts: bool = True) -> None:
         self.host = host
+        self.receipts = receipts
         self.payload: Fields = {}
         self.warnings: list[str] = []
+        self.failures: list[str] = []
+        self.notices: list[str] = []
         self._named_store = store
 
     def read(self, data: bytes) -> None:
@@ -54,13 +54,50 @@ class Event:
         began = os.environ.get("CLAUDE_PROJECT_DIR") if self.host == "claude" else None
         places = (began, self.payload.get("cwd"), fields(self.payload.get("ctx")).get("cwd"))
         existing = (place for place in map(text, places) if place and os.path.isdir(place))  # noqa: PTH112
-        return Path(next(existing, "."))
+        return Path(next(existing, ".")).absolute()
+
+    @cached_property
+    def moved_store(self) -> Path | None:
+        """Where the store that the hook's command names is now, if its project has moved."""
+        return moved_store(self._named_store, self.folder) if self._named_store else None
+
+    @cached_property
+    def store_path(self) -> Path:
+        named = self.moved_store or self._named_store
+        return location.resolve_store(named or location.find_store(self.folder))
 
     def open_store(self, settings: Mapping[str, Any] | None = None) -> Store:
-        path = self._named_store or find_store(self.folder)
-        return Store(path, settings=settings, lock_timeout=_LOCK_SECONDS)
+        return Store(self.store_path, settings=settings, lock_timeout=_LOCK_SECONDS)
+
+    def may_save(self, session: str | None, logs: Sequence[Path]) -> bool:
+        """False for a private session or an ignored project. Marks the session if privacy is asked for."""
+        store = None
+        with suppress(StoreNotFound):  # A private session is marked even before there is a store.
+            location.check_store(self.store_path)
+            store = self.store_path
+        marked = [private.stays_private(store, session, log) for log in logs or [None]]
+        if any(marked):
+            return False
+        location.check_store(self.store_path)
+        note_project(self.store_path)
+        ignored = config.validate(config.read_values(self.store_path)).ignore.projects
+        return not private.is_ignored(self.store_path, ignored, self.folder)
 
     def warn(self, message: str) -> None:
         self.warnings.append(f"{self.host} hook: {message}")
         with suppress(LatticeError, OSError, RuntimeError), self.open_store() as store:
             store.warn(self.warnings[-1])
+
+    def fail(self, message: str) -> None:
+        self.warn(message)
+        self.failures.append(message)
+
+    def notify(self, message: str) -> None:
+        self.warnings.append(f"{self.host} hook: {message}")
+        self.notices.append(message)
+
+    def report_put(self, warning: str | None) -> None:
+        """Passes on why `put` did not archive a result. `put` has already recorded it for `status`."""
+        if warning:
+            self.warnings.append(warning)
+            self.failures.append(warning)

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from lattice.errors import InvalidArgument
-from lattice.hosts.hooks.event import Event, Fields, text
+from lattice.hosts.hooks.event import Event
 from lattice.hosts.hooks.logs import import_logs
+from lattice.hosts.setup.json_values import Fields, text
 
 Handler = Callable[[Event], Fields | None]
 
@@ -19,20 +19,27 @@ _IGNORED = {
 
 def route(event: Event, handlers: Mapping[str, Handler]) -> Fields | None:
     name = str(event.require("hook_event_name"))
-    if name in handlers:
-        return handlers[name](event)
+    named_logs = [Path(path) for key in _LOG_KEYS if (path := text(event.payload.get(key)))]
+    if not event.may_save(text(event.payload.get("session_id")), named_logs):
+        return None
     if name in _SAVING:
-        import_logs(event, _logs(event.payload), expected=name == "Stop")
-    elif name not in _IGNORED:
-        raise InvalidArgument(f"The event {name[:80]!r} is not known.")
-    return None
+        _save(event, name, named_logs)
+    elif name not in handlers and name not in _IGNORED:
+        event.warn(f"The event {name[:80]!r} is not known.")
+    return handlers[name](event) if name in handlers else None
 
 
-def _logs(payload: Fields) -> list[Path]:
-    """The session's log, then its subagents'."""
-    named = [Path(path) for key in _LOG_KEYS if (path := text(payload.get(key)))]
-    subagents = [log for path in named for log in sorted(path.with_suffix("").glob("subagents/**/*.jsonl"))]
-    return named + subagents
+def _save(event: Event, name: str, logs: list[Path]) -> None:
+    """Imports the logs that the event names, and those of their subagents."""
+    subagents = [log for path in logs for log in sorted(path.with_suffix("").glob("subagents/**/*.jsonl"))]
+    if name == "Stop" and logs and not logs[0].is_file():
+        event.fail(f"The log {logs[0]} is not there.")
+    import_logs(event, list(dict.fromkeys(logs + subagents)), at_exit=name == "SessionEnd")
+    if name == "Stop" and event.moved_store:
+        event.notify(
+            f"The store that the hooks name is gone, so this session is saved in {event.moved_store}. "
+            f"Run `lattice install {event.host}` to update them."
+        )
 
 
 def archive(event: Event, output: bytes | str, *, error: bool = False, replace: bool = False) -> str | None:
@@ -49,7 +56,8 @@ def archive(event: Event, output: bytes | str, *, error: bool = False, replace: 
             arguments=payload.get("tool_input"),
             error=error,
             agent=event.host,
-            replace=replace,
+            replace=replace and event.receipts,
+            cwd=event.folder,
         )
-    event.warnings += filter(None, [result.warning])  # `put` has recorded it.
+    event.report_put(result.warning)
     return result.content if result.replaced else None

@@ -1,3 +1,12 @@
 """Pi's side of lattice. The module in `extension/` only forwards events here, through `lattice hook pi`."""
 
+from lattice.api import Store
+from lattice.hosts.hooks.event import Event
+from lattice.hosts.setup.pi_settings import read_settings
+
 GET_TOOL = "context_vault_obs_get"
+
+
+def open_configured(event: Event) -> Store:
+    """The store, with the project's `.pi/context-vault.json` laid over its own settings."""
+    return event.open_store(read_settings(event.folder))

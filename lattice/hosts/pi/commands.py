@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator
 
 import msgspec
 
+from lattice import clock
 from lattice.api import Store
 from lattice.errors import LatticeError
-from lattice.hosts.hooks.event import Event, Fields, text
-from lattice.hosts.pi import config
+from lattice.hosts.hooks.event import Event
+from lattice.hosts.pi import open_configured
+from lattice.hosts.setup.json_values import Fields, text
 from lattice.phrases import plural, size
 
 
@@ -16,7 +18,7 @@ def run(event: Event) -> Fields:
     if name not in _COMMANDS:
         return {"error": f"Usage: /context-vault {' | '.join(_COMMANDS)}"}
     try:
-        with config.open_configured(event) as store:
+        with open_configured(event) as store:
             return {"text": "\n".join(_COMMANDS[name](store))}
     except LatticeError as error:
         return {"error": str(error)}
@@ -30,7 +32,7 @@ def _status(store: Store) -> Iterator[str]:
     saved = size(counters.bytes_in - counters.bytes_shown)
     yield f"Archived: {plural(status.observations, 'result')}, {quota}"
     yield f"Kept out of the context: {saved}, by {plural(counters.replaced, 'receipt')}"
-    yield from (f"Warning, {warning.time}: {warning.message!r}" for warning in status.warnings)
+    yield from (f"Warning, {clock.local(warning.time)}: {warning.message!r}" for warning in status.warnings)
 
 
 def _status_json(store: Store) -> Iterator[str]:

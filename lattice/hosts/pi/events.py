@@ -5,17 +5,21 @@ from pathlib import Path
 
 from lattice.errors import InvalidArgument
 from lattice.hosts.hooks.content import encoded, read_spill, text_of, with_text
-from lattice.hosts.hooks.event import Event, Fields, fields, text
+from lattice.hosts.hooks.event import Event
 from lattice.hosts.hooks.logs import import_logs
-from lattice.hosts.pi import GET_TOOL, config
+from lattice.hosts.pi import GET_TOOL, open_configured
+from lattice.hosts.setup import pi_settings
+from lattice.hosts.setup.json_values import Fields, fields, text
 
 _IGNORED = {"agent_end", "session_compact", "turn_end"}
 
 
 def handle(event: Event) -> Fields | None:
     name = str(event.require("type"))
-    if name in _HANDLERS:
-        return _HANDLERS[name](event)
+    if name in _REQUESTS:
+        return _REQUESTS[name](event)
+    if name in _EVENTS:
+        return _EVENTS[name](event) if event.may_save(_session(event), _logs(event)) else None
     if name not in _IGNORED:
         raise InvalidArgument(f"The event {name[:80]!r} is not known.")
     return None
@@ -34,18 +38,23 @@ def _start(event: Event) -> None:
     if session and isinstance(pid, int):
         with event.open_store() as store:
             store.lease(session, pid)
-    config.read_settings(event.folder)  # So that the user hears of a bad file at once.
-    if ignored := ", ".join(config.ignored_keys(event.folder)):
-        event.warn(f"{config.FILE} has settings of the repository map, which do nothing: {ignored}.")
+    pi_settings.read_settings(event.folder)  # So that the user hears of a bad file at once.
+    if unknown := ", ".join(pi_settings.unknown_keys(event.folder)):
+        event.warn(f"{pi_settings.FILE} has unknown settings, which do nothing: {unknown}.")
+
+
+def _logs(event: Event) -> list[Path]:
+    log = text(_context(event).get("sessionFile"))
+    return [Path(log)] if log else []
 
 
 def _save(event: Event) -> None:
-    log = text(_context(event).get("sessionFile"))
-    import_logs(event, [Path(log)] if log else [], expected=False)
+    import_logs(event, _logs(event))
 
 
 def _shut_down(event: Event) -> None:
-    _save(event)  # First: once the log is stored, its receipts protect what the lease did.
+    # First: once the log is stored, its receipts protect what the lease did.
+    import_logs(event, _logs(event), at_exit=True)
     if session := _session(event):
         with event.open_store() as store:
             store.release(session)
@@ -56,7 +65,7 @@ def _tool_result(event: Event) -> Fields | None:
     output, is_whole = _whole_output(event, text_of(content))
     if not output:
         return None
-    with config.open_configured(event) as store:
+    with open_configured(event) as store:
         result = store.put(
             output,
             tool=text(payload.get("toolName")),
@@ -66,10 +75,11 @@ def _tool_result(event: Event) -> Fields | None:
             error=payload.get("isError") is True,
             agent="pi",
             # A call that has a parent was made by a script, which needs its data.
-            replace=is_whole and not payload.get("parentToolCallId"),
+            replace=event.receipts and is_whole and not payload.get("parentToolCallId"),
             get_tool=GET_TOOL,
+            cwd=event.folder,
         )
-    event.warnings += filter(None, [result.warning])  # `put` has recorded it.
+    event.report_put(result.warning)
     if not result.replaced:
         return None
     reply: Fields = {"content": with_text(content, result.content)}
@@ -97,7 +107,7 @@ def _whole_output(event: Event, shown: str) -> tuple[bytes, bool]:
 def _reduce(event: Event) -> Fields | None:
     from lattice.hosts.pi.reduction import reduce_context
 
-    return reduce_context(event, _context(event))
+    return reduce_context(event, _context(event)) if event.receipts else None
 
 
 def _describe_tools(_: Event) -> Fields:
@@ -118,14 +128,16 @@ def _run_command(event: Event) -> Fields:
     return run(event)
 
 
-_HANDLERS: dict[str, Callable[[Event], Fields | None]] = {
+_EVENTS: dict[str, Callable[[Event], Fields | None]] = {
     "session_start": _start,
     "tool_result": _tool_result,
     "context": _reduce,
     "agent_settled": _save,
     "session_before_compact": _save,
     "session_shutdown": _shut_down,
-    # The extension's own:
+}
+# These come from the extension itself. They save nothing, so a private session may make them too.
+_REQUESTS: dict[str, Callable[[Event], Fields]] = {
     "describe": _describe_tools,
     "tool": _call_tool,
     "command": _run_command,

@@ -3,8 +3,10 @@
 from typing import Any
 
 from lattice.hosts.hooks.content import text_block, text_of, with_text
-from lattice.hosts.hooks.event import Event, Fields, fields, text
-from lattice.hosts.pi import GET_TOOL, config
+from lattice.hosts.hooks.event import Event
+from lattice.hosts.pi import GET_TOOL, open_configured
+from lattice.hosts.setup.json_values import Fields, fields, text
+from lattice.hosts.setup.pi_settings import BadConfig
 from lattice.tokens import estimate_tokens
 
 
@@ -14,8 +16,8 @@ def reduce_context(event: Event, context: Fields) -> Fields | None:
     if not isinstance(window, int) or window < 1 or not isinstance(messages, list):
         return None
     try:
-        store = config.open_configured(event)
-    except config.BadConfig:
+        store = open_configured(event)
+    except BadConfig:
         return None  # Every tool result already warns of it.
     before = [_translate(fields(message)) for message in messages]
     with store:
@@ -25,6 +27,7 @@ def reduce_context(event: Event, context: Fields) -> Fields | None:
             session=text(context.get("sessionId")),
             reserved_tokens=estimate_tokens(context.get("systemPromptBytes") or 0),
             get_tool=GET_TOOL,
+            cwd=event.folder,
         ).messages
     contents = {
         index: with_text(messages[index]["content"], text_of(new["content"][0]["content"]))

@@ -2,6 +2,7 @@
 
 import inspect
 from importlib.metadata import version
+from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
@@ -11,8 +12,10 @@ from msgspec.structs import replace
 from lattice.api import Store
 from lattice.errors import LatticeError
 from lattice.hosts import replies
-from lattice.hosts.hooks.event import Event, Fields
-from lattice.hosts.pi import GET_TOOL, config
+from lattice.hosts.hooks.event import Event
+from lattice.hosts.pi import GET_TOOL, open_configured
+from lattice.hosts.scope import visible_project
+from lattice.hosts.setup.json_values import Fields
 from lattice.search.choices import DEFAULT_LIMIT, MAX_QUERY_CHARACTERS
 from lattice.search.results import Bundle, Evidence
 
@@ -38,7 +41,7 @@ class SearchObservations(Struct, rename="camel"):
     limit: Count = DEFAULT_LIMIT
     max_bytes: ReplyBytes = replies.DEFAULT_REPLY_BYTES
 
-    def run(self, store: Store) -> str:
+    def run(self, store: Store, project: Path | None) -> str:
         bundle = store.search(
             self.query,
             limit=self.limit,
@@ -49,6 +52,7 @@ class SearchObservations(Struct, rename="camel"):
             tool=self.tool_name or None,
             abstain=False,  # Any one term is a match here, as it is in pi-context-vault.
             channels=("bm25",),
+            project=project,
         )
         return replies.encode(_for_pi(bundle), self.max_bytes)
 
@@ -69,17 +73,17 @@ class GetObservation(Struct):
         int, Meta(ge=1, description="Bytes (at most 32768), or with `query` lines (at most 20).")
     ] = 8192
 
-    def run(self, store: Store) -> str:
-        shown = replies.fetch(store, self.id, self.offset, self.limit, self.query)
+    def run(self, store: Store, project: Path | None) -> str:
+        shown = replies.fetch(store, self.id, self.offset, self.limit, self.query, project=project)
         return replies.encode(shown, replies.MAX_WINDOW_REPLY_BYTES)
 
 
 class ReportStatus(Struct):
     """Report how much tool output is archived, against the quota, and whether archiving has failed."""
 
-    def run(self, store: Store) -> str:
+    def run(self, store: Store, project: Path | None) -> str:
         """Warnings are only counted, since they hold paths and raw errors."""
-        status = store.status()
+        status = store.status(project=project)
         shown = ("conversations", "artifacts", "observations", "storage", "counters")
         summary = {"version": version("lattice-store"), "initialized": True, "warnings": len(status.warnings)}
         return replies.encode(summary | {name: getattr(status, name) for name in shown})
@@ -100,7 +104,7 @@ class SearchMemory(Struct):
     since: Annotated[str, Meta(max_length=256, description="An ISO 8601 date, or `yesterday`.")] = ""
     until: Annotated[str, Meta(max_length=256, description="Up to and including this date.")] = ""
 
-    def run(self, store: Store) -> str:
+    def run(self, store: Store, project: Path | None) -> str:
         bundle = store.search(
             self.query,
             limit=self.limit,
@@ -109,6 +113,7 @@ class SearchMemory(Struct):
             role=None if self.role == "any" else self.role,
             since=self.since,
             until=self.until,
+            project=project,
         )
         return replies.encode(_for_pi(bundle), self.max_bytes)
 
@@ -142,14 +147,14 @@ def call(event: Event) -> Fields:
     try:
         tool: Tool = msgspec.convert(event.payload.get("arguments") or {}, TOOLS[event.require("name")])
         with _open(event, tool) as store:
-            return {"text": tool.run(store)}
+            return {"text": tool.run(store, visible_project(store.path, event.folder))}
     except (LatticeError, msgspec.ValidationError) as error:
         return {"error": str(error)[: replies.MAX_ERROR_CHARACTERS]}
 
 
 def _open(event: Event, tool: Tool) -> Store:
     """Reading does not depend on the project's settings, so receipts still open when those are wrong."""
-    return config.open_configured(event) if isinstance(tool, ReportStatus) else event.open_store()
+    return open_configured(event) if isinstance(tool, ReportStatus) else event.open_store()
 
 
 def _for_pi(bundle: Bundle) -> Bundle:

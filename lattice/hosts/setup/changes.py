@@ -5,7 +5,6 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import takewhile
 from pathlib import Path
 
 from msgspec import Struct
@@ -13,18 +12,16 @@ from msgspec import Struct
 from lattice.errors import InvalidArgument
 from lattice.store.files import ensure_directory, read_if_present, sync_directory, temporary_name
 
+_HOST_FOLDERS = (".claude", ".codex", ".pi")
+
 
 class Change(Struct, frozen=True):
-    """A file's text before and after; None is no file. `holds` says what lattice keeps in it.
-
-    A deletion takes the folders that it empties with it, up to `spared`.
-    """
+    """A file's text before and after; None is no file. `holds` says what lattice keeps in it."""
 
     path: Path
     holds: str
     before: str | None
     after: str | None
-    spared: str | None = None
 
     @property
     def action(self) -> str:
@@ -42,7 +39,7 @@ class Change(Struct, frozen=True):
         if read_text(self.path) != self.before:
             raise InvalidArgument(f"Another program has just changed {self.path}.", "Run the command again.")
         if self.after is None:
-            _delete(self.path.resolve(), self.spared)
+            _delete(self.path)
         else:
             _replace(self.path.resolve(), self.after)  # Resolved, so that a link into dotfiles stays a link.
 
@@ -50,11 +47,6 @@ class Change(Struct, frozen=True):
 def read_text(path: Path) -> str | None:
     data = read_if_present(path)
     return None if data is None else data.decode("utf-8-sig")
-
-
-def empty_folder_above(path: Path) -> str | None:
-    nearest = next(folder for folder in path.resolve().parents if folder.exists())
-    return None if any(nearest.iterdir()) else str(nearest)
 
 
 @contextmanager
@@ -87,10 +79,11 @@ def _replace(path: Path, text: str) -> None:
     sync_directory(path.parent)
 
 
-def _delete(path: Path, spared: str | None) -> None:
-    """No folder above the first hidden one, such as `.pi`, was made by lattice."""
+def _delete(path: Path) -> None:
+    """Also deletes the folders that this empties, up to the host's own hidden one, such as `.pi`."""
     path.unlink()
-    hidden = next((n for n, folder in enumerate(path.parents[:3]) if folder.name.startswith(".")), -1)
+    folders = path.parents[:3]
+    depth = next((n + 1 for n, folder in enumerate(folders) if folder.name in _HOST_FOLDERS), 0)
     with suppress(OSError):
-        for folder in takewhile(lambda each: str(each) != spared, path.parents[: hidden + 1]):
+        for folder in folders[:depth]:
             folder.rmdir()

@@ -5,12 +5,12 @@ import json
 import re
 from pathlib import Path
 
-from lattice.hosts.hooks.event import Fields, fields
 from lattice.hosts.setup import toml_text
 from lattice.hosts.setup.changes import read_text
 from lattice.hosts.setup.entries import Hook, look_up
 from lattice.hosts.setup.files import Settings
 from lattice.hosts.setup.hosts import codex_home
+from lattice.hosts.setup.json_values import Fields, fields
 
 _PLAIN = {"type", "command", "timeout"}
 

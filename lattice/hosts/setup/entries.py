@@ -2,44 +2,64 @@
 
 import os
 import shlex
+import shutil
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
-from lattice.hosts.hooks.event import Fields, fields
-from lattice.hosts.mcp_settings import SERVER_NAME, STORE_VARIABLE, lattice_command
+from lattice.hosts.mcp_settings import ROOTS_VARIABLE, SERVER_NAME, STORE_VARIABLE, lattice_command
+from lattice.hosts.setup.json_values import Fields, fields, items, text
+from lattice.store.location import resolve_store
 
 SERVER = "MCP server"
+NO_RECEIPTS = "--no-receipts"
+PORTABLE_PROGRAM = "lattice"
+"""How a file that other people share starts lattice: from the PATH."""
+
+# `install` sets at least one of these keys in a server's entry, and `init` prints none of them.
+_INSTALL_KEYS = {"alwaysLoad", "env_vars", "required"}
 
 Place = tuple[str, ...]
 """The keys that lead to a value."""
 
 
-class Launch(NamedTuple):
+class Launch(Struct, frozen=True):
     """How some settings start lattice. With no `store`, it is found from the working directory."""
 
     program: str
     store: str | None
+    receipts: bool = True
 
 
-def hook_command(host: str, store: str | None) -> list[str]:
-    return lattice_command("hook", host, *(("--store", store) if store else ()))
+def hook_command(host: str, store: Path | None, *, receipts: bool, portable: bool) -> list[str]:
+    arguments = ["hook", host]
+    if store:
+        arguments += ["--store", str(store)]
+    if not receipts:
+        arguments.append(NO_RECEIPTS)
+    return [PORTABLE_PROGRAM, *arguments] if portable else lattice_command(*arguments)
 
 
 def hook_launch(words: Sequence[str], host: str) -> Launch | None:
-    """Recognises `hook_command`, whatever its interpreter and store."""
-    ours = hook_command(host, None)
-    rest = words[len(ours) :]
-    if words[1 : len(ours)] == ours[1:] and (not rest or (len(rest) == 2 and rest[0] == "--store")):
-        return Launch(words[0], rest[1] if rest else None)
-    return None
+    """Recognises a `hook_command`, whatever its interpreter and options."""
+    arguments = [word for word in words[1:] if word != NO_RECEIPTS]
+    interpreter_options = lattice_command()[1:]
+    if arguments[: len(interpreter_options)] == interpreter_options:
+        del arguments[: len(interpreter_options)]
+    elif not words or words[0] != PORTABLE_PROGRAM:
+        return None
+    store = arguments[-1] if len(arguments) == 4 and arguments[2] == "--store" else None
+    if arguments[:2] != ["hook", host] or (len(arguments) > 2 and not store):
+        return None
+    return Launch(words[0], store, receipts=NO_RECEIPTS not in words)
 
 
 class Hook(Struct, frozen=True):
     host: str
     event: str
-    store: str | None
+    command: list[str]
     timeout: int
 
     @property
@@ -47,8 +67,8 @@ class Hook(Struct, frozen=True):
         return f"{self.event} hook"
 
     def add(self, document: Fields) -> None:
-        """One that is there keeps its position, by which Codex remembers that it is trusted."""
-        command = _shell_line(hook_command(self.host, self.store))
+        """A hook that is already there keeps its position, by which Codex remembers that it is trusted."""
+        command = _shell_line(self.command)
         present = [handler for _, _, handler in self.handlers(document)]
         for handler in present:
             handler["command"] = command
@@ -69,8 +89,8 @@ class Hook(Struct, frozen=True):
 
     def handlers(self, document: Fields) -> Iterator[tuple[int, int, Fields]]:
         """Ours, each with the position of its group and its position in that."""
-        for number, group in enumerate(_as_list(look_up(document, ("hooks", self.event)))):
-            for position, handler in enumerate(_as_list(fields(group).get("hooks"))):
+        for number, group in enumerate(items(look_up(document, ("hooks", self.event)))):
+            for position, handler in enumerate(items(fields(group).get("hooks"))):
                 if self._launch(handler):
                     yield number, position, handler
 
@@ -82,42 +102,72 @@ class Hook(Struct, frozen=True):
 
 
 class Server(Struct, frozen=True):
-    """`place` is the table of servers. What the user has added to our entry stays."""
+    """lattice's entry in the table of MCP servers at `place`. `store` is the store that the hooks use."""
 
     place: Place
     entry: Fields
+    store: Path | None = None
     name: str = SERVER
 
     def add(self, document: Fields) -> None:
+        """What the user has added to the entry stays. A working entry of their own is not touched."""
         server = _make(document, (*self.place, SERVER_NAME), dict)
         if server and not self.launches(document):
             raise ValueError(f"another MCP server is named {SERVER_NAME}")
-        environment = {k: v for k, v in fields(server.get("env")).items() if k != STORE_VARIABLE}
+        if server and not self._is_installed(document) and self._works(self.launches(document)[0]):
+            return
+        environment = {
+            key: value for key, value in fields(server.get("env")).items() if key != STORE_VARIABLE
+        }
+        if self.entry["command"] == PORTABLE_PROGRAM:
+            environment.pop(ROOTS_VARIABLE, None)
+            server.pop("required", None)
         for key, value in self.entry.items():
             server.setdefault(key, value)
         server.update(
             command=self.entry["command"], args=self.entry["args"], env=self.entry["env"] | environment
         )
+        if inherited := self.entry.get("env_vars"):
+            listed = items(server["env_vars"])
+            server["env_vars"] = listed + [name for name in inherited if name not in listed]
 
     def remove(self, document: Fields) -> None:
-        if self.launches(document):
+        if self._is_installed(document):
             del look_up(document, self.place)[SERVER_NAME]
             _prune(document, self.place)
 
-    def is_pasted(self, document: Fields) -> bool:
-        """Whether it is there without the keys that `install` sets and `init` does not print."""
-        server = fields(look_up(document, (*self.place, SERVER_NAME)))
-        missing = self.entry.keys() - server.keys() - {"env"}
-        return bool(self.launches(document) and missing)
-
     def launches(self, document: Fields) -> list[Launch]:
-        server = fields(look_up(document, (*self.place, SERVER_NAME)))
-        words = [str(word) for word in (server.get("command"), *_as_list(server.get("args")))]
+        server = self._server(document)
+        words = [str(word) for word in (server.get("command"), *items(server.get("args")))]
         names = {word.replace("\\", "/").rpartition("/")[2].removesuffix(".exe") for word in words}
         if "lattice-mcp" in names or {"lattice", "mcp"} <= names:
-            store = fields(server.get("env")).get(STORE_VARIABLE)
-            return [Launch(words[0], str(store) if store else None)]
+            return [Launch(words[0], text(fields(server.get("env")).get(STORE_VARIABLE)))]
         return []
+
+    def _server(self, document: Fields) -> Fields:
+        return fields(look_up(document, (*self.place, SERVER_NAME)))
+
+    def _is_installed(self, document: Fields) -> bool:
+        """Whether `install` wrote the entry, rather than the user pasting it from `init`."""
+        return bool(self.launches(document) and self._server(document).keys() & _INSTALL_KEYS)
+
+    def _works(self, launch: Launch) -> bool:
+        names_our_store = launch.store is None or resolve_store(Path(launch.store)) == self.store
+        return names_our_store and shutil.which(launch.program) is not None
+
+
+class AbandonedServers(Struct, frozen=True):
+    """Our servers in Claude Code's table of projects, under the old names of renamed or deleted folders."""
+
+    name: str = SERVER
+
+    def add(self, document: Fields) -> None:
+        self.remove(document)
+
+    def remove(self, document: Fields) -> None:
+        for project in list(fields(document.get("projects"))):
+            if not os.path.lexists(project):
+                Server(("projects", project, "mcpServers"), {}).remove(document)
 
 
 class Permission(Struct, frozen=True):
@@ -137,10 +187,10 @@ class Permission(Struct, frozen=True):
             _prune(document, self.place)
 
     def is_in(self, document: Fields) -> bool:
-        return self.rule in _as_list(look_up(document, self.place))
+        return self.rule in items(look_up(document, self.place))
 
 
-Entry = Hook | Server | Permission
+Entry = Hook | Server | AbandonedServers | Permission
 
 
 def look_up(document: Fields, place: Place) -> Any:
@@ -148,10 +198,6 @@ def look_up(document: Fields, place: Place) -> Any:
     for key in place:
         value = fields(value).get(key)
     return value
-
-
-def _as_list(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
 
 
 def _make(document: Fields, place: Place, kind: type) -> Any:

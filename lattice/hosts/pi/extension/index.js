@@ -4,6 +4,7 @@ import { execFile } from "node:child_process";
 
 const EVENT_TIMEOUT_MS = 30_000;
 const TOOL_TIMEOUT_MS = 120_000;
+const ROLL_CALL = "lattice:roll-call";
 const SESSION_EVENTS = ["session_start", "agent_settled", "session_before_compact", "session_shutdown"];
 
 /** Never rejects: whatever goes wrong, there is no `reply` and a `warning` says why. */
@@ -38,34 +39,43 @@ function tell(ctx, message, level) {
   else console.error(message);
 }
 
-/** Pi refuses two tools of one name, so a global copy gives way to the project's, which loads first. */
-function isLoadedAlready(pi) {
-  const roll = { answered: false };
-  pi.events.emit("lattice:roll-call", roll);
-  pi.events.on("lattice:roll-call", (later) => (later.answered = true));
-  return roll.answered;
+/**
+ * Pi refuses two tools of one name, so only the first copy to load does the work. That may be the global
+ * copy, so a project's copy that loads later hands it the command to run.
+ */
+function findRunningCopy(pi) {
+  const roll = { running: undefined };
+  pi.events.emit(ROLL_CALL, roll);
+  return roll.running;
 }
 
-export default async function lattice(pi, command = ["lattice", "hook", "pi"]) {
-  if (isLoadedAlready(pi)) return;
+export default async function lattice(pi, command = ["lattice", "hook", "pi"], options = {}) {
+  // A loader that gives no options is a project's if it names a store.
+  const copy = { command, forProject: options.forProject ?? command.includes("--store") };
+  const running = findRunningCopy(pi);
+  if (running) {
+    if (copy.forProject && !running.forProject) Object.assign(running, copy);
+    return;
+  }
   const told = new Set();
 
   async function forward(event, ctx) {
     const payload = { ...event, ctx: ctx && describeContext(ctx) };
-    const { reply, warning } = await send(command, payload, { timeout: EVENT_TIMEOUT_MS });
+    const { reply, warning } = await send(copy.command, payload, { timeout: EVENT_TIMEOUT_MS });
     if (warning && !told.has(warning)) tell(ctx, `lattice: ${warning}`, "warning");
     told.add(warning);
     return reply;
   }
 
-  async function ask(request, ctx, options) {
-    const { reply, warning } = await send(command, { ...request, ctx: describeContext(ctx) }, options);
+  async function ask(request, ctx, limits) {
+    const { reply, warning } = await send(copy.command, { ...request, ctx: describeContext(ctx) }, limits);
     return reply ?? { error: warning ?? "lattice gave no answer." };
   }
 
   // Without its tools a receipt could not be opened, so then the extension does nothing at all.
   const described = await forward({ type: "describe" });
   if (!described) return;
+  const leaveRoll = pi.events.on(ROLL_CALL, (roll) => (roll.running = copy));
 
   for (const tool of described.tools) {
     pi.registerTool({
@@ -87,7 +97,12 @@ export default async function lattice(pi, command = ["lattice", "hook", "pi"]) {
     },
   });
 
-  for (const type of SESSION_EVENTS) pi.on(type, async (_event, ctx) => void (await forward({ type }, ctx)));
+  for (const type of SESSION_EVENTS) {
+    pi.on(type, async (_event, ctx) => {
+      if (type === "session_shutdown") leaveRoll?.(); // After a reload, a new copy must take over.
+      await forward({ type }, ctx);
+    });
+  }
   pi.on("tool_result", forward);
   pi.on("context", async (event, ctx) => {
     const contents = (await forward(event, ctx))?.contents;

@@ -4,9 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from lattice.api import Store
 from lattice.errors import InvalidArgument
-from lattice.hosts.hooks.event import Event
 from lattice.store.config import validate
 from lattice.store.files import read_if_present
 
@@ -27,20 +25,11 @@ _KEYS = {
     "projectQuotaBytes": "retention.artifact_quota_bytes",
     "retentionDays": "retention.artifact_days",
 }
-_REPO_MAP_KEYS = {
-    "debugRequestFingerprints", "mapContextMaxBytes", "mapDebounceMs", "mapExcludePatterns",
-    "mapGenerationRetention", "mapInjectionMode", "mapQuotaBytes", "repoMapEnabled",
-}  # fmt: skip
 
 
 class BadConfig(InvalidArgument):
     def __init__(self, folder: Path, cause: str) -> None:
         super().__init__(f"In {folder / FILE}: {cause}", "Nothing is archived until that is corrected.")
-
-
-def open_configured(event: Event) -> Store:
-    """The store, with the project's file laid over its own settings."""
-    return event.open_store(read_settings(event.folder))
 
 
 def read_settings(folder: Path) -> dict[str, Any]:
@@ -57,9 +46,8 @@ def read_settings(folder: Path) -> dict[str, Any]:
     return settings
 
 
-def ignored_keys(folder: Path) -> list[str]:
-    """Those of the repository map, which pi-context-vault once had."""
-    return sorted(_read(folder).keys() & _REPO_MAP_KEYS)
+def unknown_keys(folder: Path) -> list[str]:
+    return sorted(_read(folder).keys() - _KEYS.keys())
 
 
 def _read(folder: Path) -> dict[str, Any]:
@@ -72,6 +60,4 @@ def _read(folder: Path) -> dict[str, Any]:
         raise BadConfig(folder, "the settings must be a JSON object.")
     if _NAME in values and _OLD_NAME in values:
         raise BadConfig(folder, f"{_OLD_NAME} is the old name of {_NAME}; give only one.")
-    if unknown := sorted(values.keys() - _KEYS.keys() - _REPO_MAP_KEYS):
-        raise BadConfig(folder, f"there is no setting {unknown[0]}.")
     return values
