@@ -162,7 +162,8 @@ def test_a_full_disk_leaves_the_result_as_it_was(store, monkeypatch):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     monkeypatch.setattr(Pending, "add", fail)
-    assert hook("claude", "PostToolUse", tool_name="Bash", tool_response=shell(LONG)).reply is None
+    reply = json.loads(hook("claude", "PostToolUse", tool_name="Bash", tool_response=shell(LONG)).reply)
+    assert list(reply) == ["systemMessage"] and "No space left" in reply["systemMessage"]
     assert "No space left" in warnings(store)
 
 
@@ -173,7 +174,8 @@ def test_a_full_disk_leaves_the_result_as_it_was(store, monkeypatch):
     ids=range(6),
 )
 def test_a_payload_that_is_not_known_is_a_warning(store, host, payload):
-    assert answer(host, lambda: payload).reply is None and f"{host} hook: " in warnings(store)
+    reply = json.loads(answer(host, lambda: payload).reply or "{}")
+    assert reply.keys() <= {"systemMessage"} and f"{host} hook: " in warnings(store)
 
 
 def test_the_store_is_the_one_where_the_session_began(store, home, monkeypatch):
@@ -181,14 +183,15 @@ def test_the_store_is_the_one_where_the_session_began(store, home, monkeypatch):
     hook("codex", "PostToolUse", tool_response="the first tern", cwd=str(store.path.parent))
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(store.path.parent))
     hook("claude", "PostToolUseFailure", error="the second tern", cwd=str(home))
-    assert has(store, "first tern") and has(store, "second tern")
+    hook("codex", "PostToolUse", tool_response="the third tern", cwd=str(store.path.parent / "deleted/tree"))
+    assert has(store, "first tern") and has(store, "second tern") and has(store, "third tern")
 
 
 @pytest.mark.parametrize("arguments", [["claude"], ["hal"], [], ["claude", "--new-flag"]])
 def test_the_command_exits_0_with_no_store_and_when_called_wrongly(arguments):
     payload = {"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_response": shell(LONG)}
     done = lattice("hook", *arguments, stdin=json.dumps(payload))
-    assert done.stdout == b"" and done.stderr.startswith(b"warning: ")
+    assert b"updatedToolOutput" not in done.stdout and done.stderr.startswith(b"warning: ")
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
@@ -207,4 +210,4 @@ def test_a_tool_result_loads_nothing_heavy(store, host):
     done = subprocess.run(command, input=json.dumps(payload), capture_output=True, text=True)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "lattice_receipt" in done.stdout and "lattice.vault.put" in loaded
-    assert not loaded & {"mcp", "dulwich", "tantivy", "sqlite3", "rich", "lattice.hosts.setup"}
+    assert not loaded & {"mcp", "dulwich", "tantivy", "sqlite3", "rich", "lattice.hosts.setup.plans"}

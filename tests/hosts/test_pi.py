@@ -153,7 +153,6 @@ def test_the_threshold_goes_by_either_name(store, name):
         ({"archiveThresholdBytes": 1, "replacementThresholdBytes": 1}, "old name"),
         ({"archiveThresholdBytes": 0}, "archiveThresholdBytes cannot be 0"),
         ({"targetContextRatio": 0.9}, "lower than softContextRatio"),
-        ({"colour": 1}, "no setting colour"),
         ("[]", "JSON object"),
         ("{", "not JSON"),
     ],

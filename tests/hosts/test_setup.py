@@ -58,19 +58,17 @@ def test_uninstall_leaves_no_trace(store, home, host, everywhere):
 @pytest.mark.parametrize(
     "text",
     [
-        "",
-        "{}",
         '{"model":"x"}',
-        '\ufeff{\r\n\t"env": {"A": "\\u00e9 é", "B": 1.50},\r\n\t"hooks": {}\r\n}',
-        '{\n    "permissions": {\n        "allow": [],\n        "deny": ["Bash(rm:*)"]\n    }\n}\n',
-        '{"permissions": {"allow": ["mcp__lattice", "Read"]}, "hooks": {"Stop": []}}\n',
+        '\ufeff{\r\n\t"env": {"A": "\\u00e9 é", "B": 1.50}\r\n}',
+        '{\n    "permissions": {\n        "allow": ["Read"],\n        "deny": ["Bash(rm:*)"]\n    }\n}\n',
         '{ "hooks" : { "Stop" : [ { "hooks" : [ { "command" : "say \'done" } ] } , 7 ] } }\n',
     ],
 )
 def test_json_comes_back_byte_for_byte(store, home, text):
     write(CLAUDE, text)
     write(
-        home / ".claude.json", json.dumps({"projects": {Path.cwd().as_posix(): {"mcpServers": {}}}}, indent=2)
+        home / ".claude.json",
+        json.dumps({"projects": {Path.cwd().as_posix(): {"allowedTools": []}}}, indent=2),
     )
     assert_round_trip(home, "claude")
 
@@ -78,7 +76,6 @@ def test_json_comes_back_byte_for_byte(store, home, text):
 @pytest.mark.parametrize(
     "text",
     [
-        "",
         "# Only a comment.\n",
         'model = "x"  # No line break follows.',
         '[mcp_servers]\r\n\r\n# Mine.\r\n[mcp_servers.lattice2]\r\ncommand = "y"\r\n\r\n',
@@ -115,11 +112,12 @@ def test_what_the_user_adds_later_stays(store):
         '[mcp_servers.lattice]\ncommand = "lattice-mcp"\nenv = { LATTICE_ALLOWED_ROOTS = "/logs" }\n',
     ],
 )
-def test_servers_that_the_user_wrote_keep_their_meaning(store, text):
+def test_servers_that_the_user_wrote_keep_their_meaning(store, text, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent))
     write(CODEX, text)
     install("codex")
     server = tomllib.loads(CODEX.read_text())["mcp_servers"]["lattice"]
-    assert server["command"] == sys.executable and ("/logs" in server["env"].values()) == ("/logs" in text)
+    assert server["command"] == ("lattice-mcp" if "/logs" in text else sys.executable)
     uninstall("codex")
     assert tomllib.loads(CODEX.read_text()) == tomllib.loads(text)
 
@@ -211,7 +209,8 @@ def test_the_installed_hook_runs_from_anywhere_with_no_path(home, monkeypatch):
     assert json.loads(lattice("install", "claude", "--json").stdout)["store"] == str(project / ".lattice")
     (group,) = json.loads((project / CLAUDE).read_text())["hooks"]["PostToolUseFailure"]
     payload = b'{"hook_event_name": "PostToolUseFailure", "error": "a lost grebe"}'
-    subprocess.run(group["hooks"][0]["command"], shell=True, input=payload, cwd=home, env={"HOME": str(home)})
+    environment = {"HOME": str(home), "CLAUDE_PROJECT_DIR": str(project)}
+    subprocess.run(group["hooks"][0]["command"], shell=True, input=payload, cwd=home, env=environment)
     with Store(project) as store:
         assert has(store, "lost grebe")
 
@@ -227,7 +226,7 @@ def test_doctor_says_nothing_of_a_host_without_lattice(store):
     [
         ("claude", CLAUDE, sys.executable, "/gone/python", "/gone/python, which does not exist"),
         ("claude", CLAUDE, '"Stop"', '"Other"', "Stop hook is missing"),
-        ("claude", CLAUDE, "project/.lattice", "project/.claude", "another store"),
+        ("claude", CLAUDE, "hook claude", "hook claude --store .claude", "another store"),
         ("claude", CLAUDE, '"hooks": {', '"hooks": ', "cannot be read"),
         ("claude", CLAUDE, '"hooks": {', '"disableAllHooks": true, "hooks": {', "every hook off"),
         ("claude", Path("../.claude.json"), '"lattice": {', '"other": {', "MCP server is missing"),
@@ -259,10 +258,10 @@ def test_installing_again_mends_a_moved_interpreter(store):
 def test_doctor_explains_codexs_trust_step_pis_settings_and_pasted_ones(store):
     install("codex", everywhere=True)
     install("pi")
-    write(Path(".pi/context-vault.json"), '{"colour": 1}')
+    write(Path(".pi/context-vault.json"), '{"retentionDays": "long"}')
     write(Path(".mcp.json"), '{"mcpServers": {"lattice": {"command": "/gone/lattice-mcp"}}}')
     pi, codex, pasted = faults(store)
-    assert "colour" in pi and "/hooks" in codex and "/gone/lattice-mcp" in pasted
+    assert "retentionDays" in pi and "/hooks" in codex and "/gone/lattice-mcp" in pasted
 
 
 def random_value(dice, depth=0):

@@ -11,7 +11,7 @@ from typing import Any
 from lattice.api import Store
 from lattice.errors import InvalidArgument, LatticeError, StoreNotFound
 from lattice.hosts.setup.json_values import Fields, fields, text
-from lattice.hosts.setup.projects import moved_store
+from lattice.hosts.setup.projects import moved_store, project_store
 from lattice.store import config, location, private
 from lattice.store.folders import note_project
 
@@ -53,8 +53,11 @@ class Event:
         """Where the session began. Claude Code's `cwd` follows the agent's shell, but the server stays."""
         began = os.environ.get("CLAUDE_PROJECT_DIR") if self.host == "claude" else None
         places = (began, self.payload.get("cwd"), fields(self.payload.get("ctx")).get("cwd"))
-        existing = (place for place in map(text, places) if place and os.path.isdir(place))  # noqa: PTH112
-        return Path(next(existing, ".")).absolute()
+        folders = [Path(place).absolute() for place in map(text, places) if place]
+        existing = (folder for folder in folders if os.path.isdir(folder))  # noqa: PTH112
+        # A worktree inside the project may be deleted before its session ends.
+        deleted = (folder for folder in folders if project_store(folder))
+        return next(existing, None) or next(deleted, None) or Path.cwd()
 
     @cached_property
     def moved_store(self) -> Path | None:
@@ -80,7 +83,10 @@ class Event:
             return False
         location.check_store(self.store_path)
         note_project(self.store_path)
-        ignored = config.validate(config.read_values(self.store_path)).ignore.projects
+        try:
+            ignored = config.validate(config.read_values(self.store_path)).ignore.projects
+        except LatticeError:
+            return True  # Nothing is stored under bad settings, but the log can wait until they are mended.
         return not private.is_ignored(self.store_path, ignored, self.folder)
 
     def warn(self, message: str) -> None:

@@ -101,7 +101,7 @@ def next_steps(host: str, scope: Scope, files: Sequence[File]) -> list[str]:
             f"This is for your home folder. For every project, run `lattice install {host} --global`."
         )
     steps += [
-        f"Keep `{PORTABLE_PROGRAM}` on your PATH: git shares {file.path}, so it names no path on this machine."
+        f"Keep `{PORTABLE_PROGRAM}` on your PATH: git shares {file.path}, so it names no local path."
         for file in files
         if file.portable
     ]

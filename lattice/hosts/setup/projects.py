@@ -36,5 +36,10 @@ def moved_store(named: Path, folder: Path) -> Path | None:
     """
     if named.name != location.STORE_NAME or location.expanded(named).exists():
         return None
+    return project_store(folder)
+
+
+def project_store(folder: Path) -> Path | None:
+    """The store of the project around `folder`, which is never the global store."""
     nearest = location.nearest_store(folder.resolve())
     return nearest if nearest and not location.is_global(nearest.resolve()) else None

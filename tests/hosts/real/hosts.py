@@ -38,7 +38,11 @@ def bare_environment():
 
 
 def build_output(lines=4000):
-    """Writes `build.txt`, so long that every host cuts it, with `FACT` in the middle."""
+    """Writes `build.txt`, so long that every host cuts it, with `FACT` in the middle.
+
+    `build.sh` prints it, for tests that want a receipt: a file shown by `cat` may be spared.
+    """
+    write(Path("build.sh"), "cat build.txt\n")
     return write(Path("build.txt"), long_output("build", middle=FACT, lines=lines)).read_text()
 
 

@@ -36,7 +36,7 @@ def test_a_receipt_hides_a_fact_that_search_and_get_recover(model, flags):
     lattice("install", "claude", *flags)
     output = build_output()
     model.script = [
-        Call("Bash", {"command": "cat build.txt"}),
+        Call("Bash", {"command": "sh build.sh"}),
         Call("mcp__lattice__memory_search", {"query": "kestrel gateway"}),
         follow,
         "The bittern release is ready.",

@@ -38,7 +38,7 @@ def trust_hooks():
 
         ask("initialize", clientInfo={"name": "test", "version": "1"})
         (listed,) = ask("hooks/list", cwds=[str(Path.cwd())])["data"]
-        assert len(listed["hooks"]) == 4 and not listed["warnings"]
+        assert len(listed["hooks"]) == 6 and not listed["warnings"]
         state = {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in listed["hooks"]}
         ask(
             "config/batchWrite", edits=[{"keyPath": "hooks.state", "value": state, "mergeStrategy": "upsert"}]
@@ -94,3 +94,21 @@ def test_doctor_agrees_with_codex_about_trust(config):
     lattice("uninstall", "codex", "--global")
     assert config.read_text().startswith("# Mine.") and "mcp_servers" not in config.read_text()
     codex("-m", "scripted", "Still starting?")
+
+
+def test_a_private_session_is_not_saved(model):
+    lattice("install", "codex")
+    trust_hooks()
+    run(
+        "codex",
+        "exec",
+        "-m",
+        "scripted",
+        "Say something about godwits",
+        DUMMY_KEY="dummy",
+        LATTICE_PRIVATE="1",
+    )
+    codex("-m", "scripted", "Say something about avocets")
+    lattice("add", "--all")
+    lattice("search", "--phrase", "godwits", exits=1)
+    assert search("avocets", "--phrase")

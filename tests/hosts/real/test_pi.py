@@ -30,7 +30,7 @@ def test_a_receipt_hides_a_fact_that_search_and_get_recover(model, scopes):
         lattice("install", "pi", *flags)
     output = build_output()
     model.script = [
-        Call("bash", {"command": "cat build.txt; exit 2"}),
+        Call("bash", {"command": "sh build.sh; exit 2"}),
         lambda receipt: Call(first_json(receipt)["next_action"]["tool"], {"id": first_json(receipt)["id"]}),
         Call("context_vault_obs_search", {"query": "kestrel gateway", "toolName": "bash"}),
         follow,
@@ -93,9 +93,12 @@ def test_the_commands(model):
 def test_pi_carries_on_when_lattice_is_broken(model, gone):
     lattice("install", "pi")
     loader = Path(".pi/extensions/lattice.js")
-    old = {"store": '/.lattice"', "interpreter": '", "-P"', "package": 'index.js"'}[gone]
-    loader.write_text(loader.read_text().replace(old, f"gone{old}"))
+    if gone == "store":
+        Path(".lattice").rename("elsewhere")
+    else:
+        old = {"interpreter": '", "-P"', "package": 'index.js"'}[gone]
+        loader.write_text(loader.read_text().replace(old, f"gone{old}"))
     output = build_output(lines=600)
-    model.script = [Call("bash", {"command": "cat build.txt"})]
+    model.script = [Call("bash", {"command": "sh build.sh"})]
     assert "lattice: " in pi(model, "Build it")
     assert model.results() == [output]
