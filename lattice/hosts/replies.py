@@ -1,7 +1,6 @@
 """What a model is sent when it asks the store something: one JSON document, never larger than a bound."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -9,6 +8,7 @@ import msgspec
 from lattice.api import Store
 from lattice.history.show import Window
 from lattice.history.windows import DEFAULT_MATCHES, DEFAULT_WINDOW_BYTES
+from lattice.hosts.scope import Project
 
 MIN_REPLY_BYTES, DEFAULT_REPLY_BYTES, MAX_REPLY_BYTES = 4096, 12_288, 32_768
 MAX_ERROR_CHARACTERS = 2000
@@ -54,7 +54,7 @@ def fetch(
     limit: int | None,
     query: str | None,
     *,
-    project: Path | None,
+    project: Project | None,
     max_bytes: int = MAX_WINDOW_REPLY_BYTES,
 ) -> object:
     """A window on whatever `name` stands for, or the lines of it that have `query`; or a snapshot."""

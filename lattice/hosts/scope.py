@@ -9,12 +9,18 @@ from lattice.hosts.setup.projects import find_project
 from lattice.store.checkout import in_main_checkout
 from lattice.store.location import is_global
 
+Project = os.PathLike[str]
 
-def visible_project(store: Path, folder: Path) -> Path | None:
+
+def visible_project(store: Path, folder: Path) -> Project | None:
     """The one project that an agent in `folder` may see, or None if it may see the whole store."""
     scope = os.environ.get(SCOPE_VARIABLE, "").strip().lower() or "project"
     if scope not in ("all", "project"):
         raise InvalidArgument(f"{SCOPE_VARIABLE} cannot be {scope!r}.", "Set it to `all` or `project`.")
     if scope == "all" or not is_global(store):
         return None
-    return in_main_checkout(find_project(folder))
+    from lattice.cache.scope import ExactFolder  # Here, since it loads the search index.
+
+    project = in_main_checkout(find_project(folder))
+    holds_every_project = Path.home().resolve().is_relative_to(project)
+    return ExactFolder(project) if holds_every_project else project

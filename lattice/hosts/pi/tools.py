@@ -2,7 +2,6 @@
 
 import inspect
 from importlib.metadata import version
-from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
@@ -14,7 +13,7 @@ from lattice.errors import LatticeError
 from lattice.hosts import replies
 from lattice.hosts.hooks.event import Event
 from lattice.hosts.pi import GET_TOOL, open_configured
-from lattice.hosts.scope import visible_project
+from lattice.hosts.scope import Project, visible_project
 from lattice.hosts.setup.json_values import Fields
 from lattice.search.choices import DEFAULT_LIMIT, MAX_QUERY_CHARACTERS
 from lattice.search.results import Bundle, Evidence
@@ -41,7 +40,7 @@ class SearchObservations(Struct, rename="camel"):
     limit: Count = DEFAULT_LIMIT
     max_bytes: ReplyBytes = replies.DEFAULT_REPLY_BYTES
 
-    def run(self, store: Store, project: Path | None) -> str:
+    def run(self, store: Store, project: Project | None) -> str:
         bundle = store.search(
             self.query,
             limit=self.limit,
@@ -73,7 +72,7 @@ class GetObservation(Struct):
         int, Meta(ge=1, description="Bytes (at most 32768), or with `query` lines (at most 20).")
     ] = 8192
 
-    def run(self, store: Store, project: Path | None) -> str:
+    def run(self, store: Store, project: Project | None) -> str:
         shown = replies.fetch(store, self.id, self.offset, self.limit, self.query, project=project)
         return replies.encode(shown, replies.MAX_WINDOW_REPLY_BYTES)
 
@@ -81,7 +80,7 @@ class GetObservation(Struct):
 class ReportStatus(Struct):
     """Report how much tool output is archived, against the quota, and whether archiving has failed."""
 
-    def run(self, store: Store, project: Path | None) -> str:
+    def run(self, store: Store, project: Project | None) -> str:
         """Warnings are only counted, since they hold paths and raw errors."""
         status = store.status(project=project)
         shown = ("conversations", "artifacts", "observations", "storage", "counters")
@@ -104,7 +103,7 @@ class SearchMemory(Struct):
     since: Annotated[str, Meta(max_length=256, description="An ISO 8601 date, or `yesterday`.")] = ""
     until: Annotated[str, Meta(max_length=256, description="Up to and including this date.")] = ""
 
-    def run(self, store: Store, project: Path | None) -> str:
+    def run(self, store: Store, project: Project | None) -> str:
         bundle = store.search(
             self.query,
             limit=self.limit,
