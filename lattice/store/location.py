@@ -5,7 +5,6 @@ from pathlib import Path
 
 from lattice.errors import InvalidArgument, StoreNotFound
 from lattice.store import checkout, config
-from lattice.store.checkout import main_checkout as main_checkout
 from lattice.store.files import ensure_directory, remove_folder, write_atomically
 
 STORE_NAME = ".lattice"
@@ -15,7 +14,7 @@ FOLDERS_FILE = "folders"
 # Git never checks out a path named `.git`, so only `init` can have written this file. It also makes
 # the store look like a nested repository, which `git clean -xdf` leaves alone.
 _MARKER, _MARKER_TEXT = ".git", b"gitdir: .\n"
-_GIT_CONFIG = b"[core]\n\trepositoryformatversion = 0\n\tbare = true\n\tlogallrefupdates = false\n"
+GIT_CONFIG = b"[core]\n\trepositoryformatversion = 0\n\tbare = true\n\tlogallrefupdates = false\n"
 
 
 def expanded(path: str | os.PathLike[str]) -> Path:
@@ -94,14 +93,14 @@ def check_store(store: Path) -> None:
         if (store / _MARKER).is_file() and (store / _MARKER).read_bytes() == _MARKER_TEXT:
             raise StoreNotFound(f"The store {store} has lost git's own files.", "Run `lattice repair`.")
         raise StoreNotFound(f"{store} is not a lattice store.", "Run `lattice init` to create one.")
-    if not _is_own(store):
+    if not is_own(store):
         raise StoreNotFound(
             f"The store {store} was not made by you on this machine.",
             f"If you trust it, `lattice init {store.parent}` adopts it, dropping its roots and remotes.",
         )
 
 
-def _is_own(store: Path) -> bool:
+def is_own(store: Path) -> bool:
     owned = not hasattr(os, "geteuid") or store.stat().st_uid == os.geteuid()
     return owned and (store / _MARKER).is_file() and not (store / _MARKER).is_symlink()
 
@@ -121,14 +120,14 @@ def create_store(store: Path) -> None:
     ):
         raise InvalidArgument(f"{store} holds other files.", "Choose a new or empty folder for the store.")
     ensure_directory(store).chmod(0o700)
-    was_complete = _is_own(store)  # The marker is written last.
+    was_complete = is_own(store)  # The marker is written last.
     if not was_complete:
         _adopt(store)
     for folder in ("objects/pack", "refs/heads"):
         ensure_directory(store / folder)
     files = {
         config.CONFIG_FILE: b"",
-        "config": _GIT_CONFIG,
+        "config": GIT_CONFIG,
         "HEAD": b"ref: refs/heads/main\n",
         _MARKER: _MARKER_TEXT,
     }
@@ -169,3 +168,6 @@ def hide_from_git(store: Path) -> None:
         checkout.exclude(root, pattern)
     elif store.name == STORE_NAME and not is_global(store):
         checkout.add_ignore_pattern(store.parent / ".gitignore", pattern)
+
+
+_GIT_CONFIG, _is_own = GIT_CONFIG, is_own
