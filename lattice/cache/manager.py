@@ -26,6 +26,7 @@ from lattice.store.lock import locked
 from lattice.store.refs import ObjectId
 from lattice.store.repository import Repository
 from objects_format.derived import DERIVER
+from objects_format.ids import compound_id
 
 if TYPE_CHECKING:
     from lattice.cache.prepared import Prepared
@@ -155,7 +156,9 @@ class CacheManager:
         repository.pending.recover(repository.erasures)
         pending = repository.pending.observation_ids()  # Before the head: what leaves here has arrived there.
         embedder = repository.settings().search.embedder
-        signature = f"{embedder} {CACHE_VERSION} {DERIVER} {repository.refs.get(refs.REMOVALS)!r}"
+        removals = repository.refs.get(refs.REMOVALS)
+        set_aside = compound_id("", *(path.name for path in repository.pending.set_aside.files()))
+        signature = f"{embedder} {CACHE_VERSION} {DERIVER} {removals!r} {set_aside}"
         return Target(signature, embedder, repository.refs.get(refs.MAIN), pending)
 
     def _open(self) -> Cache | None:
