@@ -101,3 +101,13 @@ def test_the_command_gives_a_request_back_as_a_request(store):
 @pytest.mark.parametrize(("text", "cause"), [("[", b"not JSON"), ("{}", b"no array"), ("[1]", b"Message 1")])
 def test_bad_input_is_explained(store, text, cause):
     assert cause in lattice("reduce", "--window", 10, stdin=text, exits=2).stderr
+
+
+def test_what_is_not_reduced_comes_back_as_it_was_spelled(store):
+    members = '"n":[1e999,1.10,-0,-0.0,1E+2,' + "9" * 5000 + '],"twice":1,"twice":2,"half":"\\ud83d"'
+    call = '{"role":"assistant","content":[{"type":"tool_use","id":"t","name":"f","input":{' + members + "}}]}"
+    result = json.dumps({"role": "tool", "tool_call_id": "t", "content": OUTPUTS[0]})
+    request = '{"temperature":0.70,"messages":[' + ",".join([call, result] * 8) + "]}"
+    printed = lattice("reduce", "--window", 1000, stdin=request).stdout.decode()
+    assert printed.startswith('{"temperature":0.70,') and printed.count(call) == 8
+    assert printed.count("lattice_receipt") == 2
