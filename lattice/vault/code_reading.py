@@ -35,6 +35,7 @@ _LOG_FILE = (
     r"|(?!(?:.*/)?(?:CMakeLists|README|requirements)).*\.txt"
     r"|.*/(?:log|output|stdout|stderr)|(?:.*/)?(?:logs|var/log)/[^.]*|/tmp/[^.]*"
 )
+_NO_EXTENSION = r"(?:.*/)?(?!readme|license|\w*file$)[a-z][\w-]*"
 _DIFF_START = r"(?m)^(?:diff --git |@@ -\d+(?:,\d+)? \+\d+)"
 # Indented, a diff's line, a comment, a heading or list item, or ending as statements end.
 _CODE_LINE = r"(?:\S+?[:-]\d+[:-]|\s*\d+\t)?(?:\t|  |[-+#*|]|//|(?:def|class|func|import) )|.*[{}();,:]$"
@@ -57,7 +58,7 @@ def is_code_to_read(data: bytes, arguments: Any, agent: str | None) -> bool:
         # An alias or a script can print a diff too.
         return bool(re.match(_DIFF_START, text))
     runs_more = not all(command.program in _HELPERS or _is_reader(command) for command in commands)
-    names_log = any(re.fullmatch(_LOG_FILE, word) for command in commands for word in _files(command))
+    names_log = any(map(_may_read_a_log, commands))
     return _looks_like_code(text) if runs_more or names_log else True
 
 
@@ -100,9 +101,11 @@ def _unwrapped(command: shell.Command) -> shell.Command:
     return shell.as_command(inner) or command
 
 
-def _files(command: shell.Command) -> list[str]:
-    """The arguments that may name files to be printed."""
-    return [] if command.program in _VERSION_CONTROL | {"cd", "echo", "ls"} else command.arguments
+def _may_read_a_log(command: shell.Command) -> bool:
+    if command.program in _VERSION_CONTROL | {"cd", "echo", "ls"}:
+        return False
+    pattern = f"{_LOG_FILE}|{_NO_EXTENSION}" if command.program in ("cat", "head", "tail") else _LOG_FILE
+    return any(re.fullmatch(pattern, word) for word in command.arguments)
 
 
 def _looks_like_code(text: str) -> bool:

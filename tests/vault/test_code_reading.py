@@ -43,6 +43,7 @@ def test_reading_is_spared(command):
         "make 2>&1 | tail -500",
         "pytest | grep -v PASSED | cat",
         "cat build.log",
+        "cat build_output",
         "tail -500 /tmp/out.txt",
         "make > result 2>&1; cat result",
         "git diff --stat && npm test",
