@@ -78,7 +78,8 @@ class Indexer:
     def _describe(self, event: Event) -> IndexedEvent:
         tool, own = event.tool, False
         if event.kind == "tool_call":
-            own = own_output.is_own_tool(tool) or own_output.is_own_command(event.text)
+            arguments = event.text.removeprefix(f"{tool}\n")  # A call's text begins with its tool's name.
+            own = own_output.is_own_tool(tool) or own_output.is_own_command(arguments)
         elif event.kind == "tool_result":
             call = self._call(event.call) if event.call else None
             tool = tool or (call.tool if call else None)

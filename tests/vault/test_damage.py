@@ -33,7 +33,8 @@ def test_everything_else_is_saved(store, home, folder, how):
     store.gc()
     assert has(store, "new okapi") and store.raw(kept.observation) == b"the sound gecko"
     assert left in set_aside(store)
-    assert "damaged" in store.status().warnings[-1].message
+    assert "was moved to" in store.status().warnings[-1].message
+    assert not store.search("gecko").warnings
     assert_sound(store)
 
 

@@ -48,7 +48,9 @@ def test_other_commands(script):
 
 
 def test_tools():
-    assert all(map(is_own_tool, ["mcp__lattice__memory_list", "lattice_memory_blame", "context_vault_obs_get"]))
+    assert all(
+        map(is_own_tool, ["mcp__lattice__memory_list", "lattice_memory_blame", "context_vault_obs_get"])
+    )
     assert not any(map(is_own_tool, ["memory_search", "mcp__notes__memory_get", "superlattice_memory_get"]))
 
 

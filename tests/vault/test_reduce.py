@@ -105,7 +105,9 @@ def test_bad_input_is_explained(store, text, cause):
 
 def test_what_is_not_reduced_comes_back_as_it_was_spelled(store):
     members = '"n":[1e999,1.10,-0,-0.0,1E+2,' + "9" * 5000 + '],"twice":1,"twice":2,"half":"\\ud83d"'
-    call = '{"role":"assistant","content":[{"type":"tool_use","id":"t","name":"f","input":{' + members + "}}]}"
+    call = (
+        '{"role":"assistant","content":[{"type":"tool_use","id":"t","name":"f","input":{' + members + "}}]}"
+    )
     result = json.dumps({"role": "tool", "tool_call_id": "t", "content": OUTPUTS[0]})
     request = '{"temperature":0.70,"messages":[' + ",".join([call, result] * 8) + "]}"
     printed = lattice("reduce", "--window", 1000, stdin=request).stdout.decode()
