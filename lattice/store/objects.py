@@ -84,6 +84,9 @@ class Objects:
         """Largest first."""
         return list(self._packs.values())
 
+    def names(self) -> set[ObjectId]:
+        return {name for pack in self.packs for name in pack.names()}.union(self.loose())
+
     def loose(self) -> Iterator[ObjectId]:
         """Objects in files of their own, which only plain git writes."""
         for prefix in (name for name in list_names(self.folder) if len(name) == 2):

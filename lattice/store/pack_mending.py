@@ -89,10 +89,9 @@ def _readable_objects(path: Path) -> Iterator[tuple[int, bytes]]:
 
 def set_aside_the_rest(objects: Objects, keep: Container[ObjectId], damaged_folder: Path) -> None:
     """Moves every object that is not in `keep` to a pack in `damaged_folder`."""
-    stored = {name for pack in objects.packs for name in pack.names()}.union(objects.loose())
     writer = PackWriter(ensure_directory(damaged_folder))
     try:
-        for name in sorted(stored):
+        for name in sorted(objects.names()):
             if name not in keep:
                 with suppress(StoreDamaged):
                     writer.append(name, encode_entry(*objects.read(name)))

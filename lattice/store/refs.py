@@ -91,10 +91,6 @@ class Refs:
         """Whether git would refuse `packed-refs`, as it does one that is cut within a line."""
         return not _WELL_FORMED.fullmatch(read_if_present(self.packed_file) or b"")
 
-    def require(self) -> None:
-        if self.is_malformed() or (self.copy() or {}).keys() - self.own().keys():
-            raise StoreDamaged(f"{self.packed_file} is missing or cut short.", REPAIR)
-
     def others(self) -> dict[str, ObjectId]:
         """Refs that someone made with plain git."""
         found = self._read_packed() | {

@@ -155,6 +155,8 @@ class GapFiller:
             salvage = Salvage(self._objects, disk.snapshots)
             strays = [salvage.history(tip.name) for tip in reversed(stray_snapshots(repository, disk))]
             salvaged = salvage.history(head) if head else None
+            if salvage.gaps.commits or salvage.gaps.listings:
+                strays.append(salvage.orphans(salvaged or next(filter(None, reversed(strays)), None)))
             pack.finish()
         repository.refs.update({MAIN: (head, salvaged.name if salvaged else None)})
         for ref, name in repository.refs.others().items():
@@ -164,6 +166,9 @@ class GapFiller:
         adopt_ledgers(repository, disk)
         for stray in filter(None, strays):
             adopt_history(repository, stray.name)
+        content = repository.contents(repository.head()).root_digest()
+        if head in disk.snapshots and disk.snapshots[head].snapshot.root == content:
+            salvage.gaps.listings.clear()  # The BLAKE3 root shows that all that they listed is back.
         self._report.mended.append(
             f"Wrote {plural(salvage.rewritten, 'snapshot')} again, without what cannot be read."
             if salvage.rewritten

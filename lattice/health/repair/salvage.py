@@ -5,11 +5,12 @@ Each keeps its id, as in a removal. So a later `pull` from a store that has all 
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import reduce
+from functools import cached_property, reduce
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from lattice import clock
 from lattice.derive.draft import Draft
 from lattice.derive.index import index_version
 from lattice.errors import StoreDamaged
@@ -19,10 +20,11 @@ from lattice.store.contents import Contents, StoredConversation
 from lattice.store.links import links
 from lattice.store.objects import Objects, Tree
 from lattice.store.refs import ObjectId
-from lattice.store.snapshots import Commit, write_commit
+from lattice.store.snapshots import Commit, new_commit, write_commit
 from lattice.store.versions import Version
 from objects_format import layout
 from objects_format.content import Conversation, Observation, Source
+from objects_format.ids import CONTENT_ID, OBSERVATION_ID, content_id
 
 
 class Wholeness:
@@ -38,11 +40,15 @@ class Wholeness:
         if name not in self._whole and name not in self._broken:
             try:
                 children = links(*self._objects.read(name, check=True))
-                is_whole = all(self.is_whole(child) for child, _ in children)
+                is_whole = False not in [self.is_whole(child) for child, _ in children]
             except StoreDamaged:
                 is_whole = False
             (self._whole if is_whole else self._broken).add(name)
         return name in self._whole
+
+    def unseen(self) -> list[ObjectId]:
+        """The objects on the disk that lie below nothing that was asked about."""
+        return sorted(self._objects.names() - self._whole - self._broken)
 
 
 class Gaps(Struct):
@@ -64,7 +70,8 @@ class Salvage:
         self.rewritten = 0
         self._objects = objects
         self._snapshots = snapshots
-        self._is_whole = Wholeness(objects).is_whole
+        self._wholeness = Wholeness(objects)
+        self._is_whole = self._wholeness.is_whole
         self._salvaged: dict[ObjectId, Commit] = {}
 
     def history(self, tip: ObjectId) -> Commit | None:
@@ -75,6 +82,22 @@ class Salvage:
             elif name not in self._salvaged:
                 self._salvaged[name] = self._snapshot(self._snapshots[name])
         return self._salvaged.get(tip)
+
+    def orphans(self, head: Commit | None) -> Commit | None:
+        """A snapshot after `head` with what only a lost commit or listing led to. Call `history` first."""
+        draft = Draft(Contents(self._objects, head.snapshot.tree if head else None))
+        for name in self._wholeness.unseen():
+            entries = self._tree(name)
+            # Of the trees that list ids, only those of conversations and observations have digests too.
+            for entry, child in entries.items() if layout.SUMS in entries else ():
+                if entry.endswith("/") and CONTENT_ID.fullmatch(entry[:-1]):
+                    self._take_conversation(draft, entry[:-1], child, merge=True)
+                elif OBSERVATION_ID.fullmatch(entry):
+                    self._take_observation(draft, entry, child, None)
+        if not draft.is_edited or (contents := draft.finish()).root == draft.base.root:
+            return None
+        message = "Recover what a damaged snapshot held"
+        return new_commit(contents, [head] if head else [], message, time=clock.now(), host=clock.host())
 
     def _parents(self, name: ObjectId) -> tuple[ObjectId, ...]:
         return self._snapshots[name].snapshot.parents if name in self._snapshots else ()
@@ -109,7 +132,7 @@ class Salvage:
             self._take_observation(draft, name, blob, top.get(f"{layout.ARTIFACTS}/"))
         return draft.finish()
 
-    def _take_conversation(self, draft: Draft, name: str, folder: ObjectId) -> None:
+    def _take_conversation(self, draft: Draft, name: str, folder: ObjectId, *, merge: bool = False) -> None:
         entries = self._tree(folder)
         trees = {entry.rstrip("/"): tree for entry, tree in entries.items() if entry.endswith("/")}
         node = self._node(draft, name, entries.get(layout.CONVERSATION_FILE))
@@ -117,7 +140,7 @@ class Salvage:
         if not whole or whole != trees:
             self.gaps.conversations[name] = trees.keys() - whole.keys()
             self.gaps.sources.update(node.sources if node else ())
-        else:
+        elif not merge:
             self.gaps.conversations.pop(name, None)  # It holds all that an earlier, damaged one did.
         if node is None or not whole:
             return
@@ -130,7 +153,7 @@ class Salvage:
         stored = StoredConversation(
             name, replace(node, versions={v: node.versions[v] for v in whole}), versions
         )
-        if whole == trees:
+        if whole == trees and not merge:
             draft.set_conversation(stored)
         else:
             draft.merge_conversation(stored)
@@ -147,12 +170,21 @@ class Salvage:
             observation = self._objects.node(blob, Observation)
             for digit in layout.fan_path(observation.artifact):
                 artifacts = self._tree(artifacts).get(f"{digit}/")
-            output = self._tree(artifacts).get(observation.artifact)
+            output = self._tree(artifacts).get(observation.artifact) or self._blobs.get(observation.artifact)
             if output and self._is_whole(output):
                 draft.set_artifact(observation.artifact, output)
                 draft.set_observation(observation)
                 return
         self.gaps.observations.add(name)
+
+    @cached_property
+    def _blobs(self) -> dict[str, ObjectId]:
+        """Every blob by its BLAKE3, to find an artifact whose listing is gone."""
+        blobs = {}
+        for name in self._objects.names():
+            with suppress(StoreDamaged):
+                blobs[content_id(self._objects.blob(name))] = name
+        return blobs
 
     def _new_items(
         self, folder: ObjectId | None, earlier: ObjectId | None, depth: int = 0
