@@ -7,7 +7,7 @@ from msgspec import Struct
 from objects_format.codec import encode
 from objects_format.layout import chunk_name
 
-RULES_VERSION = 2
+RULES_VERSION = 3
 """The version of the redaction rules, which each stored version records."""
 
 

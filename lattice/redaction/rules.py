@@ -13,7 +13,17 @@ from functools import cache, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from lattice.redaction import assignments, http, private_keys, providers
+from lattice.redaction import (
+    assignments,
+    commands,
+    connections,
+    cookies,
+    http,
+    phrases,
+    private_keys,
+    providers,
+    secret_stores,
+)
 from lattice.redaction.markers import Span, before_marking, marked, merged
 from lattice.redaction.patterns import Pattern
 
@@ -40,6 +50,18 @@ RULES = [
     Rule(2, http.HEADER_TRIGGER, http.find_header),
     Rule(2, http.CURL_TRIGGER, http.find_curl_password),
     Rule(2, private_keys.TRIGGER, private_keys.find),
+    Rule(3, commands.TRIGGER, commands.find),
+    Rule(3, commands.PIPE_TRIGGER, commands.find_piped),
+    Rule(3, phrases.TRIGGER, phrases.find),
+    Rule(3, cookies.HEADER_TRIGGER, cookies.find_in_header),
+    Rule(3, cookies.JAR_TRIGGER, cookies.find_in_jar),
+    Rule(3, connections.PGPASS_TRIGGER, connections.find_in_pgpass),
+    Rule(3, connections.GO_DSN_TRIGGER, connections.find_in_go_dsn),
+    Rule(3, secret_stores.MEMBER_TRIGGER, secret_stores.find_in_member),
+    Rule(3, secret_stores.VALUE_TRIGGER, secret_stores.find_nearest_value),
+    Rule(3, secret_stores.KUBERNETES_TRIGGER, secret_stores.find_in_kubernetes),
+    Rule(3, secret_stores.VAULT_TRIGGER, secret_stores.find_in_vault_json),
+    Rule(3, secret_stores.VAULT_TABLE_TRIGGER, secret_stores.find_in_vault_table),
 ]
 _VERSIONS = sorted({rule.since for rule in RULES})
 

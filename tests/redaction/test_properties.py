@@ -6,12 +6,23 @@ import random
 import pytest
 
 from lattice.redaction import Cleaner, fingerprints, matches_around_markers, spans
+from tests.redaction import everyday
 from tests.redaction.samples import HARMLESS, IN_CONTEXT, STRONG, key_lines
 
 PUNCTUATION = [*"\"\"''`\\\\\n\n\t  ,:=[]{}@/&é😀", "\x1b[0m", "n", "u0022", "12345678", STRONG]
 OPENERS = ["password", "password=", "token: ", "Bearer ", "authorization", "://a:", "value", "--secret "]
 PHRASES = [text.replace("§", secret) for text, secret, _ in IN_CONTEXT if len(secret) < 200]
 PHRASES += [*HARMLESS, *key_lines()[0], "\n".join(key_lines()[0])]
+PHRASES += [text.replace("§", STRONG) for text in everyday.CERTAIN + everyday.LIKELY]
+OPENERS += [
+    "mysql -p",
+    "sshpass -p ",
+    "SecretString",
+    "Cookie: sid=",
+    "IDENTIFIED BY ",
+    "kind: Secret",
+    "data:",
+]
 
 seeded = pytest.mark.parametrize("seed", range(4))
 

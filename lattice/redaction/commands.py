@@ -1,0 +1,164 @@
+"""Secrets on the command lines of everyday programs: `mysql -pWORD`, `echo WORD | docker login`."""
+
+from typing import NamedTuple
+
+from lattice.redaction.literals import LONGEST_WORD, is_literal, literal_at, secret_span, text_of
+from lattice.redaction.markers import Span
+from lattice.redaction.patterns import BLANK, QUOTE, WORD_START, Pattern, before
+from lattice.redaction.secret_stores import secrets_in_object
+from lattice.redaction.shell import (
+    Argument,
+    Reader,
+    arguments_at,
+    assigned,
+    attached,
+    last_operand,
+    option,
+    second_half,
+)
+
+
+class Command(NamedTuple):
+    programs: str
+    """Names, separated by spaces."""
+    action: str
+    """A pattern for the subcommand, which only options may precede. Empty if there is none."""
+    read: Reader
+    kind: str = "password"
+
+
+_MYSQL = "mysql mysqldump mysqladmin mysqlimport mysqlcheck mysqlshow mysqlpump mysqlsh mysqlbinlog"
+_MARIADB = "mariadb mariadb-dump mariadb-admin"
+_MONGO = "mongo mongosh mongodump mongorestore mongoexport mongoimport mongostat mongotop mongofiles"
+_LDAP = "ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami ldappasswd ldapcompare ldapmodrdn"
+_REGISTRIES = "docker podman buildah skopeo nerdctl oras crane regctl cosign helm"
+_KEYSTORE = "-storepass -keypass -srcstorepass -deststorepass -srckeypass -destkeypass -new"
+
+COMMANDS = [
+    # Databases and brokers.
+    Command(f"{_MYSQL} {_MARIADB}", "", attached("-p")),
+    Command("mysqladmin mariadb-admin", "", option("password")),
+    Command(f"{_MONGO} cqlsh cypher-shell arangosh", "", option("-p --password")),
+    Command("redis-cli valkey-cli keydb-cli redis-benchmark", "", option("-a --pass AUTH auth")),
+    Command("redis-server valkey-server", "", option("--requirepass --masterauth")),
+    Command("sqlcmd bcp osql mssql-cli mosquitto_pub mosquitto_sub", "", option("-P")),
+    Command("clickhouse-client influx", "", option("--password -password")),
+    Command("rabbitmqctl", "add_user|change_password|authenticate_user", last_operand(2)),
+    Command("rabbitmqadmin", "", option("-p")),
+    Command("etcdctl", "", second_half("--user", ":")),
+    # Logging in.
+    Command(_REGISTRIES, "(?:registry |auth )?login", option("-p --password <<<")),
+    Command("skopeo podman buildah", "", second_half("--creds --src-creds --dest-creds", ":")),
+    Command("helm", "repo add|pull|install|upgrade", option("--password")),
+    Command("oc cf argocd npm pnpm yarn", "login|adduser", option("-p --password")),
+    Command("npm-cli-login twine", "", option("-p")),
+    Command("az", r"login|acr login|(?:sql|mysql|postgres) \S+ \S+|ad sp \S+", option("-p --password")),
+    Command("cargo vault bao", "login|operator unseal", last_operand(1), "credential"),
+    Command("doctl", "", option("-t --access-token"), "credential"),
+    Command("mc mcli", "alias set|config host add", last_operand(4), "credential"),
+    Command("nuget dotnet", "(?:nuget )?push", option("-k -ApiKey"), "credential"),
+    # Remote access.
+    Command("sshpass", "", option("-p", until="ssh scp sftp rsync ssh-copy-id")),
+    Command("plink pscp psftp putty", "", option("-pw")),
+    Command(_LDAP, "", option("-w")),
+    Command("ldappasswd slappasswd", "", option("-s")),
+    Command("ipmitool", "", option("-P")),
+    Command("smbclient rpcclient smbget", "", second_half("-U --user", "%")),
+    Command("lftp", "", second_half("-u", ",")),
+    Command("curl", "", second_half("-U --proxy-user", ":")),
+    Command("http https xh", "", second_half("-a --auth", ":")),
+    Command("nmcli", "", option("password wifi-sec.psk")),
+    Command("snmpwalk snmpget", "", option("-A -X")),
+    # Keys, archives and accounts.
+    Command("openssl", "enc|aes-.*", option("-k")),
+    Command("openssl", "passwd", last_operand(1, 2)),
+    Command("keytool jarsigner", "", option(_KEYSTORE)),
+    Command("ssh-keygen", "", option("-N -P")),
+    Command("gpg gpg2", "", option("--passphrase")),
+    Command("htpasswd mosquitto_passwd", r"-[a-zA-Z]*b[a-zA-Z]*", last_operand(2, 3, 4)),
+    Command("wpa_passphrase", "", last_operand(2)),
+    Command("useradd usermod", "", option("-p")),
+    Command("zip unzip", "", option("-P")),
+    Command("7z 7za 7zz rar unrar", "", attached("-p")),
+    Command("security", r"add-\w+-password", option("-w")),
+    Command("security", r"(?:create|unlock)-keychain", option("-p")),
+    Command("security", "import", option("-P")),
+    # Storing a secret.
+    Command("gh", "secret set", option("-b --body <<<"), "credential"),
+    Command("glab", "variable set", option("-v --value"), "credential"),
+    Command("kubectl oc", "create secret", second_half("--from-literal", "="), "credential"),
+    Command("kubectl oc", "create secret|config set-credentials", option("--docker-password --password")),
+    Command("aws", "secretsmanager", option("--secret-string --secret-binary"), "credential"),
+    Command("aws", "ssm put-parameter", option("--value"), "credential"),
+    Command("az", "keyvault secret set", option("--value"), "credential"),
+    Command("vault bao", "kv (?:put|patch)|write secret/.*", assigned, "credential"),
+    Command("fly flyctl supabase doppler infisical modal", "secrets? (?:set|create)", assigned, "credential"),
+    Command("doppler dotnet", "(?:user-)?secrets set", last_operand(2), "credential"),
+]
+
+_BY_PROGRAM: dict[bytes, list[tuple[Pattern, Command]]] = {}
+for _command in COMMANDS:
+    for _program in _command.programs.encode().split():
+        _BY_PROGRAM.setdefault(_program, []).append((Pattern(_command.action), _command))
+
+_PROGRAM = Pattern(rf"{WORD_START}({b'|'.join(_BY_PROGRAM).decode()})(?:\.exe)?(?:( )|({QUOTE}),)")
+TRIGGER = Pattern(rf"{WORD_START}(?:{b'|'.join(_BY_PROGRAM).decode()})(?:\.exe)?(?: |{QUOTE},)")
+
+_READS_A_SECRET = (
+    r"sudo -k?S|(?:sudo )?(?:chpasswd|passwd|kinit|(?:[\w-]+ ){1,2}login|htpasswd -\w*i"
+    r"|(?:gh|docker|podman|gcloud|wrangler|npx wrangler) secrets? |vercel env add)"
+)
+PIPE_TRIGGER = Pattern(rf"\| ?(?:{_READS_A_SECRET})")
+
+_ECHO = Pattern(rf"(?:echo|printf)(?: -[ne]+| {QUOTE}?%s(?:\\+n)?{QUOTE}?)? ")
+_BEFORE_PIPE = Pattern(rf"{QUOTE}?{BLANK}*")
+_PART_OF_NAME = Pattern(r"(?:[.-]|-name )$")
+_PORT_MAPPING = Pattern(r"(?:[\d.]+:)+\d+(?:/\w+)?")
+_JSON_OBJECT = Pattern(rf"\{{\s*{QUOTE}")
+_LONGEST_ACTION = 3
+
+
+def find(data: bytes, start: int, end: int) -> list[Span]:
+    """Find the secrets among the arguments of the program whose name is the trigger."""
+    program = _PROGRAM.match(data, start, end)
+    if not program or _PART_OF_NAME.search(before(data, program.start(1), 6)):
+        return []
+    arguments = arguments_at(data, max(program.start(2), program.start(3)))
+    found: list[Span] = []
+    for action, command in _BY_PROGRAM[program.group(1)]:
+        for value in command.read(_after_action(arguments, action)):
+            text = text_of(data, value)
+            if _JSON_OBJECT.match(data, value.start):
+                found += secrets_in_object(data, value.start)
+            elif is_literal(text) and not _PORT_MAPPING.covers(text):
+                found += secret_span(data, value, command.kind)
+    return found
+
+
+def _after_action(arguments: list[Argument], action: Pattern) -> list[Argument]:
+    """Return the arguments that follow the subcommand, or none if the command has another."""
+    if not action.source:
+        return arguments
+    words = [argument.text for argument in arguments]
+    for first, argument in enumerate(arguments):
+        for last in range(first + 1, first + 1 + _LONGEST_ACTION):
+            if action.covers(b" ".join(words[first:last])):
+                return arguments[last:]
+        follows_option = first > 0 and arguments[first - 1].is_option
+        if not argument.is_option and not follows_option:
+            break
+    return []
+
+
+def find_piped(data: bytes, start: int, end: int) -> list[Span]:
+    """Find what `echo` pipes into a program that reads a secret. The trigger starts at the pipe."""
+    floor = max(0, start - LONGEST_WORD)
+    nearest = max(floor, data.rfind(b"echo ", floor, start), data.rfind(b"printf ", floor, start))
+    echo = _ECHO.match(data, nearest, start)
+    value = literal_at(data, echo.end()) if echo else None
+    if not value or _BEFORE_PIPE.skip(data, value.end) != start:
+        return []
+    if data.endswith(b"chpasswd", start, end):  # It reads `user:password`.
+        colon = data.find(b":", value.start, value.end)
+        value = value._replace(start=max(value.start, colon + 1))
+    return secret_span(data, value, "password") if is_literal(text_of(data, value)) else []
