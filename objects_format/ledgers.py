@@ -18,6 +18,9 @@ from objects_format.layout import FIRST_FORMAT
 ERASURE_KINDS = ("secrets", "forgotten_conversations", "forgotten_artifacts", "blanked", "blanked_texts")
 """The kinds of removal entry that new content is checked against."""
 
+FIRST_FORMAT_RULES = 2
+"""The newest redaction rules that release 1.0.0 has."""
+
 # These two ride in kinds that release 1.0.0 knows. It carries them unread, so the store stays format 1.
 SESSION = "session:"
 CITED = "cited:"
@@ -135,7 +138,9 @@ class Removals(Ledger, frozen=True):
     @property
     def format(self) -> int:
         """The lowest format whose readers can apply every entry."""
-        return 2 if self.blanked or self.blanked_texts or self.erased_copies else FIRST_FORMAT
+        has_newer_rules = any(entry.rules > FIRST_FORMAT_RULES for entry in self.rescans)
+        has_newer_kinds = self.blanked or self.blanked_texts or self.erased_copies
+        return 2 if has_newer_rules or has_newer_kinds else FIRST_FORMAT
 
 
 class Tags(Ledger, frozen=True):

@@ -1,4 +1,4 @@
-"""Asking before something is erased."""
+"""Asking before something is erased, and saying what follows from it."""
 
 import sys
 from collections.abc import Callable
@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
+from lattice.cli import output
 from lattice.errors import InvalidArgument
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -30,3 +31,12 @@ def require_terminal(command: str) -> None:
 def confirm(question: str) -> None:
     if not click.confirm(question, err=True):
         raise InvalidArgument("Nothing was removed.")
+
+
+def announce_format(*, dry_run: bool = False) -> None:
+    """For the one command that takes a store from format 1 to format 2."""
+    change = "would become" if dry_run else "is now"
+    output.note(
+        f"This store {change} format 2, which lattice 1.0.0 refuses. Upgrade the machines that share it.",
+        "note",
+    )

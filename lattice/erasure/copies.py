@@ -93,7 +93,7 @@ class Copies:
         return ranges
 
     def _in_cut_json(self, data: bytes) -> Iterator[Range]:
-        """Where a host cut out the middle of a reply, the quotes no longer pair: the rest of the line goes."""
+        """In a reply whose middle was cut out, the quotes no longer pair: the rest of the line goes."""
         starts = {value.start for value in values(data)}
         position, pattern = 0, re.compile(_ID_MEMBER)
         while found := pattern.search(data, position):

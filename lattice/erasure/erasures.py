@@ -7,7 +7,7 @@ from itertools import chain, combinations, islice
 from typing import TYPE_CHECKING
 
 from lattice.redaction import Cleaner
-from objects_format.ids import content_id, conversation_id
+from objects_format.ids import OBSERVATION_PREFIX, content_id, conversation_id
 from objects_format.ledgers import CITED, SESSION, Fingerprint, Removals, session_entry
 
 if TYPE_CHECKING:
@@ -21,12 +21,15 @@ class Erasures:
     def __init__(self, removals: Removals) -> None:
         self.removals = removals
         self.secrets = Cleaner(False, removals.secrets)
+        self.blanked: Collection[str] = removals.blanked
 
     @cached_property
     def cited(self) -> set[str]:
         """The ids whose text must not stay in a reply of lattice's."""
         removals = self.removals
-        names = removals.forgotten_conversations | removals.forgotten_artifacts | removals.blanked
+        # Of a blanked observation only the arguments go.
+        blanked = {name for name in removals.blanked if not name.startswith(OBSERVATION_PREFIX)}
+        names = removals.forgotten_conversations | removals.forgotten_artifacts | blanked
         return {name.removeprefix(CITED) for name in names if not name.startswith(SESSION)}
 
     @cached_property

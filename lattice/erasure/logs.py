@@ -14,7 +14,7 @@ from objects_format.framing import Piece, Record, line_record
 from objects_format.ids import content_id
 from objects_format.ledgers import BlankedText
 
-_DISTINCTIVE_CHARACTERS = 24
+DISTINCTIVE_CHARACTERS = 24
 """A message shorter than this, such as "yes", may well be said again without being a copy."""
 
 
@@ -46,7 +46,7 @@ class LogEraser:
             return replaced(
                 piece.data, strings_where(piece.data, self._is_blanked) if self._texts else (), BLANK
             )
-        named = self._erasures.removals.blanked
+        named = self._erasures.blanked
         if any(self._erasures.is_among(data, named) for data in {piece.data, source or piece.data}):
             return blanked(piece.data, [event.text for event in self._events(piece)])
         data = replaced(piece.data, self._copies(piece), FORGOTTEN)
@@ -84,7 +84,7 @@ class LogEraser:
         """Agents write a message again in titles, queues and summaries of their own."""
         ranges = strings_where(piece.data, self._is_blanked)
         if ranges and any(not event.echo for event in self._events(piece)):
-            return [found for found in ranges if found.end - found.start >= _DISTINCTIVE_CHARACTERS]
+            return [found for found in ranges if found.end - found.start >= DISTINCTIVE_CHARACTERS]
         return ranges
 
     def _is_blanked(self, text: str) -> bool:

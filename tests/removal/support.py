@@ -4,10 +4,13 @@ import os
 from contextlib import closing, contextmanager
 from unittest import mock
 
+from click.testing import CliRunner
+
 from lattice import Store
+from lattice.cli.main import cli
 from lattice.store.repository import Repository
 from lattice.store.snapshots import walk
-from tests.support import git
+from tests.support import assert_sound, git
 
 JANUARY, JUNE = "2026-01-01T00:00:00Z", "2026-06-01T00:00:00Z"
 SECRET = "Quokka" + "Lantern5519Thistle"
@@ -68,3 +71,31 @@ def damage(store, name):
     data = bytearray(path.read_bytes())
     data[offset] ^= 1
     path.write_bytes(data)
+
+
+def format_of(store, snapshot="HEAD"):
+    return int(git(store.path, "show", f"{snapshot}:format"))
+
+
+def send(source, target, **options):
+    source.push()
+    return target.pull(**options)
+
+
+def commit(store):
+    return git(store.path, "rev-parse", "HEAD")
+
+
+def assert_agree(first, second):
+    """After one more round they have the very same commits, and another round changes nothing."""
+    send(first, second, prune=True)
+    assert commit(first) == commit(second) and not send(second, first).changed
+    for store in (first, second):
+        assert_sound(store)
+        assert_invariants(store)
+
+
+def printed(store, command):
+    done = CliRunner().invoke(cli, ["--store", str(store.path), *command.split()])
+    assert done.exit_code == 0, done.output
+    return done.stdout

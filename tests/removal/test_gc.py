@@ -175,3 +175,20 @@ def test_the_command_explains_its_plan_and_refuses_a_bad_policy(store):
     )
     assert b"keep_last cannot be 0" in lattice("gc", "--keep-last", 0, exits=2).stderr
     assert json.loads(lattice("gc", "--json", LATTICE_NOW=JUNE).stdout)["artifacts_removed"] == [artifact]
+
+
+@pytest.mark.parametrize(
+    "rule", [{}, {"artifact_days": 9999, "artifact_quota_bytes": 1}], ids=["age", "quota"]
+)
+@pytest.mark.parametrize("place", ["queued", "agent's folder", "grown source"])
+def test_a_receipt_protects_before_its_log_is_added(store, home, place, rule):
+    with at(JANUARY):
+        awaited, other = store.put(long_output("awaited")), store.put(long_output("other"))
+    path = home / ".claude/projects/shop/a.jsonl" if place == "agent's folder" else home / "a.jsonl"
+    if place == "grown source":
+        store.add(write(path, claude_log("a", "Run it.")))
+    write(path, claude_log("a", "Run it.", tool_result("call", awaited.content)))
+    if place == "queued":
+        store.add_later(path)
+    with at(JUNE):
+        assert store.gc(**rule).artifacts_removed == [other.artifact]

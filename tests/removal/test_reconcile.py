@@ -15,11 +15,14 @@ from tests.removal.support import (
     JANUARY,
     JUNE,
     SECRET,
+    assert_agree,
     assert_invariants,
     at,
+    commit,
     conversation_of,
     files,
     opened,
+    send,
     snapshot_ids,
     tree,
 )
@@ -37,24 +40,6 @@ from tests.support import (
 )
 
 TOKEN = "ghp_" + "Zq7Lm2Xv9Rt4" * 3
-
-
-def send(source, target, **options):
-    source.push()
-    return target.pull(**options)
-
-
-def commit(store):
-    return git(store.path, "rev-parse", "HEAD")
-
-
-def assert_agree(first, second):
-    """After one more round they have the very same commits, and another round changes nothing."""
-    send(first, second, prune=True)
-    assert commit(first) == commit(second) and not send(second, first).changed
-    for store in (first, second):
-        assert_sound(store)
-        assert_invariants(store)
 
 
 def test_without_new_removals_nothing_is_rewritten(laptop, desktop, monkeypatch):
@@ -115,7 +100,37 @@ def test_an_erasure_that_takes_nothing_here_needs_no_consent(laptop, desktop):
     assert send(laptop, desktop).erased == 0 and desktop.put(SECRET).redactions == 1
 
 
+def test_what_this_machines_settings_keep_stays_and_both_come_to_rest(laptop, desktop):
+    desktop.configure("retention.artifact_days", 3650)
+    with at(JANUARY):
+        laptop.put("the cherished output")
+        say(laptop, "a", "first")
+        say(laptop, "b", "second")
+    send(laptop, desktop)
+    before = snapshot_ids(desktop)
+    with at(JUNE):
+        assert laptop.gc(keep_last=1).artifacts_removed
+        assert send(laptop, desktop).expired == 0 and desktop.gc().plan == []
+        assert has(desktop, "cherished") and snapshot_ids(desktop) == before
+        assert_agree(desktop, laptop)
+        assert not laptop.push().changed and not desktop.push().changed
+        desktop.configure("retention.artifact_days", 30)
+        desktop.gc()
+        assert_agree(desktop, laptop)
+    assert not holds(laptop.path, "cherished")
+
+
+def test_a_stale_remote_does_not_undo_a_stricter_gc(laptop, desktop):
+    laptop.put("a recent output")
+    send(laptop, desktop)
+    laptop.gc(artifact_quota_bytes=1)
+    say(desktop, "b", "moving on")
+    send(desktop, laptop)
+    assert not holds(laptop.path, "recent output")
+
+
 def test_thinning_travels_and_keeps_the_remotes_commits(laptop, desktop):
+    desktop.configure("retention.keep_last", 1)
     for name in "abc":
         say(laptop, name, f"log {name}")
     send(laptop, desktop)
@@ -125,6 +140,8 @@ def test_thinning_travels_and_keeps_the_remotes_commits(laptop, desktop):
 
 
 def test_a_snapshot_thinned_there_and_tagged_here_returns_to_its_place(laptop, desktop):
+    for store in (laptop, desktop):
+        store.configure("retention.keep_last", 1)
     for name in "abc":
         say(laptop, name, f"log {name}")
     send(laptop, desktop)
@@ -212,6 +229,7 @@ def test_a_rescan_by_newer_rules_asks_for_an_upgrade(laptop, desktop, home, monk
     laptop.add(write(home / "a.jsonl", claude_log("a", TOKEN)), redact=False)
     with monkeypatch.context() as newer:
         newer.setattr(scrubber, "RULES_VERSION", scrubber.RULES_VERSION + 1)
+        newer.setattr(scrubber, "FIRST_FORMAT_RULES", scrubber.RULES_VERSION)
         laptop.redact(rescan=True)
     with pytest.raises(StoreTooNew):
         send(laptop, desktop)

@@ -129,3 +129,35 @@ def test_the_command_reads_standard_input_and_never_prints_the_secret(store):
     ]
     assert not any(SECRET.encode() in run.stdout + run.stderr for run in runs)
     assert b"Cleaned 1 record." in runs[-1].stdout and b"Rotate the secret" in runs[-1].stdout
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_each_line_is_a_secret_whether_they_stand_together_or_apart(store, ending):
+    say(store, "a", "tangerine-4417\nclementine-9921", "just clementine-9921")
+    report = store.redact(ending.join(["\ufefftangerine-4417", "", " clementine-9921", ""]))
+    assert report.missing == [] and not holds(store.path, "tangerine") and not holds(store.path, "clementine")
+
+
+def test_a_key_of_several_lines_goes_with_its_short_last_line(store, home):
+    body = ["Qm9keU9mVGhlS2V5" * 4, "U2Vjb25kTGluZQzz" * 4, "Zq9="]
+    lines = ["-----BEGIN VAULT SHARE-----", *body, "-----END VAULT SHARE-----"]
+    log = claude_log("a", "\r\n".join(lines), f"2\t{body[0]}", "It opens with -----BEGIN VAULT SHARE-----")
+    store.add(write(home / "a.jsonl", log), redact=False)
+    assert store.redact("\n".join(lines)).missing == []
+    assert not any(holds(store.path, line) for line in body) and has(store, "BEGIN VAULT SHARE")
+
+
+def test_a_short_line_is_refused_and_nothing_is_removed(store):
+    say(store, "a", f"it is {SECRET}", "or pin")
+    with pytest.raises(InvalidArgument, match="Line 2"):
+        store.redact(f"{SECRET}\npin")
+    assert has(store, SECRET)
+
+
+def test_the_command_shows_where_and_names_the_line_that_is_nowhere(store, home):
+    store.add(write(home / SECRET / "a.jsonl", claude_log("a", "hello", f"it is {SECRET}")))
+    artifact = store.put(SECRET).artifact
+    planned = lattice("redact", "--dry-run", stdin=SECRET).stdout.decode()
+    assert "a.jsonl:2" in planned and artifact[:10] in planned and SECRET not in planned
+    done = lattice("redact", "--yes", stdin=f"{SECRET}\nmistyped-secret\n", exits=1)
+    assert b"line 2 " in done.stderr and b"mistyped" not in done.stderr and not holds(store.path, SECRET)

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 import click
 
 from lattice.cli import output
-from lattice.cli.consent import confirm, consent_options, require_terminal
+from lattice.cli.consent import announce_format, confirm, consent_options, require_terminal
 from lattice.cli.context import common_options, open_store
 from lattice.history.removal.forget import ForgetReport, Titled
 from lattice.phrases import plural
@@ -16,8 +16,9 @@ from lattice.phrases import plural
 def command(names: tuple[str, ...], dry_run: bool, yes: bool, as_json: bool) -> None:
     """Remove conversations or artifacts from all history.
 
-    A conversation takes its subagents and its tool results with it, tagged or not. Adding its log
-    again does not bring it back, unless with `add --force`. Other machines follow on `pull --prune`.
+    A conversation takes its subagents and its tool results with it, tagged or not, and the copies of
+    its text that lattice handed to other sessions. Adding its log again does not bring it back, unless
+    with `add --force`. Other machines follow on `pull --prune`.
 
     \b
     Example:
@@ -30,6 +31,8 @@ def command(names: tuple[str, ...], dry_run: bool, yes: bool, as_json: bool) -> 
             output.note(line)
         confirm("Forget for good?")
     report = store.forget(*names, dry_run=dry_run)
+    if report.format_raised:
+        announce_format(dry_run=dry_run)
     if as_json:
         output.emit(report)
     else:
@@ -52,4 +55,6 @@ def _described(conversation: Titled) -> str:
 def _summary(report: ForgetReport) -> str:
     counts = {"conversation": len(report.conversations), "artifact": len(report.artifacts)}
     removed = " and ".join(plural(count, noun) for noun, count in counts.items() if count)
+    if report.copies:
+        removed += f", with the copies in {plural(report.copies, 'other place')}"
     return f"Would forget {removed}." if report.dry_run else f"Forgot {removed}."

@@ -3,10 +3,10 @@ from typing import Any
 
 import click
 
-from lattice.cli import output
+from lattice.cli import output, render
 from lattice.cli.context import common_options, open_store
+from lattice.history.removal.expiry import Expiry
 from lattice.history.removal.gc import GcReport
-from lattice.history.removal.retention import Expiry
 from lattice.phrases import plural, size
 
 _LABEL_WIDTH = 48
@@ -27,8 +27,8 @@ def command(as_json: bool, **options: Any) -> None:
     """Apply retention, repack, and free the space.
 
     By default tool results expire after 30 days or beyond 512 MiB, conversations never do, and only
-    the snapshots that hooks made are thinned. Tags, live leases and stored receipts protect. Each
-    option overrides the setting of the same name under [retention].
+    the snapshots that hooks made are thinned. Tags, live leases and receipts in logs protect.
+    Each option overrides the setting of the same name under [retention].
 
     \b
     Example:
@@ -52,7 +52,7 @@ def _item(item: Expiry) -> str:
     name = item.id if item.kind == "observation" else output.short(item.id)
     label = output.safe(" ".join(item.label.split())[:_LABEL_WIDTH])
     reason = output.paint(f"({item.reason})", dim=True)
-    return f"{item.kind:12} {output.paint(name, 'yellow')} {item.time[:10]} {label} {reason}"
+    return f"{item.kind:12} {output.paint(name, 'yellow')} {render.day(item.time)} {label} {reason}"
 
 
 def _summary(report: GcReport) -> Iterator[str]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lattice.cli import output
+from lattice.cli.consent import announce_format
 from lattice.cli.context import common_options, open_store
 from lattice.cli.output import paint, safe, short
 from lattice.phrases import plural, size
@@ -23,13 +24,16 @@ def command(remote: str, prune: bool, as_json: bool) -> None:
 
     REMOTE is origin by default. There are no conflicts: the store ends with what both sides had. If
     a removal made elsewhere would erase something here or take a conversation, the pull lists it and
-    exits with 1, unless --prune is given. A pull also repairs damaged or missing objects.
+    exits with 1, unless --prune is given. Tool results and snapshots that this machine's own
+    [retention] settings keep are never taken. A pull also repairs damaged or missing objects.
 
     \b
     Example:
       lattice pull
     """
     report = open_store().pull(remote, prune=prune)
+    if report.format_raised:
+        announce_format()
     if as_json:
         output.emit(report)
     else:

@@ -2,11 +2,11 @@ import sys
 
 import click
 
-from lattice.cli import output
-from lattice.cli.consent import confirm, consent_options, require_terminal
-from lattice.cli.context import common_options, open_store
+from lattice.cli import output, render
+from lattice.cli.consent import announce_format, confirm, consent_options, require_terminal
+from lattice.cli.context import common_options, exit_with, open_store
 from lattice.errors import InvalidArgument
-from lattice.history.removal.redact import RedactReport
+from lattice.history.removal.redact import Place, RedactReport
 from lattice.phrases import plural
 
 _LIMITS = (
@@ -18,19 +18,26 @@ _LIMITS = (
 @click.command("redact")
 @click.argument("misplaced", metavar="", nargs=-1)
 @click.option("--rescan", is_flag=True, help="Read no secret; remove whatever today's rules find.")
+@click.option("--record", metavar="NAME", help="Read no secret; blank this one message or tool result.")
 @consent_options
 @common_options
-def command(misplaced: tuple[str, ...], rescan: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
-    """Remove a secret from all history, and from later imports.
+def command(
+    misplaced: tuple[str, ...], rescan: bool, record: str | None, dry_run: bool, yes: bool, as_json: bool
+) -> None:
+    """Remove secrets, or one message, from all history and later imports.
 
-    The secret, 8 bytes or more, is read from standard input or a hidden prompt. Conversations, tags,
-    snapshot ids and citations survive. Other machines follow on `pull --prune`.
+    Secrets of 8 bytes or more are read from standard input, one on each line, or one from a hidden
+    prompt. A secret of several lines, such as a private key, is found too. The status is 1 if a secret
+    is nowhere, and --dry-run shows where it is. Conversations, tags, snapshot ids and citations
+    survive. Other machines follow on `pull --prune`.
 
     \b
     Example:
-      echo 'correct horse battery' | lattice redact --yes
+      echo 'correct horse battery' | lattice redact --dry-run || echo 'It is not in the store.'
       lattice redact --rescan --dry-run
     """
+    if rescan and record is not None:
+        raise InvalidArgument("--rescan and --record do not go together.", "Run them one after the other.")
     if misplaced:  # Click's own refusal would print it.
         raise InvalidArgument(
             "The secret cannot be an argument: your shell's history would keep it.",
@@ -39,19 +46,25 @@ def command(misplaced: tuple[str, ...], rescan: bool, dry_run: bool, yes: bool, 
     store, asks = open_store(), not dry_run and not yes
     if asks:
         require_terminal("redact")
-    secret = None if rescan else _read_secret()
+    secret = None if rescan or record is not None else _read_secret()
     if asks:
-        output.note(_summary(store.redact(secret, rescan=rescan, dry_run=True)))
+        for line in _lines(store.redact(secret, rescan=rescan, record=record, dry_run=True)):
+            output.note(line)
         confirm("Go ahead, for good?")
-    report = store.redact(secret, rescan=rescan, dry_run=dry_run)
+    report = store.redact(secret, rescan=rescan, record=record, dry_run=dry_run)
     if as_json:
         output.emit(report)
-        return
-    output.say(_summary(report))
-    if not dry_run and (secret or _places(report)):
-        if store.remotes():
-            output.say("Run `lattice push`, and then `lattice pull --prune` on your other machines.")
-        output.say(*(output.paint(line, dim=True) for line in _LIMITS))
+    else:
+        output.say(*_lines(report))
+        if not dry_run and _counts(report):
+            if store.remotes():
+                output.say("Run `lattice push`, and then `lattice pull --prune` on your other machines.")
+            output.say(*(output.paint(line, dim=True) for line in _LIMITS if record is None))
+    if report.missing:
+        output.warn(_missing(report))
+    if report.format_raised:
+        announce_format(dry_run=dry_run)
+    exit_with(1 if report.missing else 0)
 
 
 def _read_secret() -> bytes | str:
@@ -59,15 +72,31 @@ def _read_secret() -> bytes | str:
     if sys.stdin.isatty():
         typed: str = click.prompt("Secret", hide_input=True, err=True)
         return typed.strip()
-    return sys.stdin.buffer.read().strip()
+    return sys.stdin.buffer.read().rstrip()
 
 
-def _places(report: RedactReport) -> str:
+def _counts(report: RedactReport) -> str:
     counts = {"record": report.records, "artifact": report.artifacts, "other text": report.labels}
     return ", ".join(plural(count, noun) for noun, count in counts.items() if count)
 
 
-def _summary(report: RedactReport) -> str:
-    if places := _places(report):
-        return f"Would clean {places}." if report.dry_run else f"Cleaned {places}."
-    return "Found nothing to clean in this store."
+def _lines(report: RedactReport) -> list[str]:
+    if not (counts := _counts(report)):
+        return ["Found nothing to clean in this store."]
+    return (
+        [*map(_place, report.places), f"Would clean {counts}."] if report.dry_run else [f"Cleaned {counts}."]
+    )
+
+
+def _place(place: Place) -> str:
+    if place.conversation is None:
+        return f"artifact {output.short(place.id)}"
+    source = render.path(place.path) if place.path else "standard input"
+    within = f":{place.line}" if place.line else f"#{output.inline(place.pointer)}" if place.pointer else ""
+    return f"record   {output.short(place.id)} of {output.short(place.conversation)}, from {source}{within}"
+
+
+def _missing(report: RedactReport) -> str:
+    lines = ("line " if len(report.missing) == 1 else "lines ") + ", ".join(map(str, report.missing))
+    kept_out = "" if report.dry_run else " It will be kept out of what is added later."
+    return f"The text on {lines} of the input is nowhere in this store. Check its spelling.{kept_out}"

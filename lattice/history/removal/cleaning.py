@@ -3,13 +3,14 @@
 History holds a growing log once for every snapshot, so the work is remembered chunk by chunk.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from msgspec.structs import replace
 
 from lattice.derive.draft import union
 from lattice.derive.index import index_version
+from lattice.erasure.logs import LogEraser
 from lattice.history.removal.scrubber import Scrubber
 from lattice.redaction import spans
 from lattice.store.contents import StoredConversation
@@ -19,6 +20,7 @@ from lattice.store.versions import StoredChunk, Version, VersionWriter, read_chu
 from objects_format.chunking import Chunk, chunk_lines, chunk_pieces
 from objects_format.content import RULES_VERSION, VersionFacts
 from objects_format.framing import Piece, split_lines
+from objects_format.ids import content_id
 from objects_format.ledgers import Alias
 
 
@@ -29,6 +31,7 @@ class ConversationCleaner:
         self._chunks = _ChunkCleaner(objects, scrubber)
         self._cleaned: dict[tuple[ObjectId, ObjectId | None], tuple[str, ObjectId, ObjectId | None]] = {}
         self._latest: dict[str, Version] = {}
+        self._erase_in = cache(self._erase)
 
     def clean(self, conversation: StoredConversation) -> StoredConversation:
         """Versions that differed only in a secret become one."""
@@ -65,7 +68,7 @@ class ConversationCleaner:
     def _version(self, conversation: StoredConversation, old: Version) -> Version:
         key = old.tree, old.index
         if key not in self._cleaned:
-            new = self._rewrite(old)
+            new = self._rewrite(conversation, old)
             if new is not old:
                 self._scrubber.versions.add(Alias(old.id, new.id))
                 donors = [old, self._latest.get(conversation.id, old)]
@@ -73,17 +76,35 @@ class ConversationCleaner:
             self._cleaned[key] = new.id, new.tree, new.index
         return Version(self._objects, *self._cleaned[key])
 
-    def _rewrite(self, version: Version) -> Version:
+    def _erase(self, agent: str, name: str, stored: StoredChunk, calls: frozenset[str]) -> frozenset[str]:
+        """Tells the scrubber what erasures make of a chunk. `calls` carry over from one to the next."""
+        eraser = LogEraser(self._scrubber.erasures, agent, name, calls)
+        chunk = read_chunk(self._objects, stored.blob, stored.spans)
+        for piece in _pieces(chunk) if eraser.may_change(chunk.data) else ():
+            if (erased := eraser.erase(piece)) != piece.data:
+                self._scrubber.erased[content_id(piece.data)] = erased
+        return frozenset(eraser.printing_calls)
+
+    def _rewrite(self, conversation: StoredConversation, version: Version) -> Version:
         manifest, chunks = version.manifest, [version.stored_chunk(name) for name in version.files]
+        eraser = LogEraser(self._scrubber.erasures, conversation.node.agent, conversation.id)
+        calls: frozenset[str] = frozenset()
+        for chunk in chunks if eraser else ():
+            calls = self._erase_in(conversation.node.agent, conversation.id, chunk, calls)
         count = len(manifest.chunks)
         body, sides = self._chunks.clean(chunks[:count]), self._chunks.clean(chunks[count:])
-        title, cwd = map(self._scrubber.optional_label, (manifest.title, manifest.cwd))
+        title = self._scrubber.optional_label(manifest.title and eraser.title(manifest.title))
+        cwd = self._scrubber.optional_label(manifest.cwd)
         if (body + sides, title, cwd) == (chunks, manifest.title, manifest.cwd):
             return version
         writer = VersionWriter(self._objects)
         for number, chunk in enumerate(body + sides):
             writer.append(chunk, side=number >= len(body))
         return writer.finish(encoding=manifest.encoding, bom=manifest.bom, title=title, cwd=cwd)
+
+
+def _pieces(chunk: Chunk) -> Iterable[Piece]:
+    return (Piece(record.data) for record in chunk.records()) if chunk.spans is None else chunk.pieces()
 
 
 class _ChunkCleaner:

@@ -22,12 +22,18 @@ class Titled(Struct, frozen=True):
 
 
 class ForgetReport(Struct, frozen=True, kw_only=True):
-    """`conversations` includes subagents. `forks` stay, though they replay some of what was forgotten."""
+    """`conversations` includes subagents. `forks` stay, though they replay some of what was forgotten.
+
+    `copies` counts the other records and artifacts in which a reply of lattice's quoted it.
+    `format_raised` says that the store becomes one that release 1.0.0 refuses.
+    """
 
     conversations: list[Titled]
     artifacts: list[str]
     observations: int
     forks: list[Titled]
+    copies: int
+    format_raised: bool
     dry_run: bool
 
 
@@ -40,18 +46,21 @@ def forget(
     named = cache.read(lambda opened: _entries(opened, names))
     with removing(repository) as removal:
         contents = removal.contents
-        entries = named.union(with_belongings(named.forgotten_conversations, [contents]))
+        known = named.union(Removals(aliases=removal.removals.aliases))
+        entries = named.union(with_belongings(known, [contents]))
         sieve = removal.sieve(entries)
         artifacts, observations = _tool_results(contents, sieve)
         forks = cache.read(lambda opened: _forks(opened, entries.forgotten_conversations))
+        removal.rewrite(sieve, entries)
         report = ForgetReport(
             conversations=_titled(contents, entries.forgotten_conversations),
             artifacts=artifacts,
             observations=observations,
             forks=_titled(contents, forks),
+            copies=len(sieve.scrubber.records) + len(sieve.scrubber.artifacts),
+            format_raised=removal.raises_format,
             dry_run=dry_run,
         )
-        removal.rewrite(sieve, entries)
         removal.conclude(erasing=True, dry_run=dry_run)
     return report
 
@@ -81,7 +90,7 @@ def _entries(cache: Cache, names: Sequence[str]) -> Removals:
 def _not_whole(name: str, part: str, conversation: str) -> InvalidArgument:
     return InvalidArgument(
         f"{name} is one {part} of a conversation, and only a whole one can be forgotten.",
-        f"Run `lattice forget {conversation[:10]}`, or `lattice redact` to remove a piece of text.",
+        f"Run `lattice forget {conversation[:10]}`, or `lattice redact --record` to blank one record.",
     )
 
 

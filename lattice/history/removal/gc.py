@@ -3,9 +3,10 @@
 from msgspec import Struct
 
 from lattice import clock
+from lattice.history.removal.expiry import Expiry
 from lattice.history.removal.reachability import reachable, require_sound
 from lattice.history.removal.removal import removing
-from lattice.history.removal.retention import Expiry, Plan
+from lattice.history.removal.retention import Plan
 from lattice.store.config import RetentionSettings
 from lattice.store.files import folder_size
 from lattice.store.leases import Leases

@@ -42,7 +42,7 @@ class Losses(Struct, kw_only=True):
 
     def _lines(self) -> Iterator[str]:
         if self.redacted:
-            yield f"redacted: secrets in {plural(self.redacted, 'place')}"
+            yield f"redacted: secrets or copies of erased text in {plural(self.redacted, 'place')}"
         for reason, items in (
             ("forgotten", self.forgotten_conversations),
             ("forgotten", self.forgotten_observations),

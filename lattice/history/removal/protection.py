@@ -1,8 +1,9 @@
-"""What expiry yields to: tags, live leases, and receipts in stored conversations."""
+"""What expiry yields to: tags, live leases, and receipts in logs, stored or not."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
+from lattice.history.removal.unsaved import unsaved_receipts
 from lattice.store.contents import Contents
 from lattice.store.leases import Leases
 from lattice.store.refs import ObjectId
@@ -27,6 +28,10 @@ class Protection:
     def covers(self, name: str, session: str | None) -> bool:
         """Whether a tag or a lease holds a conversation or an observation. The sieve adds receipts."""
         return name in self._tagged or session in self._leased
+
+    @cached_property
+    def unsaved_receipts(self) -> set[str]:
+        return unsaved_receipts(self._repository, self._repository.contents(self._repository.head()))
 
     @cached_property
     def _leased(self) -> set[str]:

@@ -13,7 +13,8 @@ from lattice.history.removal.protection import Protection
 from lattice.history.removal.publishing import Proposal, State, local_state
 from lattice.history.removal.rewriting import Rewrite
 from lattice.history.removal.sieve import Sieve
-from lattice.history.removal.trees import covers, expiring_versions, joined, passes
+from lattice.history.removal.sparing import spared
+from lattice.history.removal.trees import covers, expiring_versions, in_format, joined, passes
 from lattice.redaction import Cleaner
 from lattice.store.contents import Contents
 from lattice.store.packs import PackWriter
@@ -29,7 +30,8 @@ class Reconciled(Struct, frozen=True, kw_only=True):
     """`snapshot` is the head's id, and `merged` says whether it had to be made.
 
     `expired` counts the conversations and observations that retention elsewhere took from this store,
-    and `erased` those that `forget` took, with the texts that `redact` changed.
+    and `erased` those that `forget` took, with the texts that `redact` changed. `format_raised` says
+    that the store has become one that release 1.0.0 refuses.
     """
 
     snapshot: str | None
@@ -41,6 +43,7 @@ class Reconciled(Struct, frozen=True, kw_only=True):
     artifacts_added: int
     expired: int
     erased: int
+    format_raised: bool
 
 
 class _Merge(NamedTuple):
@@ -84,6 +87,7 @@ def reconcile(
         artifacts_added=_gains(before.artifacts, after.artifacts)[0],
         expired=losses.expired,
         erased=losses.erased,
+        format_raised=before.root is not None and after.format > before.format,
     )
     proposal.publish(sweep=merge.losses is not None)
     return result
@@ -129,9 +133,13 @@ class _Sides:
     def _extended(self, our_head: Commit, their_head: Commit) -> _Merge | None:
         only_ours, only_theirs = unshared(self._repository.objects, our_head.name, their_head.name)
         ids = [commit.snapshot.id for commit in only_ours + only_theirs]
-        sieve = Sieve(self._union.removals, self.trees, self._protection)
-        # A tag or lease that one side had and the other had not makes them differ under one list.
-        if len(set(ids)) < len(ids) or any(map(sieve.drops_snapshot, ids)):
+        # A tag, lease or setting that one side had and the other had not makes them differ under one list.
+        if len(set(ids)) < len(ids):
+            return None
+        # Both sides know every expiry, so whatever either still holds, it has chosen to keep.
+        removals = replace(self._union.removals, expired_observations=frozenset())
+        sieve = Sieve(removals, self.trees, self._protection)
+        if any(sieve.drops_snapshot(commit.snapshot.id) for commit in only_ours):
             return None
         if their_head not in only_theirs:
             return _Merge([our_head], self.trees[0], 0, self._union)
@@ -145,7 +153,8 @@ class _Sides:
 
     def rewritten(self) -> _Merge:
         removals = self._completed_list()
-        sieve = Sieve(removals, self.trees, self._protection)
+        applied = removals.difference(spared(self._repository, *self._states, self.trees))
+        sieve = Sieve(applied, self.trees, self._protection)
         rewrite, scrubber = Rewrite(self._repository, sieve), sieve.scrubber
         our_tree, our_tags = rewrite.take(self._heads[0]), scrubber.tags(self._states[0].tags)
         known, redacted = rewrite.snapshots, scrubber.changes  # Only what it changed on our side is a loss.
@@ -154,13 +163,14 @@ class _Sides:
         received = sum(not sieve.drops_snapshot(name) for name in rewrite.snapshots - known)
         state = State(None, removals.union(scrubber.entries()), tags)
         losses = count_losses(self.trees[0], contents, sieve, removals, redacted)
-        return _Merge(rewrite.finish(), contents, received, state, losses)
+        version = state.removals.format
+        return _Merge(rewrite.finish(version), in_format(contents, version), received, state, losses)
 
     def _completed_list(self) -> Removals:
         """Both lists, with what their authors would have named had they seen the other side."""
         removals = self._union.removals
         return (
-            removals.union(with_belongings(removals.forgotten_conversations, self.trees))
+            removals.union(with_belongings(removals, self.trees))
             .union(self._outgrown_versions(stale=0, current=1))
             .union(self._outgrown_versions(stale=1, current=0))
         )

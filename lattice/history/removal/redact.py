@@ -1,51 +1,104 @@
-"""`redact`: removes a secret from all history, and keeps the conversations that held it."""
+"""`redact`: removes secrets, or one record's text, from all history, and keeps the rest."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 
 from msgspec import Struct
 
-from lattice.errors import InvalidArgument
+from lattice.cache.build import Cache
+from lattice.cache.manager import CacheManager
+from lattice.errors import InvalidArgument, NameNotFound
+from lattice.history.names import NamedArtifact, NamedRecord, resolve
+from lattice.history.removal.blanks import blanking
+from lattice.history.removal.given_secrets import GivenSecrets
 from lattice.history.removal.removal import removing
-from lattice.redaction import Cleaner, fingerprints
+from lattice.history.removal.scrubber import Scrubber
+from lattice.redaction import Cleaner
 from lattice.store.repository import Repository
-from objects_format.ledgers import Fingerprint, Removals
+from objects_format.ledgers import Removals
+
+_MOST_PLACES = 200
+
+
+class Place(Struct, frozen=True):
+    """A record or an artifact that changes, by the id that it had. An artifact has only `id`."""
+
+    id: str
+    conversation: str | None = None
+    path: str | None = None
+    line: int | None = None
+    pointer: str | None = None
 
 
 class RedactReport(Struct, frozen=True, kw_only=True):
-    """How many distinct records and artifacts were changed, in all of history.
+    """How many distinct records and artifacts were changed in all of history, and the first 200 of them.
 
     `labels` counts the other texts: titles, paths, tool arguments, snapshot messages and tag names.
+    `missing` are the numbers of the given lines that were nowhere. `format_raised` says that the store
+    becomes one that release 1.0.0 refuses.
     """
 
     records: int
     artifacts: int
     labels: int
+    places: list[Place]
+    missing: list[int]
+    format_raised: bool
     dry_run: bool
 
 
 def redact(
-    repository: Repository, secret: bytes | str | None = None, *, rescan: bool = False, dry_run: bool = False
+    repository: Repository,
+    cache: CacheManager,
+    secret: bytes | str | None = None,
+    *,
+    rescan: bool = False,
+    record: str | None = None,
+    dry_run: bool = False,
 ) -> RedactReport:
     """Needs the writer's lock. A secret that is not found is remembered too: it may yet arrive."""
-    if secret is None and not rescan:
-        raise InvalidArgument("There is nothing to redact.", "Give a secret, or ask for a rescan.")
+    if secret is None and record is None and not rescan:
+        raise InvalidArgument(
+            "There is nothing to redact.", "Give a secret or a record, or ask for a rescan."
+        )
     with removing(repository) as removal:
-        known = removal.removals.secrets
-        entries = Removals(secrets=known if secret is None else _with_secret(known, secret))
+        given = None if secret is None else GivenSecrets(secret, removal.removals.secrets)
+        entries = Removals(secrets=given.fingerprints if given else removal.removals.secrets)
+        if record is not None:
+            entries = entries.union(cache.read(lambda opened: blanking(opened, removal.contents, record)))
         sieve = removal.sieve(entries, rescan=rescan)
+        changed = sieve.scrubber
+        changed.before_change = given.look_in if given else None
         removal.rewrite(sieve, entries)
+        report = RedactReport(
+            records=len(changed.records),
+            artifacts=len(changed.artifacts),
+            labels=len(changed.labels),
+            missing=given.missing_lines() if given else [],
+            places=_first_places(cache, changed, Cleaner(secrets=entries.secrets)),
+            format_raised=removal.raises_format,
+            dry_run=dry_run,
+        )
         removal.conclude(erasing=True, dry_run=dry_run)
-    changed = sieve.scrubber
-    return RedactReport(
-        records=len(changed.records),
-        artifacts=len(changed.artifacts),
-        labels=len(changed.labels),
-        dry_run=dry_run,
-    )
+    return report
 
 
-def _with_secret(known: frozenset[Fingerprint], secret: bytes | str) -> frozenset[Fingerprint]:
-    """Salts are random, so only the secret itself can tell whether it is listed already."""
-    data = secret.encode(errors="surrogateescape") if isinstance(secret, str) else secret
-    if not data.strip():
-        raise InvalidArgument("The secret is empty.", "Pipe it to standard input, or type it at the prompt.")
-    same_length = Cleaner(False, (fingerprint for fingerprint in known if fingerprint.length == len(data)))
-    return known if same_length.fingerprints_in(data) else known | fingerprints(data)
+def _first_places(cache: CacheManager, changed: Scrubber, cleaner: Cleaner) -> list[Place]:
+    ids = sorted(alias.old for alias in changed.records | changed.artifacts)
+    if not ids:
+        return []
+    places = cache.read(lambda opened: list(islice(_places(opened, ids, cleaner), _MOST_PLACES)))
+    return sorted(places, key=lambda place: (place.conversation or "", place.line or 0))
+
+
+def _places(cache: Cache, ids: list[str], cleaner: Cleaner) -> Iterator[Place]:
+    for name in ids:
+        with suppress(NameNotFound):
+            match resolve(cache, name):
+                case NamedArtifact():
+                    yield Place(name)
+                case NamedRecord(_, location, record):
+                    path, line, pointer = location.cite(record)
+                    path, pointer = (text and cleaner.clean_text(text) for text in (path, pointer))
+                    yield Place(name, location.conversation, path, line, pointer)

@@ -54,11 +54,14 @@ class Removal:
         """Passes history through `sieve`, and adds `entries` to the list."""
         rewrite = Rewrite(self._repository, sieve)
         rewrite.take(self.head)
-        self._after = self._after._replace(
-            head=next((tip.name for tip in rewrite.finish()), None),
-            tags=sieve.scrubber.tags(self._after.tags),
-            removals=self.removals.union(entries).union(sieve.scrubber.entries()),
-        )
+        tags = sieve.scrubber.tags(self._after.tags)
+        removals = self.removals.union(entries).union(sieve.scrubber.entries())
+        head = next((tip.name for tip in rewrite.finish(removals.format)), None)
+        self._after = self._after._replace(head=head, tags=tags, removals=removals)
+
+    @property
+    def raises_format(self) -> bool:
+        return self._after.removals.format > self.contents.format
 
     @property
     def removes_anything(self) -> bool:

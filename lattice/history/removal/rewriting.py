@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from lattice.history.ancestry import Graph, parents_first
 from lattice.history.removal.sieve import Sieve
-from lattice.history.removal.trees import TreeFilter, joined
+from lattice.history.removal.trees import TreeFilter, in_format, joined
 from lattice.store.contents import Contents
 from lattice.store.refs import ObjectId
 from lattice.store.repository import Repository
@@ -62,8 +62,11 @@ class Rewrite:
             copy = _Copy(commit, parents, tree, self._sieve.scrubber.label(snapshot.message))
         self._copies.setdefault(snapshot.id, []).insert(0, copy)
 
-    def finish(self) -> list[Commit]:
-        """Writes the commits, and returns the new tips, less any that is another's ancestor."""
+    def finish(self, version: int) -> list[Commit]:
+        """Writes the commits, and returns the new tips, less any that is another's ancestor.
+
+        `version` is the format that the removal list needs. Every snapshot states at least that.
+        """
         graph = Graph()
         stand_ins: dict[str, list[Commit]] = {}  # A dropped snapshot's parents stand in for it.
         for name in parents_first(self._tips, self._parents_of):
@@ -71,7 +74,7 @@ class Rewrite:
             if self._sieve.drops_snapshot(name):
                 stand_ins[name] = parents
             else:
-                commit = self._write(self._copies[name], parents)
+                commit = self._write(self._copies[name], parents, version)
                 graph.add(commit)
                 stand_ins[name] = [commit]
         return graph.independent(commit for tip in self._tips for commit in stand_ins[tip])
@@ -79,8 +82,9 @@ class Rewrite:
     def _parents_of(self, snapshot_id: str) -> list[str]:
         return [parent for copy in self._copies[snapshot_id] for parent in copy.parents]
 
-    def _write(self, copies: list[_Copy], parents: list[Commit]) -> Commit:
+    def _write(self, copies: list[_Copy], parents: list[Commit], version: int) -> Commit:
         contents = reduce(joined, (Contents(self._objects, copy.tree) for copy in copies))
+        contents = in_format(contents, version)
         old = copies[0].commit
         new = replace(old.snapshot, parents=tuple(p.name for p in parents), message=copies[0].message)
         if contents.root and contents.root != new.tree:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -31,6 +31,7 @@ class _CleanedArtifact(NamedTuple):
     blob: ObjectId
     size: int
     redactions: int
+    is_forgotten: bool
 
 
 class Sieve:
@@ -45,9 +46,10 @@ class Sieve:
         self._objects = heads[0].objects
         self._protection = protection
         self._cleaner = ConversationCleaner(self._objects, self.scrubber)
-        self._artifacts: dict[ObjectId, _CleanedArtifact | None] = {}
+        self._artifacts: dict[tuple[ObjectId, str | None], _CleanedArtifact | None] = {}
         self._forgotten_conversations = removals.forgotten_conversations
-        self._forgotten_artifacts = aliases.widen(removals.forgotten_artifacts)
+        self._forgotten_artifacts = aliases.widen(self.scrubber.erasures.artifacts)
+        self._forgot_session = cache(self.scrubber.erasures.forgot_session)
         self._forgotten_observations = ListedObservations(removals.forgotten_observations)
         self._expired_snapshots = removals.expired_snapshots - protection.snapshots
         self._expired_observations = ListedObservations(removals.expired_observations)
@@ -91,22 +93,32 @@ class Sieve:
         if not self.scrubber:
             return Seen(observation, blob)
         observation = self.scrubber.observation(observation)
-        if cleaned := self._cleaned_artifact(blob):
+        if cleaned := self._cleaned_artifact(blob, observation.arguments):
+            if cleaned.is_forgotten:
+                return None
             redactions, blob = observation.redactions + cleaned.redactions, cleaned.blob
             observation = replace(observation, artifact=cleaned.id, size=cleaned.size, redactions=redactions)
         return None if self.forgets(observation) else Seen(observation, blob)
 
     def forgets(self, observation: Observation) -> bool:
-        return (
-            observation.artifact in self._forgotten_artifacts or observation in self._forgotten_observations
-        )
+        if observation.artifact in self._forgotten_artifacts or observation in self._forgotten_observations:
+            return True
+        return self._forgot_session(observation.session) and observation.session not in self._live_sessions
+
+    @cached_property
+    def _live_sessions(self) -> set[str | None]:
+        """A forgotten session lives again once `add --force` has revived its conversation."""
+        conversations = (conversation for head in self._heads for conversation in head.all_conversations())
+        return {c.node.session for c in conversations if c.id not in self._forgotten_conversations}
 
     def expires(self, observation: Observation) -> bool:
         return observation in self._expired_observations and not self.protects(observation)
 
     def protects(self, observation: Observation) -> bool:
         return (
-            self._protection.covers(observation.id, observation.session) or observation.id in self._receipts
+            self._protection.covers(observation.id, observation.session)
+            or observation.id in self._receipts
+            or observation.id in self._protection.unsaved_receipts
         )
 
     @cached_property
@@ -115,15 +127,20 @@ class Sieve:
         conversations = (conversation for head in self._heads for conversation in head.all_conversations())
         return receipts_in(c.versions[name] for c in conversations for name in self.kept_versions(c))
 
-    def _cleaned_artifact(self, blob: ObjectId) -> _CleanedArtifact | None:
-        if blob not in self._artifacts:
-            data, count = self.scrubber.artifact(self._objects.blob(blob))
-            self._artifacts[blob] = (
-                _CleanedArtifact(content_id(data), self._objects.write_blob(data), len(data), count)
-                if count
-                else None
-            )
-        return self._artifacts[blob]
+    def _cleaned_artifact(self, blob: ObjectId, arguments: str | None) -> _CleanedArtifact | None:
+        """None if the artifact stays as it is."""
+        command = arguments if arguments and "lattice" in arguments else None
+        if (blob, command) not in self._artifacts:
+            self._artifacts[blob, command] = self._clean_artifact(self._objects.blob(blob), command)
+        return self._artifacts[blob, command]
+
+    def _clean_artifact(self, old: bytes, command: str | None) -> _CleanedArtifact | None:
+        new, count = self.scrubber.artifact(old, command)
+        if not count:
+            return None
+        # Another machine may have forgotten it when only some of its secrets were known.
+        is_forgotten = self.scrubber.erasures.is_among(old, self._forgotten_artifacts)
+        return _CleanedArtifact(content_id(new), self._objects.write_blob(new), len(new), count, is_forgotten)
 
 
 def artifact_blob(contents: Contents, observation: Observation) -> ObjectId:

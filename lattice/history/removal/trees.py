@@ -26,6 +26,7 @@ class TreeFilter:
     def filter(self, contents: Contents) -> Contents:
         # While the sieve has altered nothing, the tree itself is the nearest thing to the result.
         draft = Draft(self._output if self._altered else contents)
+        draft.format = contents.format  # The tree before may be of another branch.
         self._conversations(contents, draft)
         for artifact in self._observations(contents, draft):
             blob = self._blobs[artifact] if self._observers[artifact] else None
@@ -104,6 +105,7 @@ def joined(ours: Contents, theirs: Contents) -> Contents:
     if not ours.root or not theirs.root or ours.root == theirs.root:
         return ours if ours.root else theirs
     draft = Draft(ours)
+    draft.require_format(theirs.format)
     for _, conversation in changed_conversations(theirs, ours):
         if conversation:
             draft.merge_conversation(conversation)
@@ -116,6 +118,15 @@ def joined(ours: Contents, theirs: Contents) -> Contents:
             if known and known.artifact != observation.artifact:
                 displaced.add(known.artifact)
     return _without_unobserved(draft.finish(), displaced) if draft.is_edited else ours
+
+
+def in_format(contents: Contents, version: int) -> Contents:
+    """The same tree, stating at least this format."""
+    if contents.root is None or contents.format >= version:
+        return contents
+    draft = Draft(contents)
+    draft.require_format(version)
+    return draft.finish()
 
 
 def _without_unobserved(contents: Contents, artifacts: set[str]) -> Contents:
