@@ -465,13 +465,20 @@ class Store:
         return report
 
     def redact(
-        self, secret: bytes | str | None = None, *, rescan: bool = False, dry_run: bool = False
+        self,
+        secret: bytes | str | None = None,
+        *,
+        rescan: bool = False,
+        record: str | None = None,
+        dry_run: bool = False,
     ) -> RedactReport:
-        """Removes a secret, or with `rescan` whatever today's rules find, from all history."""
+        """Removes from all history a secret (or one on each line), what today's rules find, or a `record`."""
         from lattice.history.removal.redact import redact
 
         with self._writing():
-            report = redact(self._repository, secret, rescan=rescan, dry_run=dry_run)
+            report = redact(
+                self._repository, self._cache, secret, rescan=rescan, record=record, dry_run=dry_run
+            )
         self._cache.refresh_or_warn()
         return report
 
