@@ -160,7 +160,7 @@ class Memory:
         def reply(store: Store, project: Project | None, max_bytes: int) -> str:
             status = msgspec.to_builtins(store.status(project=project))
             if project:  # These would name other projects' files and sessions.
-                hidden = {"head": None, "remotes": [], "warnings": []}
+                hidden: dict[str, object] = {"head": None, "remotes": [], "warnings": []}
                 status |= hidden | {"project": os.fspath(project), "warnings_hidden": len(status["warnings"])}
             return replies.encode(status, max_bytes)
 

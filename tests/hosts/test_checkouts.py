@@ -108,12 +108,16 @@ def test_paths_that_were_committed_are_taken_out(project, home, host):
     assert not [path for path in project.glob(f".{host}/**/*.*") if "lattice" in path.read_text()]
 
 
-def test_a_tracked_file_cannot_name_a_store(project, home):
+def test_a_tracked_file_cannot_name_a_store(project, home, monkeypatch):
     write(CODEX, 'model = "x"\n')
     commit()
     with pytest.raises(LatticeError, match="cannot name the store"):
         install("codex", store=Store.init(home / "other").path)
     assert git("status", "--short") == ""
+    monkeypatch.setenv("LATTICE_DIR", str(home / "other"))
+    install("codex")
+    assert "--store" not in CODEX_HOOKS.read_text()
+    assert_git_has_no_local_paths(home)
 
 
 def test_global_settings_linked_into_a_repository_of_dotfiles_stay_portable(project, home):

@@ -28,10 +28,13 @@ def answer(
     try:
         event.read(read())
         reply = _handler(host)(event)
-    except (LatticeError, OSError) as error:
+    except LatticeError as error:
         event.fail(str(error))
+    except OSError as error:
+        place = f" ({error.filename})" if error.filename else ""
+        event.fail(f"{error.strerror or error}{place}.")
     except Exception as error:  # noqa: BLE001
-        event.fail(f"{type(error).__name__}: {error}")
+        event.fail(f"{type(error).__name__}: {error}.")
     if host != "pi" and (event.failures or event.notices):  # Pi's extension shows what is on stderr.
         from lattice.hosts.hooks.telling import system_message
 

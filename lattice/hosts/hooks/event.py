@@ -78,8 +78,8 @@ class Event:
         with suppress(StoreNotFound):  # A private session is marked even before there is a store.
             location.check_store(self.store_path)
             store = self.store_path
-        marked = [private.stays_private(store, session, log) for log in logs or [None]]
-        if any(marked):
+        marked = [private.stays_private(store, session, log) for log in logs]
+        if private.stays_private(store, session) or any(marked):
             return False
         location.check_store(self.store_path)
         note_project(self.store_path)

@@ -162,13 +162,16 @@ def _codex(scope: Scope) -> list[File]:
 
 
 def _project_file(make: Callable[..., Settings], path: Path, scope: Scope) -> Settings:
-    """Portable if git tracks the file, or if it has settings of the user's that they may yet commit."""
+    """Portable if git tracks the file, or if it has settings of the user's that they may yet commit.
+
+    An untracked file that has to name a store cannot be portable, and is hidden from git instead.
+    """
     private = make(path, scope, portable=False)
     try:
         has_other_settings = private.uninstalled(read_text(path)) is not None
     except (ValueError, OSError, RecursionError):
         has_other_settings = True  # The fault is reported when the file is edited or examined.
-    if is_tracked(path) or (has_other_settings and could_be_committed(path)):
+    if is_tracked(path) or (has_other_settings and not scope.names_store and could_be_committed(path)):
         return make(path, scope, portable=True)
     return private
 

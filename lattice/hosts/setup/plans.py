@@ -62,6 +62,8 @@ def plan_install(
         roots=[] if creates_store else _roots(path),
         receipts=receipts,
     )
+    if store is None and any(file.portable for file in files_of(host, scope)):
+        scope = replace(scope, names_store=False)  # The hooks and the server inherit LATTICE_DIR instead.
     files, unused = (
         _in_every_checkout(files_of, host, scope),
         _in_every_checkout(unused_files_of, host, scope),
@@ -132,7 +134,7 @@ def _refuse_to_share_paths(file: File, scope: Scope) -> None:
     if file.portable and scope.names_store:
         raise InvalidArgument(
             f"Git shares {file.path}, so it cannot name the store {scope.store}.",
-            f"Install with neither --store nor {STORE_VARIABLE}, and set {STORE_VARIABLE} in your shell.",
+            f"Install without --store, and set {STORE_VARIABLE} in your shell.",
         )
     if (is_under_project_path or not file.portable) and tracking.is_tracked(file.path):
         raise InvalidArgument(
