@@ -4,10 +4,11 @@ They quote evidence that the store already holds, so they are never archived or 
 another program's output for one would lose it, so whatever is in doubt is not lattice's own.
 """
 
-import json
 import re
 from contextlib import suppress
 from typing import Any
+
+from msgspec import DecodeError, json
 
 from lattice import shell
 from objects_format.ids import OBSERVATION_ID
@@ -90,8 +91,8 @@ def is_own_reply(text: str) -> bool:
     body = re.sub(_HOST_LINES, "", text).strip()
     if not re.match(_REPLY_START, body):
         return False
-    with suppress(ValueError, RecursionError):
-        json.loads(body)
+    with suppress(DecodeError, ValueError, RecursionError):
+        json.decode(body)
         return True
     # `search --batch` prints a reply a line, and a host may have cut a line short.
     return all(re.match(_REPLY_START, line) for line in body.split("\n") if line.strip())

@@ -1,12 +1,11 @@
 """Splitting a shell script into its commands, closely enough to tell whose output it prints."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from msgspec import Struct
+from msgspec import DecodeError, Struct, json
 
 FILTERS = frozenset({
     "awk", "bat", "cat", "column", "cut", "egrep", "expand", "fold", "grep", "head", "jq", "less", "more",
@@ -60,12 +59,12 @@ def script_in(arguments: Any) -> str:
         return script if isinstance(script, str) else ""
     if not isinstance(arguments, str) or len(arguments) > _LONGEST_SCRIPT:
         return ""
-    with suppress(ValueError, RecursionError):
+    with suppress(DecodeError, ValueError, RecursionError):
         if arguments.startswith("{"):
-            return script_in(json.loads(arguments))
+            return script_in(json.decode(arguments))
         # Codex calls its tools from JavaScript.
         if arguments.count("tools.") == 1 and (call := re.search(_CALL_IN_CODE, arguments)):
-            return str(json.loads(call[1]))
+            return str(json.decode(call[1]))
     lines = re.fullmatch(_COMMAND_LINES, arguments)
     return lines[1] if lines else arguments
 
