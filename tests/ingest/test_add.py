@@ -149,12 +149,14 @@ def test_an_unredacted_version_is_pointed_out(store, home):
 
 def test_an_unchanged_file_is_not_opened_until_the_cache_or_history_goes(store, home, monkeypatch):
     say(store, "s0", "first")
+    earlier_refs = {name: (store.path / name).read_bytes() for name in ("packed-refs", "refs.copy")}
     path = age(write(home / "s1.jsonl", claude_log("s1", "hello")))
     store.add(path)
     with monkeypatch.context() as patch:
         patch.setattr(reader, "read", None)
         assert store.add(path).unchanged == 1
-    git(store.path, "update-ref", "refs/heads/main", "HEAD~1")
+    for name, data in earlier_refs.items():  # As when all but the cache comes back from a backup.
+        (store.path / name).write_bytes(data)
     assert store.add(path).events_added == 1
     shutil.rmtree(store.path / "cache")
     assert store.add(path).unchanged == 0
