@@ -228,7 +228,8 @@ class Catalog:
             SELECT e.id, e.record, e.key, s.prose FROM (
                 SELECT c.* FROM {_CHUNKS} WHERE instr(c.records, ?) AND v.conversation = ?
                 ORDER BY v.age, c.name LIMIT 1
-            ) c JOIN events e ON {_IN_CHUNK} JOIN sorts s ON s.id = e.sort ORDER BY e.start, e.number
+            ) c JOIN events e ON {_IN_CHUNK} JOIN sorts s ON s.id = e.sort
+            WHERE NOT e.own ORDER BY e.start, e.number
         """
         record = record_number(record_id)
         rows = self.db.execute(query, (record_list([record_id]), conversation))

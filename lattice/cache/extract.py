@@ -11,7 +11,7 @@ from lattice.cache.embedders import load_embedder
 from lattice.cache.receipts import find_receipts
 from lattice.cache.schema import SORTS, is_prose, record_list, record_number
 from lattice.cache.terms import distinct_words, for_index, snake_case_names
-from lattice.cache.textindex import Passage
+from lattice.cache.textindex import QUOTED, Passage
 from lattice.errors import StoreDamaged
 from lattice.passages import passages, readable, without_colour
 from lattice.sources.model import Event
@@ -20,7 +20,7 @@ from lattice.store.objects import Objects
 from lattice.store.refs import ObjectId
 from lattice.store.versions import read_chunk
 from objects_format.chunking import Chunk
-from objects_format.derived import ChunkIndex, IndexedRecord
+from objects_format.derived import ChunkIndex, IndexedEvent, IndexedRecord
 
 _ASKING_CHARACTERS = 120
 _THOUGHT, _SEEN, _INJECTED = 0.7, 0.5, 0.4
@@ -34,7 +34,7 @@ class Text(Struct, array_like=True, gc=False):
     vectors: list[tuple[int, bytes]]
 
 
-EventRow = tuple[int, int, int, int, int, int, int, str, int, int, int, str, str]
+EventRow = tuple[int, int, int, int, int, int, int, str, int, int, int, str, str, int]
 """The catalog's columns from `key` on, with -1 or "" for NULL: SQLite binds None and bools slowly."""
 
 
@@ -89,18 +89,13 @@ def extract_chunk(objects: Objects, embedder: str, task: ChunkTask) -> Extracted
 
 def extract_events(index: ChunkIndex, by_record: Iterable[Sequence[Event]], embedder: str) -> Extracted:
     by_record = list(by_record)
-    evidence = [
-        (record, number, events[number], facts.tool)
-        for record, events in zip(index.records, by_record, strict=True)
-        for number, facts in enumerate(record.events[: len(events)])
-        if not facts.own
-    ]
     texts: dict[int, Text] = {}
-    keys = [_add_text(texts, event, embedder) for _, _, event, _ in evidence]
-    rows = [
-        (is_prose(event.role, event.kind) and not event.echo, _row(key, record, number, event, tool))
-        for key, (record, number, event, tool) in zip(keys, evidence, strict=True)
-    ]
+    rows: list[tuple[bool, EventRow]] = []
+    for record, events in zip(index.records, by_record, strict=True):
+        for number, (facts, event) in enumerate(zip(record.events, events, strict=False)):
+            key = _add_own_text(texts, event) if facts.own else _add_text(texts, event, embedder)
+            is_turn = is_prose(event.role, event.kind) and not event.echo
+            rows.append((is_turn, _row(key, record, number, event, facts)))
     results = list(_tool_results(index, by_record))
     return Extracted(record_list(record.id for record in index.records), rows, texts, results)
 
@@ -121,7 +116,7 @@ def _index_afresh(agent: str, chunk: Chunk) -> ChunkIndex:
     return Indexer(agent).index(chunk, Reading())
 
 
-def _row(key: int, record: IndexedRecord, number: int, event: Event, tool: str | None) -> EventRow:
+def _row(key: int, record: IndexedRecord, number: int, event: Event, facts: IndexedEvent) -> EventRow:
     return (
         key,
         record_number(record.id),
@@ -130,12 +125,13 @@ def _row(key: int, record: IndexedRecord, number: int, event: Event, tool: str |
         number,
         SORTS[event.role, event.kind],
         -1 if event.time is None else event.time,
-        tool or "",
+        facts.tool or "",
         int(event.echo),
         len(event.text),
         int("?" in event.text[-_ASKING_CHARACTERS:]),
         event.name or "",
         event.fact_key or "",
+        int(facts.own),
     )
 
 
@@ -151,6 +147,16 @@ def _add_text(texts: dict[int, Text], event: Event, embedder: str) -> int:
     else:
         prior = _INJECTED if event.role == "system" else _THOUGHT if event.kind == "thinking" else _SEEN
         texts[key] = Text(list(_other(data, labels, prior)), [])
+    return key
+
+
+def _add_own_text(texts: dict[int, Text], event: Event) -> int:
+    """As `_add_text`, for a call to lattice or its reply, which is no evidence and so is never ranked."""
+    data = event.text.encode()
+    key = _key(f"own {event.kind}", data)
+    texts[key] = Text(
+        [Passage(p.start, p.words, "", p.prior, field=QUOTED) for p in _other(data, "", _SEEN)], []
+    )
     return key
 
 

@@ -6,7 +6,7 @@ from typing import get_args
 
 from objects_format.derived import Kind, Role
 
-CACHE_VERSION = 3
+CACHE_VERSION = 4
 """Raise this whenever the tables, the terms or the vectors change."""
 
 # An event's id is its version's slot, then its lane, then its place in that lane. Prose has a lane
@@ -72,7 +72,7 @@ CREATE INDEX chunks_by_slot ON chunks (slot);
 CREATE TABLE events (
     id INTEGER PRIMARY KEY, chunk INTEGER, turn INTEGER, key INTEGER, record INTEGER, start INTEGER,
     line INTEGER, number INTEGER, sort INTEGER, time INTEGER, tool TEXT, echo INTEGER, length INTEGER,
-    asks INTEGER, name TEXT, fact TEXT
+    asks INTEGER, name TEXT, fact TEXT, own INTEGER
 );
 CREATE INDEX events_by_key ON events (key);
 CREATE INDEX events_by_fact ON events (fact) WHERE fact IS NOT NULL;

@@ -19,6 +19,8 @@ from tantivy import Occur, Query
 from lattice.cache.terms import name_analyzer, word_analyzer
 
 WORDS, NAMES, FEATURES = "words", "names", "features"
+QUOTED = "quoted"
+"""The words of lattice's own replies. They are kept apart, since only a search for a phrase reads them."""
 PRIOR, NORM = "prior", "norm"
 
 _FEW_KEYS, _PASSAGES_PER_KEY = 200, 200
@@ -44,6 +46,7 @@ class Passage(Struct, array_like=True, gc=False):
     prior: float
     features: str = ""
     norm: float = 1.0
+    field: str = WORDS
 
 
 class Match(Struct, gc=False):
@@ -59,6 +62,7 @@ def _schema() -> tantivy.Schema:
     builder.add_integer_field("key", indexed=True, fast=True).add_integer_field("start", fast=True)
     builder.add_integer_field(PRIOR, fast=True).add_integer_field(NORM, fast=True)
     builder.add_text_field(WORDS, tokenizer_name=WORDS, index_option="freq")
+    builder.add_text_field(QUOTED, tokenizer_name=WORDS, index_option="basic")
     builder.add_text_field(NAMES, tokenizer_name=NAMES, index_option="basic")
     builder.add_text_field(FEATURES, tokenizer_name="whitespace", index_option="basic")
     return builder.build()
@@ -100,8 +104,8 @@ class TextIndex:
     def term(self, term: str, field: str = WORDS) -> Query:
         return Query.term_query(self._schema, field, term, "freq" if field == WORDS else "basic")
 
-    def pattern(self, pattern: str) -> Query:
-        return Query.regex_query(self._schema, WORDS, pattern)
+    def pattern(self, pattern: str, field: str = WORDS) -> Query:
+        return Query.regex_query(self._schema, field, pattern)
 
     def within(self, query: Query, keys: Collection[int] | None) -> Query:
         return query if keys is None else all_of([query, self.members(keys)])
@@ -169,7 +173,7 @@ class Appender:
         document.add_integer("start", passage.start)
         document.add_integer(PRIOR, _stored_weight(passage.prior))
         document.add_integer(NORM, _stored_weight(passage.norm))
-        document.add_text(WORDS, passage.words)
+        document.add_text(passage.field, passage.words)
         if passage.names:
             document.add_text(NAMES, passage.names)
         if passage.features:

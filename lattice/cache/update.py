@@ -30,7 +30,7 @@ _INSERT_CHUNK = "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 
 _INSERT_EVENT = """
     INSERT INTO events VALUES (
         ?, ?, ?, ?, ?, ?, nullif(?, -1), ?, ?,
-        nullif(?, -1), nullif(?, ''), ?, ?, ?, nullif(?, ''), nullif(?, '')
+        nullif(?, -1), nullif(?, ''), ?, ?, ?, nullif(?, ''), nullif(?, ''), ?
     )
 """
 

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from tantivy import Occur, Query
 
 from lattice.cache.terms import LONG_WORD, is_unspaced, words_of
-from lattice.cache.textindex import PRIOR, Match, TextIndex, any_of
+from lattice.cache.textindex import PRIOR, QUOTED, WORDS, Match, TextIndex, any_of
 from lattice.passages import OVERLAP_BYTES, passage_at, passages, readable
 from lattice.search.candidates import Candidate, Sieve
 from lattice.search.texts import Texts
@@ -16,10 +16,23 @@ _PATTERN_CHARACTERS = 12
 
 
 def find_phrase(index: TextIndex, sieve: Sieve, texts: Texts, phrase: str) -> Iterator[Candidate]:
-    """Each text that has `phrase` within one line, in any letter case, best first."""
+    """Each text that has `phrase` within one line, in any letter case, best first.
+
+    lattice's own replies only quote other texts. They are given when nothing else has the phrase, so
+    that no match means that the store does not hold it.
+    """
     if not phrase.strip() or "\n" in phrase:
         return
-    query, needle = phrase_query(index, phrase), phrase.lower()
+    is_found = False
+    for candidate in _find_in(WORDS, index, sieve, texts, phrase):
+        is_found = True
+        yield candidate
+    if not is_found:
+        yield from _find_in(QUOTED, index, sieve, texts, phrase)
+
+
+def _find_in(field: str, index: TextIndex, sieve: Sieve, texts: Texts, phrase: str) -> Iterator[Candidate]:
+    query, needle = phrase_query(index, phrase, field), phrase.lower()
 
     def retrieve(count: int, keys: Collection[int] | None) -> list[Match]:
         return index.best(index.within(query, keys), count, PRIOR)
@@ -41,7 +54,7 @@ def locate(text: bytes, needle: str, likely: int) -> int | None:
     return None
 
 
-def phrase_query(index: TextIndex, phrase: str) -> Query:
+def phrase_query(index: TextIndex, phrase: str, field: str) -> Query:
     """Matches every passage that has the phrase, and not many more."""
     phrase = phrase[: OVERLAP_BYTES // 4]  # So much is sure to lie within one passage.
     words = words_of(phrase)
@@ -51,14 +64,21 @@ def phrase_query(index: TextIndex, phrase: str) -> Query:
         for n in range(len(words))
     ]
     whole = [word for word, cut in zip(words, is_cut, strict=True) if _is_whole(word, *cut)]
-    required = [index.term(word) for word in whole]
+    required = [index.term(word, field) for word in whole]
     if len(whole) < 3:
         required += [
-            _partial(index, w, *cut) for w, cut in zip(words, is_cut, strict=True) if not _is_whole(w, *cut)
+            _partial(index, field, w, *cut)
+            for w, cut in zip(words, is_cut, strict=True)
+            if not _is_whole(w, *cut)
         ]
-    preferred = [index.term(word) for word in words if word not in whole]
-    clauses = [(Occur.Must, query) for query in required or [Query.all_query()]]
+    preferred = [index.term(word, field) for word in words if word not in whole]
+    clauses = [(Occur.Must, query) for query in required or [_anything(field)]]
     return Query.boolean_query(clauses + [(Occur.Should, query) for query in preferred])
+
+
+def _anything(field: str) -> Query:
+    """A phrase with no word has every passage read, and once is enough."""
+    return Query.all_query() if field == WORDS else Query.empty_query()
 
 
 def _may_be_in_word(character: str) -> bool:
@@ -70,9 +90,9 @@ def _is_whole(word: str, cut_left: bool, cut_right: bool) -> bool:
     return len(word) == 2 if is_unspaced(word) else not cut_left and not cut_right
 
 
-def _partial(index: TextIndex, word: str, cut_left: bool, cut_right: bool) -> Query:
+def _partial(index: TextIndex, field: str, word: str, cut_left: bool, cut_right: bool) -> Query:
     if is_unspaced(word):
-        return index.pattern(f"{word}.?")
+        return index.pattern(f"{word}.?", field)
     cut_right |= len(word) > _PATTERN_CHARACTERS
     pattern = ".*" * cut_left + word[:_PATTERN_CHARACTERS] + ".*" * cut_right
-    return Query.const_score_query(any_of([index.pattern(pattern), index.term(LONG_WORD)]), 1.0)
+    return Query.const_score_query(any_of([index.pattern(pattern, field), index.term(LONG_WORD, field)]), 1.0)

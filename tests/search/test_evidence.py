@@ -75,6 +75,8 @@ def test_its_own_replies_are_stored_but_not_evidence(store, home):
     )
     assert [hit.kind for hit in store.search("okapi").results] == ["artifact"]
     assert len(store.show(store.ls()[0].id).messages) == 5
+    assert [hit.kind for hit in store.search("okapi", phrase=True).results] == ["artifact"]
+    assert [hit.source.line for hit in store.search("kapi was fou", phrase=True).results] == [2]
 
 
 @pytest.mark.parametrize("most_keys", [0, 1000])
