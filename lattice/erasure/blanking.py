@@ -24,7 +24,7 @@ def replaced(data: bytes, ranges: Iterable[Range], replacement: bytes) -> bytes:
 def blanked(record: bytes, said: Sequence[str]) -> bytes:
     """The record without its content. `said` are the texts of its events."""
     if not _is_json_message(record, said):
-        return _blanked_plain(record, said)
+        return BLANK
     content = (value for value in values(record) if _is_content(record, value, said))
     return edited(record, [(v.start, v.end, _BLANK_NUMBER if v.is_number else BLANK) for v in content])
 
@@ -44,13 +44,6 @@ def _is_json_message(record: bytes, said: Sequence[str]) -> bool:
 
     is_output = any(text.strip().encode() == record.strip() for text in said)
     return not is_output and isinstance(decode_or_none(record), dict | list | str)
-
-
-def _blanked_plain(record: bytes, said: Sequence[str]) -> bytes:
-    """A Markdown message keeps the heading that names its speaker."""
-    starts = [record.find(text.strip().partition("\n")[0].strip().encode()) for text in said]
-    start = max(0, min(starts, default=0))
-    return record[:start] + BLANK + record[len(record.rstrip()) :]
 
 
 def _is_structure(value: Value) -> bool:

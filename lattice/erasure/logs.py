@@ -1,5 +1,6 @@
 """Takes blanked records, and copies of erased text, out of a log as it is read from start to end."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
@@ -43,9 +44,7 @@ class LogEraser:
     def erase(self, piece: Piece, source: bytes | None = None) -> bytes:
         """`source` is the piece before the rules cleaned it: older rules, or none, may have stored that."""
         if piece.framing:
-            return replaced(
-                piece.data, strings_where(piece.data, self._is_blanked) if self._texts else (), BLANK
-            )
+            return replaced(piece.data, self._titles(piece.data), BLANK) if self._texts else piece.data
         named = self._erasures.blanked
         if any(self._erasures.is_among(data, named) for data in {piece.data, source or piece.data}):
             return blanked(piece.data, [event.text for event in self._events(piece)])
@@ -54,6 +53,12 @@ class LogEraser:
 
     def title(self, title: str) -> str:
         return BLANK.decode() if self._texts and self._is_blanked(title) else title
+
+    def _titles(self, framing: bytes) -> list[Range]:
+        """A document has its title in a JSON string or in a Markdown heading."""
+        headings = re.finditer(rb"(?m)^# *(.*\S)", framing)
+        erased = (found for found in headings if self._is_blanked(found[1].decode(errors="replace")))
+        return strings_where(framing, self._is_blanked) + [Range(*found.span(1)) for found in erased]
 
     def _copies(self, piece: Piece) -> list[Range]:
         data, copies = piece.data, self._erasures.copies

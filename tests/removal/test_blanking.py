@@ -76,7 +76,8 @@ def titled_document():
 LOGS = {
     "codex.jsonl": codex_log(),
     "document.json": titled_document(),
-    "chat.md": f"## User\n\n{PRIVATE}\n\n## Assistant\n\nI will fix the export.\n",
+    "cursor.md": "# About lemur\n_Exported on 3/1/2026 from Cursor_\n\n"
+    f"---\n\n**User**\n\n{PRIVATE}\n\n---\n\n**Cursor**\n\nI will fix the export.\n",
     "claude.jsonl": claude_log("a", PRIVATE, "I will fix the export.").replace("\n", "\r\n")
     + jsonl(
         {"type": "ai-title", "aiTitle": "Billing for lemur", "sessionId": "a"},

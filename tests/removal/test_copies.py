@@ -21,8 +21,8 @@ PRIVATE = 'Zoë leaves in "quokka" week.\n\nTell no one, not even the quokka.'
 
 
 def private_talk(store):
-    say(store, "private", "The quokka offsite", PRIVATE)
     say(store, "public", "Zoë leaves the build alone.")
+    say(store, "private", "The quokka offsite", PRIVATE)
     hit = store.search("Tell no one", phrase=True).results[0]
     return hit.conversation, hit.id
 
@@ -47,6 +47,9 @@ COMMANDS = [
     "export {conversation}",
     "export {conversation} --format markdown",
     "export {conversation} --format canonical",
+    "diff",
+    "diff --stat",
+    "diff --json",
     "ls",
     "ls --json",
 ]
@@ -130,7 +133,7 @@ def test_a_receipts_preview_goes_with_its_artifact(store):
     log = say(store, "a", "Run it.", tool_result("call", result.content))
     store.forget(result.artifact)
     store.add(log, force=True)
-    assert not holds(store.path, "quokka") and has(store, result.observation)
+    assert not holds(store.path, "quokka") and result.observation.encode() in store.raw(store.ls()[0].id)
 
 
 def test_a_forgotten_session_is_archived_no_further_on_any_machine(laptop, desktop):

@@ -31,7 +31,9 @@ class Protection:
 
     @cached_property
     def unsaved_receipts(self) -> set[str]:
-        return unsaved_receipts(self._repository, self._repository.contents(self._repository.head()))
+        head = self._repository.contents(self._repository.head())
+        stored = receipts_in(version for c in head.all_conversations() for version in c.versions.values())
+        return unsaved_receipts(self._repository, head, stored)
 
     @cached_property
     def _leased(self) -> set[str]:

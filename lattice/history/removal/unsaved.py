@@ -16,18 +16,18 @@ _OVERLAP_BYTES = 256
 """More than lies between the start of a receipt and the end of its id."""
 
 
-def unsaved_receipts(repository: Repository, head: Contents) -> set[str]:
+def unsaved_receipts(repository: Repository, head: Contents, stored: set[str]) -> set[str]:
     """The observations named in queued logs, in the agents' folders, and in sources that have grown.
 
-    A source that is stored whole is left out: its conversation protects only for as long as it stays.
+    The receipts that are `stored` already do not count for a source that has not grown: its conversation
+    protects them, for as long as it stays.
     """
     stored_lines = _stored_lines(head)
     receipts: set[str] = set()
     for path in {*stored_lines, *_waiting_logs(repository)}:
         with suppress(OSError):  # Most sources are deleted in time.
             found, lines = _scan(Path(path))
-            if lines != stored_lines.get(path) or not lines:
-                receipts |= found
+            receipts |= found - stored if lines == stored_lines.get(path) else found
     return receipts
 
 
