@@ -7,7 +7,7 @@ from lattice.store import location
 from lattice.store.files import ensure_directory, move_into, read_if_present, write_atomically
 
 _FOLDERS = ("objects/pack", "refs")
-_FILES = {"HEAD": b"ref: refs/heads/main\n", ".git": b"gitdir: .\n", "config": location._GIT_CONFIG}
+_FILES = {"HEAD": b"ref: refs/heads/main\n", ".git": b"gitdir: .\n", "config": location.GIT_CONFIG}
 
 
 def broken_git_files(store: Path) -> list[Path]:

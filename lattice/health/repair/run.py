@@ -27,7 +27,7 @@ def repair(
     repository: Repository, *, dry_run: bool = False, lock_timeout: float | None = None
 ) -> RepairReport:
     """Takes the writer's lock. A dry run is a real one on a throwaway copy, so it says the same."""
-    if not location._is_own(repository.path):
+    if not location.is_own(repository.path):
         location.check_store(repository.path)  # Says why it is refused. Only `init` adopts a store.
     report, clues = RepairReport(dry_run=dry_run), read_clues(repository)
     if dry_run:
