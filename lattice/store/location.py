@@ -168,6 +168,3 @@ def hide_from_git(store: Path) -> None:
         checkout.exclude(root, pattern)
     elif store.name == STORE_NAME and not is_global(store):
         checkout.add_ignore_pattern(store.parent / ".gitignore", pattern)
-
-
-_GIT_CONFIG, _is_own = GIT_CONFIG, is_own
