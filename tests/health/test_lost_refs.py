@@ -48,8 +48,8 @@ def test_writers_stop_until_repair_brings_everything_back(lived_in, home, how, h
         (lived_in / "refs.copy").unlink()
     cut(lived_in, how)
     with Store(lived_in) as store:
-        for command in (store.gc, lambda: store.add(home / "logs"), lambda: store.tag("v2", "HEAD")):
-            with pytest.raises(Exception, match=r"lattice repair|no snapshot"):
+        for command in (store.gc, lambda: store.add(home / "logs"), lambda: store.tag("v2")):
+            with pytest.raises(StoreDamaged, match="lattice repair"):
                 command()
         store.put(f"it is {SECRET}")
         assert not holds(lived_in, SECRET)

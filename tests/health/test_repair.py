@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from lattice import Store
-from lattice.errors import StoreDamaged, StoreNotFound
+from lattice.errors import Declined, StoreDamaged, StoreNotFound
 from lattice.health import verify
 from lattice.store.objects import Objects
 from lattice.store.repack import repack
@@ -136,7 +136,7 @@ def test_a_lost_conversation_is_named_and_a_later_pull_brings_it_back(lived_in, 
     assert len(assert_works(lived_in)) == 2
     (home / "unplugged").rename(hub)
     with Store(lived_in) as store:
-        with pytest.raises(Exception, match="has not merged"):
+        with pytest.raises(Declined, match="has not merged"):
             store.push()
         store.pull()
     assert assert_works(lived_in) == set(PHRASES)

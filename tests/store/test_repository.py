@@ -68,7 +68,7 @@ def test_a_store_from_a_checkout_is_refused_until_adopted(store, home):
 
 def test_a_newer_format_is_refused(store):
     say(store, "s1", "hello")
-    blob = run_git(store.path, "hash-object", "-w", "--stdin", stdin=b"2\n").strip()
+    blob = run_git(store.path, "hash-object", "-w", "--stdin", stdin=b"3\n").strip()
     tree = run_git(store.path, "mktree", stdin=b"100644 blob %s\tformat\n" % blob).strip().decode()
     commit = run_git(store.path, "commit-tree", tree, stdin=git(store.path, "log", "-1", "--format=%B"))
     git(store.path, "update-ref", MAIN, commit.strip().decode())
@@ -113,7 +113,9 @@ def test_objects_that_a_killed_first_add_left_are_no_loss(store, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(Refs, "update", lambda *_: 1 / 0)
         say(store, "s1", "hello")
-    assert store.verify().ok and store.gc().bytes_freed
+    assert store.verify().ok and store.ls() == []
+    store.gc()
+    assert has(store, "hello")
 
 
 def test_objects_are_synced_before_the_ref_moves(store, monkeypatch):

@@ -89,8 +89,8 @@ DAMAGE = {
     ),
 }
 NEWER = {
-    "state": lambda f: f.in_state("format", b"2\n"),
-    "snapshot": lambda f: f.in_snapshot("format", b"2\n"),
+    "state": lambda f: f.in_state("format", b"3\n"),
+    "snapshot": lambda f: f.in_snapshot("format", b"3\n"),
     "removal": lambda f: f.in_state("removals/shredded", b"{}\n"),
 }
 OVER_HTTP = ["a flipped byte", "a missing object", "an object under another's name", "a parent directory"]

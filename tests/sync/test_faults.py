@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from lattice import Store
-from lattice.errors import Declined, InvalidArgument
+from lattice.errors import Declined, InvalidArgument, StoreDamaged
 from tests.support import assert_sound, git, has, lattice, say
 from tests.sync.servers import free_port
 from tests.sync.support import STATE, noise, objects, over, refs, tree
@@ -59,7 +59,7 @@ def test_a_killed_clone_leaves_no_store_and_can_be_repeated(machine, hub, home):
     kill_during("Checking", "clone", hub, home / "clone")
     assert not (home / "clone/.lattice").exists()
     assert has(machine("clone", clone=hub), "hello")
-    assert [path.name for path in (home / "clone").iterdir()] == [".lattice"]
+    assert sorted(path.name for path in (home / "clone").iterdir()) == [".gitignore", ".lattice"]
 
 
 def test_a_push_whose_answer_was_lost_is_found_done(machine, web):
@@ -154,10 +154,11 @@ def test_a_store_that_has_lost_what_it_pushed_gets_it_back_before_it_may_push(ma
     laptop.redact("tangerine-4417")
     laptop.push()
     SETBACKS[setback](laptop.path)
-    say(laptop, "c", "the third")
-    with pytest.raises(Declined, match="not merged"):
+    with pytest.raises(StoreDamaged, match="may be incomplete"):
         laptop.push()
-    assert laptop.pull().changed and laptop.push().changed
+    assert laptop.pull().changed
+    say(laptop, "c", "the third")
+    assert laptop.push().changed
     clone = machine("clone", clone=hub)
     assert len(clone.ls()) == 3 and clone.tags() and clone.put("tangerine-4417").redactions == 1
 

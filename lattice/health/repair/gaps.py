@@ -229,9 +229,9 @@ class GapFiller:
         for name in sorted(self._clues.artifacts - repository.erasures().forgotten_artifacts):
             if repository.artifact(name, head) is None:
                 yield f"The archived output {name}."
-        for name in sorted(gaps.commits):
-            if name not in self._objects:
-                yield f"The snapshot in commit {name.decode()}, with anything that only it held."
-        for name in sorted(gaps.listings):
-            if name not in self._objects:
-                yield f"The listing {name.decode()} in a snapshot, with anything that only it named."
+        for commit in sorted(gaps.commits):
+            if commit not in self._objects:
+                yield f"The snapshot in commit {commit.decode()}, with anything that only it held."
+        for tree in sorted(gaps.listings):
+            if tree not in self._objects:
+                yield f"The listing {tree.decode()} in a snapshot, with anything that only it named."

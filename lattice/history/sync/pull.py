@@ -77,7 +77,7 @@ def pull_from(
     _tidy(repository)
     survey.record()
     head = repository.head()
-    return PullReport(
+    report = PullReport(
         **(structs.asdict(merged) if merged else {"snapshot": head.snapshot.id if head else None}),
         remote=remote,
         url=without_credentials(url),
@@ -86,6 +86,7 @@ def pull_from(
         restored=repair.objects if repair else 0,
         bytes=offer.source.transferred + (repair.bytes if repair else 0),
     )
+    return structs.replace(report, changed=report.changed or refs_were_lost)
 
 
 def _merge(
