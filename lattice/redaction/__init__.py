@@ -1,4 +1,9 @@
-"""Finding secrets and replacing them with markers, before anything is hashed. See docs/redaction.md."""
+"""Finding secrets and replacing them with markers, before anything is hashed. See docs/redaction.md.
+
+Start at `cleaner`, the entry point, and `rules`, which lists the rules and the modules that hold them.
+`known` finds the secrets that the user has named. `values`, `literals` and `shell` read strings and command
+lines at any depth of JSON escaping, and `heuristics` guesses whether a string is a secret.
+"""
 
 from lattice.redaction.cleaner import Cleaner
 from lattice.redaction.known import fingerprints

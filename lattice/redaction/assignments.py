@@ -88,6 +88,7 @@ class _Name(NamedTuple):
 
 
 def find(data: bytes, start: int, end: int) -> list[Span]:
+    """Find the value that is assigned to the name whose end is the trigger."""
     value = value_at(data, _TO_VALUE.skip(data, end, end + 128))
     if not value or value.end - value.start < 4 or touches_marker(data, start, value.end):
         return []
@@ -150,7 +151,8 @@ def _is_code(name: _Name, text: bytes) -> bool:
     if not _CODE.covers(text) or _CALL_WITH_NOISE.covers(text):
         return False
     # Secrets may hold dots, slashes and brackets as expressions do, but not between names.
-    return not (looks_generated(text) and (name.is_shell or len(text) >= 20) and not _NAMES.match(text))
+    may_be_secret = looks_generated(text) and (name.is_shell or len(text) >= 20)
+    return not may_be_secret or bool(_NAMES.match(text))
 
 
 def _is_setting(data: bytes, name: _Name, value: Value) -> bool:

@@ -57,7 +57,9 @@ COMMANDS = [
     Command("doctl", "", option("-t --access-token"), "credential"),
     Command("mc mcli", "alias set|config host add", last_operand(4), "credential"),
     Command("nuget dotnet", "(?:nuget )?push", option("-k -ApiKey"), "credential"),
+    Command("gh", "auth login", option("<<<"), "credential"),
     # Remote access.
+    Command("xfreerdp wlfreerdp", "", attached("/p:", "\\/p:")),
     Command("sshpass", "", option("-p", until="ssh scp sftp rsync ssh-copy-id")),
     Command("plink pscp psftp putty", "", option("-pw")),
     Command(_LDAP, "", option("-w")),
@@ -66,7 +68,7 @@ COMMANDS = [
     Command("smbclient rpcclient smbget", "", second_half("-U --user", "%")),
     Command("lftp", "", second_half("-u", ",")),
     Command("curl", "", second_half("-U --proxy-user", ":")),
-    Command("http https xh", "", second_half("-a --auth", ":")),
+    Command("http xh", "", second_half("-a --auth", ":")),
     Command("nmcli", "", option("password wifi-sec.psk")),
     Command("snmpwalk snmpget", "", option("-A -X")),
     # Keys, archives and accounts.
@@ -77,6 +79,8 @@ COMMANDS = [
     Command("gpg gpg2", "", option("--passphrase")),
     Command("htpasswd mosquitto_passwd", r"-[a-zA-Z]*b[a-zA-Z]*", last_operand(2, 3, 4)),
     Command("wpa_passphrase", "", last_operand(2)),
+    Command("sudo", "-k?S", option("<<<")),
+    Command("passwd kinit", "", option("<<<")),
     Command("useradd usermod", "", option("-p")),
     Command("zip unzip", "", option("-P")),
     Command("7z 7za 7zz rar unrar", "", attached("-p")),

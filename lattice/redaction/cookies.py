@@ -12,6 +12,7 @@ _VALUE = rf"""(?:[^\x00-\x20"'`\\;,]|{SLASH}|\\+u00(?:2[6bB]|3[dD]))*"""
 
 HEADER_TRIGGER = Pattern(
     rf"(?i:cookies?)(?:{QUOTE}\]?)?{BLANK}*[:=,]{BLANK}*\[?{QUOTE}?{_NAME}="
+    rf"|(?i:cookie){QUOTE}, ?{QUOTE}value{QUOTE}: ?{QUOTE}{_NAME}="
     rf"|(?:--cookie| -b) {QUOTE}?{_NAME}="
 )
 JAR_TRIGGER = Pattern(rf"{_TAB}(?:TRUE|FALSE){_TAB}\d+{_TAB}{_NAME}{_TAB}")

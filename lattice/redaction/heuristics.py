@@ -1,4 +1,7 @@
-"""Telling secrets from words, code and placeholders by their looks alone."""
+"""Guessing whether a string is a secret, or a word, code or a placeholder.
+
+The rules of release 1.0.0 use these, so their answers must not change. Newer judges are in `literals`.
+"""
 
 import re
 

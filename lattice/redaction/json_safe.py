@@ -1,4 +1,4 @@
-"""Fitting markers over arbitrary ranges of bytes, so that JSON and UTF-8 stay valid.
+"""Replacing arbitrary ranges of bytes with markers in such a way that JSON and UTF-8 stay valid.
 
 The rules choose their own edges. A known secret is found wherever its bytes are: it may begin inside
 an escape, be a number, or run across the quotes between two strings.
@@ -27,7 +27,7 @@ _NUMBER = Pattern(JSON_SCALAR)
 
 
 def json_safe_edits(data: bytes, ranges: Iterable[tuple[int, int]]) -> list[Edit]:
-    """Sorted edits that leave none of `ranges` whole."""
+    """Return sorted edits that replace `ranges`, with their edges moved out of escapes and characters."""
     spans = merged((start, end, _KIND) for start, end in ranges)
     spans = merged((_start(data, start), _end(data, end), _KIND) for start, end, _ in spans)
     if any(_may_leave_string(data[start:end]) for start, end, _ in spans) and _JSON.covers(data):

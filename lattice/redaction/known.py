@@ -1,6 +1,5 @@
 """Secrets that the user has named, recognised again by fingerprints that do not give them away."""
 
-import json
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -49,6 +48,8 @@ def _spellings(secret: bytes) -> set[bytes]:
 
 
 def _in_json(secret: bytes) -> set[bytes]:
+    import json  # Every hook loads this module, and only `redact` needs json.
+
     text = secret.decode(errors="replace")
     found = {json.dumps(text, ensure_ascii=only)[1:-1] for only in (False, True)}
     found |= {each.replace("/", "\\/") for each in found} | {

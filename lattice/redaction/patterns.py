@@ -26,16 +26,19 @@ class Match(Protocol):
 class Pattern:
     """A pattern that is compiled at first use, since most runs need only one of them.
 
-    It matches single bytes, so input need not be UTF-8.
+    It matches single bytes, so input need not be UTF-8. With `longest`, the longest of several
+    alternatives wins instead of the first.
     """
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, *, longest: bool = False) -> None:
+        self._longest = longest
         self.source = source
 
     @cached_property
     def _compiled(self) -> Any:
         options = re2.Options()
         options.encoding = re2.Options.Encoding.LATIN1
+        options.longest_match = self._longest
         return re2.compile(self.source.encode("ascii"), options)
 
     def search(self, data: bytes, start: int = 0, end: int | None = None) -> Match | None:

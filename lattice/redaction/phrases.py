@@ -1,7 +1,7 @@
 """Secrets that follow a fixed phrase, in SQL, configuration files and code: `IDENTIFIED BY 'word'`."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from lattice.redaction.heuristics import looks_generated
@@ -34,7 +34,7 @@ def _is_token(text: bytes) -> bool:
 
 _PASSWORD = "(?i:pass(?:word|wd|phrase))"
 # The ends of names that always mean a secret, and of those that often mean something else.
-_SECRET = rf"(?:{_PASSWORD}|_PASS|_PWD|(?i:secret|(?:api|access|secret|private)[_.-]?key)|_TOKEN)"
+_SECRET = rf"(?:{_PASSWORD}|_PASS|_PWD|_KEY_BASE|(?i:secret|(?:api|access|secret|private)[_.-]?key)|_TOKEN)"
 _MAYBE_SECRET = r"(?:(?i:token|[._]pass|_auth)|_KEY)"
 _SPACE = rf"(?:{BLANK}|{NEWLINE})"
 _LINE_START = rf"(?:^|{NEWLINE}|\\t|\\u2192|[\t\x92\"']) *$"
@@ -46,7 +46,7 @@ _SHELL_QUOTE = r"""(?:'\\+'|'\\*"'\\*")?"""
 _IDENTIFIED_BY = r"IDENTIFIED (?:WITH \w+ )?BY (?:PASSWORD )?"
 _NETRC = rf"(?:(?:machine \S+|default){_SPACE}+login \S+|machine \S+\.\S+){_SPACE}+$"
 _SETTER = (
-    r"(?:ENV|ARG|[sS]et[eE]nv|setx|set|SET|config|env:set)(?: +-[\w-]+){0,3}"
+    r"(?:ENV|ARG|[sS]et[eE]nv|setx|set|SET|config|env:set)(?: +-[\w-]+(?: \w+)?){0,3}"
     rf" +{QUOTE}?[\w./\\:@-]*$"
 )
 _SURE_SETTER = r"(?:ENV|ARG|setenv|setx|(?:config|configure) set) +[\w./\\:@-]*$"
@@ -56,10 +56,11 @@ _VARIABLE_CALL = (
 )
 _SECOND_ARGUMENT = rf"{QUOTE},{_SPACE}*(?:default(?:_?[vV]alue)? ?[=:] ?)?"
 _OTHERWISE = (
-    rf"(?:{QUOTE}[)\]])?(?: ?(?:\|\||\?\?|\?:) ?| or "
+    rf"(?:{QUOTE}[)\]]\)?)?(?: ?(?:\|\||\?\?|\?:) ?| or "
     r"|\.(?:unwrap_or|orElse|getOrElse)\(|\.unwrap_or_else\(\|_\| ?| \{ ?)"
 )
 _ENVIRONMENT = rf"(?i)(?:env|var|property|fetch)\w*(?:\.|[(\[]{QUOTE})[\w.]*$"
+_LOGIN_CALL = r"(?:\.auth|\.login|auth ?= ?|BasicAuth)\("
 _FLAG = r" --?[\w.-]*$"
 _ASSIGNS = rf"(?:{QUOTE}\]?)? ?(?::=?|=>?) *"
 
@@ -86,7 +87,10 @@ PHRASES = [
     Phrase(rf"(?:{_SECRET}|{_MAYBE_SECRET}){QUOTE}? +", is_unusual, rf"{WORD_START}{_SETTER}"),
     # Options of programs that the table of commands does not know.
     Phrase(rf"(?:{_PASSWORD}|[Pp]ass|pwd) +", is_unusual, _FLAG),
-    Phrase(rf"(?:{_SECRET}|token) +", _is_token, _FLAG),
+    Phrase(rf"(?:{_SECRET}|token|account-key) +", _is_token, _FLAG),
+    Phrase(r"net user \w+ ", is_unusual),
+    # To MySQL the word after `-p ` names a database, but people put their password there all the same.
+    Phrase(r" -p ", is_random, r"(?:mysql|mariadb)[^|;&]*$"),
     Phrase(r"pass:", is_literal, rf"-[\w-]*pass\w*[ =]{QUOTE}?$"),
     Phrase(r"ConvertTo-SecureString (?:-String |-AsPlainText |-Force )*", is_literal, needs_quotes=True),
     # The default for a variable that is not set, and other calls that name a secret.
@@ -96,6 +100,9 @@ PHRASES = [
     Phrase(rf"{_MAYBE_SECRET}{_OTHERWISE}", _is_token, _ENVIRONMENT, needs_quotes=True),
     Phrase(rf"{_SECRET}:?[-=]", _is_word_or_random, r"\$\{\w*$", ends_at=b"}"),
     Phrase(rf"{_PASSWORD}\(", is_unusual, r"(?:\.|set|with)_?$", needs_quotes=True),
+    Phrase(rf"{_SECRET}{QUOTE}\), ", _is_word_or_random, r"Or\(os\.Getenv\(\S*$", needs_quotes=True),
+    Phrase(rf"{_LOGIN_CALL}{QUOTE}[\w@.-]+{QUOTE}, ?", is_unusual, needs_quotes=True),
+    Phrase(rf"cookies ?= ?\{{{QUOTE}[\w.-]+{QUOTE}: ?", _is_token, needs_quotes=True),
     # Random strings, whose punctuation passes for code, or which stand in a sentence.
     Phrase(rf"(?:{_PASSWORD}|(?i:[._]pass|pwd)){_ASSIGNS}", is_random),
     Phrase(rf"(?:{_SECRET}|{_MAYBE_SECRET}){_ASSIGNS}", is_random, followed_by=_LINE_END),
@@ -105,23 +112,31 @@ PHRASES = [
 
 TRIGGER = Pattern("|".join(dict.fromkeys(phrase.lead for phrase in PHRASES)))
 
+_LONGEST_LEAD = Pattern(TRIGGER.source, longest=True)
 _CONTEXT = 160
-_NAMES_A_PASSWORD = Pattern(r"(?i)pass|pwd|identified|auth |securestring|sql|dp ")
+_NAMES_A_PASSWORD = Pattern(r"(?i)pass|pwd|identified|auth|login|user|-p |securestring|sql|dp ")
 _AFTER_MEMBER = Pattern(r'(?:"|u0022)\]? ?: *$')
 _pattern = cache(Pattern)
 
 
 def find(data: bytes, start: int, end: int) -> list[Span]:
     """Try each phrase that begins where the trigger does."""
+    longest_lead = data[start : _LONGEST_LEAD.skip(data, start, end + _CONTEXT)]
     context = before(data, start, _CONTEXT)
-    for phrase in PHRASES:
-        lead = _pattern(phrase.lead).match(data, start, end + _CONTEXT)
-        if not lead or not _pattern(phrase.preceded_by).search(context):
+    for phrase, length, kind in _phrases_that_begin(longest_lead):
+        if phrase.preceded_by and not _pattern(phrase.preceded_by).search(context):
             continue
-        kind = "password" if _NAMES_A_PASSWORD.search(lead.group()) else "credential"
-        if found := _secret_after(data, lead.end(), phrase, kind):
+        if found := _secret_after(data, start + length, phrase, kind):
             return found
     return []
+
+
+@lru_cache(maxsize=1024)
+def _phrases_that_begin(text: bytes) -> list[tuple[Phrase, int, str]]:
+    """Return each phrase whose lead `text` begins with, the lead's length, and the kind of its secret."""
+    kind = "password" if _NAMES_A_PASSWORD.search(text) else "credential"
+    leads = ((phrase, _pattern(phrase.lead).match(text)) for phrase in PHRASES)
+    return [(phrase, lead.end(), kind) for phrase, lead in leads if lead]
 
 
 def _secret_after(data: bytes, position: int, phrase: Phrase, kind: str) -> list[Span]:

@@ -28,6 +28,7 @@ _LONGEST_KEY = 1 << 15
 
 
 def find(data: bytes, start: int, end: int) -> list[Span]:
+    """Find the body of the key whose `BEGIN` or `END` line is the trigger."""
     context = before(data, start, 40)
     if end_line := _END_LINE.search(context):
         words = _body_before(data, start - len(end_line.group()))

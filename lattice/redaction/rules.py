@@ -8,7 +8,7 @@ rule with a new `since` and raise `RULES_VERSION`.
 """
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
@@ -79,15 +79,18 @@ def spans(data: bytes, version: int = _VERSIONS[-1]) -> list[Span]:
     return found
 
 
-def triggered(lines: Sequence[bytes]) -> Iterator[int]:
-    """Yield the numbers of the lines in which `spans` may find something. One search costs less than many."""
+def triggered(lines: Sequence[bytes]) -> list[int]:
+    """Return the numbers of the lines where `spans` may find something. One search costs less than many."""
     data = b"".join(lines)
     line_ends = list(accumulate(map(len, lines)))
-    position = 0
-    while trigger := _triggers(*_VERSIONS).search(data, position):
-        number = bisect_right(line_ends, trigger.start())
-        yield number
-        position = line_ends[number]
+    numbers = set()
+    for version in _VERSIONS:
+        position = 0
+        while trigger := _triggers(version).search(data, position):
+            number = bisect_right(line_ends, trigger.start())
+            numbers.add(number)
+            position = line_ends[number]
+    return sorted(numbers)
 
 
 def _scan_oldest_first(data: bytes, versions: list[int]) -> list[Span]:
@@ -119,12 +122,12 @@ def _scan(data: bytes, version: int) -> list[Span]:
 
 
 @cache
-def _triggers(*versions: int) -> Pattern:
-    """Join the triggers of the rules that `versions` added.
+def _triggers(version: int) -> Pattern:
+    """Join the triggers of the rules that `version` added.
 
     With no capture group RE2 takes one step a byte, however many triggers there are.
     """
-    return Pattern("|".join(rule.trigger.source for rule in RULES if rule.since in versions))
+    return Pattern("|".join(rule.trigger.source for rule in RULES if rule.since == version))
 
 
 @lru_cache(maxsize=1024)

@@ -20,7 +20,11 @@ MEMBER_TRIGGER = Pattern(
     rf"(?:SecretString|SecretBinary|RandomPassword|Plaintext{QUOTE}|secret_data){_IS}"
     rf"|payload{_IS}(?:\{{{_SPACE}{QUOTE})?data{_IS}"
 )
-VALUE_TRIGGER = Pattern(rf"Type{_IS}{QUOTE}?SecureString|\.vault\.azure\.net{SLASH}secrets{SLASH}")
+VALUE_TRIGGER = Pattern(
+    rf"Type{_IS}{QUOTE}?SecureString"  # A parameter in AWS.
+    rf"|\.vault\.azure\.net{SLASH}secrets{SLASH}|permissions{_IS}{QUOTE}(?:FULL|Full)"  # Azure's keys.
+    rf"|httpOnly{QUOTE}: ?true"  # A session cookie, as a browser exports it.
+)
 KUBERNETES_TRIGGER = Pattern(rf"kind{_IS}{QUOTE}?Secret\b")
 VAULT_TRIGGER = Pattern(rf"lease_duration{QUOTE}:|data{QUOTE}:{_SPACE}\{{{_SPACE}{QUOTE}data{QUOTE}:")
 VAULT_TABLE_TRIGGER = Pattern(rf"= Data =+{NEWLINE}+Key +Value{NEWLINE}+-+ +-+")
@@ -64,7 +68,7 @@ def find_in_member(data: bytes, start: int, end: int) -> list[Span]:
 
 
 def find_nearest_value(data: bytes, start: int, end: int) -> list[Span]:
-    """Find the `value` beside AWS's `"Type": "SecureString"`, or beside the id of an Azure secret."""
+    """Find the `value` of the object that the trigger marks as secret."""
     later = _VALUE_MEMBER.search(data, end, end + _NEARBY)
     earlier = [*_VALUE_MEMBER.finditer(data, max(0, start - _NEARBY), start)][-1:]
     for member in [later, *earlier] if later else earlier:

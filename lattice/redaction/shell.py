@@ -1,7 +1,7 @@
 """Splitting a command line into arguments, and the ways in which an argument can hold a secret."""
 
 from collections.abc import Callable, Iterator
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from lattice.redaction.literals import literal_at
@@ -78,11 +78,11 @@ def option(names: str, *, until: str = "") -> Reader:
     return read
 
 
-def attached(name: str) -> Reader:
+def attached(*names: str) -> Reader:
     """The value of an option that takes none after a space: `-pword`."""
 
     def read(arguments: list[Argument]) -> Iterator[Value]:
-        for argument in arguments:
+        for argument, name in product(arguments, names):
             if argument.text.startswith(name.encode()):
                 yield from argument.after(len(name))
 
