@@ -13,7 +13,7 @@ from lattice.health import verify
 from lattice.store.objects import Objects
 from lattice.store.repack import repack
 from tests.health.conftest import SECRET
-from tests.support import assert_sound, git, has, holds, lattice, say
+from tests.support import assert_sound, claude_log, git, has, holds, lattice, say
 
 PHRASES = ("first heron", "second walrus", "archived gecko")
 
@@ -140,6 +140,17 @@ def test_a_lost_conversation_is_named_and_a_later_pull_brings_it_back(lived_in, 
             store.push()
         store.pull()
     assert assert_works(lived_in) == set(PHRASES)
+
+
+@pytest.mark.parametrize(
+    "texts, losses", [(["one"], 1), (["one", "two", "three"], 0)], ids=["shrunk", "grown"]
+)
+def test_a_log_makes_up_for_lost_records_only_if_it_still_has_them(store, texts, losses):
+    log = say(store, "s1", "one", "two")
+    store.close()
+    lose(store.path, object_at(store.path, "/000000")[0])
+    log.write_text(claude_log("s1", *texts))
+    assert len(store.repair().lost) == losses and store.ls()[0].events == len(texts)
 
 
 def test_pull_refills_a_deleted_pack_folder(lived_in, hub):

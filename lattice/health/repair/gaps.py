@@ -12,6 +12,7 @@ from lattice.health.repair.report import RepairReport
 from lattice.health.repair.salvage import Gaps, Salvage, Wholeness
 from lattice.history.removal.reachability import reachable, require_sound
 from lattice.history.removal.strays import adopt_history, adopt_ledgers, stray_snapshots
+from lattice.history.removal.trees import changed_conversations
 from lattice.history.sync import tracking
 from lattice.history.sync.pull import pull
 from lattice.history.sync.restoring import refill
@@ -202,7 +203,7 @@ class GapFiller:
         }
 
     def _add_logs(self, gaps: Gaps) -> set[str]:
-        """Imports the logs again, and returns the conversations that this changed."""
+        """Imports the logs again, and returns the conversations that this brought back whole."""
         repository = self._repository
         # With a commit gone there is no telling which conversations it had extended.
         in_doubt = set(self._clues.conversations) if gaps.commits or gaps.listings else set()
@@ -211,7 +212,12 @@ class GapFiller:
         if added.conversations:
             self._report.mended.append(f"Read {plural(added.conversations, 'conversation')} from the logs.")
         after = repository.contents(repository.head())
-        return {name for name, _, _ in after.conversations.changes_since(before.conversations)}
+        changed = (stored for _, stored in changed_conversations(after, before) if stored)
+        return {
+            stored.id
+            for stored in changed
+            if stored.newest.manifest.extent()[0] >= gaps.records.get(stored.id, 0)  # A log can shrink.
+        }
 
     def _losses(self, gaps: Gaps, read_again: set[str]) -> Iterator[str]:
         repository = self._repository

@@ -23,7 +23,7 @@ from lattice.store.refs import ObjectId
 from lattice.store.snapshots import Commit, new_commit, write_commit
 from lattice.store.versions import Version
 from objects_format import layout
-from objects_format.content import Conversation, Observation, Source
+from objects_format.content import Conversation, Manifest, Observation, Source
 from objects_format.ids import CONTENT_ID, OBSERVATION_ID, content_id
 
 
@@ -55,6 +55,8 @@ class Gaps(Struct):
     """What could not be read. `conversations` gives the ids of the damaged versions, where known."""
 
     conversations: dict[str, set[str]] = {}
+    records: dict[str, int] = {}
+    """How many records each damaged conversation had, where known."""
     observations: set[str] = set()
     sources: set[Source] = set()
     commits: set[ObjectId] = set()
@@ -139,6 +141,7 @@ class Salvage:
         whole = {v: tree for v, tree in trees.items() if node and v in node.versions and self._is_whole(tree)}
         if not whole or whole != trees:
             self.gaps.conversations[name] = trees.keys() - whole.keys()
+            self.gaps.records[name] = max(map(self._record_count, trees.values()), default=0)
             self.gaps.sources.update(node.sources if node else ())
         elif not merge:
             self.gaps.conversations.pop(name, None)  # It holds all that an earlier, damaged one did.
@@ -157,6 +160,13 @@ class Salvage:
             draft.set_conversation(stored)
         else:
             draft.merge_conversation(stored)
+
+    def _record_count(self, version: ObjectId) -> int:
+        manifest = self._tree(version).get(layout.MANIFEST_FILE)
+        if manifest is None or not self._is_whole(manifest):
+            return 0
+        records, _ = self._objects.node(manifest, Manifest).extent()
+        return records
 
     def _node(self, draft: Draft, name: str, blob: ObjectId | None) -> Conversation | None:
         """A conversation's metadata or, failing that, what an earlier snapshot has of it."""
