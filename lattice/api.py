@@ -12,13 +12,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypeVar
 
-from lattice import clock
 from lattice.errors import InvalidArgument
-from lattice.progress import Progress, silent
 from lattice.search.choices import CHANNELS, DEFAULT_BUDGET, DEFAULT_LIMIT
 from lattice.store import config, location
 from lattice.store.folders import note_project
 from lattice.store.repository import Repository
+from lattice.system import clock
+from lattice.system.progress import Progress, silent
 
 if TYPE_CHECKING:
     from datetime import datetime
@@ -29,21 +29,21 @@ if TYPE_CHECKING:
     from lattice.health.inspection import Inspection
     from lattice.health.repair.report import RepairReport
     from lattice.health.status import Status
-    from lattice.health.verify import Verification
     from lattice.history.diff import Diff
     from lattice.history.log import SnapshotInfo
-    from lattice.history.removal.forget import ForgetReport
-    from lattice.history.removal.gc import GcReport
-    from lattice.history.removal.redact import RedactReport
-    from lattice.history.show import ConversationInfo, Transcript, Window
-    from lattice.history.sync.pull import PullReport
-    from lattice.history.sync.push import PushReport
     from lattice.history.tags import TagInfo
     from lattice.ingest.report import AddReport, AuditEntry
+    from lattice.removal.forget import ForgetReport
+    from lattice.removal.gc import GcReport
+    from lattice.removal.redact import RedactReport
     from lattice.search.results import Bundle
+    from lattice.sessions.show import ConversationInfo, Transcript, Window
+    from lattice.sync.pull import PullReport
+    from lattice.sync.push import PushReport
     from lattice.vault.put import PutResult
     from lattice.vault.reduce import Reduction
     from lattice.vault.run import RunResult
+    from lattice.verify.verify import Verification
 
 StrPath = str | os.PathLike[str]
 T = TypeVar("T")
@@ -89,7 +89,7 @@ class Store:
     @classmethod
     def clone(cls, url: str, directory: StrPath, *, progress: Progress = silent) -> Self:
         """Creates `directory/.lattice` from a remote or another store, which becomes `origin`."""
-        from lattice.history.sync.clone import clone
+        from lattice.sync.clone import clone
 
         clock.now()  # Refuses a wild clock before anything is written.
         store = cls(clone(url, Path(directory), progress), progress=progress)
@@ -224,7 +224,7 @@ class Store:
         unless `limit` says otherwise. With any of the three, a conversation is a window too.
         """
         from lattice.history.names import resolve
-        from lattice.history.show import show
+        from lattice.sessions.show import show
 
         return self._read(
             lambda c: show(c, resolve(c, name), context=context, offset=offset, limit=limit, grep=grep),
@@ -234,20 +234,20 @@ class Store:
     def raw(self, name: str, *, project: StrPath | None = None) -> bytes:
         """The stored bytes of a record, an artifact or a conversation."""
         from lattice.history.names import resolve
-        from lattice.history.show import raw
+        from lattice.sessions.show import raw
 
         return self._read(lambda cache: raw(cache, resolve(cache, name)), project)
 
     def raw_blocks(self, name: str, *, offset: int = 0, limit: int | None = None) -> Iterator[bytes]:
         """As `raw`, or a range of those bytes, a block at a time."""
         from lattice.history.names import resolve
-        from lattice.history.show import raw_blocks
+        from lattice.sessions.show import raw_blocks
 
         return self._read(lambda cache: raw_blocks(cache, resolve(cache, name), offset, limit), None)
 
     def ls(self, *, project: StrPath | None = None) -> list[ConversationInfo]:
         """Conversations, newest first."""
-        from lattice.history.show import list_conversations
+        from lattice.sessions.show import list_conversations
 
         return self._read(list_conversations, project)
 
@@ -255,8 +255,8 @@ class Store:
         self, conversation: str, *, format: str = "raw", project: StrPath | None = None
     ) -> Iterator[bytes]:
         """A conversation in blocks: `raw` as its source was, or as `markdown` or `canonical`."""
-        from lattice.history.export import export
         from lattice.history.names import resolve_conversation
+        from lattice.sessions.export import export
 
         named = self._read(lambda cache: resolve_conversation(cache, conversation), project)
         return export(self._repository, named, format)
@@ -417,24 +417,24 @@ class Store:
 
     def add_remote(self, name: str, url: str, *, force: bool = False) -> None:
         """`force` allows the remote that the project's code goes to."""
-        from lattice.history.sync.remotes import add_remote
+        from lattice.sync.remotes import add_remote
 
         add_remote(self._repository, name, url, force=force)
 
     def remove_remote(self, name: str) -> None:
-        from lattice.history.sync.remotes import remove_remote
+        from lattice.sync.remotes import remove_remote
 
         remove_remote(self._repository, name)
 
     def push(self, remote: str = "origin") -> PushReport:
-        from lattice.history.sync.push import push
+        from lattice.sync.push import push
 
         with self._writing():
             return push(self._repository, remote)
 
     def pull(self, remote: str = "origin", *, prune: bool = False) -> PullReport:
         """Merges a remote's history. Its removals take conversations or erase anything only with `prune`."""
-        from lattice.history.sync.pull import pull
+        from lattice.sync.pull import pull
 
         with self._writing():
             report = pull(self._repository, remote, prune=prune)
@@ -445,7 +445,7 @@ class Store:
 
     def gc(self, *, dry_run: bool = False, **retention: int | str | None) -> GcReport:
         """Applies retention and frees the space. Keywords, such as `keep_last=5`, override `[retention]`."""
-        from lattice.history.removal.gc import gc
+        from lattice.removal.gc import gc
 
         self._repository.require_settings()
         overrides = {f"retention.{key}": value for key, value in retention.items() if value is not None}
@@ -457,7 +457,7 @@ class Store:
 
     def forget(self, *names: str, dry_run: bool = False) -> ForgetReport:
         """Removes conversations or artifacts from all history."""
-        from lattice.history.removal.forget import forget
+        from lattice.removal.forget import forget
 
         with self._writing():
             report = forget(self._repository, self._cache, names, dry_run=dry_run)
@@ -473,7 +473,7 @@ class Store:
         dry_run: bool = False,
     ) -> RedactReport:
         """Removes from all history a secret (or one on each line), what today's rules find, or a `record`."""
-        from lattice.history.removal.redact import redact
+        from lattice.removal.redact import redact
 
         with self._writing():
             report = redact(
@@ -486,7 +486,7 @@ class Store:
 
     def verify(self, *, sources: bool = False) -> Verification:
         """Rehashes everything and repairs nothing. With `sources`, also compares this host's files."""
-        from lattice.health.verify import verify
+        from lattice.verify.verify import verify
 
         return verify(self._repository, sources=sources)
 
@@ -518,14 +518,14 @@ class Store:
 
     def doctor(self) -> Diagnosis:
         from lattice.health.doctor import doctor
-        from lattice.hosts.diagnosis import host_checks
+        from lattice.health.host_checks import host_checks
 
         return doctor(self._repository, self._cache, host_checks(self.path))
 
     def reindex(self) -> str | None:
         """Derives `index/`, `summary/` and the cache afresh. Returns the snapshot, if one was needed."""
         from lattice.cache.manager import discard
-        from lattice.derive.reindex import reindex
+        from lattice.commit.reindex import reindex
 
         with self._writing():
             snapshot = reindex(self._repository)
@@ -562,7 +562,7 @@ class Store:
             note_project(self.path)
             self._repository.pending.recover(self._repository.erasures)
             if self._repository.sweep_marker.exists():
-                from lattice.history.removal.sweep import sweep
+                from lattice.removal.sweep import sweep
 
                 sweep(self._repository)
             yield

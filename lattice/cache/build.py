@@ -13,13 +13,13 @@ from msgspec.structs import astuple
 from lattice.cache.catalog import Catalog, State
 from lattice.cache.schema import SCHEMA
 from lattice.cache.textindex import TextIndex
+from lattice.git.refs import ObjectId
 from lattice.store.contents import Contents
-from lattice.store.files import remove_folder
-from lattice.store.refs import ObjectId
 from lattice.store.repository import Repository
 from lattice.store.snapshots import read_commit
 from lattice.store.summaries import children
 from lattice.store.versions import read_chunk
+from lattice.system.files import remove_folder
 from objects_format.chunking import MAX_BYTES, Chunk
 from objects_format.ids import compound_id
 

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from lattice.cache.schema import OTHER_LANE, SLOT_BITS, record_list, record_number
-from lattice.store.refs import ObjectId
+from lattice.git.refs import ObjectId
 from objects_format.framing import Record
 
 TimeRange = tuple[int, int]

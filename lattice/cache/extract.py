@@ -13,12 +13,12 @@ from lattice.cache.schema import SORTS, is_prose, record_list, record_number
 from lattice.cache.terms import distinct_words, for_index, snake_case_names
 from lattice.cache.textindex import QUOTED, Passage
 from lattice.errors import StoreDamaged
-from lattice.passages import passages, readable, without_colour
+from lattice.git.objects import Objects
+from lattice.git.refs import ObjectId
 from lattice.sources.model import Event
 from lattice.sources.registry import parser
-from lattice.store.objects import Objects
-from lattice.store.refs import ObjectId
 from lattice.store.versions import read_chunk
+from lattice.text.passages import passages, readable, without_colour
 from objects_format.chunking import Chunk
 from objects_format.derived import ChunkIndex, IndexedEvent, IndexedRecord
 
@@ -111,7 +111,7 @@ def _tool_results(index: ChunkIndex, by_record: Iterable[Sequence[Event]]) -> It
 
 
 def _index_afresh(agent: str, chunk: Chunk) -> ChunkIndex:
-    from lattice.derive.index import Indexer, Reading
+    from lattice.commit.index import Indexer, Reading
 
     return Indexer(agent).index(chunk, Reading())
 

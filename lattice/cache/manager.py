@@ -19,12 +19,12 @@ from msgspec.structs import replace
 from lattice.cache.build import Cache, Target
 from lattice.cache.schema import CACHE_VERSION
 from lattice.errors import LatticeError, StoreBusy, StoreDamaged
-from lattice.store import refs
-from lattice.store.files import read_if_present, remove_folder, write_atomically
+from lattice.git import refs
+from lattice.git.refs import ObjectId
 from lattice.store.location import require_utf8
-from lattice.store.lock import locked
-from lattice.store.refs import ObjectId
 from lattice.store.repository import Repository
+from lattice.system.files import read_if_present, remove_folder, write_atomically
+from lattice.system.lock import locked
 from objects_format.derived import DERIVER
 from objects_format.ids import compound_id
 

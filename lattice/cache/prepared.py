@@ -7,8 +7,8 @@ from tempfile import TemporaryFile
 import msgspec
 
 from lattice.cache.extract import Extracted
-from lattice.store.packs import Place, read_at
-from lattice.store.refs import ObjectId
+from lattice.git.packs import Place, read_at
+from lattice.git.refs import ObjectId
 
 
 def pack(extracted: Extracted) -> bytes:

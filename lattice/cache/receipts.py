@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from lattice.own_output import RECEIPT_TYPE
+from lattice.sources.own_output import RECEIPT_TYPE
 from objects_format.ids import OBSERVATION_ID
 
 _OPENING = rf'\{{\s*"type":\s*"{RECEIPT_TYPE}",\s*"id":\s*"({OBSERVATION_ID.pattern})"'

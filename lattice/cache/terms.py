@@ -11,7 +11,7 @@ from itertools import filterfalse, repeat
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
-from lattice.words import UNSPACED
+from lattice.text.words import UNSPACED
 
 LONGEST_WORD = 64
 """In bytes. A text with a longer word gets the term `LONG_WORD` instead, so a phrase can still find it."""

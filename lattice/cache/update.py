@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from msgspec import Struct
 
-from lattice.batches import PARALLEL_BYTES, batched
 from lattice.cache import extract
 from lattice.cache.catalog import Catalog
 from lattice.cache.extract import ChunkTask, Extracted
@@ -17,6 +16,7 @@ from lattice.errors import StoreDamaged
 from lattice.store.contents import Contents, StoredConversation
 from lattice.store.repository import Repository
 from lattice.store.versions import Version
+from lattice.system.batches import PARALLEL_BYTES, batched
 from objects_format.content import Conversation, Observation
 from objects_format.derived import DERIVER
 
@@ -154,7 +154,7 @@ class Update:
         objects = self._repository.objects
         if sum(task.size for task in tasks) <= PARALLEL_BYTES:
             return (extract.extract_chunk(objects, self._embedder, task) for task in tasks)
-        from lattice.workers import parallel_map
+        from lattice.system.workers import parallel_map
 
         batches = batched(tasks, lambda task: task.size)
         jobs = ((objects.folder, self._embedder, batch) for batch in batches)

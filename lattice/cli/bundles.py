@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from lattice.cli import output, render
 from lattice.cli.output import inline, paint, safe, short
-from lattice.phrases import plural, speaker
 from lattice.search.results import Bundle, CandidateTrace, Evidence, Trace
+from lattice.text.formatting import plural, speaker
 
 _LINES_SHOWN = 6
 _LINE_CHARACTERS = 420

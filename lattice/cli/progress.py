@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
 
 _PATIENCE_SECONDS = 0.5
-_KEY = "lattice.progress"
+_KEY = "lattice.system.progress"
 
 
 class ProgressBars:

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lattice import clock
 from lattice.cli.output import inline, paint, safe, short
-from lattice.phrases import plural
+from lattice.system import clock
+from lattice.text.formatting import plural
 
 if TYPE_CHECKING:
     from lattice.citations import Citation
     from lattice.history.log import SnapshotInfo, SnapshotStat
-    from lattice.history.messages import Message
     from lattice.ingest.report import ImportProblem
+    from lattice.sources.messages import Message
 
 ROLE_COLOURS = {"user": "green", "assistant": "blue", "tool": "magenta", "system": "bright_black"}
 

@@ -13,13 +13,13 @@ from msgspec import Struct
 from lattice.cache.embedders import load_embedder
 from lattice.cache.manager import CacheManager
 from lattice.errors import LatticeError, StoreDamaged
+from lattice.git.refs import REPAIR
 from lattice.health.checks import Check
-from lattice.health.derived import REINDEX
-from lattice.health.verify import verify_once
-from lattice.health.writers import despite_writers
-from lattice.phrases import plural
-from lattice.store.refs import REPAIR
 from lattice.store.repository import Repository
+from lattice.text.formatting import plural
+from lattice.verify.derived import REINDEX
+from lattice.verify.verify import verify_once
+from lattice.verify.writers import despite_writers
 
 
 class Diagnosis(Struct, frozen=True):

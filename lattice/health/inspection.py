@@ -2,10 +2,10 @@
 
 from msgspec import Struct
 
-from lattice import clock
 from lattice.cache.build import Cache
-from lattice.store.objects import Objects
+from lattice.git.objects import Objects
 from lattice.store.summaries import Branch, children
+from lattice.system import clock
 
 _LEVELS, _TERMS = 2, 8
 

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from lattice import clock
-from lattice.history.removal.trees import changed_conversations, changed_observations, lacks
-from lattice.history.sync import tracking
+from lattice.git.refs import MAIN
+from lattice.removal.trees import changed_conversations, changed_observations, lacks
 from lattice.store.contents import Contents, StoredConversation
-from lattice.store.refs import MAIN
 from lattice.store.repository import Repository
 from lattice.store.snapshots import walk
+from lattice.sync import tracking
+from lattice.system import clock
 
 
 class OnlyHere(Struct, frozen=True):

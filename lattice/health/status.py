@@ -3,14 +3,14 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lattice import clock
 from lattice.cache.build import Cache
 from lattice.health.only_here import OnlyHere, only_here
 from lattice.history.log import SnapshotInfo, describe
-from lattice.history.sync.tracking import RemoteState, remote_states
-from lattice.store.files import folder_size
 from lattice.store.leases import Leases
 from lattice.store.repository import Notice
+from lattice.sync.tracking import RemoteState, remote_states
+from lattice.system import clock
+from lattice.system.files import folder_size
 from lattice.vault.counters import Counters, read_counters
 
 _WARNINGS_SHOWN = 10

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from itertools import count
 from typing import TypeVar
 
-from lattice.store.objects import Objects
-from lattice.store.refs import ObjectId
+from lattice.git.objects import Objects
+from lattice.git.refs import ObjectId
 from lattice.store.snapshots import Commit, read_commit
 
 T = TypeVar("T")

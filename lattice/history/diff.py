@@ -7,13 +7,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lattice import clock
-from lattice.history.messages import Message, messages_of
 from lattice.history.revisions import resolve_snapshot
+from lattice.sources.messages import Message, messages_of
 from lattice.store.contents import Contents, StoredConversation
 from lattice.store.repository import Repository
 from lattice.store.snapshots import Commit, read_commit
 from lattice.store.versions import Version
+from lattice.system import clock
 from objects_format.content import ChunkRef, Observation, Source
 from objects_format.ids import content_id
 

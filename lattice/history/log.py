@@ -6,12 +6,12 @@ from itertools import islice
 
 from msgspec import Struct
 
-from lattice import clock
+from lattice.git.refs import MAIN
 from lattice.store.contents import Contents
-from lattice.store.refs import MAIN
+from lattice.store.fanout import Shelf
 from lattice.store.repository import Repository
-from lattice.store.shelf import Shelf
 from lattice.store.snapshots import Commit, read_commit, walk
+from lattice.system import clock
 
 
 class SnapshotStat(Struct, frozen=True):

@@ -8,10 +8,10 @@ from lattice.cache.build import Cache
 from lattice.cache.catalog import Location
 from lattice.errors import NameNotFound
 from lattice.history.revisions import SHORTEST_PREFIX, find_snapshots, only
-from lattice.phrases import plural
 from lattice.store.contents import StoredConversation
 from lattice.store.snapshots import Commit
 from lattice.store.versions import Version, read_chunk
+from lattice.text.formatting import plural
 from objects_format.content import ChunkRef, Observation
 from objects_format.framing import Record
 from objects_format.ids import OBSERVATION_PREFIX, content_id

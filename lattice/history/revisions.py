@@ -6,10 +6,10 @@ from itertools import islice, repeat
 from typing import TypeVar
 
 from lattice.errors import NameNotFound
-from lattice.phrases import plural
-from lattice.store.refs import MAIN
+from lattice.git.refs import MAIN
 from lattice.store.repository import Repository
 from lattice.store.snapshots import Commit, read_commit, walk
+from lattice.text.formatting import plural
 
 T = TypeVar("T")
 

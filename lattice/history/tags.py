@@ -5,16 +5,16 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from lattice import clock
-from lattice.derive.transaction import commit_pending
+from lattice.commit.transaction import commit_pending
 from lattice.errors import InvalidArgument, NameNotFound
+from lattice.git.refs import MAIN, TAGS
+from lattice.git.repack import merge_small_packs
 from lattice.history.revisions import SHORTEST_PREFIX, resolve_snapshot
 from lattice.redaction import Cleaner
 from lattice.store.ledgers import write_ledger_commit
-from lattice.store.refs import MAIN, TAGS
-from lattice.store.repack import merge_small_packs
 from lattice.store.repository import Repository
 from lattice.store.snapshots import walk
+from lattice.system import clock
 from objects_format.commits import Snapshot
 from objects_format.ids import OBSERVATION_PREFIX
 from objects_format.ledgers import Tag, Tags

@@ -1,3 +1,1 @@
-"""Connects lattice to agents: the MCP server, hooks, the Pi extension, and their installers."""
-
-HOSTS = {"claude": "Claude Code", "codex": "Codex", "pi": "Pi"}
+"""The doors for agents: the MCP server, hooks and the Pi extension."""

@@ -6,9 +6,9 @@ from typing import Any
 import msgspec
 
 from lattice.api import Store
-from lattice.history.show import Window
-from lattice.history.windows import DEFAULT_MATCHES, DEFAULT_WINDOW_BYTES
 from lattice.hosts.scope import Project
+from lattice.sessions.show import Window
+from lattice.sessions.windows import DEFAULT_MATCHES, DEFAULT_WINDOW_BYTES
 
 MIN_REPLY_BYTES, DEFAULT_REPLY_BYTES, MAX_REPLY_BYTES = 4096, 12_288, 32_768
 MAX_ERROR_CHARACTERS = 2000

@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 from lattice.errors import InvalidArgument
-from lattice.hosts.mcp_settings import SCOPE_VARIABLE
-from lattice.hosts.setup.projects import find_project
-from lattice.store.checkout import in_main_checkout
+from lattice.git.checkout import in_main_checkout
+from lattice.install.mcp_settings import SCOPE_VARIABLE
+from lattice.install.projects import find_project
 from lattice.store.location import is_global
 
 Project = os.PathLike[str]

@@ -22,9 +22,9 @@ from pydantic import Field
 from lattice.api import Store
 from lattice.errors import InvalidArgument, LatticeError
 from lattice.hosts import replies
-from lattice.hosts.mcp_settings import CLIENT_VARIABLE, ROOTS_VARIABLE, STORE_VARIABLE
 from lattice.hosts.scope import Project, visible_project
-from lattice.hosts.setup.projects import moved_store
+from lattice.install.mcp_settings import CLIENT_VARIABLE, ROOTS_VARIABLE, STORE_VARIABLE
+from lattice.install.projects import moved_store
 from lattice.search.choices import DEFAULT_BUDGET, DEFAULT_LIMIT, MAX_QUERY_CHARACTERS
 from lattice.store.location import expanded
 

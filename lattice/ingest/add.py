@@ -9,16 +9,16 @@ from typing import BinaryIO
 
 from msgspec.structs import replace
 
-from lattice import clock
 from lattice.errors import InvalidArgument
 from lattice.ingest import selection
 from lattice.ingest.job import AddOptions, Outcome, SourceFile, printable_path
 from lattice.ingest.report import AddReport
-from lattice.ingest.stamps import Stamps
-from lattice.sources.companions import session_log
+from lattice.ingest.stat_cache import Stamps
 from lattice.sources.model import Problem
 from lattice.sources.registry import AGENTS
+from lattice.sources.sidecars import session_log
 from lattice.store.repository import Repository
+from lattice.system import clock
 
 
 def add(
@@ -49,7 +49,7 @@ def add(
         has_work = changed or refused or stream is not None or repository.pending.observation_ids()
         if has_work or not stamps.are_current:
             # Loading these takes longer than all the rest of an `add` that finds nothing new.
-            from lattice.derive.transaction import transaction
+            from lattice.commit.transaction import transaction
             from lattice.ingest.importing import Import
 
             with transaction(repository) as change:

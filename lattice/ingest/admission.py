@@ -5,10 +5,10 @@ from pathlib import Path
 
 from lattice.ingest.job import Job, Outcome, SourceFile
 from lattice.sources import reader
-from lattice.sources.companions import session_log
 from lattice.sources.model import Log
 from lattice.sources.naming import records_of
 from lattice.sources.projects import Project, names_a_folder, start_folder
+from lattice.sources.sidecars import session_log
 from lattice.store import private
 from objects_format.framing import Record
 

@@ -7,10 +7,12 @@ from typing import BinaryIO
 
 from msgspec.structs import replace
 
-from lattice.derive.index import Reading, index_version
-from lattice.erasure.erasures import Erasures
-from lattice.erasure.logs import LogCleaner
+from lattice.commit.erasure.erasures import Erasures
+from lattice.commit.erasure.logs import LogCleaner
+from lattice.commit.index import Reading, index_version
 from lattice.errors import StoreDamaged
+from lattice.git.objects import Objects
+from lattice.git.packs import PackWriter, Spool
 from lattice.ingest.admission import PRIVATE, Admission
 from lattice.ingest.identity import current_id, original_id
 from lattice.ingest.job import FileResult, Imported, Job, SourceFile, damage, printable_path
@@ -19,8 +21,6 @@ from lattice.redaction import Cleaner
 from lattice.sources import reader
 from lattice.sources.model import OVERWRITTEN, Log, Problem, Unread
 from lattice.store.contents import Contents, StoredConversation
-from lattice.store.objects import Objects
-from lattice.store.packs import PackWriter, Spool
 from lattice.store.versions import Version
 from objects_format.content import RULES_VERSION, Conversation, Sighting, Source, VersionFacts
 from objects_format.derived import ChunkIndex

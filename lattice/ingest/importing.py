@@ -6,10 +6,8 @@ from typing import BinaryIO
 
 from msgspec.structs import replace
 
-from lattice import clock
-from lattice.batches import PARALLEL_BYTES, batched
-from lattice.derive.draft import union
-from lattice.derive.transaction import Transaction
+from lattice.commit.draft import union
+from lattice.commit.transaction import Transaction
 from lattice.errors import StoreDamaged
 from lattice.ingest.files import FileImporter, import_in_worker
 from lattice.ingest.job import (
@@ -25,11 +23,13 @@ from lattice.ingest.job import (
 )
 from lattice.ingest.report import AddReport, ImportProblem, PassedOver, audit_entry, audit_log
 from lattice.ingest.revisions import needs_rescan, with_sighting
-from lattice.phrases import plural
 from lattice.redaction import Cleaner
 from lattice.sources.model import Problem
 from lattice.store.contents import StoredConversation
 from lattice.store.versions import Version
+from lattice.system import clock
+from lattice.system.batches import PARALLEL_BYTES, batched
+from lattice.text.formatting import plural
 from objects_format.ledgers import ERASURE_KINDS
 
 _RESCAN_DUE = Problem("an earlier version holds secrets; run `lattice redact --rescan`", warning=True)
@@ -76,7 +76,7 @@ class Import:
             self._change.repository.progress("Importing", done, total)
 
     def _import_in_parallel(self, files: list[SourceFile]) -> Iterator[FileResult]:
-        from lattice.workers import parallel_map
+        from lattice.system.workers import parallel_map
 
         prepared = self._options.prepare() if self._options.prepare else None
         job = replace(self._job, embedder=prepared.embedder if prepared else None)

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Literal
 from msgspec import Struct, field
 
 from lattice.errors import StoreDamaged
+from lattice.git.refs import ObjectId
 from lattice.ingest.roots import Roots
 from lattice.sources.model import Problem, Unread
-from lattice.store.refs import ObjectId
 from objects_format.content import Conversation
 from objects_format.ledgers import Removals
 

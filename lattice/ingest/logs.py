@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from lattice.batches import batched
-from lattice.erasure.logs import LogCleaner
+from lattice.commit.erasure.logs import LogCleaner
+from lattice.git.objects import Objects
 from lattice.sources.model import Log
-from lattice.store.objects import Objects
 from lattice.store.versions import Version, VersionWriter
+from lattice.system.batches import batched
 from objects_format.chunking import chunk_lines, chunk_pieces
 from objects_format.content import ChunkRef
 from objects_format.framing import Piece

@@ -3,8 +3,8 @@
 from msgspec import Struct
 
 from lattice.ingest.job import Outcome, printable_path
-from lattice.store.logbook import Logbook
 from lattice.store.repository import Repository
+from lattice.system.rotating_log import Logbook
 
 
 class ImportProblem(Struct, frozen=True):

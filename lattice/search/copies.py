@@ -7,9 +7,9 @@ say, or a note from the host.
 from msgspec.structs import replace
 
 from lattice.cache.catalog import Catalog
-from lattice.passages import passage_at, readable
 from lattice.search.candidates import Candidate
 from lattice.search.texts import Texts
+from lattice.text.passages import passage_at, readable
 
 _COMPARED_CHARACTERS = 200
 """Of each line, since hosts cut long lines short."""

@@ -6,8 +6,8 @@ from datetime import date, timedelta
 
 from msgspec import Struct
 
-from lattice import clock
 from lattice.cache.catalog import TimeRange
+from lattice.system import clock
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _SHORT_MONTHS = ["sept", *(name[:3] for name in _MONTHS)]

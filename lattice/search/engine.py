@@ -5,7 +5,6 @@ from itertools import islice
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lattice import clock
 from lattice.cache.build import Cache
 from lattice.search import evidence, tracing
 from lattice.search.candidates import Candidate, Sieve
@@ -16,14 +15,15 @@ from lattice.search.excerpts import Sought, fold
 from lattice.search.fusion import Fusion
 from lattice.search.identifiers import exact_first
 from lattice.search.lexical import coverage
-from lattice.search.nearness import by_nearness
 from lattice.search.options import SearchOptions
 from lattice.search.phrase import find_phrase
+from lattice.search.proximity import by_nearness
 from lattice.search.question import read_question
 from lattice.search.results import Bundle, Trace
 from lattice.search.retrieval import Retrieval
 from lattice.search.texts import Texts
 from lattice.search.vocabulary import Vocabulary
+from lattice.system import clock
 
 WEAKEST_SHOWN = 0.2
 """A result with less than this part of the best score is noise, unless the caller asks for everything."""

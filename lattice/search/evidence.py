@@ -8,15 +8,15 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lattice import clock
 from lattice.cache.catalog import Catalog
 from lattice.citations import NextAction
-from lattice.passages import character_start, passage_at, readable
 from lattice.search.candidates import Candidate
 from lattice.search.excerpts import Hit, Sought, find_hits, window
 from lattice.search.results import Bundle, Evidence
 from lattice.search.texts import Texts
-from lattice.tokens import BYTES_PER_TOKEN, estimate_tokens
+from lattice.system import clock
+from lattice.text.passages import character_start, passage_at, readable
+from lattice.text.tokens import BYTES_PER_TOKEN, estimate_tokens
 
 LONGEST_EXCERPT, SHORTEST_EXCERPT = 1200, 150
 """In bytes."""

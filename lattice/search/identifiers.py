@@ -9,13 +9,13 @@ from msgspec.structs import replace
 
 from lattice.cache.terms import names_of, words_of
 from lattice.cache.textindex import NAMES, PRIOR, Match, TextIndex, all_of
-from lattice.passages import passage_at, readable
 from lattice.search.candidates import Candidate, Sieve
 from lattice.search.excerpts import Sought, find_hits, fold
 from lattice.search.lexical import covered_share
 from lattice.search.phrase import locate
 from lattice.search.question import Question, content_words
 from lattice.search.texts import Texts
+from lattice.text.passages import passage_at, readable
 
 _FULL_LIFT = 1.1
 _WANTED, _MOST_READ = 12, 100

@@ -7,12 +7,12 @@ from datetime import date, datetime, timedelta
 
 from msgspec import Struct
 
-from lattice import clock
 from lattice.cache.catalog import Filters, TimeRange
 from lattice.errors import InvalidArgument
 from lattice.search.choices import CHANNELS, KINDS, MAX_QUERY_CHARACTERS, MIN_REPLY_BYTES, ROLES
 from lattice.search.dates import find_dates
 from lattice.sources.registry import AGENTS
+from lattice.system import clock
 
 _MINUTES = {"minute": 1, "hour": 60, "day": 1440, "week": 10_080, "month": 43_200, "year": 525_600}
 

@@ -7,9 +7,9 @@ from tantivy import Occur, Query
 
 from lattice.cache.terms import LONG_WORD, is_unspaced, words_of
 from lattice.cache.textindex import PRIOR, QUOTED, WORDS, Match, TextIndex, any_of
-from lattice.passages import OVERLAP_BYTES, passage_at, passages, readable
 from lattice.search.candidates import Candidate, Sieve
 from lattice.search.texts import Texts
+from lattice.text.passages import OVERLAP_BYTES, passage_at, passages, readable
 
 _PATTERN_CHARACTERS = 12
 """Enough to narrow the field, and short enough for tantivy's limit on a pattern's size."""

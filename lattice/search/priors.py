@@ -1,8 +1,8 @@
 """What makes a text likelier to be the answer, apart from its words."""
 
-from lattice import clock
 from lattice.cache.catalog import Occurrence
 from lattice.search.question import Question
+from lattice.system import clock
 
 IN_RANGE_FACTOR, IN_RANGE_BONUS = 2.0, 0.2
 SPEAKER_FACTOR = 2.0

@@ -8,9 +8,9 @@ from msgspec import Struct
 from lattice.cache.catalog import TimeRange
 from lattice.cache.terms import is_unspaced, name_parts, stems, words_of
 from lattice.search.dates import find_dates
-from lattice.search.inflections import irregular_forms
+from lattice.search.irregular_forms import irregular_forms
 from lattice.search.vocabulary import Vocabulary
-from lattice.words import STOP_WORDS
+from lattice.text.words import STOP_WORDS
 
 MAX_TERMS = 24
 """As many as a 32-bit float has bits for; see `lexical.coverage`. The rarest are kept."""

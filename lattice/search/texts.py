@@ -8,9 +8,9 @@ from lattice.cache.build import Cache
 from lattice.cache.catalog import Occurrence
 from lattice.citations import Citation
 from lattice.errors import StoreDamaged
-from lattice.passages import EVENT_SEPARATOR
 from lattice.search.results import Place
 from lattice.sources.registry import parser
+from lattice.text.passages import EVENT_SEPARATOR
 from objects_format.framing import Record
 from objects_format.ids import content_id
 

@@ -1,7 +1,5 @@
 """Fills in the trace of `search --debug`."""
 
-from lattice import clock
-from lattice.passages import passage_at, readable
 from lattice.search.candidates import Candidate
 from lattice.search.confidence import THRESHOLD
 from lattice.search.options import SearchOptions
@@ -9,6 +7,8 @@ from lattice.search.question import Question
 from lattice.search.results import Bundle, CandidateTrace, ChannelTrace, TermTrace, Trace
 from lattice.search.retrieval import Retrieved
 from lattice.search.texts import Texts
+from lattice.system import clock
+from lattice.text.passages import passage_at, readable
 
 _LISTED = 5
 _OPENING_CHARACTERS = 60

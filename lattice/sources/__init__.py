@@ -1,1 +1,1 @@
-"""Log formats, their detection and their discovery: bytes in, events out. See docs/formats.md."""
+"""Log formats, their detection and their discovery: bytes in, events out. See docs/agents.md."""

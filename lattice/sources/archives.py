@@ -8,10 +8,10 @@ from typing import BinaryIO
 from msgspec.structs import replace
 
 from lattice.sources import limits
-from lattice.sources.companions import TOOL_RESULTS
 from lattice.sources.conversations import read_text
 from lattice.sources.detection import NO_CONVERSATION
 from lattice.sources.model import Found, Log, Problem
+from lattice.sources.sidecars import TOOL_RESULTS
 from lattice.sources.text import BLOCK_BYTES, Text, Unreadable, blocks_of
 
 # An export also holds images, sound and every conversation again as HTML.

@@ -1,4 +1,4 @@
-"""How much a source may hold. Each limit is far above real use; docs/formats.md lists them."""
+"""How much a source may hold. Each limit is far above real use; docs/agents.md lists them."""
 
 MIB = 1024 * 1024
 

@@ -9,10 +9,10 @@ from typing import BinaryIO
 from msgspec.structs import replace
 
 from lattice.sources import limits
-from lattice.sources.adapters import generic
-from lattice.sources.adapters.claude import TOOL_RESULT_FILE
-from lattice.sources.companions import TOOL_RESULTS
+from lattice.sources.agents import generic
+from lattice.sources.agents.claude import TOOL_RESULT_FILE
 from lattice.sources.model import Log, Problem
+from lattice.sources.sidecars import TOOL_RESULTS
 from lattice.sources.text import reason_for
 from lattice.sources.values import Fields, decode_or_none, fields, string, uuid_in
 from objects_format.framing import BOM, Piece

@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from lattice.sources import rows
-from lattice.sources.adapters import opencode
+from lattice.sources.agents import opencode
 from lattice.sources.conversations import read_text
 from lattice.sources.model import Found
 from lattice.sources.naming import new_log

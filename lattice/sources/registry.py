@@ -22,7 +22,7 @@ AGENTS = (
 def adapter(agent: str) -> Adapter:
     if agent not in AGENTS:
         raise InvalidArgument(f"There is no adapter called {agent!r}.", f"Use one of {', '.join(AGENTS)}.")
-    found: Adapter = import_module(f"lattice.sources.adapters.{agent.replace('-', '_')}").ADAPTER
+    found: Adapter = import_module(f"lattice.sources.agents.{agent.replace('-', '_')}").ADAPTER
     return found
 
 

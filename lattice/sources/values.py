@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from lattice import clock
 from lattice.sources import limits
+from lattice.system import clock
 from objects_format.layout import LAST_TIME
 
 Fields = dict[str, Any]

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from lattice.errors import InvalidArgument
-from lattice.store.files import read_if_present, write_atomically
+from lattice.system.files import read_if_present, write_atomically
 
 CONFIG_FILE = "config.toml"
 _DURATION_UNITS = {"h": 1, "d": 24, "w": 7 * 24, "m": 30 * 24, "y": 365 * 24}

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from lattice.errors import StoreDamaged, StoreTooNew
-from lattice.store.objects import Objects
-from lattice.store.refs import ObjectId
-from lattice.store.shelf import Shelf
+from lattice.git.objects import Objects
+from lattice.git.refs import ObjectId
+from lattice.store.fanout import Shelf
 from lattice.store.versions import Version
 from objects_format import layout
 from objects_format.content import Conversation, Observation, Sighting

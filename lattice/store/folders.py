@@ -8,8 +8,9 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from lattice.store import checkout, location
-from lattice.store.files import read_if_present
+from lattice.git import checkout
+from lattice.store import location
+from lattice.system.files import read_if_present
 
 
 def project_folders(project: Path) -> list[Path]:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lattice.store import location
-from lattice.store.files import ensure_directory, move_into, read_if_present, write_atomically
+from lattice.system.files import ensure_directory, move_into, read_if_present, write_atomically
 
 _FOLDERS = ("objects/pack", "refs")
 _FILES = {"HEAD": b"ref: refs/heads/main\n", ".git": b"gitdir: .\n", "config": location.GIT_CONFIG}

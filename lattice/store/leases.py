@@ -11,8 +11,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from lattice import clock
-from lattice.store.files import list_names, read_if_present, write_atomically
+from lattice.system import clock
+from lattice.system.files import list_names, read_if_present, write_atomically
 from objects_format import codec
 from objects_format.errors import FormatError
 from objects_format.ids import compound_id

@@ -4,9 +4,9 @@ from collections.abc import Collection
 from typing import TypeVar
 
 from lattice.errors import StoreDamaged, StoreTooNew
-from lattice.store.objects import Objects
-from lattice.store.packs import COMMIT
-from lattice.store.refs import ObjectId
+from lattice.git.objects import Objects
+from lattice.git.packs import COMMIT
+from lattice.git.refs import ObjectId
 from objects_format.commits import encode_commit
 from objects_format.errors import FormatError, FormatTooNew
 from objects_format.ledgers import Ledger

@@ -4,8 +4,9 @@ import os
 from pathlib import Path
 
 from lattice.errors import InvalidArgument, StoreNotFound
-from lattice.store import checkout, config
-from lattice.store.files import ensure_directory, remove_folder, write_atomically
+from lattice.git import checkout
+from lattice.store import config
+from lattice.system.files import ensure_directory, remove_folder, write_atomically
 
 STORE_NAME = ".lattice"
 FOLDERS_FILE = "folders"

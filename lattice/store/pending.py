@@ -13,9 +13,11 @@ from blake3 import blake3
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lattice import clock
 from lattice.errors import LatticeError, StoreDamaged
-from lattice.store.files import (
+from lattice.store.set_aside import SetAside
+from lattice.store.unfinished import UnfinishedOutput, unfinished_outputs
+from lattice.system import clock
+from lattice.system.files import (
     ensure_directory,
     list_names,
     read_if_present,
@@ -23,9 +25,7 @@ from lattice.store.files import (
     sync_directory,
     write_atomically,
 )
-from lattice.store.lock import locked
-from lattice.store.set_aside import SetAside
-from lattice.store.unfinished import UnfinishedOutput, unfinished_outputs
+from lattice.system.lock import locked
 from objects_format import codec
 from objects_format.content import Observation
 from objects_format.errors import FormatError

@@ -8,9 +8,9 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from lattice.store.checkout import in_main_checkout
-from lattice.store.files import ensure_directory, write_atomically
+from lattice.git.checkout import in_main_checkout
 from lattice.store.location import expanded
+from lattice.system.files import ensure_directory, write_atomically
 from objects_format.ids import compound_id
 
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from lattice.errors import StoreDamaged
+from lattice.git.objects import Objects
+from lattice.git.refs import MAIN, REMOVALS, TAGS, ObjectId
 from lattice.store.ledgers import commit_tree, read_ledger
-from lattice.store.objects import Objects
-from lattice.store.refs import MAIN, REMOVALS, TAGS, ObjectId
 from lattice.store.snapshots import read_commit, walk
 from lattice.store.strays import commits_on_disk
 from objects_format.ledgers import Ledger, Removals, Tags

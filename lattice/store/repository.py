@@ -11,22 +11,23 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import Struct
 
-from lattice import clock
 from lattice.errors import InvalidArgument, LatticeError, StoreDamaged
-from lattice.progress import Progress, silent
-from lattice.store import config, location, refs
-from lattice.store.files import list_names, read_if_present, remove_leftovers, write_atomically
-from lattice.store.lock import locked
-from lattice.store.logbook import Logbook
+from lattice.git import refs
+from lattice.store import config, location
 from lattice.store.pending import Pending
+from lattice.system import clock
+from lattice.system.files import list_names, read_if_present, remove_leftovers, write_atomically
+from lattice.system.lock import locked
+from lattice.system.progress import Progress, silent
+from lattice.system.rotating_log import Logbook
 from objects_format import codec
 from objects_format.content import Observation
 from objects_format.errors import FormatError
 from objects_format.ledgers import ERASURE_KINDS, Ledger, Removals, Tags
 
 if TYPE_CHECKING:
+    from lattice.git.objects import Objects
     from lattice.store.contents import Contents
-    from lattice.store.objects import Objects
     from lattice.store.snapshots import Commit
 
 
@@ -77,7 +78,7 @@ class Repository:
 
     @cached_property
     def objects(self) -> Objects:
-        from lattice.store.objects import Objects
+        from lattice.git.objects import Objects
 
         return Objects(self.path / "objects")
 

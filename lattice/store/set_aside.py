@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
-from lattice.store.files import ensure_directory, list_names, remove_leftovers, write_atomically
+from lattice.system.files import ensure_directory, list_names, remove_leftovers, write_atomically
 from objects_format import codec
 from objects_format.content import Observation
 from objects_format.errors import FormatError

@@ -7,10 +7,10 @@ from itertools import count
 from msgspec import Struct
 
 from lattice.errors import StoreDamaged
+from lattice.git.objects import Objects
+from lattice.git.packs import COMMIT
+from lattice.git.refs import ObjectId
 from lattice.store.contents import Contents
-from lattice.store.objects import Objects
-from lattice.store.packs import COMMIT
-from lattice.store.refs import ObjectId
 from objects_format.commits import Snapshot, decode_snapshot, encode_snapshot
 from objects_format.errors import FormatError
 from objects_format.ids import snapshot_id

@@ -9,10 +9,10 @@ from contextlib import suppress
 from msgspec import Struct
 
 from lattice.errors import StoreDamaged
+from lattice.git.objects import Objects
+from lattice.git.packs import COMMIT
+from lattice.git.refs import ObjectId
 from lattice.store.ledgers import commit_tree, encode_ledger_commit, read_ledger
-from lattice.store.objects import Objects
-from lattice.store.packs import COMMIT
-from lattice.store.refs import ObjectId
 from lattice.store.snapshots import Commit, read_commit
 from objects_format.ledgers import Removals, Tags
 

@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from lattice.store.objects import Objects
-from lattice.store.refs import ObjectId
+from lattice.git.objects import Objects
+from lattice.git.refs import ObjectId
 from objects_format.derived import Summary
 from objects_format.layout import DERIVER_FILE, NODE_FILE
 

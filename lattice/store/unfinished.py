@@ -12,9 +12,9 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from lattice.errors import StoreBusy
-from lattice.store.files import list_names, read_if_present, write_atomically
-from lattice.store.lock import locked
 from lattice.store.set_aside import clean_file
+from lattice.system.files import list_names, read_if_present, write_atomically
+from lattice.system.lock import locked
 from objects_format import codec
 from objects_format.content import Observation
 from objects_format.errors import FormatError

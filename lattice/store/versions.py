@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lattice.store.objects import Objects
-from lattice.store.refs import ObjectId
+from lattice.git.objects import Objects
+from lattice.git.refs import ObjectId
 from objects_format import codec
 from objects_format.chunking import Chunk
 from objects_format.content import ChunkRef, Manifest

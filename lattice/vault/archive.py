@@ -4,13 +4,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from lattice import clock
-from lattice.erasure.erasures import Erasures
-from lattice.erasure.outputs import Forgotten, admit
+from lattice.commit.erasure.erasures import Erasures
+from lattice.commit.erasure.outputs import Forgotten, admit
 from lattice.redaction import ID_RULES_VERSION, Cleaner
 from lattice.store import private
 from lattice.store.config import Settings
 from lattice.store.repository import Repository
+from lattice.system import clock
 from lattice.vault.calls import ToolCall
 from objects_format.content import Observation
 from objects_format.ids import content_id, observation_id

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lattice import own_output
+from lattice.sources import own_output
 from lattice.store.config import VaultSettings
 
 GET_TOOL = "memory_get"

@@ -7,8 +7,8 @@ import os
 import re
 from typing import Any
 
-from lattice import shell
-from lattice.passages import readable
+from lattice.text import shell
+from lattice.text.passages import readable
 
 _CLAUDE_CHARACTERS = 30_000
 # Pi shows 50 KiB, and adds a note. Other hosts are given as much.

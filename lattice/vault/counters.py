@@ -7,8 +7,8 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from lattice.errors import StoreBusy
-from lattice.store.files import write_atomically
-from lattice.store.lock import locked
+from lattice.system.files import write_atomically
+from lattice.system.lock import locked
 from objects_format import codec
 from objects_format.errors import FormatError
 

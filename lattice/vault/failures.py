@@ -5,8 +5,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from lattice.passages import character_start, readable
 from lattice.redaction.patterns import Pattern
+from lattice.text.passages import character_start, readable
 
 _MOST_EXAMINED = 5000
 _BLOCK_BYTES = 1 << 20

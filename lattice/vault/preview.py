@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from lattice.passages import character_start, readable
+from lattice.text.passages import character_start, readable
 from lattice.vault.failures import Line, failures, failures_in_file
 
 _HEAD_SHARE, _TAIL_SHARE = 0.2, 0.35

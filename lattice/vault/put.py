@@ -5,7 +5,7 @@ It runs after every tool call, so nothing here may import git's objects or the s
 
 from msgspec import Struct, structs
 
-from lattice.erasure.outputs import Forgotten
+from lattice.commit.erasure.outputs import Forgotten
 from lattice.errors import LatticeError
 from lattice.store.repository import Repository
 from lattice.vault.archive import archive, draft, is_kept_out

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from lattice.citations import NextAction
 from lattice.errors import InvalidArgument
-from lattice.own_output import RECEIPT_TYPE
+from lattice.sources.own_output import RECEIPT_TYPE
 from lattice.vault.archive import Entry
 from lattice.vault.calls import GET_TOOL
 from lattice.vault.preview import clipped, preview, preview_of_file, printable

@@ -10,11 +10,11 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from lattice.erasure.outputs import Forgotten
+from lattice.commit.erasure.outputs import Forgotten
 from lattice.errors import InvalidArgument, LatticeError, StoreDamaged
 from lattice.store.config import VaultSettings
 from lattice.store.repository import Repository
-from lattice.tokens import estimate_tokens
+from lattice.text.tokens import estimate_tokens
 from lattice.vault.archive import Entry, archive, draft, is_kept_out
 from lattice.vault.calls import GET_TOOL, ToolCall, folder_of_call, should_archive
 from lattice.vault.counters import Counters, count

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from lattice.errors import InvalidArgument
 from lattice.store.repository import Repository
+from lattice.system.process import Child
 from lattice.vault.calls import ToolCall
-from lattice.vault.process import Child
 from lattice.vault.put import PutResult
 from lattice.vault.streaming import Write, put_stream
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from blake3 import blake3
 from msgspec.structs import replace
 
-from lattice.erasure.outputs import Forgotten, admit
+from lattice.commit.erasure.outputs import Forgotten, admit
 from lattice.redaction import Cleaner, StreamCleaner
 from lattice.store.pending import file_id
 from lattice.store.repository import Repository

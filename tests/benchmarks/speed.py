@@ -18,10 +18,11 @@ from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
 
-from lattice import Store, clock
-from lattice.derive.transaction import transaction
-from lattice.store.files import folder_size
+from lattice import Store
+from lattice.commit.transaction import transaction
 from lattice.store.repository import Repository
+from lattice.system import clock
+from lattice.system.files import folder_size
 from objects_format.content import Observation
 from objects_format.ids import content_id, observation_id
 from tests.benchmarks.corpus import generate, log_line

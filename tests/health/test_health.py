@@ -4,8 +4,8 @@ import pytest
 from msgspec.structs import replace
 
 from lattice import Store
-from lattice.derive import episodes, index, summary
-from lattice.store.refs import MAIN
+from lattice.commit import episodes, index, summary
+from lattice.git.refs import MAIN
 from lattice.store.repository import Repository
 from lattice.store.snapshots import write_commit
 from tests.support import canonical, claude_log, git, has, say, write

@@ -4,7 +4,7 @@ import pytest
 
 from lattice import Store
 from lattice.errors import StoreDamaged
-from lattice.store.refs import Refs
+from lattice.git.refs import Refs
 from tests.health.conftest import SECRET
 from tests.support import assert_sound, has, holds, say
 

@@ -9,9 +9,9 @@ import pytest
 
 from lattice import Store
 from lattice.errors import Declined, StoreDamaged, StoreNotFound
-from lattice.health import verify
-from lattice.store.objects import Objects
-from lattice.store.repack import repack
+from lattice.git.objects import Objects
+from lattice.git.repack import repack
+from lattice.verify import verify
 from tests.health.conftest import SECRET
 from tests.support import assert_sound, claude_log, git, has, holds, lattice, say
 

@@ -4,8 +4,9 @@ import time
 
 import pytest
 
-from lattice import InvalidArgument, clock
+from lattice import InvalidArgument
 from lattice.search.dates import find_dates
+from lattice.system import clock
 from tests.support import assert_sound, has, lattice, say
 
 NEW_YORK = "EST5EDT,M3.2.0,M11.1.0"

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from lattice.hosts.hooks.dispatch import answer
-from lattice.store.lock import locked
 from lattice.store.pending import Pending
+from lattice.system.lock import locked
 from tests.support import claude_log, has, lattice, long_output, write
 
 LONG = long_output("api", middle="the hidden wagtail")
@@ -210,4 +210,4 @@ def test_a_tool_result_loads_nothing_heavy(store, host):
     done = subprocess.run(command, input=json.dumps(payload), capture_output=True, text=True)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "lattice_receipt" in done.stdout and "lattice.vault.put" in loaded
-    assert not loaded & {"mcp", "dulwich", "tantivy", "sqlite3", "rich", "lattice.hosts.setup.plans"}
+    assert not loaded & {"mcp", "dulwich", "tantivy", "sqlite3", "rich", "lattice.install.plans"}

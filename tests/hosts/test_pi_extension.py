@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from lattice import Store
-from tests.hosts.test_setup import PI, install
+from tests.install.test_setup import PI, install
 from tests.support import write
 
 pytestmark = pytest.mark.skipif(not shutil.which("node"), reason="needs Node")

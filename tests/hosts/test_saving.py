@@ -9,7 +9,7 @@ from lattice import Store
 from lattice.hosts.hooks.dispatch import answer
 from tests.hosts import test_pi as pi
 from tests.hosts.test_hooks import LONG, hook, shell, swap, warnings
-from tests.hosts.test_setup import CLAUDE, PI, install
+from tests.install.test_setup import CLAUDE, PI, install
 from tests.support import claude_log, has, holds, write
 
 

@@ -8,8 +8,8 @@ from mcp import Client, StdioServerParameters
 
 from lattice import Store
 from lattice.hosts import replies
-from lattice.hosts.mcp_settings import mcp_config
 from lattice.hosts.server import Memory, allowed_roots, build_server
+from lattice.install.mcp_settings import mcp_config
 from tests.support import claude_log, has, long_output, say, write
 
 

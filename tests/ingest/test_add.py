@@ -12,7 +12,7 @@ from lattice import Store
 from lattice.cache import update
 from lattice.ingest import importing
 from lattice.sources import reader
-from lattice.store.files import folder_size
+from lattice.system.files import folder_size
 from tests.support import assert_sound, canonical, claude_log, git, has, holds, jsonl, lattice, say, write
 
 TOKEN = "ghp" + "_" + "Qm3Vx8Lp2Rt7Yw4Nb9Kc6Hd1Fg5Js0Za8Ue3"
@@ -74,7 +74,7 @@ def test_workers_give_the_same_tree_and_answers(store, home, monkeypatch):
         other.add(path)
     monkeypatch.setattr(importing, "PARALLEL_BYTES", 0)
     monkeypatch.setattr(update, "PARALLEL_BYTES", 0)
-    monkeypatch.setattr("lattice.batches.BATCH_BYTES", 1)
+    monkeypatch.setattr("lattice.system.batches.BATCH_BYTES", 1)
     assert store.add(home / "logs").events_added == 20
     assert git(store.path, "rev-parse", "HEAD^{tree}") == git(other.path, "rev-parse", "HEAD^{tree}")
     assert store.search("common word3") == other.search("common word3")
@@ -227,8 +227,8 @@ def test_an_add_that_finds_nothing_new_loads_neither_git_nor_redaction(store):
     store.add(path := age(say(store, "s1", "hello")))
     script = "import sys, lattice; print(lattice.Store().add(sys.argv[1]).unchanged, *sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script, path], text=True).split()
-    assert loaded[0] == "1" and "lattice.ingest.stamps" in loaded
-    assert not {"lattice.store.objects", "lattice.redaction", "tantivy"} & {*loaded}
+    assert loaded[0] == "1" and "lattice.ingest.stat_cache" in loaded
+    assert not {"lattice.git.objects", "lattice.redaction", "tantivy"} & {*loaded}
 
 
 def test_an_add_of_unchanged_files_still_takes_in_what_is_pending(store):

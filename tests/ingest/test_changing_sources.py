@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from lattice.health import sources
 from lattice.ingest.logs import LogWriter
 from lattice.sources import limits
+from lattice.verify import sources
 from tests.support import assert_sound, canonical, claude_log, has, holds, jsonl, write
 
 TOKEN = "ghp" + "_" + "Qm3Vx8Lp2Rt7Yw4Nb9Kc6Hd1Fg5Js0Za8Ue3"

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from mcp import Client, StdioServerParameters
 
 from lattice import Store
-from lattice.history.removal.publishing import Proposal
-from lattice.hosts.mcp_settings import mcp_config
+from lattice.install.mcp_settings import mcp_config
+from lattice.removal.publishing import Proposal
 from tests.removal.support import JANUARY, SECRET, assert_invariants, at, conversation_of
 from tests.support import assert_sound, has, holds, say
 

@@ -119,7 +119,7 @@ def test_a_kill_or_failure_at_any_step_leaves_before_or_after_and_a_second_run_f
 KILLED_AFTER_THE_REFS_MOVE = """
 import os, signal
 from lattice.cli.main import main
-from lattice.store.refs import Refs
+from lattice.git.refs import Refs
 
 update = Refs.update
 Refs.update = lambda *arguments: (update(*arguments), os.kill(os.getpid(), signal.SIGKILL))

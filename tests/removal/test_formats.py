@@ -1,6 +1,6 @@
 """A store says format 1 until it holds something that release 1.0.0 cannot handle, and 2 from then on."""
 
-from lattice.derive.transaction import transaction
+from lattice.commit.transaction import transaction
 from tests.removal.support import (
     JANUARY,
     JUNE,

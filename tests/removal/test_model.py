@@ -9,9 +9,9 @@ from contextlib import ExitStack, suppress
 
 import pytest
 
-from lattice import clock
 from lattice.errors import Declined
 from lattice.history.revisions import resolve_snapshot
+from lattice.system import clock
 from tests.removal.support import assert_invariants, machine, opened
 from tests.support import assert_sound, claude_log, git, has, holds, write
 

@@ -5,12 +5,13 @@ import shutil
 import pytest
 
 from lattice import Store
-from lattice.derive.transaction import transaction
+from lattice.commit.transaction import transaction
 from lattice.errors import Declined, StoreTooNew
-from lattice.history.removal import reconcile, scrubber
-from lattice.history.removal.removal import Removal
+from lattice.git.refs import Refs
 from lattice.history.revisions import resolve_snapshot
-from lattice.store.refs import Refs
+from lattice.removal import history_redactor as scrubber
+from lattice.removal import reconcile
+from lattice.removal.removal import Removal
 from tests.removal.support import (
     JANUARY,
     JUNE,

@@ -1,7 +1,7 @@
 import pytest
 
-from lattice import clock
 from lattice.search.dates import find_dates
+from lattice.system import clock
 
 NOW = clock.parse("2026-03-18T15:00:00Z")  # A Wednesday.
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from lattice.sources.companions import companions
 from lattice.sources.discovery import agent_folders, walk
 from lattice.sources.model import Log, Problem
 from lattice.sources.projects import Project
+from lattice.sources.sidecars import companions
 from lattice.store.folders import project_folders
 from tests.sources.samples import write
 

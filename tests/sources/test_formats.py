@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[2]
 
 def test_every_adapter_has_a_sample_and_is_documented():
     assert {agent for agent, _, _ in FILES.values()} == set(AGENTS)
-    manual = (ROOT / "docs/formats.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/agents.md").read_text(encoding="utf-8")
     assert [agent for agent in AGENTS if f"| `{agent}` |" not in manual] == []
 
 
@@ -99,8 +99,8 @@ def test_one_parser_imports_nothing_it_does_not_need():
         [sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True, check=True
     )
     modules = set(done.stdout.split())
-    assert "lattice.sources.adapters.claude" in modules
-    assert not modules & {"sqlite3", "zstandard", "lattice.sources.reader", "lattice.sources.adapters.codex"}
+    assert "lattice.sources.agents.claude" in modules
+    assert not modules & {"sqlite3", "zstandard", "lattice.sources.reader", "lattice.sources.agents.codex"}
 
 
 def test_the_example_logs_read_cleanly():

@@ -6,10 +6,10 @@ import sys
 import pytest
 
 from lattice import InvalidArgument, Store, StoreBusy, StoreDamaged, StoreNotFound, StoreTooNew
-from lattice.store.lock import locked
-from lattice.store.logbook import Logbook
-from lattice.store.refs import MAIN, TAGS, Refs
-from lattice.store.repack import MAX_PACKS
+from lattice.git.refs import MAIN, TAGS, Refs
+from lattice.git.repack import MAX_PACKS
+from lattice.system.lock import locked
+from lattice.system.rotating_log import Logbook
 from tests.support import assert_sound, git, has, lattice, say
 
 IDENTITY = ["-c", "user.name=test", "-c", "user.email=test@example.com"]

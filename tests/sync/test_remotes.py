@@ -6,7 +6,7 @@ import pytest
 
 from lattice import Store
 from lattice.errors import InvalidArgument, NameNotFound
-from lattice.history.sync.addresses import Server, parse
+from lattice.sync.transport.addresses import Server, parse
 from tests.support import git, say
 
 TOKEN = "t0k" * 12

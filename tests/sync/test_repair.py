@@ -7,10 +7,10 @@ import pytest
 
 from lattice import Store
 from lattice.errors import StoreDamaged
-from lattice.history.sync import damage
-from lattice.store.objects import Objects
-from lattice.store.packs import BLOB, PackFile, encode_entry
-from lattice.store.repack import MAX_PACKS, repack
+from lattice.git.objects import Objects
+from lattice.git.packs import BLOB, PackFile, encode_entry
+from lattice.git.repack import MAX_PACKS, repack
+from lattice.sync import damage
 from tests.support import assert_sound, git, has, holds, say
 from tests.sync.support import flip, loosen, noise, objects, over, packs
 

@@ -9,10 +9,10 @@ from dulwich.object_format import SHA1
 from dulwich.pack import REF_DELTA, create_delta, pack_object_header
 
 from lattice.errors import StoreDamaged
-from lattice.history.sync.spool import MAX_OBJECT_BYTES, Spool
-from lattice.progress import silent
-from lattice.store.objects import Objects
-from lattice.store.packs import BLOB, encode_entry, object_id
+from lattice.git.objects import Objects
+from lattice.git.packs import BLOB, encode_entry, object_id
+from lattice.sync.transport.spool import MAX_OBJECT_BYTES, Spool
+from lattice.system.progress import silent
 
 FIRST = b"a line that the later texts begin with\n" * 20
 SECOND, THIRD = FIRST + b"second", FIRST + b"second and third"

@@ -6,7 +6,7 @@ import pytest
 
 from lattice import Store
 from lattice.errors import Declined, InvalidArgument
-from lattice.store.repack import MAX_PACKS
+from lattice.git.repack import MAX_PACKS
 from tests.support import assert_sound, git, has, holds, long_output, say
 from tests.sync.support import STATE, noise, objects, over, packs, refs, tree
 

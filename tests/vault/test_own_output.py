@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from lattice.own_output import is_own_command, is_own_reply, is_own_tool
+from lattice.sources.own_output import is_own_command, is_own_reply, is_own_tool
 from tests.support import claude_record, jsonl, tool_result, tool_use, write
 
 REPLY = '{"query":"heron","abstained":false,"results":[]}'

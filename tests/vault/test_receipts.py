@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from lattice.own_output import is_own_reply
+from lattice.sources.own_output import is_own_reply
 from lattice.vault.preview import cost, preview
 from tests.support import long_output
 

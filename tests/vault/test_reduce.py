@@ -4,7 +4,7 @@ import json
 import pytest
 
 from lattice.store.pending import Pending
-from lattice.tokens import estimate_tokens
+from lattice.text.tokens import estimate_tokens
 from lattice.vault.calls import ToolCall
 from lattice.vault.messages import json_size, tool_results
 from tests.support import lattice, long_output, tool_result, tool_use

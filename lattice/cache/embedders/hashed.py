@@ -11,7 +11,7 @@ from lattice.cache.catalog import Catalog
 from lattice.cache.embedders import Embedding
 from lattice.cache.terms import distinct_words, words_of
 from lattice.cache.textindex import FEATURES, NORM, Match, TextIndex, any_of
-from lattice.words import STOP_WORDS
+from lattice.text.words import STOP_WORDS
 
 _STOP_WORDS = {word.encode() for word in STOP_WORDS}
 _GRAM = 4

@@ -8,8 +8,8 @@ from lattice.cli import output, render
 from lattice.cli.context import common_options, exit_with, open_store
 from lattice.errors import InvalidArgument
 from lattice.ingest.report import AddReport, ImportProblem
-from lattice.phrases import plural
 from lattice.sources.registry import AGENTS
+from lattice.text.formatting import plural
 
 _PROBLEMS_SHOWN = 20
 

@@ -5,7 +5,7 @@ import click
 from lattice.api import Store
 from lattice.cli import output, render
 from lattice.cli.progress import progress
-from lattice.phrases import plural
+from lattice.text.formatting import plural
 
 
 @click.command("clone")

@@ -9,11 +9,11 @@ from msgspec.structs import replace
 from lattice.cli import output, render
 from lattice.cli.context import common_options, open_store
 from lattice.cli.output import paint, safe, short
-from lattice.phrases import plural, size
+from lattice.text.formatting import plural, size
 
 if TYPE_CHECKING:
     from lattice.history.diff import ArtifactChange, ConversationChange, Diff
-    from lattice.history.messages import Message
+    from lattice.sources.messages import Message
 
 _COLOURS = {"added": "green", "changed": "cyan", "removed": "red"}
 _TOOL_LINES, _TOOL_CHARACTERS = 10, 1000

@@ -5,8 +5,8 @@ import click
 from lattice.cli import output
 from lattice.cli.consent import announce_format, confirm, consent_options, require_terminal
 from lattice.cli.context import common_options, open_store
-from lattice.history.removal.forget import ForgetReport, Titled
-from lattice.phrases import plural
+from lattice.removal.forget import ForgetReport, Titled
+from lattice.text.formatting import plural
 
 
 @click.command("forget")

@@ -5,9 +5,9 @@ import click
 
 from lattice.cli import output, render
 from lattice.cli.context import common_options, open_store
-from lattice.history.removal.expiry import Expiry
-from lattice.history.removal.gc import GcReport
-from lattice.phrases import plural, size
+from lattice.removal.expiry import Expiry
+from lattice.removal.gc import GcReport
+from lattice.text.formatting import plural, size
 
 _LABEL_WIDTH = 48
 

@@ -8,7 +8,7 @@ from lattice.api import Store
 from lattice.cli import output
 from lattice.cli.context import common_options, store_path
 from lattice.errors import InvalidArgument
-from lattice.hosts.mcp_settings import mcp_config
+from lattice.install.mcp_settings import mcp_config
 from lattice.store.location import hidden_by
 
 

@@ -7,7 +7,7 @@ from lattice.cli.context import common_options, open_store
 from lattice.cli.output import paint, safe, short
 from lattice.health.inspection import Inspection, SummaryNode
 from lattice.ingest.report import AuditEntry
-from lattice.phrases import plural
+from lattice.text.formatting import plural
 
 _BAR_WIDTH = 40
 

@@ -8,10 +8,10 @@ import click
 from lattice.cli import output
 from lattice.cli.context import F, common_options, store_path
 from lattice.cli.output import safe
-from lattice.hosts import HOSTS
+from lattice.install import HOSTS
 
 if TYPE_CHECKING:
-    from lattice.hosts.setup.plans import Plan
+    from lattice.install.plans import Plan
 
 _DONE = {"create": "Created", "update": "Updated", "delete": "Deleted"}
 
@@ -42,7 +42,7 @@ def command(host: str, no_receipts: bool, everywhere: bool, dry_run: bool, as_js
     Example:
       lattice install claude
     """
-    from lattice.hosts.setup.plans import plan_install
+    from lattice.install.plans import plan_install
 
     plan = plan_install(host, everywhere=everywhere, store=store_path(), receipts=not no_receipts)
     if not dry_run:

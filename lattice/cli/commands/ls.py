@@ -3,7 +3,7 @@ import click
 from lattice.cli import output, render
 from lattice.cli.context import common_options, open_store
 from lattice.cli.output import inline, paint, safe, short
-from lattice.history.show import ConversationInfo
+from lattice.sessions.show import ConversationInfo
 from lattice.sources.registry import AGENTS
 
 

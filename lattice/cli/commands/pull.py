@@ -9,10 +9,10 @@ from lattice.cli import output
 from lattice.cli.consent import announce_format
 from lattice.cli.context import common_options, open_store
 from lattice.cli.output import paint, safe, short
-from lattice.phrases import plural, size
+from lattice.text.formatting import plural, size
 
 if TYPE_CHECKING:
-    from lattice.history.sync.pull import PullReport
+    from lattice.sync.pull import PullReport
 
 
 @click.command("pull")

@@ -7,10 +7,10 @@ import click
 from lattice.cli import output
 from lattice.cli.context import common_options, open_store
 from lattice.cli.output import paint, safe, short
-from lattice.phrases import plural, size
+from lattice.text.formatting import plural, size
 
 if TYPE_CHECKING:
-    from lattice.history.sync.push import PushReport
+    from lattice.sync.push import PushReport
 
 
 @click.command("push")

@@ -6,8 +6,8 @@ from lattice.cli import output, render
 from lattice.cli.consent import announce_format, confirm, consent_options, require_terminal
 from lattice.cli.context import common_options, exit_with, open_store
 from lattice.errors import InvalidArgument
-from lattice.history.removal.redact import Place, RedactReport
-from lattice.phrases import plural
+from lattice.removal.redact import Place, RedactReport
+from lattice.text.formatting import plural
 
 _LIMITS = (
     "Rotate the secret. The agent's own log still has it, a git host may keep old objects,",

@@ -6,7 +6,7 @@ from msgspec.structs import asdict
 from lattice.cli import output
 from lattice.cli.context import common_options, open_store
 from lattice.errors import InvalidArgument
-from lattice.tokens import estimate_tokens
+from lattice.text.tokens import estimate_tokens
 from lattice.vault import exact_json
 from lattice.vault.messages import json_size
 

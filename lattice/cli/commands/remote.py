@@ -3,7 +3,7 @@ import click
 from lattice.api import Store
 from lattice.cli import output
 from lattice.cli.context import common_options, open_store
-from lattice.history.sync.addresses import without_credentials
+from lattice.sync.transport.addresses import without_credentials
 
 
 @click.group("remote", invoke_without_command=True)

@@ -7,7 +7,7 @@ from lattice.cli import output
 from lattice.cli.commands.put import no_store_warning, print_block, print_receipt
 from lattice.cli.context import common_options, exit_with, open_store
 from lattice.errors import LatticeError
-from lattice.vault.process import Child
+from lattice.system.process import Child
 from lattice.vault.run import RunResult
 from lattice.vault.streaming import Write, pass_on
 

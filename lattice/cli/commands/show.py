@@ -9,8 +9,8 @@ from lattice.cli import output, render
 from lattice.cli.context import common_options, exit_with, open_store
 from lattice.cli.output import inline, paint, safe, short
 from lattice.errors import InvalidArgument
-from lattice.history.show import Transcript, Window
-from lattice.phrases import size
+from lattice.sessions.show import Transcript, Window
+from lattice.text.formatting import size
 
 # A window on a conversation has its times in UTC, so that its byte offsets are the same everywhere.
 _MESSAGE_HEADING = re.compile(r"^(?P<speaker>## .*) \((?P<time>[\d-]{10}T[\d:]{8}Z)\)$", re.MULTILINE)

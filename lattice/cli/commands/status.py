@@ -7,8 +7,8 @@ from lattice.cli.context import common_options, open_store
 from lattice.cli.output import paint, safe, short
 from lattice.health.only_here import OnlyHere
 from lattice.health.status import Status
-from lattice.history.sync.tracking import RemoteState
-from lattice.phrases import plural, size
+from lattice.sync.tracking import RemoteState
+from lattice.text.formatting import plural, size
 from lattice.vault.counters import Counters
 
 

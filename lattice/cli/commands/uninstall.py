@@ -2,7 +2,7 @@ import click
 
 from lattice.cli import output
 from lattice.cli.commands.install import as_document, changed_files, setup_options
-from lattice.hosts import HOSTS
+from lattice.install import HOSTS
 
 
 @click.command("uninstall")
@@ -16,7 +16,7 @@ def command(host: str, everywhere: bool, dry_run: bool, as_json: bool) -> None:
     Example:
       lattice uninstall claude
     """
-    from lattice.hosts.setup.plans import plan_uninstall
+    from lattice.install.plans import plan_uninstall
 
     plan = plan_uninstall(host, everywhere=everywhere)
     if not dry_run:

@@ -3,7 +3,7 @@ import click
 from lattice.cli import output
 from lattice.cli.context import common_options, exit_with, open_store
 from lattice.cli.output import paint, safe
-from lattice.phrases import plural
+from lattice.text.formatting import plural
 
 
 @click.command("verify")

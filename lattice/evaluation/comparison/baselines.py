@@ -13,8 +13,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from lattice.evaluation.transcripts import Conversation
-from lattice.tokens import BYTES_PER_TOKEN
-from lattice.words import STOP_WORDS
+from lattice.text.tokens import BYTES_PER_TOKEN
+from lattice.text.words import STOP_WORDS
 
 _PASSAGE_LINES = 4
 _GRAM = 4

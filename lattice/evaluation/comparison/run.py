@@ -17,7 +17,7 @@ from lattice.evaluation.comparison.baselines import (
 from lattice.evaluation.comparison.corpus import Corpus, Question, build_corpus
 from lattice.evaluation.sandbox import sandbox
 from lattice.search.choices import CHANNELS
-from lattice.tokens import estimate_tokens
+from lattice.text.tokens import estimate_tokens
 
 Recall = Callable[[str], list[str]]
 """A memory: from a question to the texts that a model would be shown."""

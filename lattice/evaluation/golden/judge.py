@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from lattice import clock
 from lattice.api import Store
 from lattice.evaluation.golden.citations import is_intact
 from lattice.evaluation.golden.dataset import Question
 from lattice.evaluation.transcripts import Conversation
+from lattice.git.objects import Objects
+from lattice.git.refs import ObjectId
 from lattice.search.results import Bundle, Evidence
-from lattice.store.objects import Objects
-from lattice.store.refs import ObjectId
 from lattice.store.repository import Repository
 from lattice.store.summaries import Branch, children
+from lattice.system import clock
 from objects_format.derived import Summary
 
 

@@ -5,8 +5,8 @@ from contextlib import closing, suppress
 
 from msgspec import Struct
 
-from lattice.store.files import read_if_present
 from lattice.store.repository import Repository
+from lattice.system.files import read_if_present
 from objects_format import codec
 from objects_format.errors import FormatError
 from objects_format.ledgers import Removals

@@ -5,28 +5,28 @@ from contextlib import contextmanager, suppress
 from functools import reduce
 from pathlib import Path
 
-from lattice import clock
 from lattice.errors import LatticeError, StoreDamaged
+from lattice.git.pack_mending import set_aside_the_rest
+from lattice.git.refs import MAIN, REMOVALS, TAGS, ObjectId
 from lattice.health.repair.clues import Clues
 from lattice.health.repair.report import RepairReport
 from lattice.health.repair.salvage import Gaps, Salvage, Wholeness
-from lattice.history.removal.reachability import reachable, require_sound
-from lattice.history.removal.strays import adopt_history, adopt_ledgers, stray_snapshots
-from lattice.history.removal.trees import changed_conversations
-from lattice.history.sync import tracking
-from lattice.history.sync.pull import pull
-from lattice.history.sync.restoring import refill
-from lattice.history.sync.transport import connect
 from lattice.ingest.add import add
 from lattice.ingest.files import FileImporter
 from lattice.ingest.job import AddOptions, Job, SourceFile
-from lattice.phrases import plural
-from lattice.store.files import move_into
+from lattice.removal.reachability import reachable, require_sound
+from lattice.removal.strays import adopt_history, adopt_ledgers, stray_snapshots
+from lattice.removal.trees import changed_conversations
 from lattice.store.ledgers import write_ledger_commit
-from lattice.store.pack_mending import set_aside_the_rest
-from lattice.store.refs import MAIN, REMOVALS, TAGS, ObjectId
 from lattice.store.repository import Repository
 from lattice.store.strays import commits_on_disk
+from lattice.sync import tracking
+from lattice.sync.pull import pull
+from lattice.sync.restoring import refill
+from lattice.sync.transport.interface import connect
+from lattice.system import clock
+from lattice.system.files import move_into
+from lattice.text.formatting import plural
 from objects_format.ledgers import Removals, Tags
 
 _LEDGER_LOSSES = {

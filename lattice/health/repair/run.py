@@ -7,20 +7,20 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from lattice.cache.manager import discard
-from lattice.derive.reindex import reindex
-from lattice.derive.transaction import commit_pending
+from lattice.commit.reindex import reindex
+from lattice.commit.transaction import commit_pending
+from lattice.git.pack_mending import index_again, set_aside, unindexed_packs
 from lattice.health.repair.clues import Clues, read_clues
 from lattice.health.repair.gaps import GapFiller, has_gaps
 from lattice.health.repair.report import RepairReport
 from lattice.health.repair.settings import mend_settings
-from lattice.health.verify import pending_damage, verify_once
-from lattice.history.removal.strays import adopt_strays
-from lattice.history.sync.damage import Survey
-from lattice.history.sync.restoring import restore_refs
+from lattice.removal.strays import adopt_strays
 from lattice.store import location
 from lattice.store.git_files import mend_git_files
-from lattice.store.pack_mending import index_again, set_aside, unindexed_packs
 from lattice.store.repository import Repository
+from lattice.sync.damage import Survey
+from lattice.sync.restoring import restore_refs
+from lattice.verify.verify import pending_damage, verify_once
 
 
 def repair(

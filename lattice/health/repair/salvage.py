@@ -10,18 +10,18 @@ from functools import cached_property, reduce
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lattice import clock
-from lattice.derive.draft import Draft
-from lattice.derive.index import index_version
+from lattice.commit.draft import Draft
+from lattice.commit.index import index_version
 from lattice.errors import StoreDamaged
+from lattice.git.links import links
+from lattice.git.objects import Objects, Tree
+from lattice.git.refs import ObjectId
 from lattice.history.ancestry import parents_first
-from lattice.history.removal.trees import joined
+from lattice.removal.trees import joined
 from lattice.store.contents import Contents, StoredConversation
-from lattice.store.links import links
-from lattice.store.objects import Objects, Tree
-from lattice.store.refs import ObjectId
 from lattice.store.snapshots import Commit, new_commit, write_commit
 from lattice.store.versions import Version
+from lattice.system import clock
 from objects_format import layout
 from objects_format.content import Conversation, Manifest, Observation, Source
 from objects_format.ids import CONTENT_ID, OBSERVATION_ID, content_id

@@ -4,10 +4,10 @@ from contextlib import suppress
 
 from lattice.errors import InvalidArgument, StoreDamaged
 from lattice.health.repair.report import RepairReport
-from lattice.history.sync.tracking import remembered_urls
 from lattice.store import config
-from lattice.store.files import move_into, read_if_present, write_atomically
 from lattice.store.repository import Repository
+from lattice.sync.tracking import remembered_urls
+from lattice.system.files import move_into, read_if_present, write_atomically
 
 
 def mend_settings(repository: Repository, report: RepairReport) -> None:

@@ -9,9 +9,9 @@ from lattice.errors import LatticeError
 from lattice.hosts.hooks import protocol
 from lattice.hosts.hooks.content import encoded, read_spill, text_of, with_text
 from lattice.hosts.hooks.event import Event
-from lattice.hosts.setup.json_values import Fields, fields, text
-from lattice.hosts.setup.projects import find_project
-from lattice.store.files import read_if_present
+from lattice.install.json_values import Fields, fields, text
+from lattice.install.projects import find_project
+from lattice.system.files import read_if_present
 
 # Their payloads hold the whole file, of which the model sees nothing.
 _EDITORS = {"Edit", "MultiEdit", "NotebookEdit", "Write"}
@@ -38,7 +38,7 @@ def _after_turn(event: Event) -> None:
 
 
 def _restore_server(event: Event) -> None:
-    from lattice.hosts.setup.plans import restore_claude_server
+    from lattice.install.plans import restore_claude_server
 
     try:
         if restore_claude_server(find_project(event.folder)):

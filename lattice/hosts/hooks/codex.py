@@ -5,7 +5,7 @@ import json
 from lattice.hosts.hooks import protocol
 from lattice.hosts.hooks.content import text_of
 from lattice.hosts.hooks.event import Event
-from lattice.hosts.setup.json_values import Fields
+from lattice.install.json_values import Fields
 
 
 def handle(event: Event) -> Fields | None:

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from lattice.hosts.hooks.event import Event
-from lattice.hosts.setup.json_values import Fields, fields
-from lattice.phrases import size
+from lattice.install.json_values import Fields, fields
+from lattice.text.formatting import size
 
 MAX_SPILL_BYTES = 256 * 1024 * 1024
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from lattice.errors import InvalidArgument, LatticeError
-from lattice.hosts import HOSTS
 from lattice.hosts.hooks.event import Event
-from lattice.hosts.setup.json_values import Fields
+from lattice.install import HOSTS
+from lattice.install.json_values import Fields
 
 
 class Answer(Struct, frozen=True):

@@ -10,8 +10,8 @@ from typing import Any
 
 from lattice.api import Store
 from lattice.errors import InvalidArgument, LatticeError, StoreNotFound
-from lattice.hosts.setup.json_values import Fields, fields, text
-from lattice.hosts.setup.projects import moved_store, project_store
+from lattice.install.json_values import Fields, fields, text
+from lattice.install.projects import moved_store, project_store
 from lattice.store import config, location, private
 from lattice.store.folders import note_project
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lattice.hosts.hooks.event import Event
 from lattice.hosts.hooks.logs import import_logs
-from lattice.hosts.setup.json_values import Fields, text
+from lattice.install.json_values import Fields, text
 
 Handler = Callable[[Event], Fields | None]
 

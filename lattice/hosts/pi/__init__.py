@@ -2,7 +2,7 @@
 
 from lattice.api import Store
 from lattice.hosts.hooks.event import Event
-from lattice.hosts.setup.pi_settings import read_settings
+from lattice.install.pi_settings import read_settings
 
 GET_TOOL = "context_vault_obs_get"
 

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 
 import msgspec
 
-from lattice import clock
 from lattice.api import Store
 from lattice.errors import LatticeError
 from lattice.hosts.hooks.event import Event
 from lattice.hosts.pi import open_configured
-from lattice.hosts.setup.json_values import Fields, text
-from lattice.phrases import plural, size
+from lattice.install.json_values import Fields, text
+from lattice.system import clock
+from lattice.text.formatting import plural, size
 
 
 def run(event: Event) -> Fields:

@@ -8,8 +8,8 @@ from lattice.hosts.hooks.content import encoded, read_spill, text_of, with_text
 from lattice.hosts.hooks.event import Event
 from lattice.hosts.hooks.logs import import_logs
 from lattice.hosts.pi import GET_TOOL, open_configured
-from lattice.hosts.setup import pi_settings
-from lattice.hosts.setup.json_values import Fields, fields, text
+from lattice.install import pi_settings
+from lattice.install.json_values import Fields, fields, text
 
 _IGNORED = {"agent_end", "session_compact", "turn_end"}
 

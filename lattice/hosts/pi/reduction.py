@@ -5,9 +5,9 @@ from typing import Any
 from lattice.hosts.hooks.content import text_block, text_of, with_text
 from lattice.hosts.hooks.event import Event
 from lattice.hosts.pi import GET_TOOL, open_configured
-from lattice.hosts.setup.json_values import Fields, fields, text
-from lattice.hosts.setup.pi_settings import BadConfig
-from lattice.tokens import estimate_tokens
+from lattice.install.json_values import Fields, fields, text
+from lattice.install.pi_settings import BadConfig
+from lattice.text.tokens import estimate_tokens
 
 
 def reduce_context(event: Event, context: Fields) -> Fields | None:

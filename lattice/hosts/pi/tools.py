@@ -14,7 +14,7 @@ from lattice.hosts import replies
 from lattice.hosts.hooks.event import Event
 from lattice.hosts.pi import GET_TOOL, open_configured
 from lattice.hosts.scope import Project, visible_project
-from lattice.hosts.setup.json_values import Fields
+from lattice.install.json_values import Fields
 from lattice.search.choices import DEFAULT_LIMIT, MAX_QUERY_CHARACTERS
 from lattice.search.results import Bundle, Evidence
 

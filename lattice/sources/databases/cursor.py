@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from lattice.sources import rows, spans
 from lattice.sources.adapter import EACH
-from lattice.sources.adapters import cursor
+from lattice.sources.agents import cursor
 from lattice.sources.databases.connection import snapshot, tables, text
 from lattice.sources.documents import one_of_many
 from lattice.sources.model import Found, Log, Problem

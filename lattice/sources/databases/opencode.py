@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 
 from lattice.sources import rows
-from lattice.sources.adapters import opencode
+from lattice.sources.agents import opencode
 from lattice.sources.databases.connection import tables, text
 from lattice.sources.model import Log
 from lattice.sources.naming import new_log

@@ -1,0 +1,89 @@
+"""The erasures of a removal list, as questions to ask about new content."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from itertools import chain, combinations, islice
+from typing import TYPE_CHECKING
+
+from lattice.redaction import Cleaner
+from objects_format.ids import OBSERVATION_PREFIX, content_id, conversation_id
+from objects_format.ledgers import CITED, SESSION, Fingerprint, Removals, session_entry
+
+if TYPE_CHECKING:
+    from lattice.commit.erasure.copies import Copies
+
+_HOOKED_AGENTS = ("claude", "codex", "pi")
+_MOST_COMBINATIONS = 256
+
+
+class Erasures:
+    def __init__(self, removals: Removals) -> None:
+        self.removals = removals
+        self.secrets = Cleaner(False, removals.secrets)
+        self.blanked: Collection[str] = removals.blanked
+
+    @cached_property
+    def cited(self) -> set[str]:
+        """The ids whose text must not stay in a reply of lattice's."""
+        removals = self.removals
+        # Of a blanked observation only the arguments go.
+        blanked = {name for name in removals.blanked if not name.startswith(OBSERVATION_PREFIX)}
+        names = removals.forgotten_conversations | removals.forgotten_artifacts | blanked
+        return {name.removeprefix(CITED) for name in names if not name.startswith(SESSION)}
+
+    @cached_property
+    def copies(self) -> "Copies":
+        from lattice.commit.erasure.copies import Copies  # Most stores have erased nothing.
+
+        return Copies(self.cited)
+
+    @cached_property
+    def artifacts(self) -> set[str]:
+        """Those that were forgotten by name."""
+        return {name for name in self.removals.forgotten_artifacts if not name.startswith(CITED)}
+
+    def forgot_session(self, session: str | None) -> bool:
+        """Release 1.0.0 lists no sessions, but a hooked agent's session gives its conversation's id."""
+        forgotten = self.removals.forgotten_conversations
+        if not session or not forgotten:
+            return False
+        names = [session_entry(session), *(conversation_id(agent, session) for agent in _HOOKED_AGENTS)]
+        return not forgotten.isdisjoint(names)
+
+    def is_among(self, data: bytes, ids: Collection[str]) -> bool:
+        """Whether `data` had one of these ids at any time. Each `redact` that touched it gave it another."""
+        return bool(ids) and any(content_id(form) in ids for form in self.earlier_forms(data))
+
+    def earlier_forms(self, data: bytes) -> Iterator[bytes]:
+        """`data` as it is, and then cleaned of each combination of the known secrets in it.
+
+        The list does not say in which order they were named. Few or nearly all are the likeliest.
+        """
+        yield data
+        if not self.secrets.fingerprints_in(data):
+            return
+        present = [secret for secret in self._spellings if Cleaner(False, secret).fingerprints_in(data)]
+        sizes = sorted(range(1, len(present) + 1), key=lambda size: min(size, len(present) - size))
+        choices = chain.from_iterable(combinations(present, size) for size in sizes)
+        for chosen in islice(choices, _MOST_COMBINATIONS):
+            yield Cleaner(False, chain.from_iterable(chosen)).clean(data)[0]
+
+    @cached_property
+    def _spellings(self) -> list[list[Fingerprint]]:
+        """The fingerprints of each secret, which share a salt."""
+        by_salt: dict[str, list[Fingerprint]] = defaultdict(list)
+        for fingerprint in sorted(self.removals.secrets):
+            by_salt[fingerprint.salt].append(fingerprint)
+        return list(by_salt.values())
+
+    def without_copies(self, output: bytes, command: str | None = None) -> bytes:
+        """A tool's output less what lattice handed out of erased text. `output` itself if there is none."""
+        if not self.cited:
+            return output
+        from lattice.commit.erasure.blanking import FORGOTTEN, replaced
+
+        ranges = self.copies.in_text(output)
+        if not ranges and command and self.copies.are_printed_by(command.encode(errors="replace")):
+            return FORGOTTEN
+        return replaced(output, ranges, FORGOTTEN)

@@ -1,0 +1,1 @@
+"""Git's own formats: objects, packs, refs, and the checkout that holds the user's code."""

@@ -1,0 +1,82 @@
+"""Merging packs. The new pack is durable before an old one goes, so readers always find their object."""
+
+from collections.abc import Container, Iterable
+from contextlib import suppress
+from itertools import chain
+
+from lattice.errors import StoreDamaged
+from lattice.git.objects import Objects
+from lattice.git.packs import PackFile, encode_entry, is_whole
+from lattice.git.refs import ObjectId
+from lattice.system.files import remove_folder, sync_directory
+from lattice.system.progress import Progress, silent
+
+MAX_PACKS = 12
+_PACK_SUFFIXES = (".idx", ".pack", ".bitmap", ".rev", ".mtimes", ".keep")
+
+
+def merge_small_packs(objects: Objects) -> None:
+    """Keeps the packs few, and removes nothing.
+
+    A pack is left alone while it is twice the size of all smaller ones together, so each byte is
+    copied a logarithmic number of times.
+    """
+    packs = objects.packs
+    if len(packs) <= MAX_PACKS:
+        return
+    while len(packs) > MAX_PACKS // 2 and packs[0].size >= 2 * sum(pack.size for pack in packs[1:]):
+        packs.pop(0)
+    with suppress(StoreDamaged):  # Merging is optional; damage stays where `verify` will find it.
+        _replace(objects, packs, [], None, silent)
+
+
+def repack(objects: Objects, keep: Container[ObjectId], progress: Progress = silent) -> None:
+    """Leaves one pack, with a sound copy of each object in `keep` and nothing else.
+
+    The caller must have found every one of `keep` in the store, and have indexed every pack.
+    """
+    loose = list(objects.loose())
+    _replace(objects, objects.packs, loose, keep, progress)
+    kept = {pack.path.stem for pack in objects.packs}
+    for path in objects.pack_folder.iterdir():  # What is left of packs that are gone.
+        if path.stem not in kept:
+            path.unlink()
+    for folder in {objects.loose_path(name).parent for name in loose}:
+        remove_folder(folder, ignore_errors=False)
+    sync_directory(objects.folder)
+    objects.refresh()
+
+
+def _replace(
+    objects: Objects,
+    packs: list[PackFile],
+    loose: Iterable[ObjectId],
+    keep: Container[ObjectId] | None,
+    progress: Progress,
+) -> None:
+    total, done = sum(pack.size for pack in packs), 0
+    entries = chain(*(pack.entries() for pack in packs), ((name, None) for name in loose))
+    with objects.writing() as writer:
+        for name, entry in entries:
+            done += len(entry or b"")
+            progress("Repacking", done, total)
+            if (keep is None or name in keep) and name not in writer.places:
+                if not (entry and is_whole(entry)):
+                    entry = encode_entry(*objects.read(name, check=True))
+                writer.append(name, entry)
+        merged = writer.finish()
+    remove_git_summaries(objects)
+    for pack in packs:
+        if pack.path != merged:
+            pack.close()
+            for suffix in _PACK_SUFFIXES:
+                pack.path.with_suffix(suffix).unlink(missing_ok=True)
+    sync_directory(objects.pack_folder)
+    objects.refresh()
+
+
+def remove_git_summaries(objects: Objects) -> None:
+    """`git gc` leaves lists of packs and commits, which `git fsck` holds against what is there."""
+    remove_folder(objects.folder / "info")
+    for path in objects.pack_folder.glob("multi-pack-index*"):
+        path.unlink()

@@ -1,1 +1,0 @@
-"""`install` and `uninstall`: edits to other programs' settings that keep the user's own."""

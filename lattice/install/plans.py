@@ -1,0 +1,205 @@
+"""Plans an installation or its removal in full, so that a refusal changes nothing, then carries it out."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lattice.errors import InvalidArgument, StoreNotFound
+from lattice.git.checkout import in_main_checkout
+from lattice.install import tracking
+from lattice.install.changes import Change, read_text, refusing
+from lattice.install.entries import SERVER, AbandonedServers
+from lattice.install.files import File, Settings
+from lattice.install.hosts import Scope, files_of, next_steps, project_for, unused_files_of
+from lattice.install.mcp_settings import SERVER_NAME, STORE_VARIABLE
+from lattice.install.projects import checkouts_of, is_home
+from lattice.store import config, location
+from lattice.store.folders import note_project
+from lattice.system.files import read_if_present
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    """The edits to a host's settings, and the ignore rules that keep those files out of git."""
+
+    changes: list[Change]
+    rules_to_add: list[tracking.IgnoreRule] = []
+    rules_to_remove: list[tracking.IgnoreRule] = []
+    store: Path | None = None
+    creates_store: bool = False
+    serves_one_store: bool = False
+    next_steps: list[str] = []
+
+    def carry_out(self) -> None:
+        if self.store:
+            if self.creates_store:
+                location.create_store(self.store)
+            note_project(self.store)
+        # A file is hidden from git for as long as it may hold this machine's paths.
+        for rule in self.rules_to_add:
+            rule.add()
+        for change in self.changes:
+            change.apply()
+        for rule in self.rules_to_remove:
+            rule.remove()
+
+
+def plan_install(
+    host: str, *, everywhere: bool = False, store: Path | None = None, receipts: bool = True
+) -> Plan:
+    """For the project around the working directory, or `everywhere`. A store is made if there is none."""
+    project = None if everywhere else project_for(host)
+    named = store or os.environ.get(STORE_VARIABLE)
+    path = location.resolve_store(Path(named)) if named else _usual_store(project)
+    creates_store = not named and not path.exists()
+    is_nearest = project is not None and path == location.nearest_store(project)
+    scope = Scope(
+        project=project,
+        store=path,
+        names_store=bool(named) and not is_nearest,
+        roots=[] if creates_store else _roots(path),
+        receipts=receipts,
+    )
+    if store is None and any(file.portable for file in files_of(host, scope)):
+        scope = replace(scope, names_store=False)  # The hooks and the server inherit LATTICE_DIR instead.
+    files, unused = (
+        _in_every_checkout(files_of, host, scope),
+        _in_every_checkout(unused_files_of, host, scope),
+    )
+    for file in files:
+        _refuse_to_share_paths(file, scope)
+    return Plan(
+        changes=[*map(_install_in, files), *(c for c in map(_uninstall_from, unused) if c.action != "keep")],
+        rules_to_add=[rule for file in files if (rule := _rule_that_hides(file, project))],
+        store=path,
+        creates_store=creates_store,
+        serves_one_store=bool(named or project),
+        next_steps=next_steps(host, scope, files),
+    )
+
+
+def plan_uninstall(host: str, *, everywhere: bool = False) -> Plan:
+    project = None if everywhere else project_for(host)
+    scope = Scope(project=project)
+    files = _in_every_checkout(files_of, host, scope)[::-1]
+    if not any(map(_has_hooks, files)):
+        # Without hooks, a permission may belong to a server that the user pasted from `init`.
+        files = [file for file in files if SERVER in file.holds] if _keeps_a_server(files) else files
+    files += _in_every_checkout(unused_files_of, host, scope)
+    rules = [rule for file in files if (rule := tracking.exclude_rule(file.path))]
+    if project:
+        rules += [tracking.gitignore_rule(f.path, project) for f in files if f.path.is_relative_to(project)]
+    return Plan(changes=list(map(_uninstall_from, files)), rules_to_remove=rules)
+
+
+def restore_claude_server(project: Path) -> bool:
+    """Registers the server for a project that has our hooks but no server, and says whether it did.
+
+    Claude Code lists a project's servers under the folder's path, so a move leaves them behind.
+    """
+    server, hooks = files_of("claude", Scope(project=project))
+    global_server, _ = files_of("claude", Scope(project=None))
+    launches = [launch for found in hooks.launches(_text_if_ours(hooks)).values() for launch in found]
+    is_pasted = SERVER_NAME.encode() in (read_if_present(project / ".mcp.json") or b"")
+    if not launches or is_pasted or server.portable or _has_server(server) or _has_server(global_server):
+        return False
+    named = Path(launches[0].store) if launches[0].store else None
+    scope = Scope(project=project, store=named, names_store=named is not None and named.exists())
+    server, _ = files_of("claude", scope)
+    assert isinstance(server, Settings)
+    # Only `install` and `uninstall` clear away other folders' servers: a drive may just be unplugged.
+    entries = [entry for entry in server.entries if not isinstance(entry, AbandonedServers)]
+    _install_in(replace(server, entries=entries)).apply()
+    return True
+
+
+def _in_every_checkout(list_files: Callable[[str, Scope], list[File]], host: str, scope: Scope) -> list[File]:
+    """The files for the project and its worktrees. What git tracks on another worktree's branch is spared."""
+    if scope.project is None:
+        return list_files(host, scope)
+    files: dict[Path, File] = {}
+    for folder in checkouts_of(scope.project):
+        is_other_worktree = folder not in (scope.project, in_main_checkout(scope.project))
+        for file in list_files(host, replace(scope, project=folder)):
+            if not (is_other_worktree and tracking.is_tracked(file.path)):
+                files.setdefault(file.path.resolve(), file)
+    return list(files.values())
+
+
+def _refuse_to_share_paths(file: File, scope: Scope) -> None:
+    """Most entries have a portable form. A named store, Pi's loader and a project's path have none."""
+    is_under_project_path = isinstance(file, Settings) and AbandonedServers() in file.entries
+    if file.portable and scope.names_store:
+        raise InvalidArgument(
+            f"Git shares {file.path}, so it cannot name the store {scope.store}.",
+            f"Install without --store, and set {STORE_VARIABLE} in your shell.",
+        )
+    if (is_under_project_path or not file.portable) and tracking.is_tracked(file.path):
+        raise InvalidArgument(
+            f"Git tracks {file.path}, so it cannot name paths on this machine.",
+            "Nothing was changed. Stop tracking it, with `git rm --cached`, and run the command again.",
+        )
+
+
+def _rule_that_hides(file: File, project: Path | None) -> tracking.IgnoreRule | None:
+    """Outside a project, only a file that lattice creates is hidden: the others are the user's business."""
+    in_project = project is not None and any(file.path.is_relative_to(f) for f in checkouts_of(project))
+    if file.portable or (not in_project and file.path.exists()):
+        return None
+    rule = tracking.exclude_rule(file.path)
+    if rule is None and project and in_project and not is_home(project) and file.path.is_relative_to(project):
+        return tracking.gitignore_rule(file.path, project)
+    return rule
+
+
+def _usual_store(project: Path | None) -> Path:
+    if project is None:
+        return location.global_store()
+    try:
+        return location.find_store()
+    except StoreNotFound:
+        return in_main_checkout(project) / location.STORE_NAME
+
+
+def _roots(store: Path) -> list[str]:
+    location.check_store(store)
+    settings = config.validate(config.read_values(store))
+    return [str(store.parent / location.expanded(root)) for root in settings.sources.roots]
+
+
+def _text_if_ours(file: File) -> str | None:
+    """None for a file that never mentions lattice, so that a fault in it cannot stop `uninstall`."""
+    is_mentioned = SERVER_NAME.encode() in (read_if_present(file.path) or b"")
+    return read_text(file.path) if is_mentioned else None
+
+
+def _has_hooks(file: File) -> bool:
+    with refusing(file.path):
+        return any(found for name, found in file.launches(_text_if_ours(file)).items() if name != SERVER)
+
+
+def _has_server(file: File) -> bool:
+    with refusing(file.path):
+        return bool(file.launches(_text_if_ours(file)).get(SERVER))
+
+
+def _keeps_a_server(files: Iterable[File]) -> bool:
+    return any(file.launches(_uninstall_from(file).after).get(SERVER) for file in files)
+
+
+def _install_in(file: File) -> Change:
+    with refusing(file.path):
+        text = read_text(file.path)
+        change = Change(file.path, file.holds, text, file.installed(text))
+    change.check()
+    return change
+
+
+def _uninstall_from(file: File) -> Change:
+    with refusing(file.path):
+        text = _text_if_ours(file)
+        change = Change(file.path, file.holds, text, file.uninstalled(text))
+    change.check()
+    return change

@@ -1,0 +1,112 @@
+"""`forget`: removes conversations or artifacts from all history, and keeps them out."""
+
+from collections.abc import Collection, Sequence
+
+from msgspec import Struct
+
+from lattice.cache.build import Cache
+from lattice.cache.manager import CacheManager
+from lattice.errors import InvalidArgument
+from lattice.history.names import NamedArtifact, NamedConversation, NamedRecord, resolve
+from lattice.removal.cascade import with_belongings
+from lattice.removal.filter import Sieve
+from lattice.removal.removal import removing
+from lattice.store.contents import Contents
+from lattice.store.repository import Repository
+from objects_format.ledgers import Removals
+
+
+class Titled(Struct, frozen=True):
+    id: str
+    title: str
+
+
+class ForgetReport(Struct, frozen=True, kw_only=True):
+    """`conversations` includes subagents. `forks` stay, though they replay some of what was forgotten.
+
+    `copies` counts the other records and artifacts in which a reply of lattice's quoted it.
+    `format_raised` says that the store becomes one that release 1.0.0 refuses.
+    """
+
+    conversations: list[Titled]
+    artifacts: list[str]
+    observations: int
+    forks: list[Titled]
+    copies: int
+    format_raised: bool
+    dry_run: bool
+
+
+def forget(
+    repository: Repository, cache: CacheManager, names: Sequence[str], *, dry_run: bool = False
+) -> ForgetReport:
+    """Needs the writer's lock. If any name is wrong, nothing is removed."""
+    if not names:
+        raise InvalidArgument("There is nothing to forget.", "Name conversations or artifacts.")
+    named = cache.read(lambda opened: _entries(opened, names))
+    with removing(repository) as removal:
+        contents = removal.contents
+        known = named.union(Removals(aliases=removal.removals.aliases))
+        entries = named.union(with_belongings(known, [contents]))
+        sieve = removal.sieve(entries)
+        artifacts, observations = _tool_results(contents, sieve)
+        forks = cache.read(lambda opened: _forks(opened, entries.forgotten_conversations))
+        removal.rewrite(sieve, entries)
+        report = ForgetReport(
+            conversations=_titled(contents, entries.forgotten_conversations),
+            artifacts=artifacts,
+            observations=observations,
+            forks=_titled(contents, forks),
+            copies=len(sieve.scrubber.records) + len(sieve.scrubber.artifacts),
+            format_raised=removal.raises_format,
+            dry_run=dry_run,
+        )
+        removal.conclude(erasing=True, dry_run=dry_run)
+    return report
+
+
+def _entries(cache: Cache, names: Sequence[str]) -> Removals:
+    conversations, artifacts = set(), set()
+    for name in names:
+        match resolve(cache, name):
+            case NamedArtifact(artifact):
+                artifacts.add(artifact)
+            case NamedConversation(conversation) if "@" not in name:
+                conversations.add(conversation.id)
+            case NamedConversation(conversation):
+                raise _not_whole(name, "version", conversation.id)
+            case NamedRecord(_, location):
+                raise _not_whole(name, "record", location.conversation)
+            case _:
+                raise InvalidArgument(
+                    f"{name} is a snapshot, and only conversations and artifacts can be forgotten.",
+                    "`lattice gc` thins snapshots.",
+                )
+    return Removals(
+        forgotten_conversations=frozenset(conversations), forgotten_artifacts=frozenset(artifacts)
+    )
+
+
+def _not_whole(name: str, part: str, conversation: str) -> InvalidArgument:
+    return InvalidArgument(
+        f"{name} is one {part} of a conversation, and only a whole one can be forgotten.",
+        f"Run `lattice forget {conversation[:10]}`, or `lattice redact --record` to blank one record.",
+    )
+
+
+def _tool_results(contents: Contents, sieve: Sieve) -> tuple[list[str], int]:
+    """The artifacts that go, and how many observations do."""
+    going: list[str] = []
+    staying: list[str] = []
+    for observation in contents.all_observations():
+        (going if sieve.forgets(observation) else staying).append(observation.artifact)
+    return sorted(set(going) - set(staying)), len(going)
+
+
+def _forks(cache: Cache, forgotten: Collection[str]) -> set[str]:
+    return {fork for name in forgotten for fork in cache.catalog.replays_of(name)}.difference(forgotten)
+
+
+def _titled(contents: Contents, names: Collection[str]) -> list[Titled]:
+    found = filter(None, map(contents.conversation, sorted(names)))
+    return [Titled(conversation.id, conversation.newest.title) for conversation in found]

@@ -1,0 +1,104 @@
+"""Makes a new history, removal list and set of tags the store's own, in one step."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from lattice.errors import InvalidArgument
+from lattice.git.packs import PackWriter
+from lattice.git.refs import MAIN, REMOVALS, TAGS, ObjectId
+from lattice.removal.reachability import reachable, require_sound
+from lattice.store.ledgers import write_ledger_commit
+from lattice.store.repository import Repository
+from lattice.system.files import read_if_present, write_atomically
+from objects_format import codec
+from objects_format.errors import FormatError
+from objects_format.ledgers import Removals, Tags
+
+
+class State(NamedTuple):
+    """What the three refs of a store or a remote stand for."""
+
+    head: ObjectId | None
+    removals: Removals
+    tags: Tags
+
+
+class Survivors(NamedTuple):
+    """The objects that a sweep will keep, and about how many bytes they will take."""
+
+    names: set[ObjectId]
+    size: int
+
+
+class SweepMarker(Struct, frozen=True):
+    """What the next writer needs to finish a killed removal. Release 1.0.0 leaves the file empty.
+
+    If the refs never moved, the `proposed` commits may be deleted: the removal did not happen.
+    """
+
+    commits: list[str] = []
+    erasing: bool = False
+
+    @property
+    def proposed(self) -> list[ObjectId]:
+        return [name.encode() for name in self.commits]
+
+
+def read_sweep_marker(repository: Repository) -> SweepMarker:
+    with suppress(FormatError):
+        return codec.decode(read_if_present(repository.sweep_marker) or b"", SweepMarker)
+    return SweepMarker()
+
+
+def local_state(repository: Repository) -> State:
+    return State(repository.refs.get(MAIN), repository.removals(), repository.tags())
+
+
+class Proposal:
+    """A move from the state `old` to `new`, whose objects are in the store or in `pack`."""
+
+    def __init__(self, repository: Repository, pack: PackWriter, old: State, new: State) -> None:
+        self._repository = repository
+        self._pack = pack
+        self._erases = _has_erasures(new.removals.difference(old.removals))
+        self._moves = {MAIN: (old.head, new.head)}
+        for ref, before, after in ((REMOVALS, old.removals, new.removals), (TAGS, old.tags, new.tags)):
+            commit = repository.refs.get(ref)
+            moved = commit if after == before else write_ledger_commit(repository.objects, after)
+            self._moves[ref] = commit, moved
+
+    def check(self, *, erasing: bool) -> Survivors:
+        """Raises now, while nothing has changed, if the sweep could not finish the job.
+
+        Refs made with plain git are the user's. They keep what they lead to, so an erasure stops at them.
+        """
+        repository = self._repository
+        names = reachable(repository, (new for _, new in self._moves.values()))
+        others = repository.refs.others()
+        held = reachable(repository, others.values()) - names
+        if erasing and held:
+            refs = sorted(ref for ref, name in others.items() if name in held)
+            raise InvalidArgument(
+                f"Refs made with plain git would keep the old history: {', '.join(refs)}.",
+                f"Delete each with `git --git-dir={repository.path} update-ref -d REF`, and try again.",
+            )
+        names |= held
+        return Survivors(names, require_sound(repository, names, self._pack))
+
+    def publish(self, *, sweep: bool) -> None:
+        """The marker goes first, since the pack itself may hold what has to be swept."""
+        if sweep:
+            earlier = read_sweep_marker(self._repository)
+            proposed = [new.decode() for _, new in self._moves.values() if new]
+            marker = SweepMarker(proposed, erasing=self._erases or earlier.erasing)
+            write_atomically(self._repository.sweep_marker, codec.encode(marker))
+        self._pack.finish()
+        if moves := {ref: (old, new) for ref, (old, new) in self._moves.items() if old != new}:
+            self._repository.refs.update(moves)
+
+
+def _has_erasures(entries: Removals) -> bool:
+    kinds = (kind for kind in entries.__struct_fields__ if getattr(entries, kind))
+    return any(kind != "aliases" and not kind.startswith("expired_") for kind in kinds)

@@ -1,0 +1,61 @@
+"""Takes strays into history, so that a sweep deletes only what the removal list accounts for."""
+
+from functools import reduce
+
+from lattice.errors import StoreDamaged
+from lattice.git.pack_mending import index_again, unindexed_packs
+from lattice.git.refs import MAIN, REPAIR, ObjectId
+from lattice.removal.history_redactor import Scrubber
+from lattice.removal.publishing import State, local_state, read_sweep_marker
+from lattice.removal.reachability import reachable, require_sound
+from lattice.removal.reconcile import reconcile
+from lattice.store.repository import Repository
+from lattice.store.snapshots import Commit
+from lattice.store.strays import CommitsOnDisk, commits_on_disk
+from objects_format.ledgers import Removals, Tags
+
+
+def adopt_strays(repository: Repository) -> bool:
+    """Needs the writer's lock. Returns whether the refs have moved, and raises if a stray is damaged."""
+    objects, before = repository.objects, repository.refs.own()
+    index_again(objects, unindexed_packs(objects))
+    if damaged := unindexed_packs(objects):
+        raise StoreDamaged(f"The pack {damaged[0]} is damaged, and has no index.", REPAIR)
+    disk = commits_on_disk(objects)
+    adopt_ledgers(repository, disk)
+    for tip in stray_snapshots(repository, disk):
+        require_sound(repository, reachable(repository, [tip.name]))
+        adopt_history(repository, tip.name)
+    return repository.refs.own() != before
+
+
+def stray_snapshots(repository: Repository, disk: CommitsOnDisk) -> list[Commit]:
+    """The newest snapshot of each stray history. What a killed removal had prepared is none."""
+    proposed = read_sweep_marker(repository).proposed
+    tips = [repository.refs.get(MAIN), *repository.refs.others().values(), *proposed]
+    lists = [
+        disk.removals[name] for name in (*repository.refs.own().values(), *proposed) if name in disk.removals
+    ]
+    return disk.stray_tips(tips, reduce(Removals.union, lists, Removals()))
+
+
+def adopt_ledgers(repository: Repository, disk: CommitsOnDisk) -> None:
+    """Merges the stray removal lists and tags into the store's own."""
+    ours, proposed = local_state(repository), read_sweep_marker(repository).proposed
+    lists = [found for name, found in disk.removals.items() if name not in proposed]
+    removals = reduce(Removals.union, lists, ours.removals)
+    tags = reduce(Tags.union, (found for name, found in disk.tags.items() if name not in proposed), ours.tags)
+    if tags != ours.tags:
+        tags = Scrubber(removals).tags(tags)  # An earlier list of tags may name a redacted secret.
+    if removals != ours.removals or tags.difference(ours.tags):
+        _merge(repository, State(None, removals, tags))
+
+
+def adopt_history(repository: Repository, tip: ObjectId) -> None:
+    """Merges it as `pull` would merge a stale machine's, so that nothing removed comes back."""
+    _merge(repository, State(tip, Removals(), Tags()))
+
+
+def _merge(repository: Repository, stray: State) -> None:
+    with repository.objects.writing() as pack:
+        reconcile(repository, pack, stray, prune=True, message="Recover snapshots that no ref led to")

@@ -1,0 +1,144 @@
+"""The last step of a removal: deletes the bytes that the refs no longer lead to, wherever they lie.
+
+Every step can be repeated, so the next writer simply finishes what a kill interrupted.
+"""
+
+import os
+import shutil
+
+from msgspec.structs import replace
+
+from lattice.cache.manager import discard
+from lattice.commit.erasure.erasures import Erasures
+from lattice.errors import StoreDamaged
+from lattice.git.refs import MAIN, REMOVALS, TAGS, ObjectId
+from lattice.git.repack import repack
+from lattice.ingest.report import audit_log
+from lattice.redaction import Cleaner
+from lattice.removal.entries import Aliases, ListedObservations
+from lattice.removal.history_redactor import Scrubber
+from lattice.removal.publishing import read_sweep_marker
+from lattice.removal.reachability import reachable, require_sound
+from lattice.removal.strays import adopt_strays
+from lattice.store.leases import Leases
+from lattice.store.pending import Pending
+from lattice.store.repository import Repository
+from lattice.system.files import read_if_present, remove_leftovers, sync_directory, write_atomically
+from lattice.system.lock import locked
+from objects_format.content import Observation
+from objects_format.framing import split_lines
+from objects_format.ids import content_id
+from objects_format.ledgers import Removals
+
+_LEFT_BY_GIT = ("logs", "lost-found")
+
+
+def sweep(repository: Repository, keep: set[ObjectId] | None = None) -> None:
+    """Needs the writer's lock. `keep` is what the refs lead to, if the caller has just checked it."""
+    try:
+        repository.require_history()
+        _clean_outside_git(repository)
+        if adopted := adopt_strays(repository):
+            _clean_outside_git(repository)  # A stray removal list may have added entries.
+        _delete_objects(repository, _reachable_now(repository) if keep is None or adopted else keep)
+    except StoreDamaged as error:
+        if keep is not None:
+            raise
+        # Raising would stop every writer, and with them the `pull` that can repair the damage.
+        repository.warn(f"Removed content stays on disk until the store is repaired. {error}")
+        return
+    repository.sweep_marker.unlink(missing_ok=True)
+    sync_directory(repository.path)
+
+
+def collect(repository: Repository, keep: set[ObjectId]) -> None:
+    """As `sweep`, for when nothing was removed and only the packs need tidying."""
+    if adopt_strays(repository):
+        sweep(repository, _reachable_now(repository))
+    else:
+        _delete_objects(repository, keep)
+
+
+def _clean_outside_git(repository: Repository) -> None:
+    removals = repository.removals()
+    _filter_pending(repository, removals)
+    _clean_other_files(repository, Cleaner(secrets=removals.secrets))
+    if read_sweep_marker(repository).erasing and repository.damaged_folder.exists():
+        shutil.rmtree(repository.damaged_folder)  # Damaged files cannot be searched for what is to go.
+    discard(repository)  # Only now, or a reader could build it again from what was pending.
+
+
+def _delete_objects(repository: Repository, keep: set[ObjectId]) -> None:
+    """Deletes every git object but these, after the reflogs that would otherwise name missing ones."""
+    for name in _LEFT_BY_GIT:
+        if (repository.path / name).exists():
+            shutil.rmtree(repository.path / name)
+    repack(repository.objects, keep, repository.progress)
+
+
+def _reachable_now(repository: Repository) -> set[ObjectId]:
+    refs = repository.refs
+    keep = reachable(repository, [*map(refs.get, (MAIN, REMOVALS, TAGS)), *refs.others().values()])
+    require_sound(repository, keep)
+    return keep
+
+
+def _filter_pending(repository: Repository, removals: Removals) -> None:
+    """For what was put while history was being rewritten. Any later `put` has seen the new list."""
+    pending, scrubber = repository.pending, Scrubber(removals)
+    head = repository.contents(repository.head())
+    pending.set_aside_damage(lambda artifact: head.artifacts.get(artifact) is not None)
+    listed = ListedObservations(removals.forgotten_observations | removals.expired_observations)
+    with pending.locked():
+        observations = [_cleaned(pending, found, scrubber) for found in pending.observations()]
+    forgotten = Aliases(removals.aliases | scrubber.artifacts).widen(removals.forgotten_artifacts)
+
+    erasures = Erasures(removals)
+
+    def is_removed(observation: Observation) -> bool:
+        if observation.artifact in forgotten or observation in listed:
+            return True
+        # A session that `add --force` has revived is in the head again.
+        return erasures.forgot_session(observation.session) and not any(
+            stored.node.session == observation.session for stored in head.all_conversations()
+        )
+
+    pending.clear(filter(is_removed, observations))
+    pending.erase_elsewhere(lambda data: scrubber.artifact(data)[0], is_removed, forgotten)
+    for folder in (pending.observation_folder, pending.artifact_folder):
+        if folder.exists():
+            sync_directory(folder)
+
+
+def _cleaned(pending: Pending, observation: Observation, scrubber: Scrubber) -> Observation:
+    data = pending.artifact(observation.artifact) if scrubber else None
+    if data is None:
+        return observation
+    data, count = scrubber.artifact(data)
+    cleaned = replace(
+        scrubber.observation(observation),
+        artifact=content_id(data),
+        size=len(data),
+        redactions=observation.redactions + count,
+    )
+    if cleaned != observation:
+        pending.add(cleaned, data)
+    return cleaned
+
+
+def _clean_other_files(repository: Repository, cleaner: Cleaner) -> None:
+    for path in (*audit_log(repository).paths, *repository.warnings.paths):
+        data = read_if_present(path) or b""
+        if (cleaned := b"".join(cleaner.clean(line)[0] for line in split_lines(data))) != data:
+            write_atomically(path, cleaned)
+    for request, source in repository.pending.deferred_imports().items():
+        if cleaner.fingerprints_in(os.fsencode(source)):  # The log is still there for a later `add`.
+            request.unlink(missing_ok=True)
+    leases = Leases(repository.path)
+    leases.drop_dead()
+    for session in leases.live():
+        if cleaner.fingerprints_in(session.encode()):
+            leases.release(session)
+    # The settings and the counters also pass through temporary files here. Only the first must not be lost.
+    with locked(repository.path / "config.flock"):
+        remove_leftovers(repository.path)

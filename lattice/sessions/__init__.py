@@ -1,0 +1,1 @@
+"""Reading conversations: ls, show and export."""

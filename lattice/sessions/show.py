@@ -1,0 +1,320 @@
+"""`show` and `ls`: what a name stands for, as a value."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lattice.cache.build import Cache
+from lattice.cache.catalog import Location
+from lattice.citations import Citation
+from lattice.errors import InvalidArgument
+from lattice.history.log import SnapshotInfo, describe
+from lattice.history.names import Named, NamedArtifact, NamedConversation, NamedRecord, numbered_records
+from lattice.sessions import windows
+from lattice.sessions.artifacts import artifact_blocks
+from lattice.sessions.export import as_markdown
+from lattice.sources.messages import Message, is_redacted, messages_of, stream_messages
+from lattice.sources.registry import parser
+from lattice.store.snapshots import Commit
+from lattice.store.versions import Version
+from lattice.system import clock
+from lattice.text.passages import EVENT_SEPARATOR, readable
+from objects_format.content import Observation
+from objects_format.framing import Record
+from objects_format.ids import content_id
+
+_LARGEST_COUNT = 2**62
+"""More than any store holds, and still within what `islice` takes."""
+
+
+class ObservationInfo(Struct, frozen=True):
+    id: str
+    time: str
+    host: str
+    agent: str | None
+    session: str | None
+    call: str | None
+    tool: str | None
+    arguments: str | None
+    error: bool
+
+
+class Window(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Part of the text of a record, an artifact or a conversation; `type` says which.
+
+    A record's text is what its events say, or its raw bytes if it has none. After a search for
+    lines, `matches` holds them and `text` is empty. `truncated` says that more follows, and
+    `redacted` that a marker stands in this part where a secret was. An artifact's `record` is its
+    receipt or its copy in `conversation`.
+    """
+
+    id: str
+    type: str
+    untrusted: bool
+    text: str
+    byte_start: int
+    byte_end: int
+    total_bytes: int
+    truncated: bool
+    redacted: bool
+    matches: list[windows.LineMatch] | None = None
+    conversation: str | None = None
+    record: str | None = None
+    agent: str | None = None
+    speaker: str | None = None
+    time: str | None = None
+    source: Citation | None = None
+    before: list[Message] = []
+    after: list[Message] = []
+    observation: ObservationInfo | None = None
+
+
+class Transcript(Struct, frozen=True, kw_only=True):
+    """One version of a conversation. `versions` lists all of them, oldest first."""
+
+    id: str
+    agent: str
+    title: str
+    version: str
+    versions: list[str]
+    sources: list[str]
+    untrusted: bool
+    redacted: bool
+    messages: list[Message]
+
+
+class ConversationInfo(Struct, frozen=True, kw_only=True):
+    """`events` and the times are those of the newest version. `parent` started it as a subagent."""
+
+    id: str
+    agent: str
+    title: str
+    events: int
+    sources: list[str]
+    started: str | None
+    updated: str | None
+    versions: int
+    parent: str | None
+
+
+def list_conversations(cache: Cache) -> list[ConversationInfo]:
+    return [
+        ConversationInfo(
+            id=row.id,
+            agent=row.agent,
+            title=row.title,
+            events=row.events,
+            sources=msgspec.json.decode(row.sources),
+            started=clock.iso_or_none(row.start),
+            updated=clock.iso_or_none(row.end),
+            versions=row.versions,
+            parent=row.parent,
+        )
+        for row in cache.catalog.conversations()
+    ]
+
+
+def raw(cache: Cache, named: Named) -> bytes:
+    return b"".join(raw_blocks(cache, named))
+
+
+def raw_blocks(cache: Cache, named: Named, offset: int = 0, limit: int | None = None) -> Iterator[bytes]:
+    if min(offset, limit or 0) < 0:
+        raise InvalidArgument("The offset and the limit must be 0 or more.")
+    blocks: Iterable[bytes]
+    if isinstance(named, NamedRecord):
+        blocks = [named.record.data]
+    elif isinstance(named, NamedConversation):
+        blocks = named.version.export()
+    elif isinstance(named, NamedArtifact):
+        blocks = artifact_blocks(cache.repository, named.id)
+    else:
+        raise InvalidArgument("A snapshot has no raw bytes.", "Name a record, an artifact or a conversation.")
+    return windows.byte_range(blocks, offset, limit)
+
+
+def show(
+    cache: Cache, named: Named, *, context: int, offset: int, limit: int | None, grep: str | None
+) -> Window | Transcript | SnapshotInfo:
+    if min(context, offset) < 0 or (limit is not None and limit < 1):
+        raise InvalidArgument("The context and the offset must be 0 or more, and the limit 1 or more.")
+    context, offset = min(context, _LARGEST_COUNT), min(offset, _LARGEST_COUNT)
+    limit = limit and min(limit, _LARGEST_COUNT)
+    if isinstance(named, Commit):
+        return describe(cache.repository, named, stat=True)
+    if isinstance(named, NamedArtifact):
+        size = limit if grep is not None else limit or windows.DEFAULT_WINDOW_BYTES
+        blocks = artifact_blocks(cache.repository, named.id)
+        return _artifact(cache, named, _window(named.id, "artifact", blocks, offset, size, grep), context)
+    if isinstance(named, NamedRecord):
+        text = _record_text(named.location.agent, named.record)
+        return _record(cache, named, _window(named.id, "record", [text], offset, limit, grep), context)
+    if not (offset or limit or grep is not None):
+        return _transcript(named)
+    conversation, version = named
+    markdown = as_markdown(named, stream_messages(conversation.node.agent, version.records))
+    if grep is None:
+        return _window(conversation.id, "conversation", markdown, offset, limit, None)
+    size = sum(map(len, markdown))
+    return _matches(conversation.id, "conversation", _grep_conversation(named, grep), offset, limit, size)
+
+
+def _window(
+    name: str, kind: str, blocks: Iterable[bytes], offset: int, limit: int | None, grep: str | None
+) -> Window:
+    if grep is not None:
+        sizes: list[int] = []
+        counted = _counting(blocks, sizes)
+        window = _matches(name, kind, windows.matching_lines(counted, grep), offset, limit, 0)
+        deque(counted, maxlen=0)  # The size, and an artifact's hash, need the rest too.
+        return replace(window, total_bytes=sum(sizes))
+    part = windows.excerpt(blocks, offset, limit)
+    return Window(
+        id=name,
+        type=kind,
+        untrusted=True,
+        text=part.text,
+        byte_start=part.start,
+        byte_end=part.end,
+        total_bytes=part.total,
+        truncated=part.end < part.total,
+        redacted=part.redacted,
+    )
+
+
+def _counting(blocks: Iterable[bytes], sizes: list[int]) -> Iterator[bytes]:
+    for block in blocks:
+        sizes.append(len(block))
+        yield block
+
+
+def _matches(
+    name: str, kind: str, found: Iterable[windows.LineMatch], skip: int, limit: int | None, total_bytes: int
+) -> Window:
+    matches, truncated = windows.page(found, skip, limit or windows.DEFAULT_MATCHES)
+    return Window(
+        id=name,
+        type=kind,
+        untrusted=True,
+        text="",
+        byte_start=0,
+        byte_end=0,
+        total_bytes=total_bytes,
+        truncated=truncated,
+        redacted=any(is_redacted(match.text) for match in matches),
+        matches=matches,
+    )
+
+
+def _grep_conversation(named: NamedConversation, text: str) -> Iterator[windows.LineMatch]:
+    """Each match has the number by which CONVERSATION:LINE opens its record."""
+
+    def read() -> Iterator[Record]:
+        for number, record in numbered_records(named.version):
+            yield replace(record, line=number)
+
+    for message in stream_messages(named.conversation.node.agent, read):
+        data = message.text.encode()
+        if text.lower() in readable(data).lower():  # Most messages need not be split into lines.
+            for match in windows.matching_lines([data], text):
+                yield replace(match, line=message.line, id=message.id)
+
+
+def _observation(seen: Observation) -> ObservationInfo:
+    return ObservationInfo(
+        seen.id,
+        clock.iso(seen.time),
+        seen.host,
+        seen.agent,
+        seen.session,
+        seen.call,
+        seen.tool,
+        seen.arguments,
+        seen.error,
+    )
+
+
+def _record_text(agent: str, record: Record) -> bytes:
+    events = parser(agent)(record).events
+    return EVENT_SEPARATOR.join(event.text for event in events).encode() if events else record.data
+
+
+def _artifact(cache: Cache, named: NamedArtifact, window: Window, context: int) -> Window:
+    """Adds who saw it, and the messages around the call."""
+    catalog = cache.catalog
+    link = catalog.link(named.id, named.observation.id if named.observation else None)
+    seen = named.observation or cache.repository.observation(link.observation)
+    observation = _observation(seen) if seen else None
+    window = replace(window, observation=observation, conversation=link.conversation, agent=link.agent)
+    if result := catalog.locate_result(link):
+        location, start, line = result
+        record = cache.chunk(location.blob, location.spans).record_at(start, line)
+        window = replace(window, record=content_id(record.data))
+        return _with_neighbours(cache, window, location, context, before=start, after=start)
+    # The log names no such call, so only the time says where it was made.
+    event = catalog.event_before(link.conversation, seen.time) if link.conversation and seen else None
+    if event is None:
+        return window
+    location, start, _, _ = catalog.locate_event(event)
+    return _with_neighbours(cache, window, location, context, before=start + 1, after=start)
+
+
+def _record(cache: Cache, named: NamedRecord, window: Window, context: int) -> Window:
+    location, record = named.location, named.record
+    first = next(iter(messages_of(location.agent, [record])), None)
+    window = replace(
+        window,
+        conversation=location.conversation,
+        agent=location.agent,
+        speaker=first.speaker if first else None,
+        time=first.time if first else None,
+        source=Citation.of(record.data, *location.cite(record)),
+    )
+    return _with_neighbours(cache, window, location, context, before=record.start, after=record.start)
+
+
+def _with_neighbours(
+    cache: Cache, window: Window, location: Location, count: int, *, before: int, after: int
+) -> Window:
+    """Adds `count` records from `before` one offset in the chunk, and as many from `after` another."""
+    conversation = cache.contents.conversation(location.conversation) if count else None
+    if conversation is None:
+        return window
+    version = conversation.versions[location.version]
+    earlier = list(islice(_neighbours(version, location, before, -1), count))
+    later = islice(_neighbours(version, location, after, 1), count)
+    return replace(
+        window,
+        before=messages_of(location.agent, reversed(earlier)),
+        after=messages_of(location.agent, later),
+    )
+
+
+def _neighbours(version: Version, location: Location, start: int, step: int) -> Iterator[Record]:
+    """The records with events on one side of the offset `start` in a chunk, nearest first."""
+    parse, lines, names = parser(location.agent), version.first_lines(), list(version.files)
+    for name in names[names.index(location.chunk) :: step]:
+        for record in version.chunk(name).records()[::step]:
+            is_beyond = name != location.chunk or (record.start - start) * step > 0
+            if is_beyond and parse(record).events:
+                yield record if record.line is None else replace(record, line=lines[name] + record.line)
+
+
+def _transcript(named: NamedConversation) -> Transcript:
+    conversation, version = named
+    messages = list(stream_messages(conversation.node.agent, version.records))
+    return Transcript(
+        id=conversation.id,
+        agent=conversation.node.agent,
+        title=version.title,
+        version=version.id,
+        versions=[each.id for each in reversed(conversation.newest_first)],
+        sources=sorted({source.path for source in conversation.node.sources} - {""}),
+        untrusted=True,
+        redacted=any(message.redacted for message in messages),
+        messages=messages,
+    )

@@ -1,0 +1,189 @@
+"""Messages in the common shapes: OpenAI, Anthropic, Google, ShareGPT, speaker and text, or nested."""
+
+from collections.abc import Iterable
+from itertools import takewhile
+from typing import Any
+
+from msgspec.structs import replace
+
+from lattice.sources.adapter import EACH, Adapter, Heading, Layout, known_as
+from lattice.sources.agents.codex import item_events
+from lattice.sources.content import content_events, thought, tool_call, tool_result
+from lattice.sources.model import Event, Parsed
+from lattice.sources.values import (
+    Fields,
+    array,
+    decode,
+    dig,
+    embedded,
+    fields,
+    identifier,
+    moment,
+    objects,
+    pick,
+    require_fields,
+    string,
+    word,
+)
+from objects_format.derived import Role
+from objects_format.framing import Record
+
+ROLES: dict[str, Role] = {
+    **dict.fromkeys(("user", "human", "me", "you", "customer", "prompter", "user_message"), "user"),
+    **dict.fromkeys(("assistant", "ai", "bot", "model", "agent", "assistant_message"), "assistant"),
+    **dict.fromkeys(("gpt", "chatgpt", "claude", "gemini", "bard", "bing", "copilot"), "assistant"),
+    **dict.fromkeys(("cursor", "kiro", "codex", "chatbot", "function_call", "tool_call"), "assistant"),
+    **dict.fromkeys(("tool", "function", "observation", "ipython", "tool_result", "toolresult"), "tool"),
+    **dict.fromkeys(("function_response", "tool_response"), "tool"),
+    **dict.fromkeys(("system", "developer"), "system"),
+}
+_SPEAKER = ("role", "speaker", "sender", "from", "author")
+_TEXT = ("content", "text", "value", "parts", "message", "body", "utterance", "rawText")
+_CALLS = ("tool_calls", "toolCalls", "function_call")
+_TIME = ("timestamp", "created_at", "createdAt", "create_time", "time", "ts", "created", "date", "datetime")
+_WRAPPERS = ("message", "data", "payload")
+_LISTS = (
+    "messages", "conversations", "conversation", "turns", "history", "chat", "chat_history", "transcript",
+    "contents", "dialogue", "dialog", "entries", "events", "items", "input", "data",
+)  # fmt: skip
+_SESSION = ("conversation_id", "conversationId", "session_id", "sessionId", "thread_id", "chat_id")
+_ITEMS = ("reasoning", "function_call", "function_call_output", "custom_tool_call", "custom_tool_call_output")
+
+
+def parse(record: Record) -> Parsed:
+    return parse_message(require_fields(decode(record.data)))
+
+
+def parse_message(entry: Fields) -> Parsed:
+    message = _innermost(entry)
+    stamp = pick(entry, *_TIME) or pick(message, *_TIME)
+    time = moment(stamp)
+    if word(message.get("type")) in _ITEMS and "role" not in message:
+        return Parsed(item_events(message, time))
+    speaker = _speaker(message) or _speaker(entry)
+    if not speaker:
+        return _without_speaker(entry)
+    role, doubt = _role(speaker, message)
+    events = turn_events(role, message, _content(speaker, message), time)
+    name = string(message.get("name")) if word(speaker) in ROLES else speaker
+    if name and role != "tool":
+        events = [replace(event, name=name) for event in events]
+    return Parsed(events, error=doubt or time_doubt(stamp, time))
+
+
+def _without_speaker(entry: Fields) -> Parsed:
+    if "content" in entry and "type" not in entry and "title" not in entry:
+        return Parsed(error="the message has no `role`")
+    return Parsed(title=string(_with_metadata(entry).get("title")))
+
+
+def _innermost(entry: Fields) -> Fields:
+    """The message itself, which may lie in a wrapper or two beside its time or its role."""
+    for _ in range(2):
+        wrapped = pick(entry, *_WRAPPERS)
+        if not isinstance(wrapped, dict) or pick(entry, "content", "text"):
+            break
+        entry = fields(wrapped)
+    return entry
+
+
+def _speaker(message: Fields) -> str | None:
+    speaker = pick(message, *_SPEAKER)
+    if isinstance(speaker, dict):
+        speaker = pick(fields(speaker), "role", "name")
+    return string(speaker) or (word(message.get("type")) if word(message.get("type")) in ROLES else None)
+
+
+def _role(speaker: str, message: Fields) -> tuple[Role, str | None]:
+    """A speaker with a name is a person. A role that we do not know could be anyone, so we say so."""
+    if role := ROLES.get(word(speaker)):
+        return role, None
+    if "role" not in message:
+        return "user", None
+    return "system", f"the role {speaker[:40]!r} is not user, assistant, tool or system; read as system"
+
+
+def time_doubt(stamp: Any, time: int | None) -> str | None:
+    if time is not None or not stamp or isinstance(stamp, dict | list):
+        return None
+    return f"the time {str(stamp)[:40]!r} is not an ISO 8601 or epoch time since 1970; kept undated"
+
+
+def _content(speaker: str, message: Fields) -> Any:
+    content = pick(message, *_TEXT)
+    if word(speaker) not in ("function_call", "tool_call"):
+        return content
+    calls = _one_or_many(embedded(content))  # ShareGPT spells a call as JSON inside the text.
+    return [{**call, "type": "tool_call"} for call in calls if "name" in call] or content
+
+
+def _one_or_many(value: Any) -> list[Fields]:
+    return objects(array(value) or [value])
+
+
+def turn_events(role: Role, message: Fields, content: Any, time: int | None) -> list[Event]:
+    """The events of `content`, and of the reasoning and calls that `message` holds beside it."""
+    if role == "tool" and not any("result" in word(block.get("type")) for block in objects(content)):
+        call, tool = pick(message, "tool_call_id", "toolCallId", "call_id"), pick(message, "name", "toolName")
+        return tool_result(content or pick(message, "output", "result"), call, time, tool)
+    events = thought(string(pick(message, "reasoning_content", "reasoning", "thinking")), time)
+    events += content_events(role, content, time)
+    for call in _one_or_many(pick(message, *_CALLS)):
+        function = fields(call.get("function")) or call
+        arguments = pick(function, "arguments", "args", "input")
+        events += tool_call(function.get("name"), arguments, call.get("id"), time)
+    return events
+
+
+def claims(entry: Fields) -> bool:
+    message = _innermost(entry)
+    is_spoken = word(_speaker(message) or _speaker(entry)) in ROLES or "speaker" in message
+    return is_spoken and any(key in message for key in (*_TEXT, *_CALLS))
+
+
+def _with_metadata(header: Fields) -> Fields:
+    return fields({**fields(header.get("metadata")), **header})
+
+
+def heading(header: Fields) -> Heading:
+    header = _with_metadata(header)
+    session = identifier(pick(header, *_SESSION))
+    return Heading(
+        identity=known_as(session),
+        title=string(pick(header, "title", "name")),
+        cwd=string(pick(header, "cwd", "workspacePath", "workspaceDirectory")),
+        session=session,
+    )
+
+
+def describe(name: str, opening: Iterable[Fields]) -> Heading:
+    """From the lines that stand before the first message."""
+    headers = takewhile(lambda entry: not claims(entry), opening)
+    return heading({key: value for header in headers for key, value in header.items()})
+
+
+def holds_messages(value: Any) -> bool:
+    return any(map(claims, objects(array(value)[:50])))
+
+
+def layout(document: Fields) -> Layout | None:
+    for key in _LISTS:
+        if holds_messages(document.get(key)):
+            return Layout((key, EACH), heading(document), extras=("chosen", "rejected"))
+    keys = [key for key, value in document.items() if holds_messages(dig(value, "messages"))]
+    if not keys:
+        return None
+    inner = heading({**document, **document[keys[0]]})
+    return Layout((keys[0], "messages", EACH), replace(inner, warning=_only_first(keys)))
+
+
+def _only_first(keys: list[str]) -> str | None:
+    if len(keys) == 1:
+        return None
+    return (
+        f"{len(keys):,} members hold messages, and only those of {keys[0][:40]!r} can be searched; "
+        "list the conversations in an array, and add that"
+    )
+
+
+ADAPTER = Adapter(parse, claims, describe, layout)

@@ -1,0 +1,164 @@
+"""Kiro: its CLI's logs and database rows, and its IDE's sessions, chats and executions."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from msgspec.structs import replace
+
+from lattice.sources.adapter import EACH, Adapter, Heading, Layout, known_as
+from lattice.sources.agents import generic
+from lattice.sources.content import said, thought, tool_call, tool_result
+from lattice.sources.model import Event, Parsed
+from lattice.sources.values import (
+    Fields,
+    array,
+    decode,
+    dig,
+    fields,
+    identifier,
+    moment,
+    objects,
+    pick,
+    require_fields,
+    string,
+    uuid_in,
+    word,
+)
+from objects_format.derived import Role
+from objects_format.framing import Record
+
+_KINDS: dict[str, Role] = {"prompt": "user", "assistantmessage": "assistant", "toolresults": "tool"}
+_PAYLOADS = {"user", "assistant", "tool_call", "tool_result", "turn_start", "session_metadata"}
+_INJECTED = ("<identity>", "# System Prompt", "## Included Rules")
+_PLACEHOLDER = "On it."
+
+
+def parse(record: Record) -> Parsed:
+    entry = require_fields(decode(record.data))
+    if role := _KINDS.get(word(entry.get("kind"))):
+        data = require_fields(entry.get("data"), "`data`")
+        time = moment(dig(data, "meta", "timestamp"))
+        blocks = objects(data.get("content"))
+        return Parsed([event for block in blocks for event in _block(role, block, time)])
+    if _is_pair(entry):
+        return Parsed(_prompt_events(fields(entry.get("user"))) + _reply_events(entry))
+    if "actionType" in entry:
+        return Parsed(_action_events(entry))
+    payload = fields(entry.get("payload"))
+    if word(payload.get("type")) == "tool_call":
+        name, arguments = pick(payload, "toolName", "name"), pick(payload, "args", "input")
+        return Parsed(tool_call(name, arguments, payload.get("toolCallId"), moment(entry.get("timestamp"))))
+    if _is_placeholder(entry):
+        return Parsed()
+    parsed = generic.parse_message(entry)
+    return replace(parsed, events=[_unless_injected(event) for event in parsed.events])
+
+
+def _block(role: Role, block: Fields, time: int | None) -> list[Event]:
+    kind, data = word(block.get("kind")), block.get("data")
+    members = fields(data)
+    if kind == "tooluse":
+        return tool_call(members.get("name"), members.get("input"), members.get("toolUseId"), time)
+    if kind == "toolresult":
+        outputs = [_output(part.get("data")) for part in objects(members.get("content"))]
+        return tool_result(outputs, members.get("toolUseId"), time)
+    if kind == "thinking":
+        return thought(string(data) or members.get("text"), time)
+    return said(role, "[image]" if kind == "image" else data, time)
+
+
+def _output(data: Any) -> Any:
+    """A shell's result is an object; what it printed is the output."""
+    return "".join(string(fields(data).get(stream)) or "" for stream in ("stdout", "stderr")) or data
+
+
+def _is_pair(entry: Fields) -> bool:
+    """The CLI's database keeps a prompt and its reply in one entry."""
+    return "content" in fields(entry.get("user")) and isinstance(entry.get("assistant"), dict)
+
+
+def _prompt_events(user: Fields) -> list[Event]:
+    """The content is an object with one member, which is named after its kind."""
+    time, events = moment(user.get("timestamp")), []
+    for content in objects(list(fields(user.get("content")).values())):
+        events += said("user", content.get("prompt"), time)
+        for result in objects(content.get("tool_use_results")):
+            outputs = [_output(value) for part in objects(result.get("content")) for value in part.values()]
+            events += tool_result(outputs, result.get("tool_use_id"), time)
+    return events
+
+
+def _reply_events(pair: Fields) -> list[Event]:
+    time, events = moment(dig(pair, "request_metadata", "stream_end_timestamp_ms")), []
+    for reply in objects(list(fields(pair.get("assistant")).values())):
+        events += said("assistant", reply.get("content"), time)
+        for use in objects(reply.get("tool_uses")):
+            events += tool_call(use.get("name"), use.get("args"), use.get("id"), time)
+    return events
+
+
+def _action_events(action: Fields) -> list[Event]:
+    kind, time, call = action.get("actionType"), moment(action.get("emittedAt")), action.get("actionId")
+    if word(kind) == "say":
+        return said("assistant", dig(action, "output", "message"), time)
+    if word(kind) == "reasoning":
+        return thought(dig(action, "output", "message"), time)
+    if not (arguments := action.get("input")):
+        return []
+    return tool_call(kind, arguments, call, time) + tool_result(action.get("output"), call, time, kind)
+
+
+def _is_placeholder(entry: Fields) -> bool:
+    return "executionId" in entry and dig(entry, "message", "content") == _PLACEHOLDER
+
+
+def _unless_injected(event: Event) -> Event:
+    injected = event.role == "user" and event.text.lstrip().startswith(_INJECTED)
+    return replace(event, role="system") if injected else event
+
+
+def claims(entry: Fields) -> bool:
+    if "kind" in entry and "data" in entry:
+        return word(entry.get("kind")) in _KINDS
+    if "payload" in entry and "id" in entry and "type" not in entry:
+        return word(dig(entry, "payload", "type")) in _PAYLOADS
+    is_header = word(entry.get("type")) == "metadata" or list(entry) == ["metadata"]
+    return is_header and generic.heading(entry).session is not None
+
+
+def describe(name: str, opening: Iterable[Fields]) -> Heading:
+    header = generic.heading(next(filter(claims, opening), {}))
+    session = header.session or uuid_in(name)
+    return replace(header, identity=known_as(session), session=session)
+
+
+def layout(document: Fields) -> Layout | None:
+    if execution := identifier(document.get("executionId")):
+        return _execution_layout(execution, document)
+    history, heading = objects(document.get("history")), generic.heading(document)
+    if any(map(_is_pair, history)):
+        cwd = string(dig(history[0], "user", "env_context", "env_state", "current_working_directory"))
+        return Layout(("history", EACH), replace(heading, cwd=cwd))
+    if "sessionId" in document and any("message" in entry for entry in history):
+        return Layout(("history", EACH), replace(heading, warning=_missing_replies(history)))
+    return None
+
+
+def _execution_layout(execution: str, document: Fields) -> Layout | None:
+    parent = known_as(string(document.get("chatSessionId"))) or None
+    for key in ("chat", "actions"):
+        if array(document.get(key)):
+            return Layout((key, EACH), Heading(identity=(key, execution), parent=parent))
+    return None
+
+
+def _missing_replies(history: list[Fields]) -> str | None:
+    if count := sum(map(_is_placeholder, history)):
+        return (
+            f"Kiro wrote {_PLACEHOLDER!r} in place of {count} of its replies here; they are in its "
+            "execution files, so add the whole kiro.kiroagent folder"
+        )
+    return None
+
+
+ADAPTER = Adapter(parse, claims, describe, layout)

@@ -1,0 +1,83 @@
+"""A version's events with their text."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+from msgspec import Struct
+
+from lattice.redaction.markers import MARKER, OPENING
+from lattice.sources.model import Event
+from lattice.sources.registry import parser
+from lattice.system import clock
+from lattice.text.formatting import speaker
+from objects_format.framing import Record
+from objects_format.ids import content_id
+
+
+class Message(Struct, frozen=True, omit_defaults=True):
+    """One event. `id` is its record's."""
+
+    id: str
+    line: int | None
+    role: str
+    kind: str
+    time: str | None
+    text: str
+    tool: str | None = None
+    name: str | None = None
+    fact_key: str | None = None
+    entities: list[str] = []
+    redacted: bool = False
+
+    @property
+    def speaker(self) -> str:
+        return speaker(self.role, self.kind, self.tool, self.name)
+
+
+def is_redacted(text: str) -> bool:
+    """Whether a marker stands in it where a secret was."""
+    return OPENING.decode() in text and bool(MARKER.search(text.encode()))
+
+
+def messages_of(agent: str, records: Iterable[Record]) -> list[Message]:
+    """The records' events in order, without those that only echo another."""
+    listed = list(records)
+    return list(stream_messages(agent, lambda: listed))
+
+
+def stream_messages(agent: str, read: Callable[[], Iterable[Record]]) -> Iterator[Message]:
+    """As `messages_of`, a record at a time. An echo may come first, so `read` may be called twice."""
+    parse = parser(agent)
+    tools: dict[str, str] = {}
+    said: set[str] | None = None
+    for record in read():
+        for event in parse(record).events:
+            if event.call and event.tool:
+                tools[event.call] = event.tool
+            if event.echo:
+                if said is None:
+                    said = {_digest(e) for each in read() for e in parse(each).events if not e.echo}
+                if _digest(event) in said:
+                    continue
+                said.add(_digest(event))
+            yield _message(content_id(record.data), record.line, event, tools)
+
+
+def _digest(event: Event) -> str:
+    return content_id(event.text.encode())
+
+
+def _message(record_id: str, line: int | None, event: Event, tools: Mapping[str, str]) -> Message:
+    """A result seldom names its tool, so `tools` gives that of each call."""
+    return Message(
+        id=record_id,
+        line=line,
+        role=event.role,
+        kind=event.kind,
+        time=clock.iso_or_none(event.time),
+        text=event.text,
+        tool=event.tool or tools.get(event.call or ""),
+        name=event.name,
+        fact_key=event.fact_key,
+        entities=list(event.entities),
+        redacted=is_redacted(event.text),
+    )

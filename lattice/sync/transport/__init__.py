@@ -1,0 +1,1 @@
+"""Carrying packs to and from a remote: a folder, SSH or HTTPS."""

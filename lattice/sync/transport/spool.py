@@ -1,0 +1,143 @@
+"""A pack as a server sent it, held in a nameless file and readable by object."""
+
+import os
+import zlib
+from binascii import hexlify
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from hashlib import sha1
+from io import BytesIO
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from dulwich.errors import ApplyDeltaError
+from dulwich.pack import UnpackedObject, apply_delta, unpack_object
+
+from lattice.errors import StoreDamaged
+from lattice.git.objects import Objects
+from lattice.git.packs import TYPE_NAMES, Place, decode_entry, encode_entry, object_id, read_at
+from lattice.git.refs import ObjectId
+from lattice.sync.transport.interface import Entry
+from lattice.system.files import TEMPORARY_PREFIX
+from lattice.system.progress import Progress
+
+MAX_OBJECT_BYTES = 1 << 30
+"""Twice the largest document that `add` accepts. It is checked before anything is inflated."""
+
+_HEADER_BYTES = 12
+_READ_BYTES = 8192
+
+Base = int | ObjectId
+"""What a delta applies to: the entry at an offset, or an object by name."""
+
+
+class Spool:
+    """Objects are named by hashing them here. What the server left out is looked for in `local`."""
+
+    def __init__(self, folder: Path, local: Objects, progress: Progress) -> None:
+        self.transferred = 0
+        self._file = TemporaryFile(dir=folder, prefix=TEMPORARY_PREFIX)  # noqa: SIM115 - see `close`.
+        self._local = local
+        self._progress = progress
+        self._places: dict[ObjectId, Place] = {}
+        self._deltas: defaultdict[Base, list[int]] = defaultdict(list)
+
+    def write(self, data: bytes) -> int:
+        self.transferred += self._file.write(data)
+        self._progress("Receiving", self.transferred, None)
+        return len(data)
+
+    def index(self) -> None:
+        """Call it once the pack has arrived. Each delta is resolved, and appended as a whole entry."""
+        if not self.transferred:
+            return
+        try:
+            self._scan()
+            self._resolve_deltas()
+        except (zlib.error, ApplyDeltaError, AssertionError, IndexError, TypeError, ValueError) as error:
+            raise StoreDamaged(f"The pack that it sent is not valid: {error}.") from error
+
+    def read(self, name: ObjectId) -> tuple[int, bytes]:
+        if name not in self._places:
+            return self._local.read(name, check=True)
+        return decode_entry(read_at(self._file, *self._places[name]))
+
+    def entries(self, names: Collection[ObjectId]) -> Iterator[Entry]:
+        for name in names:
+            if name not in self._places:
+                raise StoreDamaged(f"The object {name.decode()} is missing.")
+            yield name, read_at(self._file, *self._places[name])
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _scan(self) -> None:
+        header, offset = read_at(self._file, 0, _HEADER_BYTES), _HEADER_BYTES
+        if header[:7] != b"PACK\0\0\0":
+            raise ValueError("it does not begin as a pack does")
+        count = int.from_bytes(header[8:])
+        for done in range(count):
+            self._progress("Indexing", done, count)
+            found, end = self._unpack(offset)
+            if found.pack_type_num in TYPE_NAMES:
+                name = object_id(found.pack_type_num, b"".join(found.decomp_chunks))
+                self._places[name] = (offset, end - offset)
+            else:
+                self._deltas[_base(found, offset)].append(offset)
+            offset = end
+
+    def _unpack(self, offset: int) -> tuple[UnpackedObject, int]:
+        """The entry at `offset`, and where it ends."""
+        self._file.seek(offset)
+        header = _varint(self._file.read)
+        _check_size(header >> 7 << 4 | header & 15)
+        self._file.seek(offset)
+        found, unused = unpack_object(self._file.read, sha1, zlib_bufsize=_READ_BYTES)
+        return found, self._file.tell() - len(unused)
+
+    def _resolve_deltas(self) -> None:
+        """From each base outwards, so that no chain is applied twice. A thin pack's bases are local."""
+        total, done = sum(map(len, self._deltas.values())), 0
+        ready: list[tuple[int | None, ObjectId]] = [(place[0], name) for name, place in self._places.items()]
+        ready += [(None, base) for base in self._deltas if isinstance(base, bytes) and base in self._local]
+        while ready and self._deltas:
+            offset, name = ready.pop()
+            if deltas := self._deltas.pop(name, []) + (self._deltas.pop(offset, []) if offset else []):
+                kind, base = self.read(name)
+                ready += [(delta, self._append(kind, self._apply(base, delta))) for delta in deltas]
+                self._progress("Resolving deltas", done := done + len(deltas), total)
+        if self._deltas:
+            raise ValueError("a delta has no base")
+
+    def _apply(self, base: bytes, offset: int) -> bytes:
+        delta = b"".join(self._unpack(offset)[0].decomp_chunks)
+        sizes = BytesIO(delta)
+        _check_size(max(_varint(sizes.read), _varint(sizes.read)))
+        return b"".join(apply_delta(base, delta))
+
+    def _append(self, kind: int, data: bytes) -> ObjectId:
+        name = object_id(kind, data)
+        self._places[name] = (self._file.seek(0, os.SEEK_END), self._file.write(encode_entry(kind, data)))
+        return name
+
+
+def _base(delta: UnpackedObject, offset: int) -> Base:
+    if delta.delta_base is None:
+        raise ValueError("an entry is of an unknown type")
+    return offset - delta.delta_base if isinstance(delta.delta_base, int) else hexlify(delta.delta_base)
+
+
+def _varint(read: Callable[[int], bytes]) -> int:
+    value = 0
+    for shift in range(0, 70, 7):
+        if not (byte := read(1)):
+            raise ValueError("it ends early")
+        value |= (byte[0] & 127) << shift
+        if byte[0] < 128:
+            break
+    return value
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_OBJECT_BYTES:
+        raise ValueError(f"an object claims to hold {size:,} bytes")

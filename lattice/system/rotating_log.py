@@ -1,0 +1,38 @@
+"""A JSONL file that keeps its newest entries and never grows past a bound."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from lattice.system.files import read_if_present
+from objects_format import codec
+from objects_format.errors import FormatError
+
+T = TypeVar("T")
+
+
+class Logbook(Generic[T]):
+    """Needs no lock: an entry is one appending write, and a full file is renamed over the older one."""
+
+    def __init__(self, path: Path, kind: type[T], max_bytes: int) -> None:
+        self.paths = (path.with_suffix(".old.jsonl"), path)
+        self._kind = kind
+        self._max_bytes = max_bytes
+
+    def append(self, entry: T) -> None:
+        older, current = self.paths
+        with current.open("ab", buffering=0) as file:
+            # The line break comes first, so that an entry torn by a full disk spoils no other.
+            file.write(b"\n" + codec.encode(entry).rstrip())
+            full = file.tell() > self._max_bytes
+        if full:
+            with suppress(FileNotFoundError):
+                current.replace(older)
+
+    def entries(self) -> list[T]:
+        """Oldest first."""
+        entries = []
+        for line in b"\n".join(read_if_present(path) or b"" for path in self.paths).split(b"\n"):
+            with suppress(FormatError):
+                entries.append(codec.decode(line, self._kind))
+        return entries

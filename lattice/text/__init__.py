@@ -1,0 +1,1 @@
+"""Words, tokens and passages, and text for people."""

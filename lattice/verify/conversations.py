@@ -1,0 +1,88 @@
+"""Checks one conversation's folder, or its index. `bases` are that folder in the parent snapshots."""
+
+import re
+from contextlib import suppress
+
+from lattice.errors import StoreDamaged
+from lattice.git.objects import Objects
+from lattice.git.packs import BLOB
+from lattice.git.refs import ObjectId
+from lattice.store.contents import Contents, read_conversation
+from lattice.store.versions import StoredChunk, Version
+from lattice.verify.objects import Examiner, require
+from objects_format import layout
+from objects_format.content import Conversation, Manifest
+from objects_format.derived import ChunkIndex, Outline
+from objects_format.framing import ENCODINGS, Span
+from objects_format.ids import CONTENT_ID, content_id
+
+_VERSION = f"{CONTENT_ID.pattern}/"
+_CHUNK = "(?:side-)?[0-9]{6}"
+
+
+def check_conversation(
+    examiner: Examiner,
+    contents: Contents,
+    conversation_id: str,
+    folder: ObjectId,
+    digest: str | None,
+    bases: list[ObjectId | None],
+) -> None:
+    objects = examiner.objects
+    tree = examiner.tree(folder, rf"{_VERSION}|conversation\.json")
+    node = examiner.node(objects.entry(folder, layout.CONVERSATION_FILE), Conversation, digest)
+    require(0 < len(node.versions) == len(tree) - 1, folder, "its versions are not those listed")
+    require(all(facts.seen for facts in node.versions.values()), folder, "a version was seen nowhere")
+    require(re.fullmatch("[a-z][a-z0-9-]*", node.agent), folder, "its agent's name is not valid")
+    known = _chunks_in(objects, conversation_id, bases)
+    conversation = read_conversation(objects, conversation_id, folder, contents.index.get(conversation_id))
+    for version in conversation.versions.values():
+        _check_version(examiner, version)
+        for name in version.files:
+            if (chunk := version.stored_chunk(name)) not in known:
+                place = f"conversation {conversation_id[:12]}, chunk {name}"
+                with examiner.noting(place, chunk.blob, conversation_id):
+                    _check_chunk(examiner, chunk)
+
+
+def _chunks_in(objects: Objects, conversation_id: str, bases: list[ObjectId | None]) -> set[StoredChunk]:
+    chunks: set[StoredChunk] = set()
+    with suppress(StoreDamaged):  # What is wrong with a parent is found when that is checked.
+        for base in filter(None, bases):
+            for version in read_conversation(objects, conversation_id, base, None).versions.values():
+                chunks.update(map(version.stored_chunk, version.files))
+    return chunks
+
+
+def _check_version(examiner: Examiner, version: Version) -> None:
+    objects, folder = examiner.objects, version.tree
+    tree = examiner.tree(folder, rf"{_CHUNK}(?:\.spans)?|manifest\.json")
+    manifest = examiner.node(objects.entry(folder, layout.MANIFEST_FILE), Manifest, version.id)
+    spans = {name + layout.SPANS_SUFFIX for name, ref in version.files.items() if ref.spans}
+    listed = {*version.files, *spans, layout.MANIFEST_FILE}
+    require(tree.keys() == listed, folder, "its chunks are not those listed")
+    require(manifest.encoding in ENCODINGS, folder, "its encoding is unknown")
+    indexed = {f"{name}.json" for name in version.files} | {layout.OUTLINE_FILE}
+    require(objects.tree(version.index).keys() == indexed, folder, "its index is not complete")
+
+
+def _check_chunk(examiner: Examiner, chunk: StoredChunk) -> None:
+    ref, data = chunk.ref, examiner.read(BLOB, chunk.blob)
+    require((content_id(data), len(data)) == (ref.id, ref.size), chunk.blob, "it does not match its manifest")
+    if chunk.spans:
+        spans = examiner.node(chunk.spans, list[Span], ref.spans)
+        edges = [0, *(edge for span in spans for edge in (span.start, span.end)), len(data)]
+        require(edges == sorted(edges), chunk.spans, "its records overlap or overrun their chunk")
+
+
+def check_index(
+    examiner: Examiner, conversation_id: str, folder: ObjectId, bases: list[ObjectId | None]
+) -> None:
+    earlier = (version for base in bases for version in examiner.base_tree(base).values())
+    known = {entry for version in earlier for entry in examiner.base_tree(version).items()}
+    place = f"the index of conversation {conversation_id[:12]}"
+    for version in examiner.tree(folder, _VERSION).values():
+        for name, blob in examiner.tree(version, rf"(?:{_CHUNK}|outline)\.json").items():
+            if (name, blob) not in known:
+                with examiner.noting(place, blob, conversation_id):
+                    examiner.node(blob, Outline if name == layout.OUTLINE_FILE else ChunkIndex)

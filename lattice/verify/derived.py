@@ -1,0 +1,70 @@
+"""Checks the head's `index/` and `summary/` by deriving them again, without writing anything."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from lattice.commit.index import index_version
+from lattice.commit.summary import update_summary
+from lattice.git.objects import Objects
+from lattice.git.packs import object_id
+from lattice.git.refs import ObjectId
+from lattice.store.contents import Contents, StoredConversation
+from lattice.store.summaries import deriver_of
+from lattice.store.versions import Version
+from lattice.system.progress import Progress
+from lattice.verify.problems import Problem
+from objects_format.derived import DERIVER
+
+REINDEX = "Run `lattice reindex`."
+
+
+class _Rehearsal(Objects):
+    """Reads the store, but keeps what is written in memory."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self.written: dict[ObjectId, tuple[int, bytes]] = {}
+
+    def write(self, kind: int, data: bytes) -> ObjectId:
+        name = object_id(kind, data)
+        self.written[name] = kind, data
+        return name
+
+    def read(self, name: ObjectId, *, check: bool = False) -> tuple[int, bytes]:
+        return self.written.get(name) or super().read(name, check=check)
+
+
+class DerivedCheck:
+    """`stale` counts what older deriving code made. What newer code made cannot be judged here."""
+
+    def __init__(self, head: Contents, progress: Progress) -> None:
+        self.stale = 0
+        with closing(_Rehearsal(head.objects.folder)) as objects:
+            contents = Contents(objects, head.root)
+            self.problems = [*self._indexes(objects, contents, progress), *self._summary(objects, contents)]
+
+    def _indexes(self, objects: _Rehearsal, contents: Contents, progress: Progress) -> Iterator[Problem]:
+        total = sum(1 for _ in contents.conversations.items())
+        for done, conversation in enumerate(contents.all_conversations(), 1):
+            progress("Checking the index", done, total)
+            for version in conversation.versions.values():
+                objects.written = {}
+                self.stale += version.outline.deriver < DERIVER
+                if version.outline.deriver == DERIVER:
+                    yield from _index_problems(conversation, version)
+
+    def _summary(self, objects: _Rehearsal, contents: Contents) -> Iterator[Problem]:
+        objects.written = {}
+        deriver = deriver_of(objects, contents.summary) if contents.summary else DERIVER
+        self.stale += deriver < DERIVER
+        empty = Contents(objects, None).index
+        if deriver == DERIVER and update_summary(objects, None, empty, contents.index) != contents.summary:
+            detail = "the summary tree does not follow from the index"
+            yield Problem("derived", (contents.summary or b"summary").decode(), REINDEX, detail)
+
+
+def _index_problems(conversation: StoredConversation, version: Version) -> Iterator[Problem]:
+    if index_version(conversation.node.agent, version).index != version.index:
+        detail = f"the index of conversation {conversation.id[:12]} does not follow from its records"
+        yield Problem("derived", (version.index or b"").decode(), REINDEX, detail, conversation.id)

@@ -1,0 +1,72 @@
+"""Checks whole snapshots, for `verify` and for what a pull has fetched."""
+
+from lattice.git.objects import Objects, Tree
+from lattice.git.packs import BLOB, COMMIT
+from lattice.git.refs import ObjectId
+from lattice.store.contents import Contents
+from lattice.store.snapshots import Commit, read_commit
+from lattice.verify.fanout_trees import ITEM_NAMES, ShelfChecker
+from lattice.verify.objects import Examiner, require
+from lattice.verify.problems import Problem
+from objects_format import layout
+from objects_format.derived import Summary
+
+_TOP_ENTRY = "|".join([layout.FORMAT, *(f"{name}/" for name in (*ITEM_NAMES, layout.SUMMARY))])
+_SUMMARY_ENTRY = r"(?:dated|undated|[0-7])/|node\.json|deriver|[0-9a-f]{24}\.json"
+
+
+class Checker:
+    """Gathers `problems`, and raises only `StoreTooNew`.
+
+    A snapshot is checked where it differs from its parents, so the cost follows the change. To trust
+    a snapshot, check it and each of its ancestors that was not trusted before, in any order.
+    """
+
+    def __init__(self, objects: Objects) -> None:
+        self._objects = objects
+        self._examiner = Examiner(objects)
+
+    @property
+    def problems(self) -> list[Problem]:
+        return list(self._examiner.problems.values())
+
+    def check_snapshot(self, commit: Commit) -> None:
+        examiner, snapshot = self._examiner, commit.snapshot
+        with examiner.noting(f"snapshot {snapshot.id[:12]}", commit.name):
+            examiner.read(COMMIT, commit.name)
+            examiner.read(BLOB, self._objects.entry(snapshot.tree, layout.FORMAT))
+            contents = Contents(self._objects, snapshot.tree)
+            top = examiner.tree(snapshot.tree, _TOP_ENTRY)
+            parents = [self._parent_tree(parent) for parent in snapshot.parents]
+            for shelf in ITEM_NAMES:
+                if folder := top.get(f"{shelf}/"):
+                    bases = [parent.get(f"{shelf}/") for parent in parents]
+                    ShelfChecker(examiner, contents, shelf).check(folder, bases)
+            if contents.summary:
+                bases = [parent.get(f"{layout.SUMMARY}/") for parent in parents]
+                self._check_summary(contents.summary, bases)
+            root = contents.root_digest()
+            require(root == snapshot.root, commit.name, "its BLAKE3 root is not that of its content")
+
+    def _parent_tree(self, parent: ObjectId) -> Tree:
+        with self._examiner.noting("a parent snapshot", parent):
+            return self._examiner.base_tree(read_commit(self._objects, parent).snapshot.tree)
+        return {}
+
+    def _check_summary(self, folder: ObjectId, bases: list[ObjectId | None], depth: int = 0) -> None:
+        if folder in bases:
+            return
+        examiner = self._examiner
+        with examiner.noting("the summary tree", folder):
+            tree = examiner.tree(folder, _SUMMARY_ENTRY)
+            is_node = depth <= layout.SLOT_DIGITS + 1 and layout.NODE_FILE in tree
+            require(is_node, folder, "it is not a summary node")
+            before = [examiner.base_tree(base) for base in bases]
+            for entry, child in tree.items():
+                child_bases = [base.get(entry) for base in before]
+                if entry.endswith("/"):
+                    self._check_summary(child, child_bases, depth + 1)
+                elif entry == layout.DERIVER_FILE:
+                    examiner.read(BLOB, child)
+                elif child not in child_bases:
+                    examiner.node(child, Summary)

@@ -1,0 +1,125 @@
+"""Compares this host's source files with what was stored from them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from lattice.ingest.identity import current_id, original_id
+from lattice.redaction import matches_around_markers
+from lattice.sources import reader
+from lattice.sources.model import Log
+from lattice.sources.naming import records_of
+from lattice.store.contents import Contents, StoredConversation
+from lattice.store.versions import Version
+from lattice.system.progress import Progress
+from lattice.verify.problems import Problem
+from objects_format.content import Source
+from objects_format.framing import Record, line_record
+from objects_format.ids import content_id
+
+_HINT = "The stored copy is intact, and is what citations refer to. `lattice add` takes anything new."
+
+
+def changed_sources(
+    contents: Contents, forgotten: frozenset[str], host: str, progress: Progress
+) -> Iterator[Problem]:
+    """A source that is missing, or has only grown, has not changed."""
+    by_path: dict[str, set[str]] = defaultdict(set)
+    for stored in contents.all_conversations():
+        for source in stored.node.sources:
+            if source.host == host and source.path and Path(source.path).is_file():
+                by_path[source.path].add(stored.id)
+    for done, (path, names) in enumerate(sorted(by_path.items()), 1):
+        progress("Comparing sources", done, len(by_path))
+        for name, detail in sorted(_changes(contents, forgotten, Source(host, path), names).items()):
+            yield Problem("source", path, _HINT, f"conversation {name[:12]}: {detail}", name)
+
+
+def _changes(
+    contents: Contents, forgotten: frozenset[str], source: Source, names: set[str]
+) -> dict[str, str]:
+    """What has become of each of these conversations, unless the file still holds it."""
+    changes = dict.fromkeys(names, "the file no longer holds it")
+    stored = {name: found for name in names if (found := contents.conversation(name))}
+    agent = next(iter(stored.values())).node.agent
+    for adapter in (None, agent):  # It may have been added with `--adapter`.
+        for log in _logs_in(source.path, adapter):
+            name = current_id(original_id(log.agent, log.identity), forgotten)
+            if name in changes:
+                changes[name] = _difference(stored[name], source, _records_of(log))
+        changes = {name: detail for name, detail in changes.items() if detail}
+        if not changes:
+            break
+    return changes
+
+
+def _logs_in(path: str, adapter: str | None) -> Iterator[Log]:
+    return (found for found in reader.read(Path(path), adapter=adapter) if isinstance(found, Log))
+
+
+def _records_of(log: Log) -> list[Record]:
+    if log.lines is not None:
+        return [Record(data) for line in log.lines if (data := line_record(line))]
+    return [record for record in records_of(log.pieces) if record.data]
+
+
+def _difference(stored: StoredConversation, source: Source, present: list[Record]) -> str:
+    """What differs from the versions read from `source`, or nothing if one of them is still there."""
+    versions = stored.newest_first
+    if read_here := [version for version in versions if source in _sources_of(stored, version)]:
+        lost = [_first_lost(_body(version), present) for version in read_here]
+    elif any(_holds(version, present) for version in versions):  # Its own gave way to a fuller copy.
+        return ""
+    else:
+        lost = [_first_lost(islice(_body(version), len(present)), present) for version in versions]
+    if None in lost or lost[0] is None:
+        return ""
+    where = f"line {lost[0].line}" if lost[0].line else lost[0].pointer or lost[0].file or "a record"
+    return f"{where} has changed, moved or gone"
+
+
+def _sources_of(stored: StoredConversation, version: Version) -> set[Source]:
+    return {Source(seen.host, seen.path) for seen in stored.node.versions[version.id].seen}
+
+
+def _body(version: Version) -> Iterator[Record]:
+    return version.records(skip=frozenset(version.manifest.sides))
+
+
+def _holds(version: Version, present: list[Record]) -> bool:
+    """Whether the version has each of these records. Those that were redacted must come in order."""
+    ids = {content_id(record.data) for record in _body(version)}
+    inexact = (record for record in present if content_id(record.data) not in ids)
+    later = _body(version)
+    return all(any(_is_copy(stored, record) for stored in later) for record in inexact)
+
+
+def _first_lost(stored: Iterable[Record], present: list[Record]) -> Record | None:
+    """The first stored record that the file no longer has in its place, found in one pass over both.
+
+    A line must keep its number, since citations name it. Other messages must keep their order, with
+    any new ones between them. Where an object holds them under keys, the key is the place.
+    """
+    by_pointer = {record.pointer: record for record in present if record.pointer}
+    later = iter(present)
+    for record in stored:
+        if record.line is not None:
+            candidates: Iterable[Record] = islice(later, 1)
+        elif _is_under_key(record):
+            candidates = [by_pointer[record.pointer]] if record.pointer in by_pointer else []
+        else:
+            candidates = later
+        if not any(_is_copy(record, candidate) for candidate in candidates):
+            return record
+    return None
+
+
+def _is_under_key(record: Record) -> bool:
+    """Whether the record's JSON Pointer has no array index in it."""
+    steps = (record.pointer or "").split("/")[1:]
+    return bool(steps) and not any(step.isdigit() for step in steps)
+
+
+def _is_copy(stored: Record, source: Record) -> bool:
+    return matches_around_markers(stored.data, source.data)

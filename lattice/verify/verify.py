@@ -1,0 +1,101 @@
+"""`verify`: rehashes everything, and repairs nothing."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from msgspec import Struct
+
+from lattice.errors import StoreDamaged
+from lattice.git import refs
+from lattice.git.refs import REPAIR
+from lattice.store.git_files import broken_git_files
+from lattice.store.pending import DamagedFile
+from lattice.store.repository import Repository
+from lattice.store.snapshots import Commit, walk
+from lattice.system import clock
+from lattice.verify.derived import REINDEX, DerivedCheck
+from lattice.verify.problems import Problem
+from lattice.verify.snapshots import Checker
+from lattice.verify.sources import changed_sources
+from lattice.verify.writers import despite_writers
+
+
+class Verification(Struct, kw_only=True):
+    """`notes` tell of things that are no damage, such as an index made by an older lattice."""
+
+    ok: bool = True
+    problems: list[Problem] = []
+    notes: list[str] = []
+    snapshots: int = 0
+    is_stale: bool = False
+
+
+def verify(repository: Repository, *, sources: bool) -> Verification:
+    return despite_writers(repository, lambda: verify_once(repository, sources=sources))
+
+
+def verify_once(repository: Repository, *, sources: bool) -> Verification:
+    """For a caller that holds the writer's lock, or looks again by itself."""
+    commits, problems = _history(repository)
+    report = Verification(snapshots=len(commits), problems=problems)
+    checker = Checker(repository.objects)
+    for done, commit in enumerate(commits):
+        repository.progress("Verifying snapshots", done, len(commits))
+        checker.check_snapshot(commit)
+    report.problems += checker.problems
+    if commits and not report.problems:
+        head = repository.contents(commits[0])
+        derived = DerivedCheck(head, repository.progress)
+        report.problems += derived.problems
+        if derived.stale:
+            report.is_stale = True
+            report.notes.append(f"Derived data is stale: an older lattice made it. {REINDEX}")
+        if sources:
+            forgotten = repository.erasures().forgotten_conversations
+            report.problems += changed_sources(head, forgotten, clock.host(), repository.progress)
+    report.problems += [*_packs(repository), *_small_files(repository)]
+    if repository.pending.set_aside.files():
+        report.notes.append(f"Damaged pending files were set aside in {repository.pending.set_aside.folder}.")
+    report.ok = not report.problems
+    return report
+
+
+def _history(repository: Repository) -> tuple[list[Commit], list[Problem]]:
+    """The snapshots as far back as they can be read, and what stopped that or the reading of a ledger."""
+    commits: list[Commit] = []
+    problems = []
+    for read in (
+        repository.require_history,
+        lambda: commits.extend(walk(repository.objects, repository.refs.get(refs.MAIN))),
+        repository.tags,
+        repository.removals,
+    ):
+        try:
+            read()
+        except StoreDamaged as error:
+            place = error.object.decode() if error.object else str(repository.refs.packed_file)
+            problems.append(Problem("damaged", place, REPAIR, error.message))
+    return commits, problems
+
+
+def _packs(repository: Repository) -> Iterator[Problem]:
+    """A flipped bit may fall where no snapshot looks, and plain git would still mind."""
+    objects = repository.objects
+    damaged = [*objects.unreadable_packs, *(pack.path for pack in objects.packs if not pack.is_intact())]
+    return (Problem("damaged", str(path), REPAIR, "the pack does not match its checksum") for path in damaged)
+
+
+def _small_files(repository: Repository) -> Iterator[Problem]:
+    for path in (*broken_git_files(repository.path), *repository.refs.broken_loose_files()):
+        yield Problem("damaged", str(path), REPAIR, f"git cannot use the store without a sound {path.name}")
+    for file in pending_damage(repository):
+        yield Problem("damaged", str(file.path), REPAIR, f"the pending file {file.reason}")
+
+
+def pending_damage(repository: Repository) -> list[DamagedFile]:
+    def is_stored(artifact: str) -> bool:
+        with suppress(StoreDamaged):
+            return repository.contents(repository.head()).artifacts.get(artifact) is not None
+        return False
+
+    return repository.pending.problems(is_stored)
