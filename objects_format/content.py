@@ -50,7 +50,7 @@ class Source(Struct, frozen=True, order=True):
     path: str
 
 
-class Sighting(Struct, frozen=True, order=True, omit_defaults=True):
+class SourceLocation(Struct, frozen=True, order=True, omit_defaults=True):
     """A place where exactly this version was read.
 
     In a file of many conversations, `pointer` and `line` say where this one was. `generation`
@@ -68,7 +68,7 @@ class Sighting(Struct, frozen=True, order=True, omit_defaults=True):
 class VersionFacts(Struct, frozen=True, omit_defaults=True):
     """`rules` is the version of the redaction rules that cleaned it, or 0 for none."""
 
-    seen: list[Sighting]
+    seen: list[SourceLocation]
     rules: int = 0
 
     def merge(self, other: "VersionFacts") -> "VersionFacts":

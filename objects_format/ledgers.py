@@ -88,7 +88,7 @@ class Tag(Struct, frozen=True, order=True):
     serial: int = 0
 
 
-class Ledger(Struct, frozen=True):
+class GrowOnlySet(Struct, frozen=True):
     """Sets of entries, one for each field. A field's name is its blob's name."""
 
     def union(self, other: Self) -> Self:
@@ -119,7 +119,7 @@ class Ledger(Struct, frozen=True):
         return cls(**entries)
 
 
-class Removals(Ledger, frozen=True):
+class Removals(GrowOnlySet, frozen=True):
     """Erasures win. Expiries (`expired_*`) yield to tags, leases, receipts and a machine's settings."""
 
     secrets: frozenset[Fingerprint] = frozenset()
@@ -143,7 +143,7 @@ class Removals(Ledger, frozen=True):
         return 2 if has_newer_rules or has_newer_kinds else FIRST_FORMAT
 
 
-class Tags(Ledger, frozen=True):
+class Tags(GrowOnlySet, frozen=True):
     created: frozenset[Tag] = frozenset()
     deleted: frozenset[Tag] = frozenset()
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from lattice.cache.catalog import Catalog, State
+from lattice.cache.catalog import CacheState, Catalog
 from lattice.cache.schema import SCHEMA
 from lattice.cache.textindex import TextIndex
 from lattice.git.refs import ObjectId
@@ -37,7 +37,7 @@ class Target(Struct, frozen=True):
     head: ObjectId | None
     pending: list[str]
 
-    def is_met_by(self, state: State) -> bool:
+    def is_met_by(self, state: CacheState) -> bool:
         pending = compound_id("", *self.pending)
         return (state.signature, state.head, state.pending) == (self.signature, self.head, pending)
 
@@ -100,7 +100,7 @@ class Cache:
             if not self.partial and update.lost_text():
                 db.execute("UPDATE state SET signature = ''")
                 return False
-            state = State(
+            state = CacheState(
                 target.signature, target.head, new.root, compound_id("", *target.pending), len(self.index)
             )
             db.execute(

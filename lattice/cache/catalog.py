@@ -17,7 +17,7 @@ TimeRange = tuple[int, int]
 """From the first time up to, but without, the second."""
 
 
-class State(Struct, frozen=True):
+class CacheState(Struct, frozen=True):
     """What the cache reflects: a commit and its tree, and a digest of the pending entries' names."""
 
     signature: str
@@ -161,13 +161,13 @@ class Catalog:
         self.db = sqlite3.connect(path, isolation_level=None, check_same_thread=False, timeout=30)
         self.db.execute("PRAGMA cache_size = -24000")  # KiB, taken only as pages are read.
         self.db.execute("PRAGMA temp_store = MEMORY")  # Reading must work on a full disk.
-        self._vectors: tuple[State | None, list[tuple[int, int]], bytes] = (None, [], b"")
+        self._vectors: tuple[CacheState | None, list[tuple[int, int]], bytes] = (None, [], b"")
 
-    def state(self) -> State:
+    def state(self) -> CacheState:
         row = self.db.execute("SELECT * FROM state").fetchone()
         if row is None:
             raise sqlite3.DatabaseError("the catalog has no state")
-        return State(*row)
+        return CacheState(*row)
 
     @property
     def is_confined(self) -> bool:

@@ -27,7 +27,7 @@ _THOUGHT, _SEEN, _INJECTED = 0.7, 0.5, 0.4
 """Priors against 1 for what was said: thinking, tool calls and results, and what a harness put in."""
 
 
-class Text(Struct, array_like=True, gc=False):
+class IndexedText(Struct, array_like=True, gc=False):
     """One distinct text, ready to index. `vectors` are by the offset of their passage."""
 
     passages: list[Passage]
@@ -48,7 +48,7 @@ class ChunkTask(Struct, frozen=True):
     size: int
 
 
-class ToolResult(Struct, array_like=True, gc=False):
+class ExtractedResult(Struct, array_like=True, gc=False):
     """Where a chunk has a tool's result. `turns` counts the chunk's messages before it."""
 
     call: str | None
@@ -63,8 +63,8 @@ class Extracted(Struct, array_like=True, gc=False):
 
     records: bytes = b""
     events: list[tuple[bool, EventRow]] = []
-    texts: dict[int, Text] = {}
-    results: list[ToolResult] = []
+    texts: dict[int, IndexedText] = {}
+    results: list[ExtractedResult] = []
     damage: str | None = None
 
 
@@ -89,7 +89,7 @@ def extract_chunk(objects: Objects, embedder: str, task: ChunkTask) -> Extracted
 
 def extract_events(index: ChunkIndex, by_record: Iterable[Sequence[Event]], embedder: str) -> Extracted:
     by_record = list(by_record)
-    texts: dict[int, Text] = {}
+    texts: dict[int, IndexedText] = {}
     rows: list[tuple[bool, EventRow]] = []
     for record, events in zip(index.records, by_record, strict=True):
         for number, (facts, event) in enumerate(zip(record.events, events, strict=False)):
@@ -100,14 +100,14 @@ def extract_events(index: ChunkIndex, by_record: Iterable[Sequence[Event]], embe
     return Extracted(record_list(record.id for record in index.records), rows, texts, results)
 
 
-def _tool_results(index: ChunkIndex, by_record: Iterable[Sequence[Event]]) -> Iterator[ToolResult]:
+def _tool_results(index: ChunkIndex, by_record: Iterable[Sequence[Event]]) -> Iterator[ExtractedResult]:
     turns = 0
     for record, events in zip(index.records, by_record, strict=True):
         for event in events:
             turns += is_prose(event.role, event.kind) and not event.echo
             if event.kind == "tool_result":
                 receipts = [receipt.observation for receipt in find_receipts(event.text)]
-                yield ToolResult(event.call, receipts, record.start, record.line, turns)
+                yield ExtractedResult(event.call, receipts, record.start, record.line, turns)
 
 
 def _index_afresh(agent: str, chunk: Chunk) -> ChunkIndex:
@@ -135,7 +135,7 @@ def _row(key: int, record: IndexedRecord, number: int, event: Event, facts: Inde
     )
 
 
-def _add_text(texts: dict[int, Text], event: Event, embedder: str) -> int:
+def _add_text(texts: dict[int, IndexedText], event: Event, embedder: str) -> int:
     """Adds the event's text unless it is there already, and returns its key."""
     data, labels = event.text.encode(), _labels(event)
     # A fact can return to an earlier value, so there the time is part of what was said.
@@ -146,15 +146,15 @@ def _add_text(texts: dict[int, Text], event: Event, embedder: str) -> int:
         texts[key] = _prose(data, labels, embedder)
     else:
         prior = _INJECTED if event.role == "system" else _THOUGHT if event.kind == "thinking" else _SEEN
-        texts[key] = Text(list(_other(data, labels, prior)), [])
+        texts[key] = IndexedText(list(_other(data, labels, prior)), [])
     return key
 
 
-def _add_own_text(texts: dict[int, Text], event: Event) -> int:
+def _add_own_text(texts: dict[int, IndexedText], event: Event) -> int:
     """As `_add_text`, for a call to lattice or its reply, which is no evidence and so is never ranked."""
     data = event.text.encode()
     key = _key(f"own {event.kind}", data)
-    texts[key] = Text(
+    texts[key] = IndexedText(
         [Passage(p.start, p.words, "", p.prior, field=QUOTED) for p in _other(data, "", _SEEN)], []
     )
     return key
@@ -188,8 +188,8 @@ def _other(data: bytes, labels: str, prior: float) -> Iterator[Passage]:
         yield Passage(start, for_index(joined), names, prior)
 
 
-def _prose(data: bytes, labels: str, embedder: str) -> Text:
-    text = Text([], [])
+def _prose(data: bytes, labels: str, embedder: str) -> IndexedText:
+    text = IndexedText([], [])
     for start, part in passages(data):
         said = f"{readable(part)} {labels}".rstrip()
         embedding, encoded = load_embedder(embedder).embed(said), said.encode()

@@ -7,7 +7,7 @@ from tempfile import TemporaryFile
 import msgspec
 
 from lattice.cache.extract import Extracted
-from lattice.git.packs import Place, read_at
+from lattice.git.packs import PackSpan, read_at
 from lattice.git.refs import ObjectId
 
 
@@ -21,7 +21,7 @@ class Prepared:
     def __init__(self, folder: Path, embedder: str) -> None:
         self.embedder = embedder
         self._file = TemporaryFile(dir=folder)  # noqa: SIM115 - open until `close`.
-        self._places: dict[ObjectId | None, Place] = {}
+        self._places: dict[ObjectId | None, PackSpan] = {}
 
     def keep(self, extracts: list[tuple[ObjectId, bytes]]) -> None:
         for index, packed in extracts:

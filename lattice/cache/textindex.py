@@ -49,7 +49,7 @@ class Passage(Struct, array_like=True, gc=False):
     field: str = WORDS
 
 
-class Match(Struct, gc=False):
+class PassageHit(Struct, gc=False):
     """The passage at `start` of the text `key`."""
 
     key: int
@@ -118,13 +118,13 @@ class TextIndex:
             members = any_of(Query.term_query(self._schema, "key", key, "basic") for key in keys)
         return Query.const_score_query(members, 0.0)
 
-    def all_matches(self, query: Query) -> list[Match]:
+    def all_matches(self, query: Query) -> list[PassageHit]:
         limit = 1024
         while len(hits := self._hits(query, limit, None)) == limit:
             limit *= 16
-        return [Match(key, start, -rank / _THOUSANDTHS) for rank, key, start in hits]
+        return [PassageHit(key, start, -rank / _THOUSANDTHS) for rank, key, start in hits]
 
-    def best(self, query: Query, count: int, weight: str) -> list[Match]:
+    def best(self, query: Query, count: int, weight: str) -> list[PassageHit]:
         """The best passage of each of the best `count` texts. Ties go by key, never by order of indexing."""
         limit = count + count // 4 + 8 + len(self) // _PASSAGES_PER_SPARE_HIT
         while True:
@@ -132,12 +132,12 @@ class TextIndex:
             exhausted = len(hits) < limit
             if not exhausted:  # More with the lowest score may lie beyond the limit.
                 del hits[bisect_left(hits, hits[-1][:1]) :]
-            best: dict[int, Match] = {}
+            best: dict[int, PassageHit] = {}
             for rank, key, start in hits:
                 if len(best) == count:
                     break
                 if key not in best:
-                    best[key] = Match(key, start, -rank / _THOUSANDTHS)
+                    best[key] = PassageHit(key, start, -rank / _THOUSANDTHS)
             if exhausted or len(best) == count:
                 return list(best.values())
             limit *= 4

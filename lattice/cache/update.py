@@ -179,7 +179,7 @@ class Update:
         self._db.executemany(_INSERT_EVENT, rows)
 
     def _add_results(
-        self, chunk: _NewChunk, number: int | None, results: list[extract.ToolResult], first_turn: int
+        self, chunk: _NewChunk, number: int | None, results: list[extract.ExtractedResult], first_turn: int
     ) -> None:
         rows = (
             (name, chunk.slot, number, result.start, result.line, first_turn + result.turns)

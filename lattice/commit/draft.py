@@ -8,7 +8,7 @@ from lattice.commit.index import index_version
 from lattice.commit.summary import update_summary
 from lattice.git.refs import ObjectId
 from lattice.store.contents import Contents, StoredConversation, read_conversation
-from lattice.store.fanout import Item, Shelf
+from lattice.store.fanout import FanoutTree, Item
 from lattice.store.versions import Version
 from objects_format import codec, layout
 from objects_format.content import ChunkRef, Observation, surviving_versions
@@ -87,7 +87,7 @@ class Draft:
     def finish(self) -> Contents:
         """Writes the tree. With no edits that change anything, it is the base's own."""
         base, objects = self.base, self.objects
-        index = Shelf(objects, base.index.edit(self._indexes), folders=True, summed=False)
+        index = FanoutTree(objects, base.index.edit(self._indexes), folders=True, summed=False)
         folders = {
             layout.CONVERSATIONS: base.conversations.edit(self._conversations),
             layout.ARTIFACTS: base.artifacts.edit(self._artifacts),

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from lattice.commit.episodes import combine
 from lattice.git.objects import Objects
 from lattice.git.refs import ObjectId
-from lattice.store.fanout import Shelf
+from lattice.store.fanout import FanoutTree
 from lattice.store.summaries import deriver_of, read_summary
 from objects_format import codec
 from objects_format.derived import DERIVER, Summary
@@ -31,10 +31,12 @@ class _Episodes(Struct):
     episodes: list[Summary] = []
 
 
-def update_summary(objects: Objects, root: ObjectId | None, old: Shelf, new: Shelf) -> ObjectId | None:
+def update_summary(
+    objects: Objects, root: ObjectId | None, old: FanoutTree, new: FanoutTree
+) -> ObjectId | None:
     """The summary of the index `new`, made from `root`, which summarises the index `old`."""
     if root and deriver_of(objects, root) != DERIVER:
-        root, old = None, Shelf(objects, None, folders=True, summed=False)
+        root, old = None, FanoutTree(objects, None, folders=True, summed=False)
     changes: list[_Change] = []
     for conversation, before, after in new.changes_since(old):
         were, are = _chunk_indexes(objects, before), _chunk_indexes(objects, after)

@@ -7,7 +7,7 @@ from lattice.commit.draft import Draft
 from lattice.git.packs import PackWriter
 from lattice.git.refs import MAIN
 from lattice.git.repack import merge_small_packs
-from lattice.redaction import Cleaner
+from lattice.redaction import Redactor
 from lattice.store.pending import DamagedFile
 from lattice.store.repository import Repository
 from lattice.store.snapshots import Commit, new_commit
@@ -51,10 +51,10 @@ class Transaction:
         repository, commit = self.repository, None
         before = self.head.snapshot.tree if self.head else None
         if self.draft.is_edited and (contents := self.draft.finish()).root != before:
-            message = Cleaner(secrets=repository.erasures().secrets).clean_text(message.strip())
+            message = Redactor(secrets=repository.erasures().secrets).clean_text(message.strip())
             parents = [self.head] if self.head else []
             commit = new_commit(
-                contents, parents, message, time=clock.now(), host=clock.host(), automatic=automatic
+                contents, parents, message, time=clock.now(), host=clock.hostname(), automatic=automatic
             )
             self.pack.finish()  # A crash may strand objects, but must not leave a ref to nothing.
             repository.refs.update({MAIN: (self.head.name if self.head else None, commit.name)})

@@ -10,11 +10,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from lattice.api import Store
-from lattice.evaluation.transcripts import Conversation, write_log
+from lattice.evaluation.transcripts import ScriptedConversation, write_log
 
 
 @contextmanager
-def sandbox(conversations: Iterable[Conversation], today: datetime) -> Iterator[Store]:
+def sandbox(conversations: Iterable[ScriptedConversation], today: datetime) -> Iterator[Store]:
     """A store of `conversations`. While it is open, the whole process takes the time to be `today`."""
     with (
         TemporaryDirectory(prefix="lattice-") as folder,

@@ -35,7 +35,7 @@ class Turn(Struct, frozen=True, forbid_unknown_fields=True):
         return self.user or self.assistant or _REPEAT.sub(_rows, self.output)
 
 
-class Conversation(Struct, frozen=True, forbid_unknown_fields=True):
+class ScriptedConversation(Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     start: datetime
     turns: list[Turn]
@@ -44,7 +44,7 @@ class Conversation(Struct, frozen=True, forbid_unknown_fields=True):
         return ((self.start + number * _PACE, turn) for number, turn in enumerate(self.turns))
 
 
-def write_log(conversation: Conversation, folder: Path) -> None:
+def write_log(conversation: ScriptedConversation, folder: Path) -> None:
     """Writes a Claude Code log, unless there are fact keys, which only the canonical format carries."""
     if any(turn.fact for turn in conversation.turns):
         document = msgspec.json.format(msgspec.json.encode(_canonical(conversation)))
@@ -58,7 +58,7 @@ def _rows(repeat: re.Match[str]) -> str:
     return "\n".join(repeat[2].replace("{n}", str(n)) for n in range(1, int(repeat[1]) + 1))
 
 
-def _canonical(conversation: Conversation) -> dict[str, Any]:
+def _canonical(conversation: ScriptedConversation) -> dict[str, Any]:
     messages = [
         {"role": turn.role, "content": turn.text, "timestamp": time}
         | ({"fact_key": turn.fact} if turn.fact else {})
@@ -68,7 +68,7 @@ def _canonical(conversation: Conversation) -> dict[str, Any]:
     return {"schema": "context-lattice/v1", "conversation_id": conversation.name, "messages": messages}
 
 
-def _claude_records(conversation: Conversation) -> Iterator[dict[str, Any]]:
+def _claude_records(conversation: ScriptedConversation) -> Iterator[dict[str, Any]]:
     for number, (time, turn) in enumerate(conversation.timeline()):
         for role, block in _claude_blocks(turn, call=f"toolu_{number}"):
             yield {

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 COMMIT, TREE, BLOB, TAG = 1, 2, 3, 4
 TYPE_NAMES = {COMMIT: b"commit", TREE: b"tree", BLOB: b"blob", TAG: b"tag"}
 
-Place = tuple[int, int]
+PackSpan = tuple[int, int]
 """An entry's offset and length in its file."""
 
 _HEADER_BYTES = 12
@@ -205,9 +205,9 @@ def ends_in_its_checksum(file: BinaryIO) -> bool:
     return length > 0 and _checksum(file, length) == read_at(file, length, _CHECKSUM_BYTES)
 
 
-class Spool(Struct, frozen=True):
+class PackFragment(Struct, frozen=True):
     path: Path
-    places: dict[ObjectId, Place]
+    places: dict[ObjectId, PackSpan]
 
 
 class PackWriter:
@@ -215,7 +215,7 @@ class PackWriter:
 
     def __init__(self, folder: Path) -> None:
         self.path = temporary_name(folder)
-        self.places: dict[ObjectId, Place] = {}
+        self.places: dict[ObjectId, PackSpan] = {}
         self._checksums: list[int] = []
         self._file = self.path.open("x+b")
         self._end = self._file.write(bytes(_HEADER_BYTES))
@@ -250,12 +250,12 @@ class PackWriter:
         self._file.truncate(self._end)
         self._at_end = False
 
-    def hand_over(self) -> Spool:
+    def hand_over(self) -> PackFragment:
         """Leaves the entries in a file for another process's writer to `absorb`."""
         self._file.close()
-        return Spool(self.path.replace(temporary_name(self.path.parent)), self.places)
+        return PackFragment(self.path.replace(temporary_name(self.path.parent)), self.places)
 
-    def absorb(self, spool: Spool) -> None:
+    def absorb(self, spool: PackFragment) -> None:
         with spool.path.open("rb") as file:
             for name, place in spool.places.items():
                 self.append(name, read_at(file, *place))

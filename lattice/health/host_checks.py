@@ -9,9 +9,9 @@ from lattice.errors import LatticeError
 from lattice.health.checks import Check
 from lattice.install import HOSTS, codex_trust, pi_settings
 from lattice.install.changes import read_text
-from lattice.install.entries import PORTABLE_PROGRAM, Launch, Server
-from lattice.install.files import EXTENSION, File, Loader, Settings
-from lattice.install.hosts import CODEX_TRUST, Scope, files_of
+from lattice.install.entries import PORTABLE_PROGRAM, Launch, ServerEntry
+from lattice.install.files import EXTENSION, File, Loader, SettingsFile
+from lattice.install.hosts import CODEX_TRUST, InstallScope, files_of
 from lattice.install.projects import find_project
 from lattice.install.tracking import is_tracked
 from lattice.store.location import find_store, global_store, resolve_store
@@ -23,7 +23,7 @@ def host_checks(store_path: Path) -> list[Check]:
     projects = _projects(store_path)
     checks = [c for project in (*projects, None) for host in HOSTS for c in _host(host, project, store_path)]
     for project in projects:
-        pasted = Settings(project / ".mcp.json", [Server(("mcpServers",), {})])
+        pasted = SettingsFile(project / ".mcp.json", [ServerEntry(("mcpServers",), {})])
         checks += _examine("mcp settings", [pasted], store_path, "Paste what `lattice init` prints into it.")
     return checks
 
@@ -38,7 +38,7 @@ def _projects(store: Path) -> list[Path]:
 
 
 def _host(host: str, project: Path | None, store: Path) -> list[Check]:
-    name, files = host if project else f"{host} (global)", files_of(host, Scope(project=project))
+    name, files = host if project else f"{host} (global)", files_of(host, InstallScope(project=project))
     fix = f"Run `lattice install {host}{'' if project else ' --global'}`."
     checks = _examine(name, files, store if project else None, fix)
     if len(checks) == len(files) and all(check.ok for check in checks):

@@ -67,7 +67,7 @@ def _remote_contents(repository: Repository) -> list[Contents]:
 
 def _has_source(conversation: StoredConversation) -> bool:
     return any(
-        source.host == clock.host() and source.path and Path(source.path).exists()
+        source.host == clock.hostname() and source.path and Path(source.path).exists()
         for source in conversation.node.sources
     )
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from lattice.git.refs import MAIN
 from lattice.store.contents import Contents
-from lattice.store.fanout import Shelf
+from lattice.store.fanout import FanoutTree
 from lattice.store.repository import Repository
 from lattice.store.snapshots import Commit, read_commit, walk
 from lattice.system import clock
@@ -95,6 +95,6 @@ def _stat(old: Contents, new: Contents) -> SnapshotStat:
     return SnapshotStat(*_counts(old.conversations, new.conversations), added, removed)
 
 
-def _counts(old: Shelf, new: Shelf) -> tuple[int, int, int]:
+def _counts(old: FanoutTree, new: FanoutTree) -> tuple[int, int, int]:
     changes = [(bool(before), bool(after)) for _, before, after in new.changes_since(old)]
     return changes.count((False, True)), changes.count((True, True)), changes.count((True, False))

@@ -10,7 +10,7 @@ from lattice.errors import InvalidArgument, NameNotFound
 from lattice.git.refs import MAIN, TAGS
 from lattice.git.repack import merge_small_packs
 from lattice.history.revisions import SHORTEST_PREFIX, resolve_snapshot
-from lattice.redaction import Cleaner
+from lattice.redaction import Redactor
 from lattice.store.ledgers import write_ledger_commit
 from lattice.store.repository import Repository
 from lattice.store.snapshots import walk
@@ -76,7 +76,7 @@ def looks_like_an_id(name: str) -> bool:
 
 
 def _check_name(repository: Repository, name: str) -> None:
-    if Cleaner(secrets=repository.erasures().secrets).clean_text(name) != name:
+    if Redactor(secrets=repository.erasures().secrets).clean_text(name) != name:
         raise InvalidArgument("That name holds a secret.", "Choose another.")
     if looks_like_an_id(name):
         raise InvalidArgument(

@@ -11,10 +11,10 @@ from msgspec.structs import replace
 
 from lattice.errors import InvalidArgument
 from lattice.ingest import selection
-from lattice.ingest.job import AddOptions, Outcome, SourceFile, printable_path
+from lattice.ingest.job import AddOptions, FileOutcome, SourceFile, printable_path
 from lattice.ingest.report import AddReport
-from lattice.ingest.stat_cache import Stamps
-from lattice.sources.model import Problem
+from lattice.ingest.stat_cache import StatCache
+from lattice.sources.model import ReadProblem
 from lattice.sources.registry import AGENTS
 from lattice.sources.sidecars import session_log
 from lattice.store.repository import Repository
@@ -44,7 +44,7 @@ def add(
     searched = [replace(folder, path=printable_path(folder.path)) for folder in folders]
     report = AddReport(dry_run=options.dry_run, searched=searched)
     scope = selection.scope_of(repository)
-    with closing(Stamps(repository, clock.host(), scope)) as stamps:
+    with closing(StatCache(repository, clock.hostname(), scope)) as stamps:
         changed = _changed(files, stamps, options, report)
         has_work = changed or refused or stream is not None or repository.pending.observation_ids()
         if has_work or not stamps.are_current:
@@ -65,7 +65,9 @@ def add(
     return report
 
 
-def _sorted_out(selected: Iterable[selection.Selected]) -> tuple[list[SourceFile], list[tuple[str, Problem]]]:
+def _sorted_out(
+    selected: Iterable[selection.Selected],
+) -> tuple[list[SourceFile], list[tuple[str, ReadProblem]]]:
     """Each file once, and the paths that cannot be read."""
     files: dict[str, SourceFile] = {}
     refused = []
@@ -78,7 +80,7 @@ def _sorted_out(selected: Iterable[selection.Selected]) -> tuple[list[SourceFile
 
 
 def _changed(
-    files: list[SourceFile], stamps: Stamps, options: AddOptions, report: AddReport
+    files: list[SourceFile], stamps: StatCache, options: AddOptions, report: AddReport
 ) -> list[SourceFile]:
     """The files to read, with their sizes and stamps. The others are counted in `report`."""
     use_stamps = options.redact and not (options.force or options.recheck or options.adapter)
@@ -98,7 +100,7 @@ def _changed(
     return changed
 
 
-def _still_holds(outcome: Outcome, file: SourceFile, changed_paths: set[str]) -> bool:
+def _still_holds(outcome: FileOutcome, file: SourceFile, changed_paths: set[str]) -> bool:
     """Whether an unchanged file can be counted without being read."""
     if outcome.kind == "imported":
         return True

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from lattice.ingest.job import Job, Outcome, SourceFile
+from lattice.ingest.job import FileOutcome, Job, SourceFile
 from lattice.sources import reader
 from lattice.sources.model import Log
 from lattice.sources.naming import records_of
@@ -12,10 +12,10 @@ from lattice.sources.sidecars import session_log
 from lattice.store import private
 from objects_format.framing import Record
 
-PRIVATE = Outcome("kept out", "is a private session (LATTICE_PRIVATE)")
-_IGNORED = Outcome("kept out", "worked in a folder of ignore.projects")
-_OTHER_PROJECT = Outcome("other project", "belongs to another project; --everywhere takes it")
-_NO_PROJECT = Outcome("other project", "names no folder; --everywhere takes it")
+PRIVATE = FileOutcome("kept out", "is a private session (LATTICE_PRIVATE)")
+_IGNORED = FileOutcome("kept out", "worked in a folder of ignore.projects")
+_OTHER_PROJECT = FileOutcome("other project", "belongs to another project; --everywhere takes it")
+_NO_PROJECT = FileOutcome("other project", "names no folder; --everywhere takes it")
 
 
 class Admission:
@@ -33,7 +33,7 @@ class Admission:
             return True
         return private.is_private(self._store, None, Path(path))
 
-    def refusal(self, log: Log, file: SourceFile) -> Outcome | None:
+    def refusal(self, log: Log, file: SourceFile) -> FileOutcome | None:
         """Why the conversation stays out, if it does. `log.pieces` must be a list: it may be read here."""
         if self._is_private(log):
             return PRIVATE

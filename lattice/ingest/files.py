@@ -12,17 +12,17 @@ from lattice.commit.erasure.logs import LogCleaner
 from lattice.commit.index import Reading, index_version
 from lattice.errors import StoreDamaged
 from lattice.git.objects import Objects
-from lattice.git.packs import PackWriter, Spool
+from lattice.git.packs import PackFragment, PackWriter
 from lattice.ingest.admission import PRIVATE, Admission
 from lattice.ingest.identity import current_id, original_id
 from lattice.ingest.job import FileResult, Imported, Job, SourceFile, damage, printable_path
 from lattice.ingest.logs import LogWriter
-from lattice.redaction import Cleaner
+from lattice.redaction import Redactor
 from lattice.sources import reader
-from lattice.sources.model import OVERWRITTEN, Log, Problem, Unread
+from lattice.sources.model import OVERWRITTEN, Log, ReadProblem, Skipped
 from lattice.store.contents import Contents, StoredConversation
 from lattice.store.versions import Version
-from objects_format.content import RULES_VERSION, Conversation, Sighting, Source, VersionFacts
+from objects_format.content import RULES_VERSION, Conversation, Source, SourceLocation, VersionFacts
 from objects_format.derived import ChunkIndex
 from objects_format.ledgers import ExpiredVersion
 
@@ -31,7 +31,7 @@ _LARGEST_PREPARED = 64 * 1024 * 1024
 _READ_ATTEMPTS = 3
 
 
-def import_in_worker(task: tuple[Job, list[SourceFile]]) -> tuple[list[FileResult], Spool]:
+def import_in_worker(task: tuple[Job, list[SourceFile]]) -> tuple[list[FileResult], PackFragment]:
     job, files = task
     with closing(Objects(job.objects)) as objects, objects.writing() as pack:
         importer = FileImporter(job, objects, pack)
@@ -45,7 +45,7 @@ class FileImporter:
         self._pack = pack
         objects.mends = job.force
         self._base = Contents(objects, job.base)
-        self._cleaner = Cleaner(job.redact, job.removals.secrets)
+        self._cleaner = Redactor(job.redact, job.removals.secrets)
         self._erasures = Erasures(job.removals)
         self._admission = Admission(job)
 
@@ -65,12 +65,12 @@ class FileImporter:
     def import_stream(self, stream: BinaryIO) -> FileResult:
         return self._import(SourceFile("", named=True), reader.read_stream(stream, adapter=self._job.adapter))
 
-    def _import(self, file: SourceFile, source: Iterable[Log | Problem | Unread]) -> FileResult:
+    def _import(self, file: SourceFile, source: Iterable[Log | ReadProblem | Skipped]) -> FileResult:
         result = FileResult(file)
         for found in source:
-            if isinstance(found, Problem):
+            if isinstance(found, ReadProblem):
                 result.problems.append(found)
-            elif isinstance(found, Unread):
+            elif isinstance(found, Skipped):
                 result.unread = found
             else:
                 try:
@@ -89,7 +89,7 @@ class FileImporter:
         if name is None or (parent is None and not self._base.conversations.get(name)):
             return _pass_over(result, "was forgotten, and is passed over; `lattice add --force` revives it")
         stored, written = self._base.conversation(name), len(self._pack.places)
-        sighting = Sighting(self._job.host, self._stored_path(result.file.path), log.pointer, log.line)
+        sighting = SourceLocation(self._job.host, self._stored_path(result.file.path), log.pointer, log.line)
         cleaner = LogCleaner(self._erasures, log.agent, name, rules=self._job.redact)
         writer = LogWriter(self._objects, cleaner)
         rules = RULES_VERSION if self._job.redact else 0
@@ -144,10 +144,10 @@ class FileImporter:
 
 def _pass_over(result: FileResult, why: str) -> None:
     result.removed += 1
-    result.problems.append(Problem(f"this conversation {why}", warning=True))
+    result.problems.append(ReadProblem(f"this conversation {why}", warning=True))
 
 
-def _grown_from(stored: StoredConversation, place: Sighting, rules: int) -> Version | None:
+def _grown_from(stored: StoredConversation, place: SourceLocation, rules: int) -> Version | None:
     """The newest version read from that path, unless weaker rules than `rules` cleaned it."""
     for version in stored.newest_first:
         facts = stored.node.versions[version.id]
@@ -161,7 +161,7 @@ class _News:
 
     def __init__(self, version: Version, stored: StoredConversation | None, line: int) -> None:
         self.events = self.skipped = 0
-        self.problems: list[Problem] = []
+        self.problems: list[ReadProblem] = []
         self._line = line or None
         self._first_lines = version.first_lines()
         self._known = set(_records_outside(stored, version)) if stored else set()
@@ -174,7 +174,7 @@ class _News:
         for record, reason in reading.errors:
             line = self._line if record.line is None else self._first_lines[name] + record.line
             where = record.file or record.pointer
-            self.problems.append(Problem(f"{where}: {reason}" if where else reason, line))
+            self.problems.append(ReadProblem(f"{where}: {reason}" if where else reason, line))
         if self._version.files[name] in self._stored_chunks:
             return
         malformed = {record.start for record, _ in reading.errors}

@@ -1,12 +1,12 @@
 """Which conversation a log is."""
 
-from lattice.redaction import ID_RULES_VERSION, Cleaner
+from lattice.redaction import ID_RULES_VERSION, Redactor
 from objects_format.ids import conversation_id, revived_id
 
 
 def original_id(agent: str, identity: tuple[bytes | str, ...]) -> str:
     """Redacts with a fixed version of the rules, so that neither options nor new rules change an id."""
-    rules = Cleaner(version=ID_RULES_VERSION)
+    rules = Redactor(version=ID_RULES_VERSION)
     parts = (rules.clean(part)[0] if isinstance(part, bytes) else rules.clean_text(part) for part in identity)
     return conversation_id(agent, *parts)
 

@@ -12,19 +12,19 @@ from lattice.errors import StoreDamaged
 from lattice.ingest.files import FileImporter, import_in_worker
 from lattice.ingest.job import (
     AddOptions,
+    FileOutcome,
     FileResult,
     Imported,
+    ImportScope,
     Job,
-    Outcome,
-    Scope,
     SourceFile,
     damage,
     printable_path,
 )
 from lattice.ingest.report import AddReport, ImportProblem, PassedOver, audit_entry, audit_log
 from lattice.ingest.revisions import needs_rescan, with_sighting
-from lattice.redaction import Cleaner
-from lattice.sources.model import Problem
+from lattice.redaction import Redactor
+from lattice.sources.model import ReadProblem
 from lattice.store.contents import StoredConversation
 from lattice.store.versions import Version
 from lattice.system import clock
@@ -32,26 +32,28 @@ from lattice.system.batches import PARALLEL_BYTES, batched
 from lattice.text.formatting import plural
 from objects_format.ledgers import ERASURE_KINDS
 
-_RESCAN_DUE = Problem("an earlier version holds secrets; run `lattice redact --rescan`", warning=True)
+_RESCAN_DUE = ReadProblem("an earlier version holds secrets; run `lattice redact --rescan`", warning=True)
 _REMOVED = "holds a conversation that was forgotten or has expired"
 
 
 class Import:
     """Fills in `report`, and lists in `outcomes` the files that need not be read again."""
 
-    def __init__(self, change: Transaction, options: AddOptions, scope: Scope, report: AddReport) -> None:
+    def __init__(
+        self, change: Transaction, options: AddOptions, scope: ImportScope, report: AddReport
+    ) -> None:
         self.report = report
-        self.outcomes: list[tuple[SourceFile, Outcome]] = []
+        self.outcomes: list[tuple[SourceFile, FileOutcome]] = []
         self._change = change
         self._options = options
         self._changed_conversations: set[str] = set()
         removals = change.repository.removals(*ERASURE_KINDS, "expired_versions")
-        self._cleaner = Cleaner(secrets=removals.secrets)
+        self._cleaner = Redactor(secrets=removals.secrets)
         self._job = Job(
             objects=change.draft.objects.folder,
             base=change.draft.base.root,
             removals=removals,
-            host=clock.host(),
+            host=clock.hostname(),
             adapter=options.adapter,
             redact=options.redact,
             force=options.force,
@@ -60,7 +62,7 @@ class Import:
             scope=scope,
         )
 
-    def refuse(self, path: str, problem: Problem) -> None:
+    def refuse(self, path: str, problem: ReadProblem) -> None:
         self._note(path, problem)
         self.report.failed.append(printable_path(path))
 
@@ -103,33 +105,35 @@ class Import:
         if outcome and all(problem.warning for problem in result.problems):
             self.outcomes.append((file, outcome))
 
-    def _account_for(self, result: FileResult) -> Outcome | None:
+    def _account_for(self, result: FileResult) -> FileOutcome | None:
         """Says why a file gave nothing, and returns the outcome that its stamp may stand for."""
         file, unread = result.file, result.unread
         if result.left_out:
             self.report.pass_over(file.path, result.left_out)
             if file.named and not self._options.automatic:
-                self._note(file.path, Problem(f"{result.left_out.reason}, and is passed over", warning=True))
+                self._note(
+                    file.path, ReadProblem(f"{result.left_out.reason}, and is passed over", warning=True)
+                )
             return result.left_out
         if result.removed:
             self.report.passed_over.append(PassedOver(printable_path(file.path) or "-", _REMOVED))
             return None
         if result.has_events:
-            return Outcome("imported")
+            return FileOutcome("imported")
         has_errors = any(not problem.warning for problem in result.problems)
         is_fault = file.named and not (unread and unread.companion)
         reason = unread.reason if unread else "the log holds no message"
-        outcome = Outcome("other file", "" if unread and unread.companion else reason)
+        outcome = FileOutcome("other file", "" if unread and unread.companion else reason)
         if unread and not is_fault:
             self.report.pass_over(file.path, outcome)
         is_worth_a_word = (file.named or unread.is_log) if unread else not has_errors
         if is_worth_a_word:
-            self._note(file.path, Problem(reason, warning=not is_fault))
+            self._note(file.path, ReadProblem(reason, warning=not is_fault))
         if is_fault or (has_errors and not result.imported):
             self.report.failed.append(printable_path(file.path) or "-")
         return outcome
 
-    def _note(self, path: str, problem: Problem) -> None:
+    def _note(self, path: str, problem: ReadProblem) -> None:
         clean = self._cleaner.clean_text
         noted = ImportProblem(clean(printable_path(path)) or "-", problem.line, clean(problem.reason))
         (self.report.warnings if problem.warning else self.report.errors).append(noted)
@@ -159,7 +163,7 @@ class Import:
         change.fold_pending()
         report.observations = len(change.folded)
         for damaged in change.set_aside:
-            self._note(str(damaged.path), Problem(f"{damaged.reason}, and was set aside", warning=True))
+            self._note(str(damaged.path), ReadProblem(f"{damaged.reason}, and was set aside", warning=True))
         commit = change.commit(self._options.message or self._describe(), automatic=self._options.automatic)
         if commit is None and self._options.force:
             change.pack.finish()  # It may hold sound copies of damaged objects.

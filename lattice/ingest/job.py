@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from lattice.errors import StoreDamaged
 from lattice.git.refs import ObjectId
 from lattice.ingest.roots import Roots
-from lattice.sources.model import Problem, Unread
+from lattice.sources.model import ReadProblem, Skipped
 from objects_format.content import Conversation
 from objects_format.ledgers import Removals
 
@@ -32,7 +32,7 @@ class AddOptions(Struct, frozen=True, kw_only=True):
     """Gives a large import the place to leave what it extracts for the cache."""
 
 
-class Scope(Struct, frozen=True, kw_only=True):
+class ImportScope(Struct, frozen=True, kw_only=True):
     """What decides which conversations a store takes: its project's folders, and `ignore.projects`."""
 
     project_folders: list[Path] = []
@@ -51,7 +51,7 @@ class Job(Struct, frozen=True, kw_only=True):
     force: bool
     recheck: bool
     allowed: Roots | None
-    scope: Scope = field(default_factory=Scope)
+    scope: ImportScope = field(default_factory=ImportScope)
     embedder: str | None = None
     """Set if extracts are to be made for the cache."""
 
@@ -82,7 +82,7 @@ class Imported(Struct):
     redactions: int
 
 
-class Outcome(Struct, frozen=True):
+class FileOutcome(Struct, frozen=True):
     """What came of reading a file, or one conversation in it. `reason` tells the user why it was left out."""
 
     kind: Literal["imported", "other file", "other project", "kept out"]
@@ -92,10 +92,10 @@ class Outcome(Struct, frozen=True):
 class FileResult(Struct):
     file: SourceFile
     imported: list[Imported] = []
-    problems: list[Problem] = []
-    unread: Unread | None = None
+    problems: list[ReadProblem] = []
+    unread: Skipped | None = None
     has_events: bool = False
-    left_out: Outcome | None = None
+    left_out: FileOutcome | None = None
     """Set if a conversation in the file is private, ignored or another project's."""
     removed: int = 0
     """How many of the file's conversations were forgotten or have expired."""
@@ -107,6 +107,6 @@ def printable_path(path: str) -> str:
     return path.encode("utf-8", "backslashreplace").decode()
 
 
-def damage(error: StoreDamaged) -> Problem:
+def damage(error: StoreDamaged) -> ReadProblem:
     """Damage to one conversation stops no other from being imported."""
-    return Problem(f"the stored copy cannot be read. {error}")
+    return ReadProblem(f"the stored copy cannot be read. {error}")

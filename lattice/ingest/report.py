@@ -2,9 +2,9 @@
 
 from msgspec import Struct
 
-from lattice.ingest.job import Outcome, printable_path
+from lattice.ingest.job import FileOutcome, printable_path
 from lattice.store.repository import Repository
-from lattice.system.rotating_log import Logbook
+from lattice.system.rotating_log import RotatingLog
 
 
 class ImportProblem(Struct, frozen=True):
@@ -54,7 +54,7 @@ class AddReport(Struct, kw_only=True):
     kept_out: int = 0
     passed_over: list[PassedOver] = []
 
-    def pass_over(self, path: str, outcome: Outcome) -> None:
+    def pass_over(self, path: str, outcome: FileOutcome) -> None:
         """Counts a file that was left out. A side file has no reason and is not named: its log has it."""
         self.other_files += outcome.kind == "other file"
         self.other_projects += outcome.kind == "other project"
@@ -81,8 +81,8 @@ class AuditEntry(Struct, frozen=True, kw_only=True):
 _AUDITED_PROBLEMS = 1000
 
 
-def audit_log(repository: Repository) -> Logbook[AuditEntry]:
-    return Logbook(repository.path / "audit.jsonl", AuditEntry, 1024 * 1024)
+def audit_log(repository: Repository) -> RotatingLog[AuditEntry]:
+    return RotatingLog(repository.path / "audit.jsonl", AuditEntry, 1024 * 1024)
 
 
 def audit_entry(report: AddReport, time: str) -> AuditEntry:

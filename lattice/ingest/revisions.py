@@ -6,15 +6,15 @@ from msgspec.structs import replace
 
 from lattice.redaction import spans
 from lattice.store.contents import StoredConversation
-from objects_format.content import RULES_VERSION, Sighting
+from objects_format.content import RULES_VERSION, SourceLocation
 
 
 def with_sighting(
-    merged: StoredConversation, before: StoredConversation, version: str, sighting: Sighting
+    merged: StoredConversation, before: StoredConversation, version: str, sighting: SourceLocation
 ) -> StoredConversation:
     """Makes `sighting` the version's only one at that path, and drops this host's whose file has gone."""
 
-    def stays(seen: Sighting) -> bool:
+    def stays(seen: SourceLocation) -> bool:
         is_ours = seen.host == sighting.host and bool(sighting.path)
         return (seen.host, seen.path) != (sighting.host, sighting.path) and (
             not is_ours or Path(seen.path).is_file()
@@ -27,7 +27,9 @@ def with_sighting(
     return StoredConversation(merged.id, node, merged.versions)
 
 
-def _generation(merged: StoredConversation, before: StoredConversation, version: str, place: Sighting) -> int:
+def _generation(
+    merged: StoredConversation, before: StoredConversation, version: str, place: SourceLocation
+) -> int:
     """That of what the version grew from; or the next, if another version has stood in its place since."""
     rivals = merged.versions.keys() - {version}
     seen = [(name, sighting) for name, facts in before.node.versions.items() for sighting in facts.seen]

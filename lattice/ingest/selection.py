@@ -4,23 +4,23 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from lattice.ingest.job import AddOptions, Scope, SourceFile
+from lattice.ingest.job import AddOptions, ImportScope, SourceFile
 from lattice.ingest.report import SearchedFolder
 from lattice.ingest.roots import Roots
 from lattice.sources import discovery
-from lattice.sources.model import Problem
+from lattice.sources.model import ReadProblem
 from lattice.store.folders import project_folders, store_folders
 from lattice.store.location import expanded, is_global
 from lattice.store.private import ignored_folders
 from lattice.store.repository import Repository
 
-Selected = SourceFile | tuple[str, Problem]
+Selected = SourceFile | tuple[str, ReadProblem]
 
 
-def scope_of(repository: Repository) -> Scope:
+def scope_of(repository: Repository) -> ImportScope:
     store = repository.path
     ignored = ignored_folders(store, repository.settings().ignore.projects)
-    return Scope(
+    return ImportScope(
         project_folders=[] if is_global(store) else store_folders(store),
         ignored_folders=[folder for project in ignored for folder in project_folders(project)],
     )
@@ -32,7 +32,7 @@ def named_files(paths: Iterable[str | os.PathLike[str]], options: AddOptions) ->
     ignorable = options.automatic or allowed is not None
     for path in map(os.path.abspath, paths):
         if allowed and not allowed(path):
-            yield path, Problem("it lies outside the allowed roots")
+            yield path, ReadProblem("it lies outside the allowed roots")
         elif Path(path).is_dir():
             yield from _files_under(path, allowed, ignorable=ignorable)
         else:

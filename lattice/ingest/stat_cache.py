@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 from lattice.git import refs
 from lattice.git.refs import ObjectId
-from lattice.ingest.job import Outcome, Scope, SourceFile
+from lattice.ingest.job import FileOutcome, ImportScope, SourceFile
 from lattice.sources.registry import AGENTS
-from lattice.sources.sidecars import companions
+from lattice.sources.sidecars import sidecars
 from lattice.store.repository import Repository
 from objects_format.content import RULES_VERSION
 from objects_format.derived import DERIVER
@@ -32,7 +32,7 @@ _KEYS_PER_QUERY = 500
 def _stamp(path: str, now: int) -> tuple[int, str | None]:
     """A file's size and its stamp. One written a moment ago has none: a second write might not show."""
     parts, size, trusted = [], 0, True
-    for name in (path, *companions(path)):
+    for name in (path, *sidecars(path)):
         try:
             status = os.stat(name)  # noqa: PTH116 - a Path for each of many thousand files is slow.
         except OSError:
@@ -51,10 +51,10 @@ def _key(path: str) -> bytes:
     return blake3(os.fsencode(path)).digest(16)
 
 
-class Stamps:
+class StatCache:
     """Use it under the writer's lock. It is only a short cut, so any trouble with it means "changed"."""
 
-    def __init__(self, repository: Repository, host: str, scope: Scope) -> None:
+    def __init__(self, repository: Repository, host: str, scope: ImportScope) -> None:
         self._repository = repository
         self._path = repository.cache_folder / "files.db"
         self._signature = repr(
@@ -97,7 +97,7 @@ class Stamps:
         db.executescript(_SCHEMA)
         return db
 
-    def check(self, files: list[SourceFile]) -> Iterator[tuple[SourceFile, Outcome | None]]:
+    def check(self, files: list[SourceFile]) -> Iterator[tuple[SourceFile, FileOutcome | None]]:
         """Each file with its size and stamp filled in, and what came of reading it when it had that stamp."""
         for first in range(0, len(files), _KEYS_PER_QUERY):
             batch = {_key(file.path): file for file in files[first : first + _KEYS_PER_QUERY]}
@@ -107,19 +107,19 @@ class Stamps:
                 file = replace(listed, size=size, stamp=stamp)
                 yield file, known.get((key, stamp)) or known.get((key, self._stamp_in_scope(file)))
 
-    def _outcomes(self, keys: list[bytes]) -> dict[tuple[bytes, str | None], Outcome]:
+    def _outcomes(self, keys: list[bytes]) -> dict[tuple[bytes, str | None], FileOutcome]:
         if self._db:
             with suppress(sqlite3.Error):
                 query = f"SELECT * FROM files WHERE path IN ({','.join('?' * len(keys))})"
                 rows = self._db.execute(query, keys)
-                return {(key, stamp): Outcome(kind, reason) for key, stamp, kind, reason in rows}
+                return {(key, stamp): FileOutcome(kind, reason) for key, stamp, kind, reason in rows}
         return {}
 
     def _stamp_in_scope(self, file: SourceFile) -> str:
         """The stamp of a log that was left out. It lapses when the scope changes."""
         return f"{file.stamp} {self._scope_hash} {file.project_only} {file.ignorable}"
 
-    def save(self, outcomes: list[tuple[SourceFile, Outcome]]) -> None:
+    def save(self, outcomes: list[tuple[SourceFile, FileOutcome]]) -> None:
         """For files whose content the head now holds."""
         rows = []
         for file, outcome in outcomes:

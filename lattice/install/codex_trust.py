@@ -8,14 +8,14 @@ from pathlib import Path
 from lattice.install import toml_text
 from lattice.install.changes import read_text
 from lattice.install.entries import Hook, look_up
-from lattice.install.files import Settings
+from lattice.install.files import SettingsFile
 from lattice.install.hosts import codex_home
 from lattice.install.json_values import Fields, fields
 
 _PLAIN = {"type", "command", "timeout"}
 
 
-def fault(file: Settings, document: Fields) -> str | None:
+def fault(file: SettingsFile, document: Fields) -> str | None:
     path = codex_home() / "config.toml"
     try:
         config = toml_text.parse(read_text(path) or "")

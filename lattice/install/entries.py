@@ -21,7 +21,7 @@ PORTABLE_PROGRAM = "lattice"
 # `install` sets at least one of these keys in a server's entry, and `init` prints none of them.
 _INSTALL_KEYS = {"alwaysLoad", "env_vars", "required"}
 
-Place = tuple[str, ...]
+KeyPath = tuple[str, ...]
 """The keys that lead to a value."""
 
 
@@ -101,10 +101,10 @@ class Hook(Struct, frozen=True):
             return None
 
 
-class Server(Struct, frozen=True):
+class ServerEntry(Struct, frozen=True):
     """lattice's entry in the table of MCP servers at `place`. `store` is the store that the hooks use."""
 
-    place: Place
+    place: KeyPath
     entry: Fields
     store: Path | None = None
     name: str = SERVER
@@ -167,7 +167,7 @@ class AbandonedServers(Struct, frozen=True):
     def remove(self, document: Fields) -> None:
         for project in list(fields(document.get("projects"))):
             if not os.path.lexists(project):
-                Server(("projects", project, "mcpServers"), {}).remove(document)
+                ServerEntry(("projects", project, "mcpServers"), {}).remove(document)
 
 
 class Permission(Struct, frozen=True):
@@ -175,7 +175,7 @@ class Permission(Struct, frozen=True):
 
     rule: str
     name: str = "permission"
-    place: Place = ("permissions", "allow")
+    place: KeyPath = ("permissions", "allow")
 
     def add(self, document: Fields) -> None:
         if self.rule not in (rules := _make(document, self.place, list)):
@@ -190,17 +190,17 @@ class Permission(Struct, frozen=True):
         return self.rule in items(look_up(document, self.place))
 
 
-Entry = Hook | Server | AbandonedServers | Permission
+Entry = Hook | ServerEntry | AbandonedServers | Permission
 
 
-def look_up(document: Fields, place: Place) -> Any:
+def look_up(document: Fields, place: KeyPath) -> Any:
     value: Any = document
     for key in place:
         value = fields(value).get(key)
     return value
 
 
-def _make(document: Fields, place: Place, kind: type) -> Any:
+def _make(document: Fields, place: KeyPath, kind: type) -> Any:
     """The list or table at `place`, made if need be."""
     parent = _make(document, place[:-1], dict) if place[:-1] else document
     value = parent.setdefault(place[-1], kind())
@@ -209,7 +209,7 @@ def _make(document: Fields, place: Place, kind: type) -> Any:
     return value
 
 
-def _prune(document: Fields, place: Place) -> None:
+def _prune(document: Fields, place: KeyPath) -> None:
     """Deletes what a removal has left empty."""
     while place and not look_up(document, place):
         del look_up(document, place[:-1])[place[-1]]

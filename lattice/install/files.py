@@ -8,7 +8,7 @@ from types import ModuleType
 from msgspec import Struct
 
 from lattice.install import json_text, toml_text
-from lattice.install.entries import Entry, Hook, Launch, Server, hook_launch
+from lattice.install.entries import Entry, Hook, Launch, ServerEntry, hook_launch
 from lattice.install.json_values import Fields
 
 EXTENSION = Path(__file__).resolve().parent.parent / "hosts" / "pi" / "extension" / "index.js"
@@ -27,7 +27,7 @@ export default (pi) =>
 """
 
 
-class Settings(Struct, frozen=True):
+class SettingsFile(Struct, frozen=True):
     """A JSON or TOML file that is the user's. A text of None means no file; a bad one raises ValueError.
 
     A `portable` file is shared through git, so its entries name nothing on this machine.
@@ -63,7 +63,7 @@ class Settings(Struct, frozen=True):
 
     def launches(self, text: str | None) -> dict[str, list[Launch]]:
         document = self.parse(text)
-        return {e.name: e.launches(document) for e in self.entries if isinstance(e, Hook | Server)}
+        return {e.name: e.launches(document) for e in self.entries if isinstance(e, Hook | ServerEntry)}
 
     @property
     def _syntax(self) -> ModuleType:
@@ -102,4 +102,4 @@ class Loader(Struct, frozen=True):
         return hook_launch(json.loads(found[1]), "pi") if found else None
 
 
-File = Settings | Loader
+File = SettingsFile | Loader

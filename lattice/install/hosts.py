@@ -16,10 +16,10 @@ from lattice.install.entries import (
     Entry,
     Hook,
     Permission,
-    Server,
+    ServerEntry,
     hook_command,
 )
-from lattice.install.files import File, Loader, Settings
+from lattice.install.files import File, Loader, SettingsFile
 from lattice.install.json_values import Fields
 from lattice.install.mcp_settings import CLIENT_VARIABLE, INHERITED_VARIABLES, SERVER_NAME, server_entry
 from lattice.install.projects import find_project, is_home
@@ -43,7 +43,7 @@ _LOADER_NAME, _SPARE_LOADER_NAME = "lattice.js", "lattice.local.js"
 CODEX_TRUST = "Start Codex, type /hooks and trust lattice's hooks: until then it skips them without a word."
 
 
-class Scope(Struct, frozen=True, kw_only=True):
+class InstallScope(Struct, frozen=True, kw_only=True):
     """What to set up. With no `project` it goes into the user's own settings.
 
     The settings name the `store` only if `names_store`. Otherwise each session finds it from its own
@@ -68,14 +68,14 @@ def project_for(host: str) -> Path | None:
     return None if is_global else project
 
 
-def files_of(host: str, scope: Scope) -> list[File]:
+def files_of(host: str, scope: InstallScope) -> list[File]:
     """The file that holds the hooks comes last, so that no receipt is issued before a tool can open it."""
     if host not in HOSTS:
         raise InvalidArgument(f"There is no host {host!r}.", f"Choose from {', '.join(HOSTS)}.")
     return {"claude": _claude, "codex": _codex, "pi": _pi}[host](scope)
 
 
-def unused_files_of(host: str, scope: Scope) -> list[File]:
+def unused_files_of(host: str, scope: InstallScope) -> list[File]:
     """Files that an earlier installation may have written, and that should no longer hold lattice."""
     candidates: list[File] = []
     if host == "claude":
@@ -89,7 +89,7 @@ def unused_files_of(host: str, scope: Scope) -> list[File]:
     return [file for file in candidates if file.path not in used]
 
 
-def next_steps(host: str, scope: Scope, files: Sequence[File]) -> list[str]:
+def next_steps(host: str, scope: InstallScope, files: Sequence[File]) -> list[str]:
     """What only the user may do."""
     steps = [f"Restart {HOSTS[host]} if it is running."]
     if scope.project and host != "claude":
@@ -112,7 +112,7 @@ def codex_home() -> Path:
     return _folder("CODEX_HOME", ".codex")
 
 
-def _claude(scope: Scope) -> list[File]:
+def _claude(scope: InstallScope) -> list[File]:
     """The server goes where `claude mcp add` puts it. `.mcp.json` is shared with the team, and asks."""
     older, usual = _claude_configs()
     config = older if older.exists() else usual
@@ -124,7 +124,7 @@ def _claude(scope: Scope) -> list[File]:
     hooks = _hooks("claude", _CLAUDE_TIMEOUTS, scope.named_store, receipts=scope.receipts, portable=portable)
     return [
         _claude_server(config, scope, portable=is_tracked(config)),
-        Settings(settings, [*hooks, Permission(f"mcp__{SERVER_NAME}")], portable),
+        SettingsFile(settings, [*hooks, Permission(f"mcp__{SERVER_NAME}")], portable),
     ]
 
 
@@ -136,18 +136,18 @@ def _claude_configs() -> list[Path]:
     ]
 
 
-def _claude_server(path: Path, scope: Scope, *, portable: bool) -> Settings:
+def _claude_server(path: Path, scope: InstallScope, *, portable: bool) -> SettingsFile:
     # Without `alwaysLoad`, the tool that a receipt names would be hidden behind a tool search.
     entry = {"type": "stdio", **_server_entry(scope, portable=portable), "alwaysLoad": True}
     if scope.project is None:
-        return Settings(path, [Server(("mcpServers",), entry, scope.store)], portable)
+        return SettingsFile(path, [ServerEntry(("mcpServers",), entry, scope.store)], portable)
     # Claude Code files a project under its repository's main checkout.
     folder = in_main_checkout(checkout_root(scope.project) or scope.project)
-    server = Server(("projects", folder.as_posix(), "mcpServers"), entry, scope.store)
-    return Settings(path, [server, AbandonedServers()], portable)
+    server = ServerEntry(("projects", folder.as_posix(), "mcpServers"), entry, scope.store)
+    return SettingsFile(path, [server, AbandonedServers()], portable)
 
 
-def _codex(scope: Scope) -> list[File]:
+def _codex(scope: InstallScope) -> list[File]:
     """In a linked worktree Codex reads the worktree's own `config.toml`, but the main checkout's hooks."""
     if scope.project is None:
         config, hooks = codex_home() / "config.toml", codex_home() / "hooks.json"
@@ -161,7 +161,7 @@ def _codex(scope: Scope) -> list[File]:
     ]
 
 
-def _project_file(make: Callable[..., Settings], path: Path, scope: Scope) -> Settings:
+def _project_file(make: Callable[..., SettingsFile], path: Path, scope: InstallScope) -> SettingsFile:
     """Portable if git tracks the file, or if it has settings of the user's that they may yet commit.
 
     An untracked file that has to name a store cannot be portable, and is hidden from git instead.
@@ -176,7 +176,7 @@ def _project_file(make: Callable[..., Settings], path: Path, scope: Scope) -> Se
     return private
 
 
-def _codex_server(path: Path, scope: Scope, *, portable: bool) -> Settings:
+def _codex_server(path: Path, scope: InstallScope, *, portable: bool) -> SettingsFile:
     entry = _server_entry(scope, portable=portable)
     entry["env"][CLIENT_VARIABLE] = "codex"
     entry["env_vars"] = list(INHERITED_VARIABLES)  # Codex gives a server only the variables that it names.
@@ -184,28 +184,28 @@ def _codex_server(path: Path, scope: Scope, *, portable: bool) -> Settings:
         # Without this, Codex sends its first request before the server has listed its tools. With it,
         # Codex does not start where lattice is missing, as it may be on a teammate's machine.
         entry["required"] = True
-    return Settings(path, [Server((SERVERS,), entry, scope.store)], portable)
+    return SettingsFile(path, [ServerEntry((SERVERS,), entry, scope.store)], portable)
 
 
-def _codex_hooks(path: Path, scope: Scope, *, portable: bool) -> Settings:
+def _codex_hooks(path: Path, scope: InstallScope, *, portable: bool) -> SettingsFile:
     # Codex's hooks never swap, and a changed command would have to be trusted again.
     hooks = _hooks("codex", _CODEX_TIMEOUTS, scope.named_store, receipts=True, portable=portable)
-    return Settings(path, hooks, portable)
+    return SettingsFile(path, hooks, portable)
 
 
-def _pi(scope: Scope) -> list[File]:
+def _pi(scope: InstallScope) -> list[File]:
     """A loader has to name paths on this machine, so it takes another name if git tracks the usual one."""
     usual = _pi_loader(_LOADER_NAME, scope)
     return [_pi_loader(_SPARE_LOADER_NAME, scope) if is_tracked(usual.path) else usual]
 
 
-def _pi_loader(name: str, scope: Scope) -> Loader:
+def _pi_loader(name: str, scope: InstallScope) -> Loader:
     folder = scope.project / ".pi" if scope.project else _folder("PI_CODING_AGENT_DIR", ".pi/agent")
     command = hook_command("pi", scope.named_store, receipts=scope.receipts, portable=False)
     return Loader(folder / "extensions" / name, command, for_project=scope.project is not None)
 
 
-def _server_entry(scope: Scope, *, portable: bool) -> Fields:
+def _server_entry(scope: InstallScope, *, portable: bool) -> Fields:
     if portable:
         return {"command": PORTABLE_PROGRAM, "args": ["mcp"], "env": {}}
     return server_entry(scope.named_store, scope.roots)

@@ -12,8 +12,8 @@ from lattice.git.checkout import in_main_checkout
 from lattice.install import tracking
 from lattice.install.changes import Change, read_text, refusing
 from lattice.install.entries import SERVER, AbandonedServers
-from lattice.install.files import File, Settings
-from lattice.install.hosts import Scope, files_of, next_steps, project_for, unused_files_of
+from lattice.install.files import File, SettingsFile
+from lattice.install.hosts import InstallScope, files_of, next_steps, project_for, unused_files_of
 from lattice.install.mcp_settings import SERVER_NAME, STORE_VARIABLE
 from lattice.install.projects import checkouts_of, is_home
 from lattice.store import config, location
@@ -21,7 +21,7 @@ from lattice.store.folders import note_project
 from lattice.system.files import read_if_present
 
 
-class Plan(Struct, frozen=True, kw_only=True):
+class InstallPlan(Struct, frozen=True, kw_only=True):
     """The edits to a host's settings, and the ignore rules that keep those files out of git."""
 
     changes: list[Change]
@@ -48,14 +48,14 @@ class Plan(Struct, frozen=True, kw_only=True):
 
 def plan_install(
     host: str, *, everywhere: bool = False, store: Path | None = None, receipts: bool = True
-) -> Plan:
+) -> InstallPlan:
     """For the project around the working directory, or `everywhere`. A store is made if there is none."""
     project = None if everywhere else project_for(host)
     named = store or os.environ.get(STORE_VARIABLE)
     path = location.resolve_store(Path(named)) if named else _usual_store(project)
     creates_store = not named and not path.exists()
     is_nearest = project is not None and path == location.nearest_store(project)
-    scope = Scope(
+    scope = InstallScope(
         project=project,
         store=path,
         names_store=bool(named) and not is_nearest,
@@ -70,7 +70,7 @@ def plan_install(
     )
     for file in files:
         _refuse_to_share_paths(file, scope)
-    return Plan(
+    return InstallPlan(
         changes=[*map(_install_in, files), *(c for c in map(_uninstall_from, unused) if c.action != "keep")],
         rules_to_add=[rule for file in files if (rule := _rule_that_hides(file, project))],
         store=path,
@@ -80,9 +80,9 @@ def plan_install(
     )
 
 
-def plan_uninstall(host: str, *, everywhere: bool = False) -> Plan:
+def plan_uninstall(host: str, *, everywhere: bool = False) -> InstallPlan:
     project = None if everywhere else project_for(host)
-    scope = Scope(project=project)
+    scope = InstallScope(project=project)
     files = _in_every_checkout(files_of, host, scope)[::-1]
     if not any(map(_has_hooks, files)):
         # Without hooks, a permission may belong to a server that the user pasted from `init`.
@@ -91,7 +91,7 @@ def plan_uninstall(host: str, *, everywhere: bool = False) -> Plan:
     rules = [rule for file in files if (rule := tracking.exclude_rule(file.path))]
     if project:
         rules += [tracking.gitignore_rule(f.path, project) for f in files if f.path.is_relative_to(project)]
-    return Plan(changes=list(map(_uninstall_from, files)), rules_to_remove=rules)
+    return InstallPlan(changes=list(map(_uninstall_from, files)), rules_to_remove=rules)
 
 
 def restore_claude_server(project: Path) -> bool:
@@ -99,23 +99,25 @@ def restore_claude_server(project: Path) -> bool:
 
     Claude Code lists a project's servers under the folder's path, so a move leaves them behind.
     """
-    server, hooks = files_of("claude", Scope(project=project))
-    global_server, _ = files_of("claude", Scope(project=None))
+    server, hooks = files_of("claude", InstallScope(project=project))
+    global_server, _ = files_of("claude", InstallScope(project=None))
     launches = [launch for found in hooks.launches(_text_if_ours(hooks)).values() for launch in found]
     is_pasted = SERVER_NAME.encode() in (read_if_present(project / ".mcp.json") or b"")
     if not launches or is_pasted or server.portable or _has_server(server) or _has_server(global_server):
         return False
     named = Path(launches[0].store) if launches[0].store else None
-    scope = Scope(project=project, store=named, names_store=named is not None and named.exists())
+    scope = InstallScope(project=project, store=named, names_store=named is not None and named.exists())
     server, _ = files_of("claude", scope)
-    assert isinstance(server, Settings)
+    assert isinstance(server, SettingsFile)
     # Only `install` and `uninstall` clear away other folders' servers: a drive may just be unplugged.
     entries = [entry for entry in server.entries if not isinstance(entry, AbandonedServers)]
     _install_in(replace(server, entries=entries)).apply()
     return True
 
 
-def _in_every_checkout(list_files: Callable[[str, Scope], list[File]], host: str, scope: Scope) -> list[File]:
+def _in_every_checkout(
+    list_files: Callable[[str, InstallScope], list[File]], host: str, scope: InstallScope
+) -> list[File]:
     """The files for the project and its worktrees. What git tracks on another worktree's branch is spared."""
     if scope.project is None:
         return list_files(host, scope)
@@ -128,9 +130,9 @@ def _in_every_checkout(list_files: Callable[[str, Scope], list[File]], host: str
     return list(files.values())
 
 
-def _refuse_to_share_paths(file: File, scope: Scope) -> None:
+def _refuse_to_share_paths(file: File, scope: InstallScope) -> None:
     """Most entries have a portable form. A named store, Pi's loader and a project's path have none."""
-    is_under_project_path = isinstance(file, Settings) and AbandonedServers() in file.entries
+    is_under_project_path = isinstance(file, SettingsFile) and AbandonedServers() in file.entries
     if file.portable and scope.names_store:
         raise InvalidArgument(
             f"Git shares {file.path}, so it cannot name the store {scope.store}.",

@@ -5,10 +5,17 @@ Start at `cleaner`, the entry point, and `rules`, which lists the rules and the 
 lines at any depth of JSON escaping, and `heuristics` guesses whether a string is a secret.
 """
 
-from lattice.redaction.cleaner import Cleaner
+from lattice.redaction.cleaner import Redactor
 from lattice.redaction.known import fingerprints
 from lattice.redaction.markers import matches_around_markers
 from lattice.redaction.rules import ID_RULES_VERSION, spans
-from lattice.redaction.streaming import StreamCleaner
+from lattice.redaction.streaming import StreamRedactor
 
-__all__ = ["ID_RULES_VERSION", "Cleaner", "StreamCleaner", "fingerprints", "matches_around_markers", "spans"]
+__all__ = [
+    "ID_RULES_VERSION",
+    "Redactor",
+    "StreamRedactor",
+    "fingerprints",
+    "matches_around_markers",
+    "spans",
+]

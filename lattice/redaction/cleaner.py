@@ -10,7 +10,7 @@ from objects_format.content import RULES_VERSION
 from objects_format.ledgers import Fingerprint
 
 
-class Cleaner:
+class Redactor:
     """Replaces secrets with markers in JSON, text or arbitrary bytes, and changes nothing else.
 
     Args:

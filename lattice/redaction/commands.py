@@ -18,7 +18,7 @@ from lattice.redaction.shell import (
 )
 
 
-class Command(NamedTuple):
+class SecretOptions(NamedTuple):
     programs: str
     """Names, separated by spaces."""
     action: str
@@ -36,71 +36,75 @@ _KEYSTORE = "-storepass -keypass -srcstorepass -deststorepass -srckeypass -destk
 
 COMMANDS = [
     # Databases and brokers.
-    Command(f"{_MYSQL} {_MARIADB}", "", attached("-p")),
-    Command("mysqladmin mariadb-admin", "", option("password")),
-    Command(f"{_MONGO} cqlsh cypher-shell arangosh", "", option("-p --password")),
-    Command("redis-cli valkey-cli keydb-cli redis-benchmark", "", option("-a --pass AUTH auth")),
-    Command("redis-server valkey-server", "", option("--requirepass --masterauth")),
-    Command("sqlcmd bcp osql mssql-cli mosquitto_pub mosquitto_sub", "", option("-P")),
-    Command("clickhouse-client influx", "", option("--password -password")),
-    Command("rabbitmqctl", "add_user|change_password|authenticate_user", last_operand(2)),
-    Command("rabbitmqadmin", "", option("-p")),
-    Command("etcdctl", "", second_half("--user", ":")),
+    SecretOptions(f"{_MYSQL} {_MARIADB}", "", attached("-p")),
+    SecretOptions("mysqladmin mariadb-admin", "", option("password")),
+    SecretOptions(f"{_MONGO} cqlsh cypher-shell arangosh", "", option("-p --password")),
+    SecretOptions("redis-cli valkey-cli keydb-cli redis-benchmark", "", option("-a --pass AUTH auth")),
+    SecretOptions("redis-server valkey-server", "", option("--requirepass --masterauth")),
+    SecretOptions("sqlcmd bcp osql mssql-cli mosquitto_pub mosquitto_sub", "", option("-P")),
+    SecretOptions("clickhouse-client influx", "", option("--password -password")),
+    SecretOptions("rabbitmqctl", "add_user|change_password|authenticate_user", last_operand(2)),
+    SecretOptions("rabbitmqadmin", "", option("-p")),
+    SecretOptions("etcdctl", "", second_half("--user", ":")),
     # Logging in.
-    Command(_REGISTRIES, "(?:registry |auth )?login", option("-p --password <<<")),
-    Command("skopeo podman buildah", "", second_half("--creds --src-creds --dest-creds", ":")),
-    Command("helm", "repo add|pull|install|upgrade", option("--password")),
-    Command("oc cf argocd npm pnpm yarn", "login|adduser", option("-p --password")),
-    Command("npm-cli-login twine", "", option("-p")),
-    Command("az", r"login|acr login|(?:sql|mysql|postgres) \S+ \S+|ad sp \S+", option("-p --password")),
-    Command("cargo vault bao", "login|operator unseal", last_operand(1), "credential"),
-    Command("doctl", "", option("-t --access-token"), "credential"),
-    Command("mc mcli", "alias set|config host add", last_operand(4), "credential"),
-    Command("nuget dotnet", "(?:nuget )?push", option("-k -ApiKey"), "credential"),
-    Command("gh", "auth login", option("<<<"), "credential"),
+    SecretOptions(_REGISTRIES, "(?:registry |auth )?login", option("-p --password <<<")),
+    SecretOptions("skopeo podman buildah", "", second_half("--creds --src-creds --dest-creds", ":")),
+    SecretOptions("helm", "repo add|pull|install|upgrade", option("--password")),
+    SecretOptions("oc cf argocd npm pnpm yarn", "login|adduser", option("-p --password")),
+    SecretOptions("npm-cli-login twine", "", option("-p")),
+    SecretOptions("az", r"login|acr login|(?:sql|mysql|postgres) \S+ \S+|ad sp \S+", option("-p --password")),
+    SecretOptions("cargo vault bao", "login|operator unseal", last_operand(1), "credential"),
+    SecretOptions("doctl", "", option("-t --access-token"), "credential"),
+    SecretOptions("mc mcli", "alias set|config host add", last_operand(4), "credential"),
+    SecretOptions("nuget dotnet", "(?:nuget )?push", option("-k -ApiKey"), "credential"),
+    SecretOptions("gh", "auth login", option("<<<"), "credential"),
     # Remote access.
-    Command("xfreerdp wlfreerdp", "", attached("/p:", "\\/p:")),
-    Command("sshpass", "", option("-p", until="ssh scp sftp rsync ssh-copy-id")),
-    Command("plink pscp psftp putty", "", option("-pw")),
-    Command(_LDAP, "", option("-w")),
-    Command("ldappasswd slappasswd", "", option("-s")),
-    Command("ipmitool", "", option("-P")),
-    Command("smbclient rpcclient smbget", "", second_half("-U --user", "%")),
-    Command("lftp", "", second_half("-u", ",")),
-    Command("curl", "", second_half("-U --proxy-user", ":")),
-    Command("http xh", "", second_half("-a --auth", ":")),
-    Command("nmcli", "", option("password wifi-sec.psk")),
-    Command("snmpwalk snmpget", "", option("-A -X")),
+    SecretOptions("xfreerdp wlfreerdp", "", attached("/p:", "\\/p:")),
+    SecretOptions("sshpass", "", option("-p", until="ssh scp sftp rsync ssh-copy-id")),
+    SecretOptions("plink pscp psftp putty", "", option("-pw")),
+    SecretOptions(_LDAP, "", option("-w")),
+    SecretOptions("ldappasswd slappasswd", "", option("-s")),
+    SecretOptions("ipmitool", "", option("-P")),
+    SecretOptions("smbclient rpcclient smbget", "", second_half("-U --user", "%")),
+    SecretOptions("lftp", "", second_half("-u", ",")),
+    SecretOptions("curl", "", second_half("-U --proxy-user", ":")),
+    SecretOptions("http xh", "", second_half("-a --auth", ":")),
+    SecretOptions("nmcli", "", option("password wifi-sec.psk")),
+    SecretOptions("snmpwalk snmpget", "", option("-A -X")),
     # Keys, archives and accounts.
-    Command("openssl", "enc|aes-.*", option("-k")),
-    Command("openssl", "passwd", last_operand(1, 2)),
-    Command("keytool jarsigner", "", option(_KEYSTORE)),
-    Command("ssh-keygen", "", option("-N -P")),
-    Command("gpg gpg2", "", option("--passphrase")),
-    Command("htpasswd mosquitto_passwd", r"-[a-zA-Z]*b[a-zA-Z]*", last_operand(2, 3, 4)),
-    Command("wpa_passphrase", "", last_operand(2)),
-    Command("sudo", "-k?S", option("<<<")),
-    Command("passwd kinit", "", option("<<<")),
-    Command("useradd usermod", "", option("-p")),
-    Command("zip unzip", "", option("-P")),
-    Command("7z 7za 7zz rar unrar", "", attached("-p")),
-    Command("security", r"add-\w+-password", option("-w")),
-    Command("security", r"(?:create|unlock)-keychain", option("-p")),
-    Command("security", "import", option("-P")),
+    SecretOptions("openssl", "enc|aes-.*", option("-k")),
+    SecretOptions("openssl", "passwd", last_operand(1, 2)),
+    SecretOptions("keytool jarsigner", "", option(_KEYSTORE)),
+    SecretOptions("ssh-keygen", "", option("-N -P")),
+    SecretOptions("gpg gpg2", "", option("--passphrase")),
+    SecretOptions("htpasswd mosquitto_passwd", r"-[a-zA-Z]*b[a-zA-Z]*", last_operand(2, 3, 4)),
+    SecretOptions("wpa_passphrase", "", last_operand(2)),
+    SecretOptions("sudo", "-k?S", option("<<<")),
+    SecretOptions("passwd kinit", "", option("<<<")),
+    SecretOptions("useradd usermod", "", option("-p")),
+    SecretOptions("zip unzip", "", option("-P")),
+    SecretOptions("7z 7za 7zz rar unrar", "", attached("-p")),
+    SecretOptions("security", r"add-\w+-password", option("-w")),
+    SecretOptions("security", r"(?:create|unlock)-keychain", option("-p")),
+    SecretOptions("security", "import", option("-P")),
     # Storing a secret.
-    Command("gh", "secret set", option("-b --body <<<"), "credential"),
-    Command("glab", "variable set", option("-v --value"), "credential"),
-    Command("kubectl oc", "create secret", second_half("--from-literal", "="), "credential"),
-    Command("kubectl oc", "create secret|config set-credentials", option("--docker-password --password")),
-    Command("aws", "secretsmanager", option("--secret-string --secret-binary"), "credential"),
-    Command("aws", "ssm put-parameter", option("--value"), "credential"),
-    Command("az", "keyvault secret set", option("--value"), "credential"),
-    Command("vault bao", "kv (?:put|patch)|write secret/.*", assigned, "credential"),
-    Command("fly flyctl supabase doppler infisical modal", "secrets? (?:set|create)", assigned, "credential"),
-    Command("doppler dotnet", "(?:user-)?secrets set", last_operand(2), "credential"),
+    SecretOptions("gh", "secret set", option("-b --body <<<"), "credential"),
+    SecretOptions("glab", "variable set", option("-v --value"), "credential"),
+    SecretOptions("kubectl oc", "create secret", second_half("--from-literal", "="), "credential"),
+    SecretOptions(
+        "kubectl oc", "create secret|config set-credentials", option("--docker-password --password")
+    ),
+    SecretOptions("aws", "secretsmanager", option("--secret-string --secret-binary"), "credential"),
+    SecretOptions("aws", "ssm put-parameter", option("--value"), "credential"),
+    SecretOptions("az", "keyvault secret set", option("--value"), "credential"),
+    SecretOptions("vault bao", "kv (?:put|patch)|write secret/.*", assigned, "credential"),
+    SecretOptions(
+        "fly flyctl supabase doppler infisical modal", "secrets? (?:set|create)", assigned, "credential"
+    ),
+    SecretOptions("doppler dotnet", "(?:user-)?secrets set", last_operand(2), "credential"),
 ]
 
-_BY_PROGRAM: dict[bytes, list[tuple[Pattern, Command]]] = {}
+_BY_PROGRAM: dict[bytes, list[tuple[Pattern, SecretOptions]]] = {}
 for _command in COMMANDS:
     for _program in _command.programs.encode().split():
         _BY_PROGRAM.setdefault(_program, []).append((Pattern(_command.action), _command))

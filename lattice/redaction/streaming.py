@@ -7,7 +7,7 @@ _MARGIN = 1 << 16  # More than any rule looks to either side of a secret.
 _WINDOW = 1 << 20
 
 
-class StreamCleaner:
+class StreamRedactor:
     """Cleans blocks of bytes by the rules, with the same result as cleaning them joined.
 
     What follows a line can show that it is secret, as the `END` line of a private key does. So the latest

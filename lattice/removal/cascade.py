@@ -12,7 +12,7 @@ from objects_format.content import Observation
 from objects_format.ledgers import Removals, cited_entry, session_entry
 
 
-def with_belongings(forgotten: Removals, heads: Sequence[Contents]) -> Removals:
+def with_cascade(forgotten: Removals, heads: Sequence[Contents]) -> Removals:
     """Entries for all that belongs to what is forgotten. Each machine adds what only it has."""
     erasures = Erasures(forgotten)
     if not (forgotten.forgotten_conversations or erasures.artifacts):

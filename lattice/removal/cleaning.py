@@ -14,7 +14,7 @@ from lattice.commit.index import index_version
 from lattice.git.objects import Objects
 from lattice.git.refs import ObjectId
 from lattice.redaction import spans
-from lattice.removal.history_redactor import Scrubber
+from lattice.removal.history_redactor import HistoryRedactor
 from lattice.store.contents import StoredConversation
 from lattice.store.versions import StoredChunk, Version, VersionWriter, read_chunk, write_chunk
 from objects_format.chunking import Chunk, chunk_lines, chunk_pieces
@@ -25,7 +25,7 @@ from objects_format.ledgers import Alias
 
 
 class ConversationCleaner:
-    def __init__(self, objects: Objects, scrubber: Scrubber) -> None:
+    def __init__(self, objects: Objects, scrubber: HistoryRedactor) -> None:
         self._objects = objects
         self._scrubber = scrubber
         self._chunks = _ChunkCleaner(objects, scrubber)
@@ -108,7 +108,7 @@ def _pieces(chunk: Chunk) -> Iterable[Piece]:
 
 
 class _ChunkCleaner:
-    def __init__(self, objects: Objects, scrubber: Scrubber) -> None:
+    def __init__(self, objects: Objects, scrubber: HistoryRedactor) -> None:
         self._objects = objects
         self._scrubber = scrubber
         self.breaks_rules = cache(self._breaks_rules)

@@ -11,7 +11,7 @@ from lattice.errors import StoreDamaged
 from lattice.git.refs import ObjectId
 from lattice.removal.cleaning import ConversationCleaner
 from lattice.removal.entries import Aliases, ListedObservations
-from lattice.removal.history_redactor import Scrubber
+from lattice.removal.history_redactor import HistoryRedactor
 from lattice.removal.protection import Protection, receipts_in
 from lattice.store.contents import Contents, StoredConversation
 from objects_format.content import Observation
@@ -34,14 +34,14 @@ class _CleanedArtifact(NamedTuple):
     is_forgotten: bool
 
 
-class Sieve:
+class RemovalFilter:
     """Gives one answer for an item, whichever snapshot it is in. `heads` are the trees being rewritten."""
 
     def __init__(
         self, removals: Removals, heads: Sequence[Contents], protection: Protection, *, rescan: bool = False
     ) -> None:
         aliases = Aliases(removals.aliases)
-        self.scrubber = Scrubber(removals, rescan=rescan)
+        self.scrubber = HistoryRedactor(removals, rescan=rescan)
         self._heads = heads
         self._objects = heads[0].objects
         self._protection = protection

@@ -8,8 +8,8 @@ from lattice.cache.build import Cache
 from lattice.cache.manager import CacheManager
 from lattice.errors import InvalidArgument
 from lattice.history.names import NamedArtifact, NamedConversation, NamedRecord, resolve
-from lattice.removal.cascade import with_belongings
-from lattice.removal.filter import Sieve
+from lattice.removal.cascade import with_cascade
+from lattice.removal.filter import RemovalFilter
 from lattice.removal.removal import removing
 from lattice.store.contents import Contents
 from lattice.store.repository import Repository
@@ -47,7 +47,7 @@ def forget(
     with removing(repository) as removal:
         contents = removal.contents
         known = named.union(Removals(aliases=removal.removals.aliases))
-        entries = named.union(with_belongings(known, [contents]))
+        entries = named.union(with_cascade(known, [contents]))
         sieve = removal.sieve(entries)
         artifacts, observations = _tool_results(contents, sieve)
         forks = cache.read(lambda opened: _forks(opened, entries.forgotten_conversations))
@@ -94,7 +94,7 @@ def _not_whole(name: str, part: str, conversation: str) -> InvalidArgument:
     )
 
 
-def _tool_results(contents: Contents, sieve: Sieve) -> tuple[list[str], int]:
+def _tool_results(contents: Contents, sieve: RemovalFilter) -> tuple[list[str], int]:
     """The artifacts that go, and how many observations do."""
     going: list[str] = []
     staying: list[str] = []

@@ -6,7 +6,7 @@ from lattice.git.refs import MAIN
 from lattice.removal.expiry import Expiry
 from lattice.removal.reachability import reachable, require_sound
 from lattice.removal.removal import removing
-from lattice.removal.retention import Plan
+from lattice.removal.retention import RetentionPlan
 from lattice.store.config import RetentionSettings
 from lattice.store.leases import Leases
 from lattice.store.repository import Repository
@@ -38,7 +38,7 @@ def gc(repository: Repository, policy: RetentionSettings, *, dry_run: bool = Fal
     """Needs the writer's lock. Deletes nothing if anything reachable is missing or damaged."""
     before = _stored_bytes(repository)
     with removing(repository) as removal:
-        plan = Plan(removal, policy, clock.now())
+        plan = RetentionPlan(removal, policy, clock.now())
         if plan.entries:
             # The check at the end covers only what stays, and damage may be why something seems due.
             require_sound(repository, reachable(repository, [repository.refs.get(MAIN)]))
@@ -62,7 +62,7 @@ def gc(repository: Repository, policy: RetentionSettings, *, dry_run: bool = Fal
     )
 
 
-def _ids(plan: Plan, kind: str) -> list[str]:
+def _ids(plan: RetentionPlan, kind: str) -> list[str]:
     return [item.id for item in plan.items if item.kind == kind]
 
 

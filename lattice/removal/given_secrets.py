@@ -3,7 +3,7 @@
 import re
 
 from lattice.errors import InvalidArgument
-from lattice.redaction import Cleaner, fingerprints
+from lattice.redaction import Redactor, fingerprints
 from lattice.redaction.known import SHORTEST_SECRET
 from objects_format.ledgers import Fingerprint
 
@@ -33,7 +33,7 @@ class GivenSecrets:
         self.fingerprints = known.union(
             *(fingerprints(text) for text in sought if not _is_known(text, known))
         )
-        self._finders = {text: Cleaner(False, fingerprints(text)) for text in sought}
+        self._finders = {text: Redactor(False, fingerprints(text)) for text in sought}
 
     def look_in(self, data: bytes) -> None:
         self._unseen = {text for text in self._unseen if not self._finders[text].fingerprints_in(data)}
@@ -57,4 +57,4 @@ class GivenSecrets:
 
 def _is_known(secret: bytes, known: frozenset[Fingerprint]) -> bool:
     """Salts are random, so only the secret itself can tell whether it is listed already."""
-    return Cleaner(False, (each for each in known if each.length == len(secret))).fingerprints_in(secret)
+    return Redactor(False, (each for each in known if each.length == len(secret))).fingerprints_in(secret)

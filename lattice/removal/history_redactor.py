@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from lattice.commit.erasure.blanking import BLANK
 from lattice.commit.erasure.erasures import Erasures
 from lattice.errors import StoreTooNew
-from lattice.redaction import Cleaner, spans
+from lattice.redaction import Redactor, spans
 from lattice.removal.entries import Aliases
 from objects_format.content import RULES_VERSION, Observation
 from objects_format.framing import line_record
@@ -16,7 +16,7 @@ from objects_format.ids import content_id
 from objects_format.ledgers import FIRST_FORMAT_RULES, Alias, Removals, Rescan, Tag, Tags
 
 
-class Scrubber:
+class HistoryRedactor:
     """Known secrets go from every text. The rules apply only to the texts that the list names.
 
     With `rescan` they apply to all, and those that they change are named for other machines.
@@ -132,7 +132,7 @@ class Scrubber:
             self._erased_copies.add(name)
             cleaned = self.erased[name] + data[len(named) :]
         if rules:
-            cleaned, by_rules = Cleaner(version=rules).clean(cleaned)
+            cleaned, by_rules = Redactor(version=rules).clean(cleaned)
         cleaned, known = self._secrets.clean(cleaned)
         if known and self.before_change:
             self.before_change(data)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from lattice.errors import Declined
-from lattice.removal.filter import Sieve
+from lattice.removal.filter import RemovalFilter
 from lattice.removal.trees import changed_conversations, changed_observations, lacks
 from lattice.store.contents import Contents, StoredConversation
 from lattice.text.formatting import plural
@@ -54,7 +54,7 @@ class Losses(Struct, kw_only=True):
 
 
 def count_losses(
-    before: Contents, after: Contents, sieve: Sieve, removals: Removals, redacted: int
+    before: Contents, after: Contents, sieve: RemovalFilter, removals: Removals, redacted: int
 ) -> Losses:
     """Compares heads only, since a head holds all that its history does."""
     losses = Losses(redacted=redacted)
@@ -74,6 +74,6 @@ def count_losses(
     return losses
 
 
-def _describe(conversation: StoredConversation, sieve: Sieve) -> str:
+def _describe(conversation: StoredConversation, sieve: RemovalFilter) -> str:
     title = sieve.scrubber.label(conversation.newest.title)
     return " ".join(["conversation", conversation.id[:10], *title.split()])

@@ -17,7 +17,7 @@ from objects_format.errors import FormatError
 from objects_format.ledgers import Removals, Tags
 
 
-class State(NamedTuple):
+class RefState(NamedTuple):
     """What the three refs of a store or a remote stand for."""
 
     head: ObjectId | None
@@ -25,7 +25,7 @@ class State(NamedTuple):
     tags: Tags
 
 
-class Survivors(NamedTuple):
+class LiveObjects(NamedTuple):
     """The objects that a sweep will keep, and about how many bytes they will take."""
 
     names: set[ObjectId]
@@ -52,14 +52,14 @@ def read_sweep_marker(repository: Repository) -> SweepMarker:
     return SweepMarker()
 
 
-def local_state(repository: Repository) -> State:
-    return State(repository.refs.get(MAIN), repository.removals(), repository.tags())
+def local_state(repository: Repository) -> RefState:
+    return RefState(repository.refs.get(MAIN), repository.removals(), repository.tags())
 
 
-class Proposal:
+class RefTransaction:
     """A move from the state `old` to `new`, whose objects are in the store or in `pack`."""
 
-    def __init__(self, repository: Repository, pack: PackWriter, old: State, new: State) -> None:
+    def __init__(self, repository: Repository, pack: PackWriter, old: RefState, new: RefState) -> None:
         self._repository = repository
         self._pack = pack
         self._erases = _has_erasures(new.removals.difference(old.removals))
@@ -69,7 +69,7 @@ class Proposal:
             moved = commit if after == before else write_ledger_commit(repository.objects, after)
             self._moves[ref] = commit, moved
 
-    def check(self, *, erasing: bool) -> Survivors:
+    def check(self, *, erasing: bool) -> LiveObjects:
         """Raises now, while nothing has changed, if the sweep could not finish the job.
 
         Refs made with plain git are the user's. They keep what they lead to, so an erasure stops at them.
@@ -85,7 +85,7 @@ class Proposal:
                 f"Delete each with `git --git-dir={repository.path} update-ref -d REF`, and try again.",
             )
         names |= held
-        return Survivors(names, require_sound(repository, names, self._pack))
+        return LiveObjects(names, require_sound(repository, names, self._pack))
 
     def publish(self, *, sweep: bool) -> None:
         """The marker goes first, since the pack itself may hold what has to be swept."""

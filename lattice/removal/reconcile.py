@@ -7,23 +7,23 @@ from msgspec.structs import replace
 
 from lattice.git.packs import PackWriter
 from lattice.history.ancestry import unshared
-from lattice.redaction import Cleaner
-from lattice.removal.cascade import with_belongings
-from lattice.removal.filter import Sieve
+from lattice.redaction import Redactor
+from lattice.removal.cascade import with_cascade
+from lattice.removal.filter import RemovalFilter
 from lattice.removal.losses import Losses, count_losses
 from lattice.removal.protection import Protection
-from lattice.removal.publishing import Proposal, State, local_state
+from lattice.removal.publishing import RefState, RefTransaction, local_state
 from lattice.removal.rewriting import Rewrite
 from lattice.removal.sparing import spared
 from lattice.removal.trees import covers, expiring_versions, in_format, joined, passes
 from lattice.store.contents import Contents
-from lattice.store.fanout import Shelf
+from lattice.store.fanout import FanoutTree
 from lattice.store.repository import Repository
 from lattice.store.snapshots import Commit, new_commit, read_commit, walk
 from lattice.system import clock
 from objects_format.ledgers import Removals
 
-__all__ = ["Reconciled", "State", "local_state", "reconcile"]
+__all__ = ["Reconciled", "RefState", "local_state", "reconcile"]
 
 
 class Reconciled(Struct, frozen=True, kw_only=True):
@@ -52,13 +52,13 @@ class _Merge(NamedTuple):
     tips: list[Commit]
     contents: Contents
     received: int
-    state: State
+    state: RefState
     losses: Losses | None = None
     """None unless history was rewritten."""
 
 
 def reconcile(
-    repository: Repository, pack: PackWriter, theirs: State, *, prune: bool, message: str
+    repository: Repository, pack: PackWriter, theirs: RefState, *, prune: bool, message: str
 ) -> Reconciled:
     """Needs the writer's lock, and their objects in `pack`. Afterwards, `sweep` if the marker is there.
 
@@ -72,7 +72,7 @@ def reconcile(
         losses.require_consent()
     head = _head(merge, message)
     state = merge.state._replace(head=head.name if head else None)
-    proposal = Proposal(repository, pack, ours, state)
+    proposal = RefTransaction(repository, pack, ours, state)
     if merge.losses is not None:
         proposal.check(erasing=losses.erased > 0)
     before, after = sides.trees[0], merge.contents
@@ -99,11 +99,11 @@ def _head(merge: _Merge, message: str) -> Commit | None:
         return None
     if [tip.snapshot.tree for tip in merge.tips] == [merge.contents.root]:
         return merge.tips[0]
-    message = Cleaner(secrets=merge.state.removals.secrets).clean_text(message)
-    return new_commit(merge.contents, merge.tips, message, time=clock.now(), host=clock.host())
+    message = Redactor(secrets=merge.state.removals.secrets).clean_text(message)
+    return new_commit(merge.contents, merge.tips, message, time=clock.now(), host=clock.hostname())
 
 
-def _gains(before: Shelf, after: Shelf) -> tuple[int, int]:
+def _gains(before: FanoutTree, after: FanoutTree) -> tuple[int, int]:
     """How many items are new, and how many have changed."""
     was_there = [old is not None for _, old, new in after.changes_since(before) if new]
     return was_there.count(False), was_there.count(True)
@@ -112,12 +112,12 @@ def _gains(before: Shelf, after: Shelf) -> tuple[int, int]:
 class _Sides:
     """Ours and theirs, always in that order."""
 
-    def __init__(self, repository: Repository, ours: State, theirs: State) -> None:
+    def __init__(self, repository: Repository, ours: RefState, theirs: RefState) -> None:
         self._repository = repository
         self._states = ours, theirs
         self._heads = [read_commit(repository.objects, s.head) if s.head else None for s in self._states]
         self.trees = [repository.contents(head) for head in self._heads]
-        self._union = State(None, ours.removals.union(theirs.removals), ours.tags.union(theirs.tags))
+        self._union = RefState(None, ours.removals.union(theirs.removals), ours.tags.union(theirs.tags))
         self._protection = Protection(repository, (ours.head, theirs.head), self._union.tags)
 
     def without_rewriting(self) -> _Merge | None:
@@ -138,7 +138,7 @@ class _Sides:
             return None
         # Both sides know every expiry, so whatever either still holds, it has chosen to keep.
         removals = replace(self._union.removals, expired_observations=frozenset())
-        sieve = Sieve(removals, self.trees, self._protection)
+        sieve = RemovalFilter(removals, self.trees, self._protection)
         if any(sieve.drops_snapshot(commit.snapshot.id) for commit in only_ours):
             return None
         if their_head not in only_theirs:
@@ -154,14 +154,14 @@ class _Sides:
     def rewritten(self) -> _Merge:
         removals = self._completed_list()
         applied = removals.difference(spared(self._repository, *self._states, self.trees))
-        sieve = Sieve(applied, self.trees, self._protection)
+        sieve = RemovalFilter(applied, self.trees, self._protection)
         rewrite, scrubber = Rewrite(self._repository, sieve), sieve.scrubber
         our_tree, our_tags = rewrite.take(self._heads[0]), scrubber.tags(self._states[0].tags)
         known, redacted = rewrite.snapshots, scrubber.changes  # Only what it changed on our side is a loss.
         contents = joined(our_tree, rewrite.take(self._heads[1]))
         tags = our_tags.union(scrubber.tags(self._states[1].tags))
         received = sum(not sieve.drops_snapshot(name) for name in rewrite.snapshots - known)
-        state = State(None, removals.union(scrubber.entries()), tags)
+        state = RefState(None, removals.union(scrubber.entries()), tags)
         losses = count_losses(self.trees[0], contents, sieve, removals, redacted)
         version = state.removals.format
         return _Merge(rewrite.finish(version), in_format(contents, version), received, state, losses)
@@ -170,7 +170,7 @@ class _Sides:
         """Both lists, with what their authors would have named had they seen the other side."""
         removals = self._union.removals
         return (
-            removals.union(with_belongings(removals, self.trees))
+            removals.union(with_cascade(removals, self.trees))
             .union(self._outgrown_versions(stale=0, current=1))
             .union(self._outgrown_versions(stale=1, current=0))
         )
@@ -190,6 +190,6 @@ class _Sides:
         return expiring_versions(thinned, gone)
 
 
-def _is_behind(state: State, other: State) -> bool:
+def _is_behind(state: RefState, other: RefState) -> bool:
     """Aliases aside, which remove nothing."""
     return bool(replace(other.removals.difference(state.removals), aliases=frozenset()))

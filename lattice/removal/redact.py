@@ -10,10 +10,10 @@ from lattice.cache.build import Cache
 from lattice.cache.manager import CacheManager
 from lattice.errors import InvalidArgument, NameNotFound
 from lattice.history.names import NamedArtifact, NamedRecord, resolve
-from lattice.redaction import Cleaner
+from lattice.redaction import Redactor
 from lattice.removal.blanks import blanking
 from lattice.removal.given_secrets import GivenSecrets
-from lattice.removal.history_redactor import Scrubber
+from lattice.removal.history_redactor import HistoryRedactor
 from lattice.removal.removal import removing
 from lattice.store.repository import Repository
 from objects_format.ledgers import Removals
@@ -21,7 +21,7 @@ from objects_format.ledgers import Removals
 _MOST_PLACES = 200
 
 
-class Place(Struct, frozen=True):
+class RedactedPlace(Struct, frozen=True):
     """A record or an artifact that changes, by the id that it had. An artifact has only `id`."""
 
     id: str
@@ -42,7 +42,7 @@ class RedactReport(Struct, frozen=True, kw_only=True):
     records: int
     artifacts: int
     labels: int
-    places: list[Place]
+    places: list[RedactedPlace]
     missing: list[int]
     format_raised: bool
     dry_run: bool
@@ -76,7 +76,7 @@ def redact(
             artifacts=len(changed.artifacts),
             labels=len(changed.labels),
             missing=given.missing_lines() if given else [],
-            places=_first_places(cache, changed, Cleaner(secrets=entries.secrets)),
+            places=_first_places(cache, changed, Redactor(secrets=entries.secrets)),
             format_raised=removal.raises_format,
             dry_run=dry_run,
         )
@@ -84,7 +84,7 @@ def redact(
     return report
 
 
-def _first_places(cache: CacheManager, changed: Scrubber, cleaner: Cleaner) -> list[Place]:
+def _first_places(cache: CacheManager, changed: HistoryRedactor, cleaner: Redactor) -> list[RedactedPlace]:
     ids = sorted(alias.old for alias in changed.records | changed.artifacts)
     if not ids:
         return []
@@ -92,13 +92,13 @@ def _first_places(cache: CacheManager, changed: Scrubber, cleaner: Cleaner) -> l
     return sorted(places, key=lambda place: (place.conversation or "", place.line or 0))
 
 
-def _places(cache: Cache, ids: list[str], cleaner: Cleaner) -> Iterator[Place]:
+def _places(cache: Cache, ids: list[str], cleaner: Redactor) -> Iterator[RedactedPlace]:
     for name in ids:
         with suppress(NameNotFound):
             match resolve(cache, name):
                 case NamedArtifact():
-                    yield Place(name)
+                    yield RedactedPlace(name)
                 case NamedRecord(_, location, record):
                     path, line, pointer = location.cite(record)
                     path, pointer = (text and cleaner.clean_text(text) for text in (path, pointer))
-                    yield Place(name, location.conversation, path, line, pointer)
+                    yield RedactedPlace(name, location.conversation, path, line, pointer)

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from lattice.commit.transaction import Transaction
 from lattice.errors import StoreDamaged
 from lattice.git.packs import PackWriter
-from lattice.removal.filter import Sieve
+from lattice.removal.filter import RemovalFilter
 from lattice.removal.protection import Protection
-from lattice.removal.publishing import Proposal, Survivors, local_state
+from lattice.removal.publishing import LiveObjects, RefTransaction, local_state
 from lattice.removal.rewriting import Rewrite
 from lattice.removal.sweep import collect, sweep
 from lattice.store.repository import Repository
@@ -34,7 +34,7 @@ class Removal:
         self.removals = self._before.removals
         self._folded = self._after = self._before._replace(head=self.head.name if self.head else None)
         self.protection = Protection(repository, [self._after.head], self._after.tags)
-        self.published: Survivors | None = None
+        self.published: LiveObjects | None = None
 
     def _with_pending(self) -> Commit | None:
         change = self._change
@@ -43,14 +43,14 @@ class Removal:
             return change.head
         parents = [change.head] if change.head else []
         message = f"Archive {plural(len(change.folded), 'tool result')}"
-        return new_commit(folded, parents, message, time=clock.now(), host=clock.host(), automatic=True)
+        return new_commit(folded, parents, message, time=clock.now(), host=clock.hostname(), automatic=True)
 
-    def sieve(self, applied: Removals, *, rescan: bool = False) -> Sieve:
+    def sieve(self, applied: Removals, *, rescan: bool = False) -> RemovalFilter:
         """Each command applies its own kinds of entry only: `forget` must not set off retention."""
         applied = applied.union(Removals(aliases=self.removals.aliases))
-        return Sieve(applied, [self.contents], self.protection, rescan=rescan)
+        return RemovalFilter(applied, [self.contents], self.protection, rescan=rescan)
 
-    def rewrite(self, sieve: Sieve, entries: Removals) -> None:
+    def rewrite(self, sieve: RemovalFilter, entries: Removals) -> None:
         """Passes history through `sieve`, and adds `entries` to the list."""
         rewrite = Rewrite(self._repository, sieve)
         rewrite.take(self.head)
@@ -67,9 +67,9 @@ class Removal:
     def removes_anything(self) -> bool:
         return self._after != self._folded
 
-    def conclude(self, *, erasing: bool, dry_run: bool) -> Survivors:
+    def conclude(self, *, erasing: bool, dry_run: bool) -> LiveObjects:
         """Checks that the removal can be carried through and, unless `dry_run`, publishes it."""
-        proposal = Proposal(self._repository, self._pack, self._before, self._after)
+        proposal = RefTransaction(self._repository, self._pack, self._before, self._after)
         survivors = proposal.check(erasing=erasing and self.removes_anything)
         if not dry_run:
             proposal.publish(sweep=erasing or self.removes_anything)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lattice.removal.entries import entries_for
 from lattice.removal.expiry import Expiry, expire_artifacts
-from lattice.removal.filter import Sieve
+from lattice.removal.filter import RemovalFilter
 from lattice.removal.removal import Removal
 from lattice.removal.thinning import has_keep_rule, kept_snapshots
 from lattice.removal.trees import expiring_versions
@@ -18,7 +18,7 @@ from objects_format.ledgers import Removals
 _EARLIER = "expired earlier, and is no longer protected"
 
 
-class Plan:
+class RetentionPlan:
     """`entries` are the expiries that are due, and `sieve` applies them."""
 
     def __init__(self, removal: Removal, policy: RetentionSettings, now: int) -> None:
@@ -35,7 +35,7 @@ class Plan:
         self._plan_conversations()
         self._plan_artifacts()  # Last, since a receipt protects only while its conversation stays.
 
-    def sieve(self) -> Sieve:
+    def sieve(self) -> RemovalFilter:
         return self._removal.sieve(self.entries)
 
     def _add(self, items: list[Expiry], entries: Removals) -> None:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from lattice.git.refs import ObjectId
 from lattice.history.ancestry import Graph, parents_first
-from lattice.removal.filter import Sieve
+from lattice.removal.filter import RemovalFilter
 from lattice.removal.trees import TreeFilter, in_format, joined
 from lattice.store.contents import Contents
 from lattice.store.repository import Repository
@@ -26,7 +26,7 @@ class _Copy(NamedTuple):
 class Rewrite:
     """Use it inside `Objects.writing()`: `take` each side, and then `finish`."""
 
-    def __init__(self, repository: Repository, sieve: Sieve) -> None:
+    def __init__(self, repository: Repository, sieve: RemovalFilter) -> None:
         self._repository = repository
         self._objects = repository.objects
         self._sieve = sieve

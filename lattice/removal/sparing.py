@@ -2,7 +2,7 @@
 
 from lattice.removal.entries import ListedObservations
 from lattice.removal.expiry import expire_artifacts
-from lattice.removal.publishing import State
+from lattice.removal.publishing import RefState
 from lattice.removal.thinning import kept_snapshots
 from lattice.store.contents import Contents
 from lattice.store.repository import Repository
@@ -11,7 +11,7 @@ from lattice.system import clock
 from objects_format.ledgers import Removals
 
 
-def spared(repository: Repository, ours: State, theirs: State, trees: list[Contents]) -> Removals:
+def spared(repository: Repository, ours: RefState, theirs: RefState, trees: list[Contents]) -> Removals:
     """Entries for what our own settings keep, and for what they hold although their list names it.
 
     Some machine keeps the latter. Dropping it here would have the two rewrite each other for ever.
@@ -25,7 +25,7 @@ def spared(repository: Repository, ours: State, theirs: State, trees: list[Conte
     )
 
 
-def _snapshots(repository: Repository, ours: State, theirs: State) -> set[str]:
+def _snapshots(repository: Repository, ours: RefState, theirs: RefState) -> set[str]:
     """Our keep rules count the snapshots of both sides, as they will once those are merged."""
     objects = repository.objects
     both = {commit.snapshot.id: commit.snapshot for commit in walk(objects, theirs.head, ours.head)}
@@ -36,7 +36,7 @@ def _snapshots(repository: Repository, ours: State, theirs: State) -> set[str]:
 
 
 def _observations(
-    repository: Repository, theirs: State, our_tree: Contents, their_tree: Contents
+    repository: Repository, theirs: RefState, our_tree: Contents, their_tree: Contents
 ) -> set[str]:
     policy = repository.settings().retention
     artifacts = expire_artifacts(our_tree.all_observations(), policy, clock.now(), protects=lambda _: False)

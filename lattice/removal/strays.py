@@ -5,8 +5,8 @@ from functools import reduce
 from lattice.errors import StoreDamaged
 from lattice.git.pack_mending import index_again, unindexed_packs
 from lattice.git.refs import MAIN, REPAIR, ObjectId
-from lattice.removal.history_redactor import Scrubber
-from lattice.removal.publishing import State, local_state, read_sweep_marker
+from lattice.removal.history_redactor import HistoryRedactor
+from lattice.removal.publishing import RefState, local_state, read_sweep_marker
 from lattice.removal.reachability import reachable, require_sound
 from lattice.removal.reconcile import reconcile
 from lattice.store.repository import Repository
@@ -46,16 +46,16 @@ def adopt_ledgers(repository: Repository, disk: CommitsOnDisk) -> None:
     removals = reduce(Removals.union, lists, ours.removals)
     tags = reduce(Tags.union, (found for name, found in disk.tags.items() if name not in proposed), ours.tags)
     if tags != ours.tags:
-        tags = Scrubber(removals).tags(tags)  # An earlier list of tags may name a redacted secret.
+        tags = HistoryRedactor(removals).tags(tags)  # An earlier list of tags may name a redacted secret.
     if removals != ours.removals or tags.difference(ours.tags):
-        _merge(repository, State(None, removals, tags))
+        _merge(repository, RefState(None, removals, tags))
 
 
 def adopt_history(repository: Repository, tip: ObjectId) -> None:
     """Merges it as `pull` would merge a stale machine's, so that nothing removed comes back."""
-    _merge(repository, State(tip, Removals(), Tags()))
+    _merge(repository, RefState(tip, Removals(), Tags()))
 
 
-def _merge(repository: Repository, stray: State) -> None:
+def _merge(repository: Repository, stray: RefState) -> None:
     with repository.objects.writing() as pack:
         reconcile(repository, pack, stray, prune=True, message="Recover snapshots that no ref led to")

@@ -14,9 +14,9 @@ from lattice.errors import StoreDamaged
 from lattice.git.refs import MAIN, REMOVALS, TAGS, ObjectId
 from lattice.git.repack import repack
 from lattice.ingest.report import audit_log
-from lattice.redaction import Cleaner
+from lattice.redaction import Redactor
 from lattice.removal.entries import Aliases, ListedObservations
-from lattice.removal.history_redactor import Scrubber
+from lattice.removal.history_redactor import HistoryRedactor
 from lattice.removal.publishing import read_sweep_marker
 from lattice.removal.reachability import reachable, require_sound
 from lattice.removal.strays import adopt_strays
@@ -62,7 +62,7 @@ def collect(repository: Repository, keep: set[ObjectId]) -> None:
 def _clean_outside_git(repository: Repository) -> None:
     removals = repository.removals()
     _filter_pending(repository, removals)
-    _clean_other_files(repository, Cleaner(secrets=removals.secrets))
+    _clean_other_files(repository, Redactor(secrets=removals.secrets))
     if read_sweep_marker(repository).erasing and repository.damaged_folder.exists():
         shutil.rmtree(repository.damaged_folder)  # Damaged files cannot be searched for what is to go.
     discard(repository)  # Only now, or a reader could build it again from what was pending.
@@ -85,7 +85,7 @@ def _reachable_now(repository: Repository) -> set[ObjectId]:
 
 def _filter_pending(repository: Repository, removals: Removals) -> None:
     """For what was put while history was being rewritten. Any later `put` has seen the new list."""
-    pending, scrubber = repository.pending, Scrubber(removals)
+    pending, scrubber = repository.pending, HistoryRedactor(removals)
     head = repository.contents(repository.head())
     pending.set_aside_damage(lambda artifact: head.artifacts.get(artifact) is not None)
     listed = ListedObservations(removals.forgotten_observations | removals.expired_observations)
@@ -110,7 +110,7 @@ def _filter_pending(repository: Repository, removals: Removals) -> None:
             sync_directory(folder)
 
 
-def _cleaned(pending: Pending, observation: Observation, scrubber: Scrubber) -> Observation:
+def _cleaned(pending: Pending, observation: Observation, scrubber: HistoryRedactor) -> Observation:
     data = pending.artifact(observation.artifact) if scrubber else None
     if data is None:
         return observation
@@ -126,7 +126,7 @@ def _cleaned(pending: Pending, observation: Observation, scrubber: Scrubber) -> 
     return cleaned
 
 
-def _clean_other_files(repository: Repository, cleaner: Cleaner) -> None:
+def _clean_other_files(repository: Repository, cleaner: Redactor) -> None:
     for path in (*audit_log(repository).paths, *repository.warnings.paths):
         data = read_if_present(path) or b""
         if (cleaned := b"".join(cleaner.clean(line)[0] for line in split_lines(data))) != data:

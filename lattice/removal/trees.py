@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from lattice.commit.draft import Draft, union
 from lattice.git.refs import ObjectId
-from lattice.removal.filter import Seen, Sieve, artifact_blob
+from lattice.removal.filter import RemovalFilter, Seen, artifact_blob
 from lattice.store.contents import Contents, StoredConversation
 from objects_format.content import Observation
 from objects_format.ledgers import ExpiredVersion, Removals
@@ -14,7 +14,7 @@ from objects_format.ledgers import ExpiredVersion, Removals
 class TreeFilter:
     """Filters one tree after another, each by its difference from the one before."""
 
-    def __init__(self, sieve: Sieve, empty: Contents) -> None:
+    def __init__(self, sieve: RemovalFilter, empty: Contents) -> None:
         self._sieve = sieve
         self._input = self._output = empty
         self._altered: set[str] = set()
@@ -77,7 +77,7 @@ class TreeFilter:
             self._altered.discard(name)
 
 
-def passes(sieve: Sieve, contents: Contents, since: Contents) -> bool:
+def passes(sieve: RemovalFilter, contents: Contents, since: Contents) -> bool:
     """Whether the sieve leaves alone all that `contents` holds and `since` does not."""
     conversations = (stored for _, stored in changed_conversations(contents, since) if stored)
     observations = (stored for _, stored in changed_observations(contents, since) if stored)

@@ -38,7 +38,7 @@ def _stored_lines(head: Contents) -> dict[str, int]:
         for version in reversed(conversation.newest_first):
             lines = sum(chunk.lines for chunk in version.manifest.chunks)
             places = conversation.node.versions[version.id].seen
-            counts |= {place.path: lines for place in places if place.path and place.host == clock.host()}
+            counts |= {place.path: lines for place in places if place.path and place.host == clock.hostname()}
     return counts
 
 

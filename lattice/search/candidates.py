@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from lattice.cache.build import Cache
 from lattice.cache.catalog import Filters, Occurrence, TimeRange
-from lattice.cache.textindex import Match
+from lattice.cache.textindex import PassageHit
 
 _MOST_KEYS = 20_000
 """A filter that lets fewer texts pass goes into the index's query; a wider one is applied to its hits."""
@@ -15,7 +15,7 @@ _MOST_KEYS = 20_000
 _ADMITTED_AT_ONCE = 16
 """A caller that reads each text may stop long before the matches run out."""
 
-Retrieve = Callable[[int, Collection[int] | None], list[Match]]
+Retrieve = Callable[[int, Collection[int] | None], list[PassageHit]]
 
 
 class Candidate(Struct, frozen=True, gc=False):
@@ -27,7 +27,7 @@ class Candidate(Struct, frozen=True, gc=False):
     superseded_by: Occurrence | None = None
 
 
-class Sieve:
+class CandidateFilter:
     """Applies the filters to a channel's matches, and picks each text's occurrence."""
 
     def __init__(self, cache: Cache, filters: Filters, prefer: TimeRange | None = None) -> None:
@@ -52,7 +52,7 @@ class Sieve:
                 return
             done, count = count, count * 4
 
-    def admit(self, matches: list[Match]) -> list[Candidate]:
+    def admit(self, matches: list[PassageHit]) -> list[Candidate]:
         unknown = [match.key for match in matches if match.key not in self._known]
         passing = self._catalog.first_occurrences(unknown, self._filters, self._prefer)
         self._known |= dict.fromkeys(unknown) | passing

@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 from lattice.cache.build import Cache
 from lattice.search import evidence, tracing
-from lattice.search.candidates import Candidate, Sieve
+from lattice.search.candidates import Candidate, CandidateFilter
 from lattice.search.confidence import THRESHOLD, confidence
 from lattice.search.copies import without_copies
 from lattice.search.corrections import with_corrections
-from lattice.search.excerpts import Sought, fold
+from lattice.search.excerpts import QueryTerm, fold
 from lattice.search.fusion import Fusion
 from lattice.search.identifiers import exact_first
 from lattice.search.lexical import coverage
@@ -35,7 +35,7 @@ _ROOM_FOR_COPIES = 2
 class _Ranking(Struct, frozen=True):
     candidates: list[Candidate]
     confidence: float
-    sought: dict[str, Sought]
+    sought: dict[str, QueryTerm]
 
 
 def search(cache: Cache, query: str, options: SearchOptions) -> Bundle:
@@ -78,11 +78,11 @@ def _warnings(cache: Cache) -> list[str]:
 
 
 def _by_phrase(cache: Cache, texts: Texts, phrase: str, options: SearchOptions) -> _Ranking:
-    matches = find_phrase(cache.index, Sieve(cache, options.filters), texts, phrase)
+    matches = find_phrase(cache.index, CandidateFilter(cache, options.filters), texts, phrase)
     found = list(islice(matches, options.limit * _ROOM_FOR_COPIES))
     best = max((candidate.score for candidate in found), default=0) or 1
     scaled = [replace(candidate, score=candidate.score / best) for candidate in found]
-    return _Ranking(scaled, float(bool(found)), {fold(phrase): Sought(phrase, 1.0, anywhere=True)})
+    return _Ranking(scaled, float(bool(found)), {fold(phrase): QueryTerm(phrase, 1.0, anywhere=True)})
 
 
 def _by_rank(cache: Cache, texts: Texts, query: str, options: SearchOptions, trace: Trace | None) -> _Ranking:
@@ -99,12 +99,12 @@ def _by_rank(cache: Cache, texts: Texts, query: str, options: SearchOptions, tra
     masks = coverage(cache.index, question.terms, passages)
     fusion = Fusion(cache.catalog, options.filters, question, retrieved.channels, masks)
     ranked = fusion.ranked(options.fusion)
-    sought = {form: Sought(term.word, term.rarity) for term in question.terms for form in term.forms}
+    sought = {form: QueryTerm(term.word, term.rarity) for term in question.terms for form in term.forms}
     if "bm25" in options.channels:
         ranked = by_nearness(texts, ranked, sought) if len(question.terms) > 1 else ranked
         ranked = exact_first(cache.index, retrieval.sieve, texts, question, ranked)
     if trace is not None:
         tracing.describe(trace, texts, question, retrieved, ranked, options.fusion)
     sure = round(confidence(question, ranked, masks, len(cache.index)), 2)
-    sought |= {fold(name): Sought(f"`{name}`", 100.0, anywhere=True) for name in question.identifiers}
+    sought |= {fold(name): QueryTerm(f"`{name}`", 100.0, anywhere=True) for name in question.identifiers}
     return _Ranking([c for c in ranked if c.score >= WEAKEST_SHOWN or not options.abstain], sure, sought)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from lattice.cache.catalog import Catalog
 from lattice.citations import NextAction
 from lattice.search.candidates import Candidate
-from lattice.search.excerpts import Hit, Sought, find_hits, window
+from lattice.search.excerpts import Hit, QueryTerm, find_hits, window
 from lattice.search.results import Bundle, Evidence
 from lattice.search.texts import Texts
 from lattice.system import clock
@@ -25,7 +25,7 @@ _PLACES_LISTED, _OBSERVATIONS_LISTED = 20, 5
 _CONTEXT_BYTES = 1024
 
 
-class Exhibit(Struct, frozen=True):
+class Snippet(Struct, frozen=True):
     """A result with its whole passage, from which an excerpt of any length can be cut."""
 
     evidence: Evidence
@@ -42,7 +42,7 @@ class Exhibit(Struct, frozen=True):
         )
 
 
-def exhibit(catalog: Catalog, texts: Texts, candidate: Candidate, sought: Mapping[str, Sought]) -> Exhibit:
+def exhibit(catalog: Catalog, texts: Texts, candidate: Candidate, sought: Mapping[str, QueryTerm]) -> Snippet:
     found, loaded = candidate.occurrence, texts.load(candidate.occurrence)
     raw = passage_at(loaded.text, candidate.start)
     passage = readable(raw)
@@ -69,7 +69,7 @@ def exhibit(catalog: Catalog, texts: Texts, candidate: Candidate, sought: Mappin
         observations=observations[:_OBSERVATIONS_LISTED],
         next_action=NextAction("memory_get", {"id": loaded.id, "offset": offset}),
     )
-    return Exhibit(evidence, passage, find_hits(passage, sought))
+    return Snippet(evidence, passage, find_hits(passage, sought))
 
 
 def affordable(count: int, budget: int) -> int:
@@ -77,7 +77,7 @@ def affordable(count: int, budget: int) -> int:
     return min(count, max(1, budget * BYTES_PER_TOKEN // 30)) if budget else count
 
 
-def within_budget(exhibits: list[Exhibit], budget: int) -> list[Evidence]:
+def within_budget(exhibits: list[Snippet], budget: int) -> list[Evidence]:
     """Gives each excerpt room in proportion to its score, and drops the last rather than starve the first."""
     if not budget or not exhibits:
         return [exhibit.cut(LONGEST_EXCERPT) for exhibit in exhibits]
@@ -94,7 +94,7 @@ def within_budget(exhibits: list[Exhibit], budget: int) -> list[Evidence]:
     ]
 
 
-def fill(bundle: Bundle, exhibits: list[Exhibit], budget: int, max_bytes: int | None) -> Bundle:
+def fill(bundle: Bundle, exhibits: list[Snippet], budget: int, max_bytes: int | None) -> Bundle:
     """The bundle with as much evidence as the budget and the reply's size allow."""
     filled = _with_results(bundle, exhibits, within_budget(exhibits, budget))
     if max_bytes is None or _size(filled) <= max_bytes:
@@ -118,7 +118,7 @@ def _shrinking(longest: int, shortest: int) -> Iterator[int]:
         yield longest
 
 
-def _with_results(bundle: Bundle, exhibits: list[Exhibit], results: list[Evidence]) -> Bundle:
+def _with_results(bundle: Bundle, exhibits: list[Snippet], results: list[Evidence]) -> Bundle:
     spelled = (
         e.passage[hit.start : hit.end]
         for e, result in zip(exhibits, results, strict=False)

@@ -14,7 +14,7 @@ _SNAP_CHARACTERS = 40
 _ACCENTED = "[\u00c0-\u024f\u1e00-\u1eff]"
 
 
-class Sought(Struct, frozen=True):
+class QueryTerm(Struct, frozen=True):
     """The term that a word counts as, what that is worth, and whether it may be part of a longer word."""
 
     term: str
@@ -25,7 +25,7 @@ class Sought(Struct, frozen=True):
 class Hit(Struct, gc=False):
     start: int
     end: int
-    sought: Sought
+    sought: QueryTerm
 
 
 class Stretch(Struct, frozen=True):
@@ -41,7 +41,7 @@ def fold(text: str) -> str:
     return re.sub(_ACCENTED, lambda found: unicodedata.normalize("NFD", found[0])[0], text).lower()
 
 
-def find_hits(text: str, sought: Mapping[str, Sought]) -> list[Hit]:
+def find_hits(text: str, sought: Mapping[str, QueryTerm]) -> list[Hit]:
     folded, hits = f" {fold(text)} ", []
     for word, what in sought.items():
         at, found = folded.find(word, 1), 0
@@ -100,7 +100,7 @@ def _boundary(
 def densest(hits: list[Hit], width: int) -> Stretch:
     """The shortest stretch that fits `width` and has the most valuable set of terms."""
     best = Stretch(0, 0, 0.0)
-    latest: dict[Sought, int] = {}
+    latest: dict[QueryTerm, int] = {}
     for hit in hits:
         latest[hit.sought] = first = hit.start
         weight = 0.0

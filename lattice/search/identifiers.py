@@ -8,9 +8,9 @@ from itertools import islice
 from msgspec.structs import replace
 
 from lattice.cache.terms import names_of, words_of
-from lattice.cache.textindex import NAMES, PRIOR, Match, TextIndex, all_of
-from lattice.search.candidates import Candidate, Sieve
-from lattice.search.excerpts import Sought, find_hits, fold
+from lattice.cache.textindex import NAMES, PRIOR, PassageHit, TextIndex, all_of
+from lattice.search.candidates import Candidate, CandidateFilter
+from lattice.search.excerpts import QueryTerm, find_hits, fold
 from lattice.search.lexical import covered_share
 from lattice.search.phrase import locate
 from lattice.search.question import Question, content_words
@@ -25,7 +25,7 @@ _ASKED_FIRST = 48
 
 
 def exact_first(
-    index: TextIndex, sieve: Sieve, texts: Texts, question: Question, ranked: list[Candidate]
+    index: TextIndex, sieve: CandidateFilter, texts: Texts, question: Question, ranked: list[Candidate]
 ) -> list[Candidate]:
     """Lifts the candidates that spell an identifier exactly: above all others, if it is half the question."""
     candidates = {candidate.occurrence.key: candidate for candidate in ranked}
@@ -61,13 +61,13 @@ def _spelling(texts: Texts, suspect: Candidate, identifier: str) -> Candidate | 
     start = locate(text, identifier.lower(), suspect.start)
     passage = "" if start is None else readable(passage_at(text, start))
     runs_on = re.compile(r"[_.-]\w" if "." in identifier else r"[_-]\w")
-    hits = find_hits(passage, {fold(identifier): Sought(identifier, 1.0)})
+    hits = find_hits(passage, {fold(identifier): QueryTerm(identifier, 1.0)})
     is_spelled = any(not runs_on.match(passage, hit.end) for hit in hits)
     return replace(suspect, start=start or 0) if is_spelled else None
 
 
 def _suspects(
-    index: TextIndex, sieve: Sieve, identifier: str, ranked: list[Candidate]
+    index: TextIndex, sieve: CandidateFilter, identifier: str, ranked: list[Candidate]
 ) -> Iterator[Candidate]:
     """The texts with all of the identifier's words: the ranked ones in their order, then the rest."""
     names = names_of(identifier)
@@ -75,7 +75,7 @@ def _suspects(
     if not required:
         return
 
-    def retrieve(count: int, keys: Collection[int] | None) -> list[Match]:
+    def retrieve(count: int, keys: Collection[int] | None) -> list[PassageHit]:
         return index.best(index.within(all_of(required), keys), count, PRIOR)
 
     starts: dict[int, int] = {}

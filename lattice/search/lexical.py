@@ -4,14 +4,14 @@ from collections.abc import Collection, Mapping
 
 from tantivy import Occur, Query
 
-from lattice.cache.textindex import PRIOR, Match, TextIndex, any_of
+from lattice.cache.textindex import PRIOR, PassageHit, TextIndex, any_of
 from lattice.search.question import Term, idf
 
 _OTHER_FORMS = 0.3
 """What a second form of a word adds to a passage that already has one."""
 
 
-def bm25(index: TextIndex, terms: list[Term], count: int, keys: Collection[int] | None) -> list[Match]:
+def bm25(index: TextIndex, terms: list[Term], count: int, keys: Collection[int] | None) -> list[PassageHit]:
     queries = [_weighted(index, term) for term in terms if term.forms]
     return index.best(index.within(any_of(queries), keys), count, PRIOR) if queries else []
 

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 from tantivy import Occur, Query
 
 from lattice.cache.terms import LONG_WORD, is_unspaced, words_of
-from lattice.cache.textindex import PRIOR, QUOTED, WORDS, Match, TextIndex, any_of
-from lattice.search.candidates import Candidate, Sieve
+from lattice.cache.textindex import PRIOR, QUOTED, WORDS, PassageHit, TextIndex, any_of
+from lattice.search.candidates import Candidate, CandidateFilter
 from lattice.search.texts import Texts
 from lattice.text.passages import OVERLAP_BYTES, passage_at, passages, readable
 
@@ -15,7 +15,7 @@ _PATTERN_CHARACTERS = 12
 """Enough to narrow the field, and short enough for tantivy's limit on a pattern's size."""
 
 
-def find_phrase(index: TextIndex, sieve: Sieve, texts: Texts, phrase: str) -> Iterator[Candidate]:
+def find_phrase(index: TextIndex, sieve: CandidateFilter, texts: Texts, phrase: str) -> Iterator[Candidate]:
     """Each text that has `phrase` within one line, in any letter case, best first.
 
     lattice's own replies only quote other texts. They are given when nothing else has the phrase, so
@@ -31,10 +31,12 @@ def find_phrase(index: TextIndex, sieve: Sieve, texts: Texts, phrase: str) -> It
         yield from _find_in(QUOTED, index, sieve, texts, phrase)
 
 
-def _find_in(field: str, index: TextIndex, sieve: Sieve, texts: Texts, phrase: str) -> Iterator[Candidate]:
+def _find_in(
+    field: str, index: TextIndex, sieve: CandidateFilter, texts: Texts, phrase: str
+) -> Iterator[Candidate]:
     query, needle = phrase_query(index, phrase, field), phrase.lower()
 
-    def retrieve(count: int, keys: Collection[int] | None) -> list[Match]:
+    def retrieve(count: int, keys: Collection[int] | None) -> list[PassageHit]:
         return index.best(index.within(query, keys), count, PRIOR)
 
     for candidate in sieve.stream(retrieve, 64):

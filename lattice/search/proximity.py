@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from lattice.search.candidates import Candidate
-from lattice.search.excerpts import Sought, densest, find_hits
+from lattice.search.excerpts import QueryTerm, densest, find_hits
 from lattice.search.texts import Texts
 from lattice.text.passages import passage_at, readable
 
@@ -15,7 +15,7 @@ _SCATTERED = 0.4
 """The least part of its score that an output keeps."""
 
 
-def by_nearness(texts: Texts, ranked: list[Candidate], sought: Mapping[str, Sought]) -> list[Candidate]:
+def by_nearness(texts: Texts, ranked: list[Candidate], sought: Mapping[str, QueryTerm]) -> list[Candidate]:
     """Reorders the best outputs among the places that they and the best messages hold.
 
     The index has no positions, which would double its size, so the texts themselves are read.
@@ -27,7 +27,7 @@ def by_nearness(texts: Texts, ranked: list[Candidate], sought: Mapping[str, Soug
     return [Candidate(c.occurrence, c.start, c.score / best) for c in head + ranked[_READ:]]
 
 
-def _factor(texts: Texts, candidate: Candidate, sought: Mapping[str, Sought]) -> float:
+def _factor(texts: Texts, candidate: Candidate, sought: Mapping[str, QueryTerm]) -> float:
     if candidate.occurrence.is_prose or candidate.occurrence.length <= _NEAR_CHARACTERS:
         return 1.0
     hits = find_hits(readable(passage_at(texts.load(candidate.occurrence).text, candidate.start)), sought)

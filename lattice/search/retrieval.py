@@ -11,10 +11,10 @@ from lattice.cache.build import Cache
 from lattice.cache.catalog import Filters, Occurrence
 from lattice.cache.embedders import load_embedder
 from lattice.cache.schema import RECORD_DIGITS
-from lattice.cache.textindex import Match
+from lattice.cache.textindex import PassageHit
 from lattice.search import lexical
 from lattice.search.background import meanwhile
-from lattice.search.candidates import Candidate, Retrieve, Sieve
+from lattice.search.candidates import Candidate, CandidateFilter, Retrieve
 from lattice.search.fusion import Channel
 from lattice.search.options import SearchOptions
 from lattice.search.question import Question
@@ -43,10 +43,10 @@ class Retrieval:
         words = {next(iter(t.forms)) if t.corrected else t.word: t.rarity for t in question.terms}
         self._by_words = _reading_ahead(partial(lexical.bm25, cache.index, question.terms))
         self._by_vectors = _reading_ahead(partial(self._embedder.nearest, cache.catalog, cache.index, words))
-        self.sieve = Sieve(cache, options.filters, question.dates)
+        self.sieve = CandidateFilter(cache, options.filters, question.dates)
         self._sieves = [self.sieve]
         if question.dates and not question.is_overview:  # Its texts may rank too low to be found otherwise.
-            self._sieves.append(Sieve(cache, self._within_dates(), question.dates))
+            self._sieves.append(CandidateFilter(cache, self._within_dates(), question.dates))
 
     def _within_dates(self) -> Filters:
         assert self._question.dates is not None
@@ -123,9 +123,9 @@ class Retrieval:
 
 def _reading_ahead(retrieve: Retrieve) -> Retrieve:
     """Scoring costs the same however many matches are kept, so enough are kept for a widening."""
-    kept: dict[frozenset[int] | None, tuple[int, list[Match]]] = {}
+    kept: dict[frozenset[int] | None, tuple[int, list[PassageHit]]] = {}
 
-    def retrieve_once(count: int, keys: Collection[int] | None) -> list[Match]:
+    def retrieve_once(count: int, keys: Collection[int] | None) -> list[PassageHit]:
         among = None if keys is None else frozenset(keys)
         if among not in kept or kept[among][0] < count:
             kept[among] = count * WIDENING, retrieve(count * WIDENING, keys)

@@ -11,7 +11,7 @@ from objects_format.framing import Record
 EACH = "*"
 
 
-class Heading(Struct, frozen=True, kw_only=True):
+class LogMetadata(Struct, frozen=True, kw_only=True):
     """What a log says about itself. The fields are those of `Log`.
 
     With no `identity`, the reader makes one from the file's name and the log's records.
@@ -34,7 +34,7 @@ class Layout(Struct, frozen=True):
     """
 
     messages: tuple[str, ...]
-    heading: Heading
+    heading: LogMetadata
     extras: tuple[str, ...] = ()
     refusal: str | None = None
 
@@ -51,7 +51,7 @@ class Adapter(Struct, frozen=True):
 
     parse: Callable[[Record], Parsed]
     claims: Callable[[Fields], bool] = lambda record: False
-    describe: Callable[[str, Iterable[Fields]], Heading] = lambda name, opening: Heading()
+    describe: Callable[[str, Iterable[Fields]], LogMetadata] = lambda name, opening: LogMetadata()
     layout: Callable[[Fields], Layout | None] = lambda document: None
 
 

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from lattice.sources import limits
 from lattice.sources.conversations import read_text
 from lattice.sources.detection import NO_CONVERSATION
-from lattice.sources.model import Found, Log, Problem
+from lattice.sources.model import Found, Log, ReadProblem
 from lattice.sources.sidecars import TOOL_RESULTS
-from lattice.sources.text import BLOCK_BYTES, Text, Unreadable, blocks_of
+from lattice.sources.text import BLOCK_BYTES, SourceText, Unreadable, blocks_of
 
 # An export also holds images, sound and every conversation again as HTML.
 _TEXT_MEMBERS = (".json", ".jsonl", ".ndjson", ".md", ".txt", ".chat")
@@ -85,7 +85,7 @@ def read_zip(file: BinaryIO, forced: str | None) -> Iterator[Found]:
     try:
         archive = zipfile.ZipFile(file)
     except _ZIP_FAULTS as error:
-        yield Problem(f"the ZIP archive is damaged or incomplete: {error}")
+        yield ReadProblem(f"the ZIP archive is damaged or incomplete: {error}")
         return
     with archive:
         files = sorted(filter(_is_file, archive.infolist()), key=lambda member: member.filename)
@@ -93,7 +93,7 @@ def read_zip(file: BinaryIO, forced: str | None) -> Iterator[Found]:
         limit = limits.unpacked_limit(file.seek(0, 2))
         # zipfile gives no more of a member than its stated size, so this sum is a true bound.
         if sum(member.file_size for member in members) > limit:
-            yield Problem(limits.too_large("the unpacked archive", limit))
+            yield ReadProblem(limits.too_large("the unpacked archive", limit))
             return
         is_barren = True
         for member in members:
@@ -109,20 +109,20 @@ def _is_file(member: zipfile.ZipInfo) -> bool:
     return not member.filename.endswith("/") and not member.filename.startswith("__MACOSX/")
 
 
-def _left_out(names: list[str]) -> Iterator[Problem]:
+def _left_out(names: list[str]) -> Iterator[ReadProblem]:
     """Warns of what would be read from a folder: files that are packed again, and a session's side files."""
     unread = [name for name in names if name.lower().endswith(_PACKED_MEMBERS) or f"/{TOOL_RESULTS}/" in name]
     if unread:
         which = unread[0] + (f" and {len(unread) - 1:,} more" if unread[1:] else "")
-        yield Problem(f"{which} cannot be read within an archive; unpack it and add that", warning=True)
+        yield ReadProblem(f"{which} cannot be read within an archive; unpack it and add that", warning=True)
 
 
 def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, forced: str | None) -> Iterator[Found]:
     name = member.filename
-    for found in read_text(Text(_member_blocks(archive, member)), name.rpartition("/")[2], forced):
+    for found in read_text(SourceText(_member_blocks(archive, member)), name.rpartition("/")[2], forced):
         if isinstance(found, Log):
             yield replace(found, member=name)
-        elif isinstance(found, Problem):
+        elif isinstance(found, ReadProblem):
             yield replace(found, reason=f"{name}: {found.reason}")
 
 

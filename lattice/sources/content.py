@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from lattice.sources.model import Event
 from lattice.sources.rendering import placeholder, plain_text, readable, without_blobs
-from lattice.sources.speech import voices
+from lattice.sources.speech import split_injected_text
 from lattice.sources.values import Fields, embedded, fields, pick, string, word
 from objects_format.derived import Role
 
@@ -25,7 +25,7 @@ def said(role: Role, text: Any, time: int | None) -> list[Event]:
     if not isinstance(text, str) or not text or text.isspace():
         return []
     text = without_blobs(text)
-    parts = voices(text) if role == "user" else [(role, text)]
+    parts = split_injected_text(text) if role == "user" else [(role, text)]
     return [Event(who, "tool_result" if who == "tool" else "message", part, time) for who, part in parts]
 
 

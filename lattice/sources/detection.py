@@ -9,15 +9,15 @@ from msgspec import Struct
 
 from lattice.sources import limits
 from lattice.sources.adapter import EACH, Layout
-from lattice.sources.model import Unread
+from lattice.sources.model import Skipped
 from lattice.sources.registry import AGENTS, adapter
-from lattice.sources.text import Text, split
+from lattice.sources.text import SourceText, split
 from lattice.sources.values import Fields, decode_or_none, fields, objects
 from objects_format.framing import line_record
 
-NO_CONVERSATION = Unread("holds no conversation in a format that lattice knows")
+NO_CONVERSATION = Skipped("holds no conversation in a format that lattice knows")
 
-_EMPTY = Unread("is empty")
+_EMPTY = Skipped("is empty")
 _DOCUMENT_START = re.compile(rb'\s*(?:\[\s*)*\{\s*["}]|\s*\[\s*(?:null|"[^"\n]*"|\d+)\s*,')
 _BRACKETED_LINE = re.compile(rb"(?m)^[ \t\0]*[\[{]")
 _LINES_TO_TELL_SHAPE = 100
@@ -31,13 +31,13 @@ class Line(Struct, frozen=True):
     value: Any
 
 
-class Opening:
+class FirstLines:
     """The objects on a text's first lines. They are decoded only when asked for, and once.
 
     With `any_count`, only the limit on their bytes applies, and not the one on their number.
     """
 
-    def __init__(self, text: Text, *, any_count: bool = False) -> None:
+    def __init__(self, text: SourceText, *, any_count: bool = False) -> None:
         self.reached_limit = False
         """Whether a reader has come to the end of the opening, with more of the text to follow."""
         self._rest = self._decoded(text, None if any_count else limits.OPENING_RECORDS)
@@ -56,7 +56,7 @@ class Opening:
             yield self._seen[index]
             index += 1
 
-    def _decoded(self, text: Text, most_lines: int | None) -> Iterator[Line]:
+    def _decoded(self, text: SourceText, most_lines: int | None) -> Iterator[Line]:
         size = size_before_last = 0  # The last line does not count, so one long line cannot end the opening.
         records = filter(None, (line_record(line or b"") for line in split(_bounded(text.peek()))))
         for count, data in enumerate(records):
@@ -78,13 +78,13 @@ def _bounded(blocks: Iterable[bytes]) -> Iterator[bytes]:
             return
 
 
-def lack_of_json(text: Text) -> Unread | None:
+def lack_of_json(text: SourceText) -> Skipped | None:
     """Refuses a text if none of its first lines opens with a bracket, which spares it a closer look."""
     lines = size = 0
     is_blank = True
     for block in text.peek():
         if lines > limits.OPENING_RECORDS or size > limits.OPENING_BYTES:
-            return Unread(limits.beyond_opening("holds no JSON"))
+            return Skipped(limits.beyond_opening("holds no JSON"))
         if _BRACKETED_LINE.search(block):
             return None
         lines, size = lines + block.count(b"\n"), size + len(block)
@@ -92,7 +92,7 @@ def lack_of_json(text: Text) -> Unread | None:
     return _EMPTY if is_blank else NO_CONVERSATION
 
 
-def is_prose(opening: Opening) -> bool:
+def is_prose(opening: FirstLines) -> bool:
     """Whether the JSON in a text is only quoted there, as in a README, and not a log with a damaged start."""
     lines = opening.lines()
     if (first := next(lines, None)) is None or first.data.lstrip(b" \t\0").startswith((b'{"', b"[{")):
@@ -102,7 +102,7 @@ def is_prose(opening: Opening) -> bool:
     return b"```" in starts or other > max(_STRAY_LINES, len(starts) - other)
 
 
-def is_document(text: Text, opening: Opening) -> bool:
+def is_document(text: SourceText, opening: FirstLines) -> bool:
     """Whether the text is one JSON value, as against a value on each line, some perhaps damaged."""
     if not _DOCUMENT_START.match(text.start):
         return False
@@ -115,7 +115,7 @@ def is_document(text: Text, opening: Opening) -> bool:
     return next(lines, None) is None and not (isinstance(first.value, dict) and _is_log_line(first.value))
 
 
-def _first_line_is_long(text: Text) -> bool:
+def _first_line_is_long(text: SourceText) -> bool:
     """An export is one line of any length, and must not be read as a line to find that out."""
     size = 0
     for block in text.peek():

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from lattice.sources.model import Problem
+from lattice.sources.model import ReadProblem
 
 _NEVER_LOGS = {".git", ".lattice", "node_modules"}
 
 
-class Folder(Struct, frozen=True):
+class AgentFolder(Struct, frozen=True):
     """A place where an agent keeps logs: a folder, or a database whose neighbours are not logs."""
 
     agent: str
@@ -20,9 +20,9 @@ class Folder(Struct, frozen=True):
     exists: bool
 
 
-def agent_folders() -> list[Folder]:
+def agent_folders() -> list[AgentFolder]:
     """Every place that `add --all` looks, whether or not it is there."""
-    return [Folder(agent, path, os.access(path, os.F_OK)) for agent, path in _places()]
+    return [AgentFolder(agent, path, os.access(path, os.F_OK)) for agent, path in _places()]
 
 
 def _places() -> Iterator[tuple[str, Path]]:
@@ -76,7 +76,7 @@ def _application_data(home: Path, local: bool = False) -> Path:
     return _setting("XDG_CONFIG_HOME", home / ".config")
 
 
-def walk(root: str, allowed: Callable[[Path], bool] | None = None) -> Iterator[str | tuple[str, Problem]]:
+def walk(root: str, allowed: Callable[[Path], bool] | None = None) -> Iterator[str | tuple[str, ReadProblem]]:
     """The regular files under `root`, sorted; or `root` itself if it is no folder.
 
     Symlinks are followed where `allowed` lets them lead, and no folder is entered twice.
@@ -94,7 +94,7 @@ def walk(root: str, allowed: Callable[[Path], bool] | None = None) -> Iterator[s
                 entered.add((status.st_dev, status.st_ino))
                 pending += sorted(_children(path, allowed), reverse=True)
         except OSError as error:
-            yield path, Problem(f"cannot be read: {error.strerror or error}")
+            yield path, ReadProblem(f"cannot be read: {error.strerror or error}")
 
 
 def _children(folder: str, allowed: Callable[[Path], bool] | None) -> Iterator[tuple[str, bool]]:

@@ -9,16 +9,16 @@ from msgspec.structs import replace
 from lattice.sources import limits, spans
 from lattice.sources.adapter import EACH, Layout
 from lattice.sources.detection import NO_CONVERSATION, claimant, find_layout
-from lattice.sources.model import Found, Log, Problem, Unread
+from lattice.sources.model import Found, Log, ReadProblem, Skipped
 from lattice.sources.naming import Identity, by_opening, new_log, records_of
-from lattice.sources.text import Text
+from lattice.sources.text import SourceText
 from lattice.sources.values import Malformed, array, decode, fields
 from objects_format.framing import Piece
 
 _MENTIONS_MESSAGES = re.compile(rb'(?i)"(?:role|speaker|messages|chat_messages|mapping|bubbles)"\s*:')
 
 
-def read_document(text: Text, name: str, forced: str | None) -> Iterator[Found]:
+def read_document(text: SourceText, name: str, forced: str | None) -> Iterator[Found]:
     listed = _what_is_listed(text) if text.start.lstrip().startswith(b"[") else "messages"
     if listed == "conversations":
         for index, element in enumerate(spans.stream_elements(text.blocks())):
@@ -29,11 +29,11 @@ def read_document(text: Text, name: str, forced: str | None) -> Iterator[Found]:
         yield listed
 
 
-def _past_limit() -> Unread:
-    return Unread(limits.beyond_opening("holds no conversation that lattice knows", "entries"))
+def _past_limit() -> Skipped:
+    return Skipped(limits.beyond_opening("holds no conversation that lattice knows", "entries"))
 
 
-def _what_is_listed(text: Text) -> Literal["conversations", "messages"] | Unread:
+def _what_is_listed(text: SourceText) -> Literal["conversations", "messages"] | Skipped:
     """Judged from an array's first elements, so that a large file of other data is never held whole."""
     size = 0
     for count, element in enumerate(spans.stream_elements(text.peek())):
@@ -59,9 +59,9 @@ def _read_whole(data: bytes, name: str, forced: str | None) -> Iterator[Found]:
         for pointer, begin, end in spans.select(data, start, [(key, EACH) for key in keys]):
             yield from one_of_many(data[begin:end], forced, pointer=pointer)
         if fault and spans.value_end(data, start) is None:
-            yield Problem(fault)
+            yield ReadProblem(fault)
     elif fault and (spans.value_end(data, start) is None or _MENTIONS_MESSAGES.search(data)):
-        yield Problem(fault)
+        yield ReadProblem(fault)
     elif any(len(array(value)) > limits.OPENING_RECORDS for value in fields(document).values()):
         yield _past_limit()
     else:
@@ -84,7 +84,7 @@ def _with_fault(found: Iterable[Found], fault: str | None) -> Iterator[Found]:
         if fault and isinstance(item, Log):
             framing = b"".join(piece.data if piece.framing else b"0" for piece in item.pieces)
             if _decoded(framing)[1]:
-                yield Problem(fault)
+                yield ReadProblem(fault)
 
 
 def _concatenated(data: bytes, start: int) -> Iterator[spans.Member]:
@@ -108,7 +108,7 @@ def _read_concatenated(
         yield _past_limit() if len(values) > limits.OPENING_RECORDS else NO_CONVERSATION
         return
     if spans.skip_gap(data, values[-1].end or 0) < len(data):
-        yield Problem("the text after the last whole JSON object cannot be read")
+        yield ReadProblem("the text after the last whole JSON object cannot be read")
 
 
 def _keys_of_conversations(document: Any) -> list[str]:
@@ -127,17 +127,21 @@ def one_of_many(data: bytes, forced: str | None, *, pointer: str = "", line: int
     if found := find_layout(document, "", forced):
         items = _with_fault(_conversation(data, *found, None), fault)
     elif fault or (isinstance(document, dict | list) and document):
-        items = [Problem(fault) if fault else Problem("this entry holds no conversation", warning=True)]
+        items = [
+            ReadProblem(fault) if fault else ReadProblem("this entry holds no conversation", warning=True)
+        ]
     for item in items:
         if isinstance(item, Log):
             yield replace(item, pointer=pointer, line=line)
-        elif isinstance(item, Problem):
-            yield Problem(f"{pointer}: {item.reason}" if pointer else item.reason, line or None, item.warning)
+        elif isinstance(item, ReadProblem):
+            yield ReadProblem(
+                f"{pointer}: {item.reason}" if pointer else item.reason, line or None, item.warning
+            )
 
 
 def _conversation(data: bytes, agent: str, layout: Layout, name: str | None) -> Iterator[Found]:
     if layout.refusal:
-        yield Problem(layout.refusal)
+        yield ReadProblem(layout.refusal)
         return
     extras = {f"/{key}" for key in layout.extras}
     found = spans.select(data, spans.skip_gap(data, 0), [layout.messages, *((key,) for key in layout.extras)])
@@ -153,10 +157,10 @@ def _logs(
     identity = layout.heading.identity or _made_identity(agent, name, pieces)
     yield new_log(agent, layout.heading, identity, pieces=pieces)
     if layout.heading.warning:
-        yield Problem(layout.heading.warning, warning=True)
+        yield ReadProblem(layout.heading.warning, warning=True)
     for piece in pieces:
         if piece.framing and piece.pointer:
-            yield Problem(limits.too_large(f"the message at {piece.pointer}", limits.RECORD_BYTES))
+            yield ReadProblem(limits.too_large(f"the message at {piece.pointer}", limits.RECORD_BYTES))
 
 
 def _made_identity(agent: str, name: str | None, pieces: list[Piece]) -> Identity:

@@ -36,7 +36,7 @@ class Parsed(Struct, frozen=True):
     error: str | None = None
 
 
-class Problem(Struct, frozen=True):
+class ReadProblem(Struct, frozen=True):
     """Something in a source that could not be read, or with `warning` something the user should know."""
 
     reason: str
@@ -44,11 +44,11 @@ class Problem(Struct, frozen=True):
     warning: bool = False
 
 
-OVERWRITTEN = Problem("was overwritten while it was being read; add it again once it is still")
+OVERWRITTEN = ReadProblem("was overwritten while it was being read; add it again once it is still")
 """Comes after a file's logs, and withdraws them: they may hold parts of two texts."""
 
 
-class Unread(Struct, frozen=True):
+class Skipped(Struct, frozen=True):
     """A file that is not damaged but holds no conversation, or with `companion` is read with another.
 
     `is_log` marks a file that is worth a warning: an agent's log that has only bookkeeping so far, or
@@ -89,4 +89,4 @@ class Log(Struct, frozen=True, kw_only=True):
     project_hash: str | None = None
 
 
-Found = Log | Problem | Unread
+Found = Log | ReadProblem | Skipped

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from lattice.sources.adapter import Heading
+from lattice.sources.adapter import LogMetadata
 from lattice.sources.model import Log
 from lattice.sources.registry import parser
 from lattice.sources.speech import tables_for_ids
@@ -33,7 +33,7 @@ def records_of(pieces: Iterable[Piece]) -> list[Record]:
 
 def new_log(
     agent: str,
-    heading: Heading,
+    heading: LogMetadata,
     identity: Identity = (),
     *,
     lines: Iterable[bytes] | None = None,

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from lattice.sources import limits
 from lattice.sources.agents import generic
 from lattice.sources.agents.claude import TOOL_RESULT_FILE
-from lattice.sources.model import Log, Problem
+from lattice.sources.model import Log, ReadProblem
 from lattice.sources.sidecars import TOOL_RESULTS
 from lattice.sources.text import reason_for
 from lattice.sources.values import Fields, decode_or_none, fields, string, uuid_in
@@ -34,7 +34,7 @@ class Neighbours:
 
     def __init__(self, folder: Path, allowed: Allowed | None) -> None:
         self.folder = folder
-        self.problems: list[Problem] = []
+        self.problems: list[ReadProblem] = []
         self._allowed = allowed
 
     def names(self, folder: str) -> list[str]:
@@ -56,7 +56,7 @@ class Neighbours:
             with open_regular(path) as file:
                 if os.fstat(file.fileno()).st_size <= limits.RECORD_BYTES:
                     return file.read()
-            self.problems.append(Problem(limits.too_large(printable(name), limits.RECORD_BYTES)))
+            self.problems.append(ReadProblem(limits.too_large(printable(name), limits.RECORD_BYTES)))
         except OSError as error:
             self._report(name, error)
         return None
@@ -68,7 +68,7 @@ class Neighbours:
 
     def _report(self, name: str, error: OSError) -> None:
         if not isinstance(error, FileNotFoundError | NotADirectoryError):
-            self.problems.append(Problem(f"{printable(name)} {reason_for(error)}"))
+            self.problems.append(ReadProblem(f"{printable(name)} {reason_for(error)}"))
 
 
 def printable(name: str) -> str:

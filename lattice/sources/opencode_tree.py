@@ -11,7 +11,7 @@ from lattice.sources.conversations import read_text
 from lattice.sources.model import Found
 from lattice.sources.naming import new_log
 from lattice.sources.neighbours import Allowed, Neighbours, header_of, printable
-from lattice.sources.text import Text
+from lattice.sources.text import SourceText
 from lattice.sources.values import dig, string
 from objects_format.framing import Piece
 
@@ -28,7 +28,9 @@ def place_in_tree(path: Path) -> str | None:
 def read_session(path: Path, data: bytes, allowed: Allowed | None) -> Iterator[Found]:
     heading = opencode.heading(header_of(data))
     if not heading.identity:
-        yield from read_text(Text([data]), path.name, None)  # It is damaged, or only named like a session.
+        yield from read_text(
+            SourceText([data]), path.name, None
+        )  # It is damaged, or only named like a session.
         return
     storage = Neighbours(path.parents[2], allowed)
     # Folders are named after files that exist, never after an id that a file claims.

@@ -1,4 +1,4 @@
-"""Reads a source of any format. Bad input never raises: it comes back as a `Problem` or an `Unread`."""
+"""Reads a source of any format. Bad input never raises: it comes back as a `ReadProblem` or an `Skipped`."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -11,7 +11,7 @@ from blake3 import blake3
 
 from lattice.sources import opencode_tree, registry
 from lattice.sources.conversations import read_text
-from lattice.sources.model import OVERWRITTEN, Found, Log, Problem, Unread
+from lattice.sources.model import OVERWRITTEN, Found, Log, ReadProblem, Skipped
 from lattice.sources.neighbours import (
     Allowed,
     Neighbours,
@@ -21,7 +21,7 @@ from lattice.sources.neighbours import (
     sidecar_owner,
     with_neighbours,
 )
-from lattice.sources.text import BLOCK_BYTES, Text, Unreadable, blocks_of, gather, reason_for
+from lattice.sources.text import BLOCK_BYTES, SourceText, Unreadable, blocks_of, gather, reason_for
 
 _SQLITE, _ZIP, _ZSTD, _GZIP = b"SQLite format 3\0", b"PK\3\4", b"\x28\xb5\x2f\xfd", b"\x1f\x8b\x08"
 
@@ -35,9 +35,9 @@ def read(path: Path, *, adapter: str | None = None, allowed: Allowed | None = No
     try:
         yield from _read_path(path, adapter, allowed)
     except OSError as error:
-        yield Problem(reason_for(error))
+        yield ReadProblem(reason_for(error))
     except Unreadable as error:
-        yield Problem(str(error))
+        yield ReadProblem(str(error))
 
 
 def read_stream(stream: BinaryIO, *, adapter: str | None = None) -> Iterator[Found]:
@@ -47,15 +47,15 @@ def read_stream(stream: BinaryIO, *, adapter: str | None = None) -> Iterator[Fou
         start = stream.read(BLOCK_BYTES)
         blocks = chain([start], blocks_of(stream.read))
         if start.startswith(_SQLITE):
-            yield Problem("a database cannot be read from a pipe; give its path")
+            yield ReadProblem("a database cannot be read from a pipe; give its path")
         elif start.startswith(_ZIP):  # Its index is at its end, and it must not be written to disk.
             yield from _read_zip(BytesIO(gather(blocks)), adapter)
         else:
-            yield from read_text(Text(_unpacked(start, blocks, None)), "", adapter)
+            yield from read_text(SourceText(_unpacked(start, blocks, None)), "", adapter)
     except OSError as error:
-        yield Problem(reason_for(error))
+        yield ReadProblem(reason_for(error))
     except Unreadable as error:
-        yield Problem(str(error))
+        yield ReadProblem(str(error))
 
 
 def _check(adapter: str | None) -> None:
@@ -66,7 +66,7 @@ def _check(adapter: str | None) -> None:
 def _read_path(path: Path, adapter: str | None, allowed: Allowed | None) -> Iterator[Found]:
     place = opencode_tree.place_in_tree(path)
     if place in ("message", "part"):
-        yield Unread("is read with its session's file, under storage/session", companion=True)
+        yield Skipped("is read with its session's file, under storage/session", companion=True)
         return
     if owner := owner_of(path):
         yield _read_with(owner)
@@ -80,7 +80,7 @@ def _read_path(path: Path, adapter: str | None, allowed: Allowed | None) -> Iter
         elif start.startswith(_ZIP):
             yield from _read_zip(file, adapter)
         elif not start.startswith(_SQLITE):
-            text = Text(_unpacked(start, blocks, os.fstat(file.fileno()).st_size))
+            text = SourceText(_unpacked(start, blocks, os.fstat(file.fileno()).st_size))
             yield from _among_neighbours(read_text(text, path.name, adapter), path, allowed)
         if not start.startswith(_SQLITE) and reading.was_overwritten():
             yield OVERWRITTEN
@@ -122,15 +122,15 @@ def _among_neighbours(items: Iterable[Found], path: Path, allowed: Allowed | Non
     for found in items:
         if isinstance(found, Log):
             yield with_neighbours(found, path, neighbours)
-        elif isinstance(found, Unread) and (owner := sidecar_owner(path)):
+        elif isinstance(found, Skipped) and (owner := sidecar_owner(path)):
             yield _read_with(owner)
         else:
             yield found
     yield from neighbours.problems
 
 
-def _read_with(owner: Path) -> Unread:
-    return Unread(f"is read with {printable(owner.name)}", companion=True)
+def _read_with(owner: Path) -> Skipped:
+    return Skipped(f"is read with {printable(owner.name)}", companion=True)
 
 
 def _read_zip(file: BinaryIO, adapter: str | None) -> Iterator[Found]:

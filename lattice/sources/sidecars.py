@@ -7,7 +7,7 @@ TOOL_RESULTS = "tool-results"
 _SEP = os.sep
 
 
-def companions(path: str) -> list[str]:
+def sidecars(path: str) -> list[str]:
     """The files and folders, existing or not, whose size and mtime also say whether `path` has changed."""
     folder, _, name = path.rpartition(_SEP)
     if name.endswith(".jsonl"):

@@ -56,7 +56,7 @@ def tables_for_ids() -> Iterator[None]:
         _is_making_id.reset(token)
 
 
-def voices(text: str) -> list[tuple[Role, str]]:
+def split_injected_text(text: str) -> list[tuple[Role, str]]:
     """The parts of a message in the user's role, each with whose it really is."""
     for_id = _is_making_id.get()
     wrappers = _WRAPPERS_FOR_IDS if for_id else _WRAPPERS

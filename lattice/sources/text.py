@@ -7,7 +7,7 @@ from io import BytesIO
 from itertools import chain
 
 from lattice.sources import limits
-from lattice.sources.model import Problem
+from lattice.sources.model import ReadProblem
 from lattice.sources.values import decode_or_none
 from objects_format.framing import BOM, ENCODINGS
 
@@ -28,11 +28,11 @@ def reason_for(error: OSError) -> str:
     return f"cannot be read: {error.strerror or error}"
 
 
-class Text:
+class SourceText:
     """UTF-8 without a BOM. Reading never raises: a stream that fails ends early, with a `problems` entry."""
 
     def __init__(self, blocks: Iterable[bytes]) -> None:
-        self.problems: list[Problem] = []
+        self.problems: list[ReadProblem] = []
         self.encoding, self.bom = "utf-8", False
         self._rest = self._guarded(self._as_utf8(iter(blocks)))
         self._seen: deque[bytes] = deque()
@@ -57,13 +57,13 @@ class Text:
         """Lines with their endings. An unfinished last line is left for the day it is whole."""
         for number, line in enumerate(split(self.blocks()), 1):
             if line is None:
-                self.problems.append(Problem(limits.too_large("the line", limits.RECORD_BYTES), number))
+                self.problems.append(ReadProblem(limits.too_large("the line", limits.RECORD_BYTES), number))
                 yield b"\n"
             elif line.endswith(b"\n") or line.isspace() or isinstance(decode_or_none(line), dict | list):
                 yield line
             elif all(problem.line for problem in self.problems):  # Else the stream broke, which says more.
                 reason = "the last line is unfinished; it will be read once it is whole"
-                self.problems.append(Problem(reason, number, warning=True))
+                self.problems.append(ReadProblem(reason, number, warning=True))
 
     def _read_ahead(self) -> bool:
         block = next(self._rest, None)
@@ -75,11 +75,11 @@ class Text:
         try:
             yield from filter(None, blocks)
         except OSError as error:
-            self.problems.append(Problem(reason_for(error)))
+            self.problems.append(ReadProblem(reason_for(error)))
         except UnicodeDecodeError:
-            self.problems.append(Problem(f"the text stops being valid {self.encoding.upper()}"))
+            self.problems.append(ReadProblem(f"the text stops being valid {self.encoding.upper()}"))
         except Unreadable as error:
-            self.problems.append(Problem(str(error)))
+            self.problems.append(ReadProblem(str(error)))
 
     def _as_utf8(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
         first = next(blocks, b"")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from lattice.sources.adapter import Heading, known_as
+from lattice.sources.adapter import LogMetadata, known_as
 from lattice.sources.model import Log
 from lattice.sources.naming import by_opening, new_log, records_of
 from lattice.sources.values import decode_text, uuid_in
@@ -25,7 +25,7 @@ def read_transcript(data: bytes, name: str) -> Log:
     pieces = list(_sections(data, _EXPORT_SECTION if export else _TRANSCRIPT_SECTION))
     title = decode_text(export[1] or b"").strip() if export else None
     session = None if export else uuid_in(name)
-    heading = Heading(identity=known_as(session), title=title or None, session=session)
+    heading = LogMetadata(identity=known_as(session), title=title or None, session=session)
     label = title or name  # Each export of one chat may be saved under another name.
     identity = by_opening("cursor", label, records_of(pieces)) or (label,)
     return new_log("cursor", heading, identity, pieces=pieces)

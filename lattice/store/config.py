@@ -62,7 +62,7 @@ class Settings(Struct, frozen=True):
     remotes: dict[str, str]
 
 
-class Rule(Struct, frozen=True):
+class SettingRule(Struct, frozen=True):
     """What a setting accepts, in words and as a test, and how to read it from the command line."""
 
     allowed: str
@@ -79,12 +79,12 @@ def duration_milliseconds(text: str) -> int | None:
     )
 
 
-def _one_of(*choices: str) -> Rule:
-    return Rule(f"one of {', '.join(choices)}", lambda value: value in choices)
+def _one_of(*choices: str) -> SettingRule:
+    return SettingRule(f"one of {', '.join(choices)}", lambda value: value in choices)
 
 
-def _at_least(least: int) -> Rule:
-    return Rule(
+def _at_least(least: int) -> SettingRule:
+    return SettingRule(
         f"a whole number, {least} or more", lambda value: type(value) is int and least <= value < 2**63, int
     )
 
@@ -95,21 +95,21 @@ def _parse_list(text: str) -> Any:
     return [item.strip() for item in text.split(",") if item.strip()]
 
 
-_FLAG = Rule(
+_FLAG = SettingRule(
     "true or false",
     lambda v: type(v) is bool,
     lambda text: {"true": True, "false": False}.get(text.lower(), text),
 )
-_RATIO = Rule(
+_RATIO = SettingRule(
     "a number strictly between 0 and 1", lambda value: type(value) is float and 0 < value < 1, float
 )
-_LIST = Rule(
+_LIST = SettingRule(
     "a list of strings", lambda v: type(v) is list and all(type(item) is str for item in v), _parse_list
 )
-_DURATION = Rule(
+_DURATION = SettingRule(
     "a duration such as 36h, 7d, 2w, 6m or 1y", lambda v: type(v) is str and bool(duration_milliseconds(v))
 )
-_URL = Rule("a URL or path", lambda value: type(value) is str and bool(value))
+_URL = SettingRule("a URL or path", lambda value: type(value) is str and bool(value))
 
 RULES = {
     "vault.archive_policy": _one_of("all", "errors-and-large", "off"),
@@ -137,7 +137,7 @@ RULES = {
 }
 
 
-def rule_for(key: str) -> Rule:
+def rule_for(key: str) -> SettingRule:
     if key in RULES or key.startswith("remotes."):
         return RULES.get(key, _URL)
     from difflib import get_close_matches

@@ -6,10 +6,10 @@ from functools import cached_property
 from lattice.errors import StoreDamaged, StoreTooNew
 from lattice.git.objects import Objects
 from lattice.git.refs import ObjectId
-from lattice.store.fanout import Shelf
+from lattice.store.fanout import FanoutTree
 from lattice.store.versions import Version
 from objects_format import layout
-from objects_format.content import Conversation, Observation, Sighting
+from objects_format.content import Conversation, Observation, SourceLocation
 from objects_format.errors import FormatError, FormatTooNew
 
 
@@ -36,7 +36,7 @@ class StoredConversation:
     def newest(self) -> Version:
         return self.newest_first[0]
 
-    def sighting(self, version: Version) -> Sighting:
+    def sighting(self, version: Version) -> SourceLocation:
         """The place that citations name: the same on every machine."""
         return min(self.node.versions[version.id].seen, key=lambda seen: (not seen.path, seen))
 
@@ -63,10 +63,14 @@ class Contents:
         self.format = layout.FIRST_FORMAT
         if root:
             self.format = _check_format(objects.blob(objects.entry(root, layout.FORMAT)))
-        self.conversations = Shelf(objects, top.get(f"{layout.CONVERSATIONS}/"), folders=True, summed=True)
-        self.artifacts = Shelf(objects, top.get(f"{layout.ARTIFACTS}/"), folders=False, summed=True)
-        self.observations = Shelf(objects, top.get(f"{layout.OBSERVATIONS}/"), folders=False, summed=True)
-        self.index = Shelf(objects, top.get(f"{layout.INDEX}/"), folders=True, summed=False)
+        self.conversations = FanoutTree(
+            objects, top.get(f"{layout.CONVERSATIONS}/"), folders=True, summed=True
+        )
+        self.artifacts = FanoutTree(objects, top.get(f"{layout.ARTIFACTS}/"), folders=False, summed=True)
+        self.observations = FanoutTree(
+            objects, top.get(f"{layout.OBSERVATIONS}/"), folders=False, summed=True
+        )
+        self.index = FanoutTree(objects, top.get(f"{layout.INDEX}/"), folders=True, summed=False)
         self.summary = top.get(f"{layout.SUMMARY}/")
 
     def conversation(self, conversation_id: str) -> StoredConversation | None:

@@ -17,7 +17,7 @@ class Item(NamedTuple):
     digest: str = ""
 
 
-class Shelf:
+class FanoutTree:
     """An immutable view. With `folders` the items are trees; with `summed`, directories list digests."""
 
     def __init__(self, objects: Objects, root: ObjectId | None, *, folders: bool, summed: bool) -> None:
@@ -36,7 +36,7 @@ class Shelf:
         """In the order of their ids."""
         return ((name, new) for name, _, new in self._diff(None, self.root, 0) if new)
 
-    def changes_since(self, old: "Shelf") -> Iterator[tuple[str, ObjectId | None, ObjectId | None]]:
+    def changes_since(self, old: "FanoutTree") -> Iterator[tuple[str, ObjectId | None, ObjectId | None]]:
         """Each id that differs, with its old and new object. The cost follows the change."""
         return self._diff(old.root, self.root, 0)
 

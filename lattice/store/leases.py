@@ -80,8 +80,8 @@ def _prefix(session: str) -> str:
 def _place() -> str:
     """The host and, on Linux, the pid namespace."""
     with suppress(OSError):
-        return f"{clock.host()} {Path('/proc/self/ns/pid').readlink()}"
-    return clock.host()
+        return f"{clock.hostname()} {Path('/proc/self/ns/pid').readlink()}"
+    return clock.hostname()
 
 
 # `_birth` says when a process started, or None if it has ended. Signal 0 would not do: it succeeds

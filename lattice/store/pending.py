@@ -269,7 +269,7 @@ def _move_durably(source: Path, target: Path) -> None:
 
 
 def _unknown_call() -> Observation:
-    return Observation(id="", artifact="", size=0, time=clock.now(), host=clock.host())
+    return Observation(id="", artifact="", size=0, time=clock.now(), host=clock.hostname())
 
 
 def _observed(call: Observation, artifact: str, size: int) -> Observation:

@@ -9,9 +9,9 @@ from lattice.git.refs import MAIN, REMOVALS, TAGS, ObjectId
 from lattice.store.ledgers import commit_tree, read_ledger
 from lattice.store.snapshots import read_commit, walk
 from lattice.store.strays import commits_on_disk
-from objects_format.ledgers import Ledger, Removals, Tags
+from objects_format.ledgers import GrowOnlySet, Removals, Tags
 
-L = TypeVar("L", bound=Ledger)
+L = TypeVar("L", bound=GrowOnlySet)
 RefValues = Mapping[str, ObjectId]
 
 

@@ -19,11 +19,11 @@ from lattice.system import clock
 from lattice.system.files import list_names, read_if_present, remove_leftovers, write_atomically
 from lattice.system.lock import locked
 from lattice.system.progress import Progress, silent
-from lattice.system.rotating_log import Logbook
+from lattice.system.rotating_log import RotatingLog
 from objects_format import codec
 from objects_format.content import Observation
 from objects_format.errors import FormatError
-from objects_format.ledgers import ERASURE_KINDS, Ledger, Removals, Tags
+from objects_format.ledgers import ERASURE_KINDS, GrowOnlySet, Removals, Tags
 
 if TYPE_CHECKING:
     from lattice.git.objects import Objects
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from lattice.store.snapshots import Commit
 
 
-L = TypeVar("L", bound=Ledger)
+L = TypeVar("L", bound=GrowOnlySet)
 
 _REF_MEANINGS = {refs.MAIN: "history", refs.REMOVALS: "removal list", refs.TAGS: "tags"}
 _WARNING_CHARACTERS = 500
@@ -72,7 +72,7 @@ class Repository:
         self.settings_copy = path / "config.copy.toml"
         self.refs = refs.Refs(path)
         self.pending = Pending(path)
-        self.warnings = Logbook(path / "warnings.jsonl", Notice, 32 * 1024)
+        self.warnings = RotatingLog(path / "warnings.jsonl", Notice, 32 * 1024)
         self._lost_warning = path / "warnings.lost"
         self._overrides = dict(overrides or {})
 
@@ -251,7 +251,7 @@ class Repository:
 
     def warn(self, message: str) -> None:
         """Keeps `message`, without its secrets. Never fails: it is called when something else already has."""
-        from lattice.redaction import Cleaner
+        from lattice.redaction import Redactor
 
         try:
             secrets = self.erasures().secrets
@@ -259,7 +259,7 @@ class Repository:
             # The message may hold a secret that only the list knows.
             message, secrets = _WITHHELD, frozenset()
         # Cut only after cleaning: half of a secret would no longer be recognised.
-        cleaned = Cleaner(secrets=secrets).clean_text(message)[:_WARNING_CHARACTERS]
+        cleaned = Redactor(secrets=secrets).clean_text(message)[:_WARNING_CHARACTERS]
         try:
             self.warnings.append(Notice(clock.iso(clock.now()), cleaned.encode("utf-8", "replace").decode()))
             self._lost_warning.unlink(missing_ok=True)

@@ -35,7 +35,7 @@ class _Record(Struct, frozen=True):
     stamps: dict[str, list[int]] = {}
 
 
-class Survey:
+class DamageScan:
     def __init__(self, repository: Repository, *, thorough: bool = False) -> None:
         self.flawed: list[Path] = []
         """The packs and loose objects that `finds_damage` found fault with."""

@@ -14,14 +14,14 @@ from lattice.removal.strays import adopt_strays
 from lattice.removal.sweep import sweep
 from lattice.store.repository import Repository
 from lattice.sync import tracking
-from lattice.sync.damage import Survey
+from lattice.sync.damage import DamageScan
 from lattice.sync.receiving import Receiver
 from lattice.sync.remotes import remote_url
 from lattice.sync.restoring import restore, restore_refs
 from lattice.sync.state import STATE_REF, Tips
 from lattice.sync.tracking import Tracking
 from lattice.sync.transport.addresses import without_credentials
-from lattice.sync.transport.interface import Offer, Transport, connect, unsound
+from lattice.sync.transport.interface import FetchResult, Transport, connect, unsound
 from lattice.sync.transport.negotiation import haves, settled
 from lattice.system import clock
 
@@ -63,7 +63,7 @@ def pull_from(
 ) -> PullReport:
     indexed = index_again(repository.objects, unindexed_packs(repository.objects))
     refs_were_lost = restore_refs(repository)
-    survey = Survey(repository)
+    survey = DamageScan(repository)
     repair = restore(repository, transport, survey.flawed) if survey.finds_damage() else None
     if refs_were_lost:
         adopt_strays(repository)
@@ -90,7 +90,7 @@ def pull_from(
 
 
 def _merge(
-    repository: Repository, offer: Offer, known: Tracking | None, url: str, *, prune: bool, message: str
+    repository: Repository, offer: FetchResult, known: Tracking | None, url: str, *, prune: bool, message: str
 ) -> tuple[Reconciled | None, Tracking]:
     if known and known.is_at(offer.state):
         return None, structs.replace(known, time=clock.now())
@@ -108,7 +108,7 @@ def _merge(
         return reconcile(repository, pack, state, prune=prune, message=message), now
 
 
-def _require_empty(offer: Offer, url: str) -> None:
+def _require_empty(offer: FetchResult, url: str) -> None:
     if offer.has_other_refs:
         raise Declined(
             f"{without_credentials(url)} is not a lattice remote: it has refs, but no {STATE_REF}.",

@@ -16,7 +16,7 @@ from lattice.sync.remotes import remote_url
 from lattice.sync.state import Tips, local_tips, write_state
 from lattice.sync.tracking import Tracking
 from lattice.sync.transport.addresses import without_credentials
-from lattice.sync.transport.interface import Shipment, connect
+from lattice.sync.transport.interface import PushRequest, connect
 
 
 class PushReport(Struct, frozen=True, kw_only=True):
@@ -66,7 +66,7 @@ class _Plan:
         self.changed = self.rewritten = False
         self.snapshots = 0
 
-    def __call__(self, current: ObjectId | None) -> Shipment | None:
+    def __call__(self, current: ObjectId | None) -> PushRequest | None:
         if current == self.state:
             return None
         known = self._known if current else None
@@ -78,7 +78,7 @@ class _Plan:
             )
         self.changed = True
         self.snapshots = len(tracking.unpushed(self._objects, self.tips.head, known))
-        return Shipment(self.state, {*self._envelope, *self._missing(known)})
+        return PushRequest(self.state, {*self._envelope, *self._missing(known)})
 
     def _missing(self, known: Tracking | None) -> set[ObjectId]:
         theirs = known.tips if known else Tips()

@@ -9,13 +9,13 @@ from lattice.git.packs import COMMIT, TREE, PackWriter
 from lattice.git.refs import ObjectId
 from lattice.history.ancestry import commits_up_to
 from lattice.history.tags import looks_like_an_id
-from lattice.removal.reconcile import State
+from lattice.removal.reconcile import RefState
 from lattice.store.ledgers import read_ledger
 from lattice.store.repository import Repository
 from lattice.store.snapshots import Commit
 from lattice.sync.packed import counted
 from lattice.sync.state import Tips
-from lattice.sync.transport.interface import Source
+from lattice.sync.transport.interface import PackSource
 from lattice.verify.snapshots import Checker
 from objects_format.commits import encode_commit
 from objects_format.ledgers import Fingerprint, Removals, Tags
@@ -24,18 +24,18 @@ from objects_format.ledgers import Fingerprint, Removals, Tags
 class Receiver:
     """Raises `StoreDamaged` for whatever is wrong with the source. Use it inside `Objects.writing()`."""
 
-    def __init__(self, repository: Repository, pack: PackWriter, source: Source) -> None:
+    def __init__(self, repository: Repository, pack: PackWriter, source: PackSource) -> None:
         self._objects = repository.objects
         self._progress = repository.progress
         self._pack = pack
         self._source = source
 
-    def receive(self, tips: Tips) -> State:
+    def receive(self, tips: Tips) -> RefState:
         removals, tags = self._read_ledgers(tips)
         _check_ledgers(removals, tags)
         if tips.head:
             self._take_history(tips.head)
-        return State(tips.head, removals, tags)
+        return RefState(tips.head, removals, tags)
 
     def _read_ledgers(self, tips: Tips) -> tuple[Removals, Tags]:
         """Leaves nothing in the pack: the merge writes the ledgers that this store is to keep."""

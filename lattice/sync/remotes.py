@@ -32,7 +32,7 @@ def add_remote(repository: Repository, name: str, url: str, *, force: bool = Fal
             "The URL holds a password or a token, which lattice does not store.",
             "Leave it out, and let a git credential helper supply it: see `git help credentials`.",
         )
-    if isinstance(address, addresses.Folder) and resolve_store(address.path) == repository.path:
+    if isinstance(address, addresses.FolderAddress) and resolve_store(address.path) == repository.path:
         raise InvalidArgument(f"{address.path} is this very store.", "Name a bare git repository.")
     if not force and addresses.identity(address) in _code_remotes(repository.path):
         raise InvalidArgument(

@@ -15,7 +15,7 @@ from lattice.git.refs import REMOVALS, REPAIR, STORE_REFS, ObjectId
 from lattice.store.ledgers import encode_ledger_commit
 from lattice.store.repository import Repository
 from lattice.store.strays import commits_on_disk
-from lattice.sync.transport.interface import Offer, Transport
+from lattice.sync.transport.interface import FetchResult, Transport
 from lattice.system.files import move_into
 from lattice.text.formatting import plural
 from objects_format.ledgers import Removals, Tags
@@ -88,7 +88,7 @@ class _Fetcher:
         self._transport = transport
 
     @cached_property
-    def _offer(self) -> Offer:
+    def _offer(self) -> FetchResult:
         """All of the remote, since a server cannot be asked for single objects. Some repairs need none."""
         return self._transport.fetch([], ())
 

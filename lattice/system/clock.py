@@ -30,7 +30,7 @@ def _reading() -> int:
     return parse(fixed, "LATTICE_NOW") if fixed else time.time_ns() // 1_000_000
 
 
-def host() -> str:
+def hostname() -> str:
     name = os.environ.get("LATTICE_HOST")
     if not name:
         name = os.uname().nodename if hasattr(os, "uname") else os.environ.get("COMPUTERNAME")

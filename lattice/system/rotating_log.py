@@ -11,7 +11,7 @@ from objects_format.errors import FormatError
 T = TypeVar("T")
 
 
-class Logbook(Generic[T]):
+class RotatingLog(Generic[T]):
     """Needs no lock: an entry is one appending write, and a full file is renamed over the older one."""
 
     def __init__(self, path: Path, kind: type[T], max_bytes: int) -> None:

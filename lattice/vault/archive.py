@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from lattice.commit.erasure.erasures import Erasures
 from lattice.commit.erasure.outputs import Forgotten, admit
-from lattice.redaction import ID_RULES_VERSION, Cleaner
+from lattice.redaction import ID_RULES_VERSION, Redactor
 from lattice.store import private
 from lattice.store.config import Settings
 from lattice.store.repository import Repository
@@ -21,14 +21,14 @@ FIELD_BYTES = 2048
 LOCK_SECONDS = 5.0
 
 
-class Entry(Struct, frozen=True):
+class ArchivedResult(Struct, frozen=True):
     """What the journal holds for one result."""
 
     observation: Observation
     data: bytes
 
 
-class Draft(Struct, frozen=True):
+class UnarchivedResult(Struct, frozen=True):
     """A result on its way to the journal. `data` is `original` less the secrets that the rules found."""
 
     original: bytes
@@ -36,17 +36,17 @@ class Draft(Struct, frozen=True):
     origin: ToolCall
     redactions: int
 
-    def entry(self, repository: Repository) -> Entry:
+    def entry(self, repository: Repository) -> ArchivedResult:
         """This result as the removal list lets it be stored. Raises `Forgotten` if it may not be."""
         erasures, origin = repository.erasures(), self.origin
         data, count = admit(repository, self.data, origin.session, origin.arguments)
         if self.redactions and erasures.forgotten_artifacts:
             # It may have been forgotten under the id that the first release's rules gave it.
-            admit(repository, Cleaner(version=ID_RULES_VERSION).clean(self.original)[0], None, None)
+            admit(repository, Redactor(version=ID_RULES_VERSION).clean(self.original)[0], None, None)
         if erasures.secrets:
-            origin = origin.edited(Cleaner(False, erasures.secrets).clean_text)
+            origin = origin.edited(Redactor(False, erasures.secrets).clean_text)
         observation = observe(origin, content_id(data), size=len(data), redactions=self.redactions + count)
-        return Entry(observation, data)
+        return ArchivedResult(observation, data)
 
 
 def is_kept_out(repository: Repository, settings: Settings, origin: ToolCall) -> bool:
@@ -63,14 +63,14 @@ def is_kept_out(repository: Repository, settings: Settings, origin: ToolCall) ->
     return False
 
 
-def draft(data: bytes, origin: ToolCall) -> Draft:
+def draft(data: bytes, origin: ToolCall) -> UnarchivedResult:
     """Applies the rules. That is the slow part, so it happens before any lock is taken."""
-    cleaner = Cleaner()
+    cleaner = Redactor()
     cleaned, count = cleaner.clean(data)
-    return Draft(data, cleaned, origin.edited(cleaner.clean_text), count)
+    return UnarchivedResult(data, cleaned, origin.edited(cleaner.clean_text), count)
 
 
-def archive(repository: Repository, result: Draft) -> Entry:
+def archive(repository: Repository, result: UnarchivedResult) -> ArchivedResult:
     """Returns once the result is durable, and any earlier copy of it has been checked."""
     with repository.pending.locked(LOCK_SECONDS):
         # Read under the lock, so that an erasure either is seen here or finds this entry.
@@ -87,7 +87,7 @@ def observe(cleaned: ToolCall, artifact: str, *, size: int, redactions: int) -> 
         artifact=artifact,
         size=size,
         time=time,
-        host=_bounded(clock.host()),
+        host=_bounded(clock.hostname()),
         agent=origin.agent,
         session=origin.session,
         call=origin.call,

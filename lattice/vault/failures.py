@@ -35,7 +35,7 @@ _ALL_CLEAR = Pattern(
 _WITHOUT_DIGITS = str.maketrans("", "", "0123456789")
 
 
-class Line(NamedTuple):
+class OutputLine(NamedTuple):
     """A line, or the part of a very long one around what was found in it."""
 
     start: int
@@ -43,30 +43,30 @@ class Line(NamedTuple):
     text: str
 
 
-def failures(data: bytes, start: int, end: int) -> list[Line]:
+def failures(data: bytes, start: int, end: int) -> list[OutputLine]:
     """Those between two offsets, the most telling first."""
     return _ranked(_suspects(data, start, end))
 
 
-def failures_in_file(path: Path, start: int, end: int) -> list[Line]:
+def failures_in_file(path: Path, start: int, end: int) -> list[OutputLine]:
     """As `failures`, in a file of any size."""
     return _ranked(_suspects_in_file(path, start, end))
 
 
-def _suspects_in_file(path: Path, position: int, end: int) -> Iterator[Line]:
+def _suspects_in_file(path: Path, position: int, end: int) -> Iterator[OutputLine]:
     with path.open("rb") as file:
         file.seek(position)
         while block := file.read(min(_BLOCK_BYTES, end - position)):
             block += file.readline(min(_BLOCK_BYTES, end - position - len(block)))
             for line in _suspects(block, 0, len(block)):
-                yield Line(position + line.start, position + line.end, line.text)
+                yield OutputLine(position + line.start, position + line.end, line.text)
             position += len(block)
 
 
-def _ranked(suspects: Iterable[Line]) -> list[Line]:
+def _ranked(suspects: Iterable[OutputLine]) -> list[OutputLine]:
     """Verdicts, then mentions, then the lines that differ from an earlier one only in their numbers."""
-    verdicts: list[Line] = []
-    mentions: list[Line] = []
+    verdicts: list[OutputLine] = []
+    mentions: list[OutputLine] = []
     for line in islice(suspects, _MOST_EXAMINED):
         plain = line.text.encode()
         if _VERDICT.search(plain):
@@ -77,28 +77,28 @@ def _ranked(suspects: Iterable[Line]) -> list[Line]:
     return _distinct(chain(*kinds, verdicts), lambda line: line.text)
 
 
-def _suspects(data: bytes, position: int, end: int) -> Iterator[Line]:
+def _suspects(data: bytes, position: int, end: int) -> Iterator[OutputLine]:
     while (found := _SUSPECT.search(data, position)) and found.start() < end:
         at = found.end() - 1
         earliest, latest = max(position, at - _BEFORE_BYTES), min(end, at + _AFTER_BYTES)
         start = data.rfind(b"\n", earliest, at) + 1 or character_start(data, earliest)
         stop = data.find(b"\n", at, latest)
         stop = character_start(data, latest) if stop < 0 else stop
-        yield Line(start, stop, readable(data[start:stop]).rstrip())
+        yield OutputLine(start, stop, readable(data[start:stop]).rstrip())
         position = max(stop, found.end())
 
 
-def _shape(line: Line) -> str:
+def _shape(line: OutputLine) -> str:
     return line.text.translate(_WITHOUT_DIGITS)
 
 
-def _distinct(lines: Iterable[Line], key: Callable[[Line], str]) -> list[Line]:
-    first: dict[str, Line] = {}
+def _distinct(lines: Iterable[OutputLine], key: Callable[[OutputLine], str]) -> list[OutputLine]:
+    first: dict[str, OutputLine] = {}
     for line in lines:
         first.setdefault(key(line), line)
     return list(first.values())
 
 
-def _from_both_ends(lines: list[Line]) -> Iterator[Line]:
+def _from_both_ends(lines: list[OutputLine]) -> Iterator[OutputLine]:
     """The first failure is often the cause, and the last the summary."""
     return islice(chain.from_iterable(zip(lines, reversed(lines), strict=True)), len(lines))

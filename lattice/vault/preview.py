@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from lattice.text.passages import character_start, readable
-from lattice.vault.failures import Line, failures, failures_in_file
+from lattice.vault.failures import OutputLine, failures, failures_in_file
 
 _HEAD_SHARE, _TAIL_SHARE = 0.2, 0.35
 _MOST_TRAILING_BLANKS = 65536
@@ -38,13 +38,13 @@ def preview_of_file(path: Path, room: int, spare: int = 0) -> str:
 
 
 def _parts(
-    ends: bytes, left_out: int, find_failures: Callable[[int, int], list[Line]], room: int, spare: int
+    ends: bytes, left_out: int, find_failures: Callable[[int, int], list[OutputLine]], room: int, spare: int
 ) -> str:
     """`ends` is the output without `left_out` bytes of its middle."""
 
-    def tail_after(earliest: int, room: int) -> Line:
+    def tail_after(earliest: int, room: int) -> OutputLine:
         tail = _tail(ends, earliest - left_out, room)
-        return Line(tail.start + left_out, tail.end + left_out, tail.text)
+        return OutputLine(tail.start + left_out, tail.end + left_out, tail.text)
 
     room -= cost(_label(len(ends) + left_out))
     if room <= 0:
@@ -76,21 +76,21 @@ def _label(offset: int) -> str:
     return f"\n[… byte {offset}] "
 
 
-def _labelled_cost(line: Line) -> int:
+def _labelled_cost(line: OutputLine) -> int:
     return cost(_label(line.start) + line.text)
 
 
-def _part(data: bytes, start: int, end: int) -> Line:
+def _part(data: bytes, start: int, end: int) -> OutputLine:
     start, end = character_start(data, start), character_start(data, end)
-    return Line(start, end, printable(readable(data[start:end])).rstrip())
+    return OutputLine(start, end, printable(readable(data[start:end])).rstrip())
 
 
-def _head(data: bytes, room: int) -> Line:
+def _head(data: bytes, room: int) -> OutputLine:
     end = bisect_right(range(1, room + 1), room, key=lambda size: cost(_part(data, 0, size).text))
     return _part(data, 0, data.rfind(b"\n", end // 2, end) + 1 or end)
 
 
-def _tail(data: bytes, earliest: int, room: int) -> Line:
+def _tail(data: bytes, earliest: int, room: int) -> OutputLine:
     end = len(data) - _trailing_blanks(data)
     sizes = range(1, min(room, end - earliest) + 1)
     size = bisect_right(sizes, room, key=lambda size: cost(_part(data, end - size, end).text))
@@ -103,7 +103,7 @@ def _trailing_blanks(data: bytes) -> int:
     return len(ending) - len(ending.rstrip())
 
 
-def _fitting(lines: list[Line], room: int) -> list[Line]:
+def _fitting(lines: list[OutputLine], room: int) -> list[OutputLine]:
     """The leading ones that fit, the last perhaps cut short, in the output's own order."""
     chosen = []
     for line in lines:

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from lattice.citations import NextAction
 from lattice.errors import InvalidArgument
 from lattice.sources.own_output import RECEIPT_TYPE
-from lattice.vault.archive import Entry
+from lattice.vault.archive import ArchivedResult
 from lattice.vault.calls import GET_TOOL
 from lattice.vault.preview import clipped, preview, preview_of_file, printable
 from objects_format.content import Observation
@@ -39,7 +39,7 @@ class Receipt(Struct, frozen=True, kw_only=True):
     command: str
 
 
-def receipt(entry: Entry, max_bytes: int, get_tool: str) -> str:
+def receipt(entry: ArchivedResult, max_bytes: int, get_tool: str) -> str:
     """One line of JSON."""
     return _receipt(entry.observation, partial(preview, entry.data), max_bytes, get_tool)
 

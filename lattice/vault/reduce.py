@@ -15,7 +15,7 @@ from lattice.errors import InvalidArgument, LatticeError, StoreDamaged
 from lattice.store.config import VaultSettings
 from lattice.store.repository import Repository
 from lattice.text.tokens import estimate_tokens
-from lattice.vault.archive import Entry, archive, draft, is_kept_out
+from lattice.vault.archive import ArchivedResult, archive, draft, is_kept_out
 from lattice.vault.calls import GET_TOOL, ToolCall, folder_of_call, should_archive
 from lattice.vault.counters import Counters, count
 from lattice.vault.messages import Message, ToolResult, json_size, tool_results
@@ -129,7 +129,7 @@ def _receipts(
             yield result, text
 
 
-def _is_archived(repository: Repository, entry: Entry) -> bool:
+def _is_archived(repository: Repository, entry: ArchivedResult) -> bool:
     """Whether a receipt for this result would open. A damaged copy does not count."""
     with suppress(StoreDamaged):
         if repository.observation(entry.observation.id):

@@ -10,7 +10,7 @@ from blake3 import blake3
 from msgspec.structs import replace
 
 from lattice.commit.erasure.outputs import Forgotten, admit
-from lattice.redaction import Cleaner, StreamCleaner
+from lattice.redaction import Redactor, StreamRedactor
 from lattice.store.pending import file_id
 from lattice.store.repository import Repository
 from lattice.store.unfinished import UnfinishedOutput
@@ -22,7 +22,7 @@ from objects_format.content import Observation
 _SAVE_SECONDS = 0.1
 
 
-class Spool:
+class OutputSpool:
     """Output that ends within a moment never reaches the disk this way.
 
     Each change is made under the journal's lock with the removal list as it is then, so a `redact` or
@@ -32,7 +32,7 @@ class Spool:
     def __init__(self, repository: Repository, origin: ToolCall) -> None:
         self._repository = repository
         self._origin = origin
-        self._rules = StreamCleaner()
+        self._rules = StreamRedactor()
         self._settled = b""  # The rules are done with these bytes, but they are not written yet.
         self._named_secrets = 0
         self._by_rules = blake3()  # Its id if the user had named no secret.
@@ -141,5 +141,5 @@ class Spool:
         return admit(self._repository, data, self._origin.session, self._origin.arguments)
 
     def _call(self, *, error: bool) -> ToolCall:
-        cleaner = Cleaner(secrets=self._repository.erasures().secrets)
+        cleaner = Redactor(secrets=self._repository.erasures().secrets)
         return replace(self._origin.edited(cleaner.clean_text), error=error)

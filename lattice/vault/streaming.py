@@ -15,7 +15,7 @@ from lattice.store.repository import Repository
 from lattice.vault.archive import is_kept_out
 from lattice.vault.calls import ToolCall, is_never_replaced, should_archive
 from lattice.vault.put import PutResult, archived, completed, not_archived, put
-from lattice.vault.spool import Spool
+from lattice.vault.spool import OutputSpool
 
 Write = Callable[[bytes], object]
 
@@ -55,7 +55,7 @@ class _Stream:
         self._write = write
         self._lease = lease
         self._settings = VaultSettings()
-        self._spool = Spool(repository, origin)
+        self._spool = OutputSpool(repository, origin)
         self._is_spooling = False
         self._failure: Exception | None = None
 

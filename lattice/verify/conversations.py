@@ -9,7 +9,7 @@ from lattice.git.packs import BLOB
 from lattice.git.refs import ObjectId
 from lattice.store.contents import Contents, read_conversation
 from lattice.store.versions import StoredChunk, Version
-from lattice.verify.objects import Examiner, require
+from lattice.verify.objects import ObjectChecker, require
 from objects_format import layout
 from objects_format.content import Conversation, Manifest
 from objects_format.derived import ChunkIndex, Outline
@@ -21,7 +21,7 @@ _CHUNK = "(?:side-)?[0-9]{6}"
 
 
 def check_conversation(
-    examiner: Examiner,
+    examiner: ObjectChecker,
     contents: Contents,
     conversation_id: str,
     folder: ObjectId,
@@ -54,7 +54,7 @@ def _chunks_in(objects: Objects, conversation_id: str, bases: list[ObjectId | No
     return chunks
 
 
-def _check_version(examiner: Examiner, version: Version) -> None:
+def _check_version(examiner: ObjectChecker, version: Version) -> None:
     objects, folder = examiner.objects, version.tree
     tree = examiner.tree(folder, rf"{_CHUNK}(?:\.spans)?|manifest\.json")
     manifest = examiner.node(objects.entry(folder, layout.MANIFEST_FILE), Manifest, version.id)
@@ -66,7 +66,7 @@ def _check_version(examiner: Examiner, version: Version) -> None:
     require(objects.tree(version.index).keys() == indexed, folder, "its index is not complete")
 
 
-def _check_chunk(examiner: Examiner, chunk: StoredChunk) -> None:
+def _check_chunk(examiner: ObjectChecker, chunk: StoredChunk) -> None:
     ref, data = chunk.ref, examiner.read(BLOB, chunk.blob)
     require((content_id(data), len(data)) == (ref.id, ref.size), chunk.blob, "it does not match its manifest")
     if chunk.spans:
@@ -76,7 +76,7 @@ def _check_chunk(examiner: Examiner, chunk: StoredChunk) -> None:
 
 
 def check_index(
-    examiner: Examiner, conversation_id: str, folder: ObjectId, bases: list[ObjectId | None]
+    examiner: ObjectChecker, conversation_id: str, folder: ObjectId, bases: list[ObjectId | None]
 ) -> None:
     earlier = (version for base in bases for version in examiner.base_tree(base).values())
     known = {entry for version in earlier for entry in examiner.base_tree(version).items()}

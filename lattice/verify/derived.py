@@ -19,7 +19,7 @@ from objects_format.derived import DERIVER
 REINDEX = "Run `lattice reindex`."
 
 
-class _Rehearsal(Objects):
+class _OverlayStore(Objects):
     """Reads the store, but keeps what is written in memory."""
 
     def __init__(self, folder: Path) -> None:
@@ -40,11 +40,11 @@ class DerivedCheck:
 
     def __init__(self, head: Contents, progress: Progress) -> None:
         self.stale = 0
-        with closing(_Rehearsal(head.objects.folder)) as objects:
+        with closing(_OverlayStore(head.objects.folder)) as objects:
             contents = Contents(objects, head.root)
             self.problems = [*self._indexes(objects, contents, progress), *self._summary(objects, contents)]
 
-    def _indexes(self, objects: _Rehearsal, contents: Contents, progress: Progress) -> Iterator[Problem]:
+    def _indexes(self, objects: _OverlayStore, contents: Contents, progress: Progress) -> Iterator[Problem]:
         total = sum(1 for _ in contents.conversations.items())
         for done, conversation in enumerate(contents.all_conversations(), 1):
             progress("Checking the index", done, total)
@@ -54,7 +54,7 @@ class DerivedCheck:
                 if version.outline.deriver == DERIVER:
                     yield from _index_problems(conversation, version)
 
-    def _summary(self, objects: _Rehearsal, contents: Contents) -> Iterator[Problem]:
+    def _summary(self, objects: _OverlayStore, contents: Contents) -> Iterator[Problem]:
         objects.written = {}
         deriver = deriver_of(objects, contents.summary) if contents.summary else DERIVER
         self.stale += deriver < DERIVER

@@ -8,7 +8,7 @@ from lattice.git.packs import BLOB
 from lattice.git.refs import ObjectId
 from lattice.store.contents import Contents
 from lattice.verify.conversations import check_conversation, check_index
-from lattice.verify.objects import Examiner, require, require_digest
+from lattice.verify.objects import ObjectChecker, require, require_digest
 from objects_format import layout
 from objects_format.content import Observation
 from objects_format.ids import CONTENT_ID, OBSERVATION_ID, content_id
@@ -21,10 +21,10 @@ ITEM_NAMES = {
 }
 
 
-class ShelfChecker:
+class FanoutTreeChecker:
     """Throughout, `bases` are what the parent snapshots have in the same place."""
 
-    def __init__(self, examiner: Examiner, contents: Contents, shelf: str) -> None:
+    def __init__(self, examiner: ObjectChecker, contents: Contents, shelf: str) -> None:
         self._examiner = examiner
         self._objects = examiner.objects
         self._contents = contents

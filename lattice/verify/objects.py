@@ -23,7 +23,7 @@ class _Fault(Exception):
 
 
 def require(condition: object, name: ObjectId, detail: str) -> None:
-    """Otherwise the object `name` is invalid. Call it inside `Examiner.noting`."""
+    """Otherwise the object `name` is invalid. Call it inside `ObjectChecker.noting`."""
     if not condition:
         raise _Fault("invalid", name, detail)
 
@@ -32,7 +32,7 @@ def require_digest(data: bytes, digest: str | None, name: ObjectId) -> None:
     require(digest in (None, content_id(data)), name, "its BLAKE3 digest is not the one listed")
 
 
-class Examiner:
+class ObjectChecker:
     def __init__(self, objects: Objects) -> None:
         self.objects = objects
         self.problems: dict[ObjectId, Problem] = {}

@@ -5,8 +5,8 @@ from lattice.git.packs import BLOB, COMMIT
 from lattice.git.refs import ObjectId
 from lattice.store.contents import Contents
 from lattice.store.snapshots import Commit, read_commit
-from lattice.verify.fanout_trees import ITEM_NAMES, ShelfChecker
-from lattice.verify.objects import Examiner, require
+from lattice.verify.fanout_trees import ITEM_NAMES, FanoutTreeChecker
+from lattice.verify.objects import ObjectChecker, require
 from lattice.verify.problems import Problem
 from objects_format import layout
 from objects_format.derived import Summary
@@ -24,7 +24,7 @@ class Checker:
 
     def __init__(self, objects: Objects) -> None:
         self._objects = objects
-        self._examiner = Examiner(objects)
+        self._examiner = ObjectChecker(objects)
 
     @property
     def problems(self) -> list[Problem]:
@@ -41,7 +41,7 @@ class Checker:
             for shelf in ITEM_NAMES:
                 if folder := top.get(f"{shelf}/"):
                     bases = [parent.get(f"{shelf}/") for parent in parents]
-                    ShelfChecker(examiner, contents, shelf).check(folder, bases)
+                    FanoutTreeChecker(examiner, contents, shelf).check(folder, bases)
             if contents.summary:
                 bases = [parent.get(f"{layout.SUMMARY}/") for parent in parents]
                 self._check_summary(contents.summary, bases)

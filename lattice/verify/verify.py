@@ -52,7 +52,7 @@ def verify_once(repository: Repository, *, sources: bool) -> Verification:
             report.notes.append(f"Derived data is stale: an older lattice made it. {REINDEX}")
         if sources:
             forgotten = repository.erasures().forgotten_conversations
-            report.problems += changed_sources(head, forgotten, clock.host(), repository.progress)
+            report.problems += changed_sources(head, forgotten, clock.hostname(), repository.progress)
     report.problems += [*_packs(repository), *_small_files(repository)]
     if repository.pending.set_aside.files():
         report.notes.append(f"Damaged pending files were set aside in {repository.pending.set_aside.folder}.")

@@ -10,14 +10,14 @@ from lattice.evaluation.comparison.baselines import (
 )
 from lattice.evaluation.comparison.corpus import Question, build_corpus
 from lattice.evaluation.comparison.run import measure
-from lattice.evaluation.transcripts import Conversation, Turn
+from lattice.evaluation.transcripts import ScriptedConversation, Turn
 from tests.support import lattice
 
 
 def passages(*texts):
     """A conversation a day, from 1 March on."""
     return current_passages(
-        Conversation(str(day), datetime(2026, 3, day, tzinfo=UTC), [Turn(user=text)])
+        ScriptedConversation(str(day), datetime(2026, 3, day, tzinfo=UTC), [Turn(user=text)])
         for day, text in enumerate(texts, 1)
     )
 

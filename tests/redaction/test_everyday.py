@@ -3,7 +3,7 @@ import string
 
 import pytest
 
-from lattice.redaction import ID_RULES_VERSION, Cleaner, spans
+from lattice.redaction import ID_RULES_VERSION, Redactor, spans
 from tests.redaction.everyday import CERTAIN, HARMLESS, LIKELY
 from tests.redaction.samples import EMBEDDINGS, STRONG, noise
 
@@ -15,7 +15,7 @@ def assert_only_the_secret_goes(text, secret):
         data = embed(text.replace("§", secret)).encode()
         kinds = [kind for _, _, kind in spans(data)]
         assert len(kinds) == 1, name
-        cleaned = Cleaner().clean(data)[0]
+        cleaned = Redactor().clean(data)[0]
         assert cleaned.decode() == embed(text.replace("§", f"[REDACTED:{kinds[0]}]")), name
         assert spans(cleaned) == [], name
 
@@ -50,7 +50,7 @@ def test_nearly_every_generated_password_is_found(text):
     alphabet = string.ascii_letters + string.digits + "!#$%&()*+,-.:;<=>?@[]^_{|}~"
     passwords = ["".join(rng.choices(alphabet, k=20)) for _ in range(300)]
     missed = [
-        word for word in passwords if word[4:16].encode() in Cleaner().clean(text.format(word).encode())[0]
+        word for word in passwords if word[4:16].encode() in Redactor().clean(text.format(word).encode())[0]
     ]
     assert len(missed) <= 6, missed
 
@@ -58,6 +58,6 @@ def test_nearly_every_generated_password_is_found(text):
 def test_rescanning_what_older_rules_cleaned_equals_cleaning_the_original():
     data = "\n".join(text.replace("§", STRONG) for text in CERTAIN + LIKELY).encode()
     data += f"\nCookie: access_token={STRONG}; sid={STRONG}".encode()
-    stored = Cleaner(version=ID_RULES_VERSION).clean(data)[0]
-    assert data != stored != Cleaner().clean(data)[0]
-    assert Cleaner().clean(stored)[0] == Cleaner().clean(data)[0]
+    stored = Redactor(version=ID_RULES_VERSION).clean(data)[0]
+    assert data != stored != Redactor().clean(data)[0]
+    assert Redactor().clean(stored)[0] == Redactor().clean(data)[0]

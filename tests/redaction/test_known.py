@@ -5,7 +5,7 @@ import pytest
 from blake3 import blake3
 
 from lattice.errors import InvalidArgument
-from lattice.redaction import Cleaner, fingerprints
+from lattice.redaction import Redactor, fingerprints
 from tests.redaction.samples import EMBEDDINGS, TOKENS
 
 MARKER = "[REDACTED:secret]"
@@ -13,7 +13,7 @@ AWKWARD = 'Wom/bat "é<😀>\\ 77&Kettle'
 
 
 def knowing(*secrets, rules=False):
-    return Cleaner(rules, [each for secret in secrets for each in fingerprints(secret.encode())])
+    return Redactor(rules, [each for secret in secrets for each in fingerprints(secret.encode())])
 
 
 @pytest.mark.parametrize("name", [name for name in EMBEDDINGS if name != "json-thrice"])

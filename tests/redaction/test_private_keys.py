@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from lattice.redaction import Cleaner, spans
+from lattice.redaction import Redactor, spans
 from tests.redaction.samples import EMBEDDINGS, key_lines, noise
 
 LAYOUTS = {
@@ -26,7 +26,7 @@ CUTS = {"whole": slice(None), "no-end": slice(-1), "no-start": slice(3, None)}
 @pytest.mark.parametrize("cut", CUTS.values(), ids=CUTS)
 def test_no_line_of_a_key_survives(embed, layout, cut):
     lines, body = key_lines()
-    cleaned = Cleaner().clean_text(embed(f"opening words\n{layout(lines[cut])}\nclosing words"))
+    cleaned = Redactor().clean_text(embed(f"opening words\n{layout(lines[cut])}\nclosing words"))
     unescaped = cleaned.replace("\\", "")
     assert [line for line in body if line[:8] in unescaped or line[-8:] in unescaped] == []
     assert "opening words" in cleaned and "closing words" in cleaned
@@ -44,11 +44,11 @@ def test_no_line_of_a_key_survives(embed, layout, cut):
 def test_the_armour_stays_around_one_marker(label, headers):
     lines, _ = key_lines(label, headers)
     expected = [lines[0], *headers, "[REDACTED:private-key]", lines[-1]]
-    assert Cleaner().clean_text("\n".join(lines)) == "\n".join(expected)
+    assert Redactor().clean_text("\n".join(lines)) == "\n".join(expected)
 
 
 def test_a_cut_off_key_does_not_reach_into_the_next_member():
     lines, _ = key_lines()
     record = {"content": "\n".join(lines[:3]), "parentUuid": noise(40)}
-    cleaned = json.loads(Cleaner().clean_text(json.dumps(record)))
+    cleaned = json.loads(Redactor().clean_text(json.dumps(record)))
     assert cleaned == {**record, "content": lines[0] + "\n[REDACTED:private-key]"}

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from lattice.redaction import Cleaner, fingerprints, matches_around_markers, spans
+from lattice.redaction import Redactor, fingerprints, matches_around_markers, spans
 from tests.redaction import everyday
 from tests.redaction.samples import HARMLESS, IN_CONTEXT, STRONG, key_lines
 
@@ -74,7 +74,7 @@ def same_shape(old, new):
 def test_rules_keep_structure_and_everything_but_secrets(seed):
     total = 0
     for line in random_lines(random.Random(seed)):
-        cleaned, count = Cleaner().clean(line)
+        cleaned, count = Redactor().clean(line)
         assert same_shape(parse(line.decode()), parse(cleaned.decode())), line
         assert cleaned.endswith(b"]\r\n") and cleaned.count(b"\n") == 1
         assert matches_around_markers(cleaned, line), line
@@ -86,7 +86,7 @@ def test_rules_keep_structure_and_everything_but_secrets(seed):
 def test_cleaning_twice_changes_nothing(seed):
     rng = random.Random(seed)
     for data in [*random_lines(rng), *(random_text(rng).encode() for _ in range(300))]:
-        assert spans(Cleaner().clean(data)[0]) == [], data
+        assert spans(Redactor().clean(data)[0]) == [], data
 
 
 @seeded
@@ -95,19 +95,19 @@ def test_any_bytes_of_a_line_can_be_a_known_secret(seed):
     for line in (line for line in random_lines(rng, 200) if len(line) > 30):
         start = rng.randrange(len(line) - 20)
         known = fingerprints(line[start : start + rng.randrange(8, 20)])
-        by_fingerprint = Cleaner(rules=False, secrets=known)
+        by_fingerprint = Redactor(rules=False, secrets=known)
         cleaned, _ = by_fingerprint.clean(line)
         assert len(json.loads(cleaned.decode())) == 1
         assert by_fingerprint.clean(cleaned)[0] == cleaned
         assert matches_around_markers(cleaned, line)
-        assert Cleaner(secrets=known).clean(line)[0] == by_fingerprint.clean(Cleaner().clean(line)[0])[0]
+        assert Redactor(secrets=known).clean(line)[0] == by_fingerprint.clean(Redactor().clean(line)[0])[0]
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_cleaning_lines_together_is_cleaning_each(seed):
     rng = random.Random(seed)
     lines = [line.encode() + b"\n" for _ in range(200) for line in random_text(rng).split("\n")]
-    for cleaner in (Cleaner(), Cleaner(False), Cleaner(True, fingerprints(STRONG.encode()))):
+    for cleaner in (Redactor(), Redactor(False), Redactor(True, fingerprints(STRONG.encode()))):
         each = [cleaner.clean(line) for line in lines]
         assert cleaner.clean_lines(lines) == ([line for line, _ in each], sum(count for _, count in each))
-    assert Cleaner().clean_lines(lines)[1] > 20
+    assert Redactor().clean_lines(lines)[1] > 20

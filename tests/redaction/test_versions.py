@@ -4,7 +4,7 @@ import random
 
 from blake3 import blake3
 
-from lattice.redaction import ID_RULES_VERSION, Cleaner
+from lattice.redaction import ID_RULES_VERSION, Redactor
 from lattice.redaction.rules import RULES
 from objects_format.content import RULES_VERSION
 from tests.redaction.samples import EMBEDDINGS, HARMLESS, IN_CONTEXT, STRONG, key_lines
@@ -27,8 +27,8 @@ def digest(cleaner):
 
 
 def test_the_rules_for_ids_clean_as_the_first_release_did():
-    assert digest(Cleaner(version=ID_RULES_VERSION)) == DIGEST
-    assert digest(Cleaner()) != DIGEST
+    assert digest(Redactor(version=ID_RULES_VERSION)) == DIGEST
+    assert digest(Redactor()) != DIGEST
 
 
 def test_the_recorded_version_is_that_of_the_newest_rule():

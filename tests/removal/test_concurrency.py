@@ -8,7 +8,7 @@ from mcp import Client, StdioServerParameters
 
 from lattice import Store
 from lattice.install.mcp_settings import mcp_config
-from lattice.removal.publishing import Proposal
+from lattice.removal.publishing import RefTransaction
 from tests.removal.support import JANUARY, SECRET, assert_invariants, at, conversation_of
 from tests.support import assert_sound, has, holds, say
 
@@ -46,13 +46,13 @@ def test_gc_beside_put_add_and_search_loses_nothing(store):
 
 
 def put_just_before_the_refs_move(store, monkeypatch, text):
-    results, publish = [], Proposal.publish
+    results, publish = [], RefTransaction.publish
 
     def racing(proposal, **options):
         results.append(store.put(text, session="racer"))
         publish(proposal, **options)
 
-    monkeypatch.setattr(Proposal, "publish", racing)
+    monkeypatch.setattr(RefTransaction, "publish", racing)
     return results
 
 

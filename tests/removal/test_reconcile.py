@@ -9,8 +9,7 @@ from lattice.commit.transaction import transaction
 from lattice.errors import Declined, StoreTooNew
 from lattice.git.refs import Refs
 from lattice.history.revisions import resolve_snapshot
-from lattice.removal import history_redactor as scrubber
-from lattice.removal import reconcile
+from lattice.removal import history_redactor, reconcile
 from lattice.removal.removal import Removal
 from tests.removal.support import (
     JANUARY,
@@ -229,8 +228,8 @@ def test_a_rescan_by_newer_rules_asks_for_an_upgrade(laptop, desktop, home, monk
     say(desktop, "b", "unrelated")
     laptop.add(write(home / "a.jsonl", claude_log("a", TOKEN)), redact=False)
     with monkeypatch.context() as newer:
-        newer.setattr(scrubber, "RULES_VERSION", scrubber.RULES_VERSION + 1)
-        newer.setattr(scrubber, "FIRST_FORMAT_RULES", scrubber.RULES_VERSION)
+        newer.setattr(history_redactor, "RULES_VERSION", history_redactor.RULES_VERSION + 1)
+        newer.setattr(history_redactor, "FIRST_FORMAT_RULES", history_redactor.RULES_VERSION)
         laptop.redact(rescan=True)
     with pytest.raises(StoreTooNew):
         send(laptop, desktop)

@@ -6,7 +6,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from lattice.sources.model import Unread
+from lattice.sources.model import Skipped
 from tests.sources.samples import (
     ANSWER,
     ASK,
@@ -253,7 +253,7 @@ class TestGeneric:
         assert north.log.identity != south.log.identity
 
     def test_a_log_waits_for_its_first_message(self):
-        assert [type(found) for found in read_bytes(jsonl(self.SYSTEM)).others] == [Unread]
+        assert [type(found) for found in read_bytes(jsonl(self.SYSTEM)).others] == [Skipped]
 
 
 class TestCanonical:

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from lattice.sources.model import Unread
+from lattice.sources.model import Skipped
 from tests.sources.samples import CWD, OTHER, SESSION, claude, jsonl, parse, read_file, spoken, text, write
 
 BLOB = base64.b64encode(random.Random(0).randbytes(3000)).decode()
@@ -125,7 +125,7 @@ def test_a_subagent_is_its_own_conversation_under_its_parent(tmp_path):
     log = read_file(tmp_path / "agent-a1.jsonl", jsonl(claude("user", "Go.", isSidechain=True))).log
     assert (log.identity, log.parent, log.title) == ((SESSION, "a1"), (SESSION,), "Survey the tests")
     assert [(side.file, side.framing) for side in log.sides] == [("agent-a1.meta.json", True)]
-    assert read_file(meta).others == [Unread("is read with agent-a1.jsonl", companion=True)]
+    assert read_file(meta).others == [Skipped("is read with agent-a1.jsonl", companion=True)]
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from lattice.sources.model import Problem, Unread
+from lattice.sources.model import ReadProblem, Skipped
 from tests.sources.samples import (
     ANSWER,
     ASK,
@@ -151,10 +151,10 @@ def test_kiro_conversations(tmp_path):
 
 def test_another_programs_database_is_unread(tmp_path):
     assert [type(found) for found in read_file(create(tmp_path / "db", conversations=[["id"]])).others] == [
-        Unread
+        Skipped
     ]
 
 
 def test_a_damaged_or_piped_database_is_a_problem(cursor):
     assert "give its path" in read_bytes(cursor.read_bytes()).others[0].reason
-    assert [type(found) for found in read_file(cursor, cursor.read_bytes()[:3000]).others] == [Problem]
+    assert [type(found) for found in read_file(cursor, cursor.read_bytes()[:3000]).others] == [ReadProblem]

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from lattice.sources.discovery import agent_folders, walk
-from lattice.sources.model import Log, Problem
+from lattice.sources.model import Log, ReadProblem
 from lattice.sources.projects import Project
-from lattice.sources.sidecars import companions
+from lattice.sources.sidecars import sidecars
 from lattice.store.folders import project_folders
 from tests.sources.samples import write
 
@@ -93,7 +93,7 @@ def test_an_unreadable_folder_is_reported_and_the_walk_goes_on(tmp_path, monkeyp
         return scandir(path)
 
     monkeypatch.setattr(os, "scandir", refusing)
-    refusal = (str(tmp_path / "locked"), Problem("cannot be read: Permission denied"))
+    refusal = (str(tmp_path / "locked"), ReadProblem("cannot be read: Permission denied"))
     assert list(walk(str(tmp_path))) == [refusal, str(later)]
 
 
@@ -156,10 +156,10 @@ def test_cursor_names_its_project_by_slug(project, suffix, belongs):
     ],
 )
 def test_companions(path, expected):
-    assert companions(path) == expected
+    assert sidecars(path) == expected
 
 
 def test_an_opencode_session_changes_with_each_of_its_files(tmp_path):
     files = [write(tmp_path / name, b"") for name in ("message/ses_1/msg_1.json", "part/msg_1/prt_1.json")]
     expected = {str(path) for file in files for path in (file, file.parent)}
-    assert set(companions(str(tmp_path / "session/p/ses_1.json"))) == expected
+    assert set(sidecars(str(tmp_path / "session/p/ses_1.json"))) == expected

@@ -11,7 +11,7 @@ import pytest
 import zstandard
 
 from lattice.sources import limits, spans
-from lattice.sources.model import Log, Problem, Unread
+from lattice.sources.model import Log, ReadProblem, Skipped
 from lattice.sources.reader import read_stream
 from tests.sources.samples import (
     ANSWER,
@@ -49,7 +49,7 @@ def zipped(members):
 
 def problem(reading):
     (found,) = reading.others
-    assert isinstance(found, Problem)
+    assert isinstance(found, ReadProblem)
     return found
 
 
@@ -67,7 +67,7 @@ def problem(reading):
 def test_other_files_are_unread_and_no_damage(tmp_path, data):
     reading = read_file(tmp_path / "file", data)
     assert not reading.logs and [(type(found), found.companion) for found in reading.others] == [
-        (Unread, False)
+        (Skipped, False)
     ]
 
 
@@ -92,7 +92,7 @@ def test_a_stream_that_fails_keeps_what_came_before():
 
     found = read_stream(Failing(jsonl(*PLAIN)))
     assert b"".join(next(found).lines) == jsonl(*PLAIN)
-    assert list(found) == [Problem("cannot be read: Input/output error")]
+    assert list(found) == [ReadProblem("cannot be read: Input/output error")]
 
 
 def test_a_half_written_line_waits_until_it_is_whole():
@@ -255,7 +255,7 @@ def test_the_logs_in_a_tar_archive_are_not_taken_for_one(tmp_path, mode, form):
         for name in ("a.jsonl", "b.jsonl"):
             archive.add(write(tmp_path / name, jsonl(*PLAIN * 5)), name)
     reading = read_bytes((tmp_path / "backup").read_bytes())
-    assert (reading.logs, reading.others) == ([], [Unread("is a tar archive; unpack it and add that")])
+    assert (reading.logs, reading.others) == ([], [Skipped("is a tar archive; unpack it and add that")])
 
 
 class TestLimits:

@@ -9,7 +9,7 @@ from lattice import InvalidArgument, Store, StoreBusy, StoreDamaged, StoreNotFou
 from lattice.git.refs import MAIN, TAGS, Refs
 from lattice.git.repack import MAX_PACKS
 from lattice.system.lock import locked
-from lattice.system.rotating_log import Logbook
+from lattice.system.rotating_log import RotatingLog
 from tests.support import assert_sound, git, has, lattice, say
 
 IDENTITY = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
@@ -179,7 +179,7 @@ def test_a_setting_spoiled_by_hand_can_be_put_right(store):
 
 
 def test_a_logbook_stays_bounded_and_survives_a_torn_entry(tmp_path):
-    book = Logbook(tmp_path / "log.jsonl", list[int], 100)
+    book = RotatingLog(tmp_path / "log.jsonl", list[int], 100)
     for n in range(500):
         book.append([n])
     with book.paths[1].open("ab") as file:

@@ -6,7 +6,7 @@ import pytest
 
 from lattice import Store
 from lattice.errors import InvalidArgument, NameNotFound
-from lattice.sync.transport.addresses import Server, parse
+from lattice.sync.transport.addresses import ServerAddress, parse
 from tests.support import git, say
 
 TOKEN = "t0k" * 12
@@ -23,7 +23,7 @@ TOKEN = "t0k" * 12
     ],
 )
 def test_urls_are_read_as_git_reads_them(url, expected):
-    assert parse(url) == Server(
+    assert parse(url) == ServerAddress(
         **dict(zip(("scheme", "user", "host", "port", "path"), expected, strict=True))
     )
 

@@ -11,7 +11,7 @@ from dulwich.pack import REF_DELTA, create_delta, pack_object_header
 from lattice.errors import StoreDamaged
 from lattice.git.objects import Objects
 from lattice.git.packs import BLOB, encode_entry, object_id
-from lattice.sync.transport.spool import MAX_OBJECT_BYTES, Spool
+from lattice.sync.transport.spool import MAX_OBJECT_BYTES, IncomingPack
 from lattice.system.progress import silent
 
 FIRST = b"a line that the later texts begin with\n" * 20
@@ -35,7 +35,7 @@ def local(store):
 
 
 def read(local, data, text):
-    with closing(Spool(local.pack_folder, local, silent)) as spool:
+    with closing(IncomingPack(local.pack_folder, local, silent)) as spool:
         spool.write(data)
         spool.index()
         return spool.read(object_id(BLOB, text))[1]

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 if TYPE_CHECKING:
     from lattice.cache.catalog import Catalog
-    from lattice.cache.textindex import Match, TextIndex
+    from lattice.cache.textindex import PassageHit, TextIndex
 
 
 class Embedding(Struct, frozen=True):
@@ -37,7 +37,7 @@ class Embedder(Protocol):
         words: Mapping[str, float],
         count: int,
         keys: Collection[int] | None,
-    ) -> list[Match]:
+    ) -> list[PassageHit]:
         """The `count` texts, among `keys` if given, closest to the query's weighted words."""
         ...
 

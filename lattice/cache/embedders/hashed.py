@@ -10,7 +10,7 @@ from tantivy import Query
 from lattice.cache.catalog import Catalog
 from lattice.cache.embedders import Embedding
 from lattice.cache.terms import distinct_words, words_of
-from lattice.cache.textindex import FEATURES, NORM, Match, TextIndex, any_of
+from lattice.cache.textindex import FEATURES, NORM, PassageHit, TextIndex, any_of
 from lattice.text.words import STOP_WORDS
 
 _STOP_WORDS = {word.encode() for word in STOP_WORDS}
@@ -55,7 +55,7 @@ class Hashed:
         words: Mapping[str, float],
         count: int,
         keys: Collection[int] | None,
-    ) -> list[Match]:
+    ) -> list[PassageHit]:
         weights: dict[str, float] = {}
         for word, rarity in words.items():
             features = _features(word).split()

@@ -10,7 +10,7 @@ from typing import Any
 
 from lattice.cache.catalog import Catalog
 from lattice.cache.embedders import Embedding
-from lattice.cache.textindex import Match, TextIndex
+from lattice.cache.textindex import PassageHit, TextIndex
 from lattice.errors import InvalidArgument
 
 _WEIGHTS = "weights/l2_supercat_256.safetensors"
@@ -60,20 +60,20 @@ class WordLlama:
         words: Mapping[str, float],
         count: int,
         keys: Collection[int] | None,
-    ) -> list[Match]:
+    ) -> list[PassageHit]:
         places, data = catalog.vectors()
         if not places or not words:
             return []
         query = sum(self._sum(word) * rarity for word, rarity in words.items())
         cosines = self._cosines(self._numpy.frombuffer(data, "int8").reshape(-1, _DIMENSIONS), query)
         typical = float(cosines.mean(dtype="float64"))
-        best: dict[int, Match] = {}
+        best: dict[int, PassageHit] = {}
         for row in self._numpy.argsort(-cosines, kind="stable").tolist():
             key, start = places[row]
             if len(best) >= count or cosines[row] < typical:
                 break
             if keys is None or key in keys:
-                best.setdefault(key, Match(key, start, round(float(cosines[row]) - typical, 4)))
+                best.setdefault(key, PassageHit(key, start, round(float(cosines[row]) - typical, 4)))
         return list(best.values())
 
     def _cosines(self, vectors: Any, query: Any) -> Any:

@@ -11,7 +11,7 @@ from lattice.cli.output import safe
 from lattice.install import HOSTS
 
 if TYPE_CHECKING:
-    from lattice.install.plans import Plan
+    from lattice.install.plans import InstallPlan
 
 _DONE = {"create": "Created", "update": "Updated", "delete": "Deleted"}
 
@@ -58,17 +58,17 @@ def command(host: str, no_receipts: bool, everywhere: bool, dry_run: bool, as_js
     return None
 
 
-def _describe_store(plan: Plan) -> str:
+def _describe_store(plan: InstallPlan) -> str:
     path = safe(str(plan.store))
     return f"the store {path}" if plan.serves_one_store else f"each project's own store, or else {path}"
 
 
-def changed_files(plan: Plan, dry_run: bool) -> list[str]:
+def changed_files(plan: InstallPlan, dry_run: bool) -> list[str]:
     verbs = {action: f"Would {action}" for action in _DONE} if dry_run else _DONE
     return [f"{verbs[c.action]} {safe(str(c.path))} ({c.holds})." for c in plan.changes if c.action != "keep"]
 
 
-def as_document(host: str, plan: Plan, dry_run: bool) -> dict[str, object]:
+def as_document(host: str, plan: InstallPlan, dry_run: bool) -> dict[str, object]:
     return {
         "host": host,
         "dry_run": dry_run,

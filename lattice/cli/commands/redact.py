@@ -6,7 +6,7 @@ from lattice.cli import output, render
 from lattice.cli.consent import announce_format, confirm, consent_options, require_terminal
 from lattice.cli.context import common_options, exit_with, open_store
 from lattice.errors import InvalidArgument
-from lattice.removal.redact import Place, RedactReport
+from lattice.removal.redact import RedactedPlace, RedactReport
 from lattice.text.formatting import plural
 
 _LIMITS = (
@@ -88,7 +88,7 @@ def _lines(report: RedactReport) -> list[str]:
     )
 
 
-def _place(place: Place) -> str:
+def _place(place: RedactedPlace) -> str:
     if place.conversation is None:
         return f"artifact {output.short(place.id)}"
     source = render.path(place.path) if place.path else "standard input"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 
-from lattice.commit.erasure.json_bytes import Range, Value, text_of, values
+from lattice.commit.erasure.json_bytes import JsonValue, Range, text_of, values
 from lattice.redaction.markers import edited, marker, merged
 
 BLANK = marker("blanked")
@@ -46,7 +46,7 @@ def _is_json_message(record: bytes, said: Sequence[str]) -> bool:
     return not is_output and isinstance(decode_or_none(record), dict | list | str)
 
 
-def _is_structure(value: Value) -> bool:
+def _is_structure(value: JsonValue) -> bool:
     if not _ARGUMENT_KEYS.isdisjoint(value.keys):
         return False
     if not _RESULT_KEYS.isdisjoint(value.keys):
@@ -54,7 +54,7 @@ def _is_structure(value: Value) -> bool:
     return bool(re.search(_STRUCTURE_KEY, value.key))
 
 
-def _is_content(record: bytes, value: Value, said: Sequence[str]) -> bool:
+def _is_content(record: bytes, value: JsonValue, said: Sequence[str]) -> bool:
     """Formats differ, so a single word that no event shows is taken for a setting or a label, and stays."""
     if _is_structure(value):
         return False

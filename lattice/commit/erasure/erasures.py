@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import chain, combinations, islice
 from typing import TYPE_CHECKING
 
-from lattice.redaction import Cleaner
+from lattice.redaction import Redactor
 from objects_format.ids import OBSERVATION_PREFIX, content_id, conversation_id
 from objects_format.ledgers import CITED, SESSION, Fingerprint, Removals, session_entry
 
@@ -20,7 +20,7 @@ _MOST_COMBINATIONS = 256
 class Erasures:
     def __init__(self, removals: Removals) -> None:
         self.removals = removals
-        self.secrets = Cleaner(False, removals.secrets)
+        self.secrets = Redactor(False, removals.secrets)
         self.blanked: Collection[str] = removals.blanked
 
     @cached_property
@@ -63,11 +63,11 @@ class Erasures:
         yield data
         if not self.secrets.fingerprints_in(data):
             return
-        present = [secret for secret in self._spellings if Cleaner(False, secret).fingerprints_in(data)]
+        present = [secret for secret in self._spellings if Redactor(False, secret).fingerprints_in(data)]
         sizes = sorted(range(1, len(present) + 1), key=lambda size: min(size, len(present) - size))
         choices = chain.from_iterable(combinations(present, size) for size in sizes)
         for chosen in islice(choices, _MOST_COMBINATIONS):
-            yield Cleaner(False, chain.from_iterable(chosen)).clean(data)[0]
+            yield Redactor(False, chain.from_iterable(chosen)).clean(data)[0]
 
     @cached_property
     def _spellings(self) -> list[list[Fingerprint]]:

@@ -21,7 +21,7 @@ class Range(NamedTuple):
     end: int
 
 
-class Value(NamedTuple):
+class JsonValue(NamedTuple):
     """A number, or a string without its quotes.
 
     `keys` lead to it from the top, and `parents` are where the objects and arrays around it start.
@@ -43,7 +43,7 @@ class Value(NamedTuple):
         return Range(self.start, self.end)
 
 
-def values(data: bytes) -> Iterator[Value]:
+def values(data: bytes) -> Iterator[JsonValue]:
     keys, parents = [b""], [-1]
     for token in _TOKEN.finditer(data):
         if token["colon"]:
@@ -51,7 +51,7 @@ def values(data: bytes) -> Iterator[Value]:
         elif token["string"] or token["number"]:
             start, end = token.span("number" if token["number"] else "string")
             is_number = bool(token["number"])
-            yield Value(start, end, is_number, tuple(keys[-_DEEPEST:]), tuple(parents[-_DEEPEST:]))
+            yield JsonValue(start, end, is_number, tuple(keys[-_DEEPEST:]), tuple(parents[-_DEEPEST:]))
         elif token[0] in (b"{", b"["):
             keys.append(b"")
             parents.append(token.start())
@@ -60,7 +60,7 @@ def values(data: bytes) -> Iterator[Value]:
             parents.pop()
 
 
-def text_of(data: bytes, value: Value) -> str:
+def text_of(data: bytes, value: JsonValue) -> str:
     """What a value says. Half a surrogate pair becomes U+FFFD, as in an event's text."""
     spelled = data[value.start : value.end].decode(errors="replace")
     try:
@@ -73,7 +73,7 @@ def text_of(data: bytes, value: Value) -> str:
 class Unescaped:
     """A string with each escape as one byte, for finding places in it. Escaped non-ASCII becomes `?`."""
 
-    def __init__(self, data: bytes, value: Value) -> None:
+    def __init__(self, data: bytes, value: JsonValue) -> None:
         self._start = value.start
         self._escapes: list[int] = []
         self._bytes_saved = [0]

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from lattice.commit.erasure.blanking import BLANK, FORGOTTEN, blanked, replaced, strings_where
 from lattice.commit.erasure.erasures import Erasures
 from lattice.commit.erasure.json_bytes import Range
-from lattice.redaction import Cleaner
+from lattice.redaction import Redactor
 from lattice.sources.model import Event
 from lattice.sources.registry import parser
 from objects_format.framing import Piece, Record, line_record
@@ -105,7 +105,7 @@ class LogCleaner:
     """All that `add` does to one log's bytes: the rules if `rules`, then erasures, then known secrets."""
 
     def __init__(self, erasures: Erasures, agent: str, conversation: str, *, rules: bool) -> None:
-        self._rules = Cleaner(rules)
+        self._rules = Redactor(rules)
         self._eraser = LogEraser(erasures, agent, conversation)
         self._secrets = erasures.secrets
 

@@ -12,7 +12,7 @@ from datetime import datetime
 from itertools import groupby
 from typing import NamedTuple
 
-from lattice.evaluation.transcripts import Conversation
+from lattice.evaluation.transcripts import ScriptedConversation
 from lattice.text.tokens import BYTES_PER_TOKEN
 from lattice.text.words import STOP_WORDS
 
@@ -27,7 +27,7 @@ class Passage(NamedTuple):
     text: str
 
 
-def current_passages(conversations: Iterable[Conversation]) -> list[Passage]:
+def current_passages(conversations: Iterable[ScriptedConversation]) -> list[Passage]:
     """The history, oldest first, without the statements that a later one corrects."""
     turns = [(time, c.name, turn) for c in conversations for time, turn in c.timeline()]
     turns.sort(key=lambda entry: entry[0])

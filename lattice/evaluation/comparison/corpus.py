@@ -11,7 +11,7 @@ from importlib.resources import files
 import msgspec
 from msgspec import Struct
 
-from lattice.evaluation.transcripts import Conversation, Turn
+from lattice.evaluation.transcripts import ScriptedConversation, Turn
 
 WEEKS = 8
 _EXCHANGES_A_WEEK = 3
@@ -27,7 +27,7 @@ class Question(Struct, frozen=True):
 
 class Corpus(Struct, frozen=True):
     today: datetime
-    conversations: list[Conversation]
+    conversations: list[ScriptedConversation]
     questions: list[Question]
 
 
@@ -70,10 +70,12 @@ class _Team:
         self._material = material
         self.stories = [self._moves(), self._decision(), self._failure(), self._service(), self._releases()]
 
-    def conversation(self, week: int) -> Conversation:
+    def conversation(self, week: int) -> ScriptedConversation:
         news = [story.turns[week] for story in self.stories if week in story.turns]
         talk = list(self._small_talk(week))
-        return Conversation(f"{self._name}-week-{week + 1}", self._meeting(week), talk[:2] + news + talk[2:])
+        return ScriptedConversation(
+            f"{self._name}-week-{week + 1}", self._meeting(week), talk[:2] + news + talk[2:]
+        )
 
     def _meeting(self, week: int) -> datetime:
         day, slot = divmod(self._number - 1, 2)

@@ -7,7 +7,7 @@ from importlib.resources import files
 import msgspec
 from msgspec import Struct
 
-from lattice.evaluation.transcripts import Conversation
+from lattice.evaluation.transcripts import ScriptedConversation
 
 
 class Question(Struct, frozen=True, forbid_unknown_fields=True):
@@ -21,7 +21,7 @@ class Question(Struct, frozen=True, forbid_unknown_fields=True):
 class Dataset(Struct, frozen=True, forbid_unknown_fields=True):
     today: datetime
     topics: dict[str, list[Question]]
-    conversations: list[Conversation]
+    conversations: list[ScriptedConversation]
 
     @property
     def questions(self) -> list[tuple[str, Question]]:

@@ -11,7 +11,7 @@ from msgspec import Struct
 from lattice.api import Store
 from lattice.evaluation.golden.citations import is_intact
 from lattice.evaluation.golden.dataset import Question
-from lattice.evaluation.transcripts import Conversation
+from lattice.evaluation.transcripts import ScriptedConversation
 from lattice.git.objects import Objects
 from lattice.git.refs import ObjectId
 from lattice.search.results import Bundle, Evidence
@@ -46,7 +46,7 @@ class _Source(NamedTuple):
 
 
 class Judge:
-    def __init__(self, store: Store, conversations: Sequence[Conversation]) -> None:
+    def __init__(self, store: Store, conversations: Sequence[ScriptedConversation]) -> None:
         ids = {Path(path).stem: info.id for info in store.ls() for path in info.sources}
         self._episodes = _read_episodes(store)
         self._sources = [

@@ -12,7 +12,7 @@ from lattice.search.results import Bundle
 RESULTS = 5
 
 
-class Outcome(Struct, frozen=True):
+class QuestionOutcome(Struct, frozen=True):
     topic: str
     question: str
     abstained: bool
@@ -38,7 +38,7 @@ class GoldenReport(Struct, frozen=True):
     passed: bool
     conversations: int
     gates: list[Gate]
-    questions: list[Outcome]
+    questions: list[QuestionOutcome]
 
 
 def golden_eval() -> GoldenReport:
@@ -54,6 +54,8 @@ def ask(store: Store, question: Question) -> Bundle:
     return store.search(question.text, limit=RESULTS, debug=True)
 
 
-def _outcome(store: Store, judge: Judge, topic: str, question: Question) -> Outcome:
+def _outcome(store: Store, judge: Judge, topic: str, question: Question) -> QuestionOutcome:
     answer = ask(store, question)
-    return Outcome(topic, question.text, answer.abstained, answer.confidence, judge.score(question, answer))
+    return QuestionOutcome(
+        topic, question.text, answer.abstained, answer.confidence, judge.score(question, answer)
+    )

@@ -129,7 +129,7 @@ class GapFiller:
             objects=self._objects.folder,
             base=None,
             removals=repository.removals(),
-            host=clock.host(),
+            host=clock.hostname(),
             adapter=None,
             redact=True,
             force=False,
@@ -145,7 +145,7 @@ class GapFiller:
 
     def _logs_of(self, gaps: Gaps, also: set[str]) -> list[str]:
         """The files on this machine that the damaged conversations, and those in `also`, came from."""
-        paths = {source.path for source in gaps.sources if source.host == clock.host()}
+        paths = {source.path for source in gaps.sources if source.host == clock.hostname()}
         paths |= {self._clues.conversations.get(name, "") for name in also.union(gaps.conversations)}
         return sorted(path for path in paths if path and Path(path).is_file())
 

@@ -18,7 +18,7 @@ from lattice.removal.strays import adopt_strays
 from lattice.store import location
 from lattice.store.git_files import mend_git_files
 from lattice.store.repository import Repository
-from lattice.sync.damage import Survey
+from lattice.sync.damage import DamageScan
 from lattice.sync.restoring import restore_refs
 from lattice.verify.verify import pending_damage, verify_once
 
@@ -62,7 +62,7 @@ def _repair(repository: Repository, clues: Clues, report: RepairReport) -> None:
 
 def _mend_packs(repository: Repository, report: RepairReport) -> None:
     objects = repository.objects
-    flawed = [*Survey(repository, thorough=True).flawed_files(), *unindexed_packs(objects)]
+    flawed = [*DamageScan(repository, thorough=True).flawed_files(), *unindexed_packs(objects)]
     indexed = index_again(objects, flawed)
     report.mended += (f"Made the index of {path.name} again." for path in indexed)
     damaged = [path for path in flawed if path not in indexed]

@@ -99,7 +99,7 @@ class Salvage:
         if not draft.is_edited or (contents := draft.finish()).root == draft.base.root:
             return None
         message = "Recover what a damaged snapshot held"
-        return new_commit(contents, [head] if head else [], message, time=clock.now(), host=clock.host())
+        return new_commit(contents, [head] if head else [], message, time=clock.now(), host=clock.hostname())
 
     def _parents(self, name: ObjectId) -> tuple[ObjectId, ...]:
         return self._snapshots[name].snapshot.parents if name in self._snapshots else ()

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from lattice.errors import LatticeError
 from lattice.hosts.hooks import protocol
 from lattice.hosts.hooks.content import encoded, read_spill, text_of, with_text
-from lattice.hosts.hooks.event import Event
+from lattice.hosts.hooks.event import HookEvent
 from lattice.install.json_values import Fields, fields, text
 from lattice.install.projects import find_project
 from lattice.system.files import read_if_present
@@ -27,17 +27,17 @@ class Output(NamedTuple):
     saying: Callable[[str], Any] | None = None
 
 
-def handle(event: Event) -> Fields | None:
+def handle(event: HookEvent) -> Fields | None:
     handlers = {"PostToolUse": _after_success, "PostToolUseFailure": _after_failure}
     return protocol.route(event, handlers | {"SessionStart": _restore_server, "Stop": _after_turn})
 
 
-def _after_turn(event: Event) -> None:
+def _after_turn(event: HookEvent) -> None:
     if event.moved_store:  # Hooks that name their store may date from before SessionStart was installed.
         _restore_server(event)
 
 
-def _restore_server(event: Event) -> None:
+def _restore_server(event: HookEvent) -> None:
     from lattice.install.plans import restore_claude_server
 
     try:
@@ -47,13 +47,13 @@ def _restore_server(event: Event) -> None:
         event.warn(f"The MCP server's registration could not be checked. {error}")
 
 
-def _project_allows_receipts(event: Event) -> bool:
+def _project_allows_receipts(event: HookEvent) -> bool:
     """Claude Code runs the user's hooks as well as the project's, so both obey the project's choice."""
     settings = read_if_present(event.folder / ".claude" / "settings.local.json") or b""
     return not re.search(rb'lattice hook claude (?:[^"\\]|\\.)*--no-receipts', settings)
 
 
-def _after_success(event: Event) -> Fields | None:
+def _after_success(event: HookEvent) -> Fields | None:
     output = _output(event, str(event.require("tool_name")), event.require("tool_response"))
     replace = output.saying is not None and _project_allows_receipts(event)
     receipt = protocol.archive(event, output.data, replace=replace)
@@ -63,12 +63,12 @@ def _after_success(event: Event) -> Fields | None:
     return {"hookSpecificOutput": swap}
 
 
-def _after_failure(event: Event) -> None:
+def _after_failure(event: HookEvent) -> None:
     """Claude Code ignores a replacement here."""
     protocol.archive(event, text_of(event.require("error")), error=True)
 
 
-def _output(event: Event, tool: str, response: Any) -> Output:
+def _output(event: HookEvent, tool: str, response: Any) -> Output:
     if tool.startswith("mcp__"):  # First, since another server's words must never name a file to read.
         return _mcp(response)
     if tool in _EDITORS or response is None:
@@ -91,7 +91,7 @@ def _mcp(response: Any) -> Output:
     return Output(json.dumps(response, ensure_ascii=False))
 
 
-def _shell(event: Event, response: Fields) -> Output:
+def _shell(event: HookEvent, response: Fields) -> Output:
     if response.get("isImage"):
         return Output("")
     spill = text(response.get("persistedOutputPath"))

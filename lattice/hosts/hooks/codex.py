@@ -4,15 +4,15 @@ import json
 
 from lattice.hosts.hooks import protocol
 from lattice.hosts.hooks.content import text_of
-from lattice.hosts.hooks.event import Event
+from lattice.hosts.hooks.event import HookEvent
 from lattice.install.json_values import Fields
 
 
-def handle(event: Event) -> Fields | None:
+def handle(event: HookEvent) -> Fields | None:
     return protocol.route(event, {"PostToolUse": _after_call})
 
 
-def _after_call(event: Event) -> None:
+def _after_call(event: HookEvent) -> None:
     response = event.require("tool_response")
     if not isinstance(response, dict):
         protocol.archive(event, text_of(response))

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from lattice.hosts.hooks.event import Event
+from lattice.hosts.hooks.event import HookEvent
 from lattice.install.json_values import Fields, fields
 from lattice.text.formatting import size
 
@@ -34,7 +34,7 @@ def encoded(text: str) -> bytes:
     return text.encode("utf-8", "surrogatepass")
 
 
-def read_spill(event: Event, name: str) -> bytes | None:
+def read_spill(event: HookEvent, name: str) -> bytes | None:
     """The file in which a host keeps the whole of an output that it cut short."""
     path = Path(name)
     try:

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from lattice.errors import InvalidArgument, LatticeError
-from lattice.hosts.hooks.event import Event
+from lattice.hosts.hooks.event import HookEvent
 from lattice.install import HOSTS
 from lattice.install.json_values import Fields
 
@@ -23,7 +23,7 @@ def answer(
     host: str, read: Callable[[], bytes], store: Path | None = None, *, receipts: bool = True
 ) -> Answer:
     """Never raises: an agent must not fail because its memory did."""
-    event = Event(host, store, receipts=receipts)
+    event = HookEvent(host, store, receipts=receipts)
     reply = None
     try:
         event.read(read())
@@ -43,7 +43,7 @@ def answer(
     return Answer(None if reply is None else json.dumps(reply).encode(), event.warnings)
 
 
-def _handler(host: str) -> Callable[[Event], Fields | None]:
+def _handler(host: str) -> Callable[[HookEvent], Fields | None]:
     if host == "claude":
         from lattice.hosts.hooks.claude import handle
     elif host == "codex":

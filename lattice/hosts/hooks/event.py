@@ -18,7 +18,7 @@ from lattice.store.folders import note_project
 _LOCK_SECONDS = 0.5
 
 
-class Event:
+class HookEvent:
     """What goes wrong is collected in three lists, of which the last two are also in the first.
 
     `warnings` are for stderr and `status`. `failures` mean that something was not saved, and `notices`

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lattice.errors import StoreBusy
-from lattice.hosts.hooks.event import Event
+from lattice.hosts.hooks.event import HookEvent
 
 
-def import_logs(event: Event, logs: Sequence[Path], *, at_exit: bool = False) -> None:
+def import_logs(event: HookEvent, logs: Sequence[Path], *, at_exit: bool = False) -> None:
     """`at_exit`, a log without a conversation is no fault: a session may end before anything was said."""
     present = [log for log in logs if log.is_file()]
     with event.open_store() as store:

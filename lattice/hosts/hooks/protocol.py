@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from lattice.hosts.hooks.event import Event
+from lattice.hosts.hooks.event import HookEvent
 from lattice.hosts.hooks.logs import import_logs
 from lattice.install.json_values import Fields, text
 
-Handler = Callable[[Event], Fields | None]
+Handler = Callable[[HookEvent], Fields | None]
 
 _LOG_KEYS = ("transcript_path", "agent_transcript_path")
 _SAVING = {"Stop", "StopFailure", "SubagentStop", "PreCompact", "PostCompact", "SessionEnd"}
@@ -17,7 +17,7 @@ _IGNORED = {
 }  # fmt: skip
 
 
-def route(event: Event, handlers: Mapping[str, Handler]) -> Fields | None:
+def route(event: HookEvent, handlers: Mapping[str, Handler]) -> Fields | None:
     name = str(event.require("hook_event_name"))
     named_logs = [Path(path) for key in _LOG_KEYS if (path := text(event.payload.get(key)))]
     if not event.may_save(text(event.payload.get("session_id")), named_logs):
@@ -29,7 +29,7 @@ def route(event: Event, handlers: Mapping[str, Handler]) -> Fields | None:
     return handlers[name](event) if name in handlers else None
 
 
-def _save(event: Event, name: str, logs: list[Path]) -> None:
+def _save(event: HookEvent, name: str, logs: list[Path]) -> None:
     """Imports the logs that the event names, and those of their subagents."""
     subagents = [log for path in logs for log in sorted(path.with_suffix("").glob("subagents/**/*.jsonl"))]
     if name == "Stop" and logs and not logs[0].is_file():
@@ -42,7 +42,9 @@ def _save(event: Event, name: str, logs: list[Path]) -> None:
         )
 
 
-def archive(event: Event, output: bytes | str, *, error: bool = False, replace: bool = False) -> str | None:
+def archive(
+    event: HookEvent, output: bytes | str, *, error: bool = False, replace: bool = False
+) -> str | None:
     """Returns the receipt, if the output is to give way to one."""
     if not output:
         return None

@@ -4,7 +4,7 @@ import os
 import time
 from contextlib import suppress
 
-from lattice.hosts.hooks.event import Event
+from lattice.hosts.hooks.event import HookEvent
 from lattice.store.location import expanded
 from objects_format.ids import compound_id
 
@@ -15,7 +15,7 @@ _CAUSE_CHARACTERS = 80  # Enough to tell causes apart, without the ids and file 
 _MARK_SECONDS = 7 * 24 * 60 * 60
 
 
-def system_message(event: Event) -> str | None:
+def system_message(event: HookEvent) -> str | None:
     """After a tool call each cause of failure is shown once in a session, and so is a notice at any time."""
     name = event.payload.get("hook_event_name")
     if not isinstance(name, str):
@@ -29,7 +29,7 @@ def system_message(event: Event) -> str | None:
     return "".join(c if c.isprintable() or c == "\n" else "\ufffd" for c in message) or None
 
 
-def _is_first_time(event: Event, subject: str) -> bool:
+def _is_first_time(event: HookEvent, subject: str) -> bool:
     """Leaves a mark outside the store, which may be what is broken. An empty file fits on a full disk."""
     folder = expanded("~/.local/state/lattice/shown")
     name = compound_id("shown", ascii(event.payload.get("session_id")), os.fsencode(subject))

@@ -1,12 +1,12 @@
 """Pi's side of lattice. The module in `extension/` only forwards events here, through `lattice hook pi`."""
 
 from lattice.api import Store
-from lattice.hosts.hooks.event import Event
+from lattice.hosts.hooks.event import HookEvent
 from lattice.install.pi_settings import read_settings
 
 GET_TOOL = "context_vault_obs_get"
 
 
-def open_configured(event: Event) -> Store:
+def open_configured(event: HookEvent) -> Store:
     """The store, with the project's `.pi/context-vault.json` laid over its own settings."""
     return event.open_store(read_settings(event.folder))

@@ -6,14 +6,14 @@ import msgspec
 
 from lattice.api import Store
 from lattice.errors import LatticeError
-from lattice.hosts.hooks.event import Event
+from lattice.hosts.hooks.event import HookEvent
 from lattice.hosts.pi import open_configured
 from lattice.install.json_values import Fields, text
 from lattice.system import clock
 from lattice.text.formatting import plural, size
 
 
-def run(event: Event) -> Fields:
+def run(event: HookEvent) -> Fields:
     name = (text(event.payload.get("args")) or "").strip() or "status"
     if name not in _COMMANDS:
         return {"error": f"Usage: /context-vault {' | '.join(_COMMANDS)}"}

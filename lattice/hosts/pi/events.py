@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lattice.errors import InvalidArgument
 from lattice.hosts.hooks.content import encoded, read_spill, text_of, with_text
-from lattice.hosts.hooks.event import Event
+from lattice.hosts.hooks.event import HookEvent
 from lattice.hosts.hooks.logs import import_logs
 from lattice.hosts.pi import GET_TOOL, open_configured
 from lattice.install import pi_settings
@@ -14,7 +14,7 @@ from lattice.install.json_values import Fields, fields, text
 _IGNORED = {"agent_end", "session_compact", "turn_end"}
 
 
-def handle(event: Event) -> Fields | None:
+def handle(event: HookEvent) -> Fields | None:
     name = str(event.require("type"))
     if name in _REQUESTS:
         return _REQUESTS[name](event)
@@ -25,15 +25,15 @@ def handle(event: Event) -> Fields | None:
     return None
 
 
-def _context(event: Event) -> Fields:
+def _context(event: HookEvent) -> Fields:
     return fields(event.payload.get("ctx"))
 
 
-def _session(event: Event) -> str | None:
+def _session(event: HookEvent) -> str | None:
     return text(_context(event).get("sessionId"))
 
 
-def _start(event: Event) -> None:
+def _start(event: HookEvent) -> None:
     session, pid = _session(event), _context(event).get("pid")
     if session and isinstance(pid, int):
         with event.open_store() as store:
@@ -43,16 +43,16 @@ def _start(event: Event) -> None:
         event.warn(f"{pi_settings.FILE} has unknown settings, which do nothing: {unknown}.")
 
 
-def _logs(event: Event) -> list[Path]:
+def _logs(event: HookEvent) -> list[Path]:
     log = text(_context(event).get("sessionFile"))
     return [Path(log)] if log else []
 
 
-def _save(event: Event) -> None:
+def _save(event: HookEvent) -> None:
     import_logs(event, _logs(event))
 
 
-def _shut_down(event: Event) -> None:
+def _shut_down(event: HookEvent) -> None:
     # First: once the log is stored, its receipts protect what the lease did.
     import_logs(event, _logs(event), at_exit=True)
     if session := _session(event):
@@ -60,7 +60,7 @@ def _shut_down(event: Event) -> None:
             store.release(session)
 
 
-def _tool_result(event: Event) -> Fields | None:
+def _tool_result(event: HookEvent) -> Fields | None:
     payload, content = event.payload, event.require("content")
     output, is_whole = _whole_output(event, text_of(content))
     if not output:
@@ -89,7 +89,7 @@ def _tool_result(event: Event) -> Fields | None:
     return reply
 
 
-def _whole_output(event: Event, shown: str) -> tuple[bytes, bool]:
+def _whole_output(event: HookEvent, shown: str) -> tuple[bytes, bool]:
     """The output before Pi cut it, and whether that could be had."""
     spill = text(fields(event.payload.get("details")).get("fullOutputPath"))
     if not spill:
@@ -104,31 +104,31 @@ def _whole_output(event: Event, shown: str) -> tuple[bytes, bool]:
     return whole + encoded(ending if note else ""), True
 
 
-def _reduce(event: Event) -> Fields | None:
+def _reduce(event: HookEvent) -> Fields | None:
     from lattice.hosts.pi.reduction import reduce_context
 
     return reduce_context(event, _context(event)) if event.receipts else None
 
 
-def _describe_tools(_: Event) -> Fields:
+def _describe_tools(_: HookEvent) -> Fields:
     from lattice.hosts.pi.tools import describe
 
     return {"tools": describe()}
 
 
-def _call_tool(event: Event) -> Fields:
+def _call_tool(event: HookEvent) -> Fields:
     from lattice.hosts.pi.tools import call
 
     return call(event)
 
 
-def _run_command(event: Event) -> Fields:
+def _run_command(event: HookEvent) -> Fields:
     from lattice.hosts.pi.commands import run
 
     return run(event)
 
 
-_EVENTS: dict[str, Callable[[Event], Fields | None]] = {
+_EVENTS: dict[str, Callable[[HookEvent], Fields | None]] = {
     "session_start": _start,
     "tool_result": _tool_result,
     "context": _reduce,
@@ -137,7 +137,7 @@ _EVENTS: dict[str, Callable[[Event], Fields | None]] = {
     "session_shutdown": _shut_down,
 }
 # These come from the extension itself. They save nothing, so a private session may make them too.
-_REQUESTS: dict[str, Callable[[Event], Fields]] = {
+_REQUESTS: dict[str, Callable[[HookEvent], Fields]] = {
     "describe": _describe_tools,
     "tool": _call_tool,
     "command": _run_command,

@@ -3,14 +3,14 @@
 from typing import Any
 
 from lattice.hosts.hooks.content import text_block, text_of, with_text
-from lattice.hosts.hooks.event import Event
+from lattice.hosts.hooks.event import HookEvent
 from lattice.hosts.pi import GET_TOOL, open_configured
 from lattice.install.json_values import Fields, fields, text
 from lattice.install.pi_settings import BadConfig
 from lattice.text.tokens import estimate_tokens
 
 
-def reduce_context(event: Event, context: Fields) -> Fields | None:
+def reduce_context(event: HookEvent, context: Fields) -> Fields | None:
     """The new content of each message that changes, by its index."""
     window, messages = context.get("contextWindow"), event.payload.get("messages")
     if not isinstance(window, int) or window < 1 or not isinstance(messages, list):

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from lattice.api import Store
 from lattice.errors import LatticeError
 from lattice.hosts import replies
-from lattice.hosts.hooks.event import Event
+from lattice.hosts.hooks.event import HookEvent
 from lattice.hosts.pi import GET_TOOL, open_configured
 from lattice.hosts.scope import Project, visible_project
 from lattice.install.json_values import Fields
@@ -141,7 +141,7 @@ def _schema(tool: type[Tool]) -> Fields:
     return {"type": "object", "properties": properties, "required": schema["required"]}
 
 
-def call(event: Event) -> Fields:
+def call(event: HookEvent) -> Fields:
     """A model's mistake is an `error` for it to read, not a warning for the user."""
     try:
         tool: Tool = msgspec.convert(event.payload.get("arguments") or {}, TOOLS[event.require("name")])
@@ -151,7 +151,7 @@ def call(event: Event) -> Fields:
         return {"error": str(error)[: replies.MAX_ERROR_CHARACTERS]}
 
 
-def _open(event: Event, tool: Tool) -> Store:
+def _open(event: HookEvent, tool: Tool) -> Store:
     """Reading does not depend on the project's settings, so receipts still open when those are wrong."""
     return open_configured(event) if isinstance(tool, ReportStatus) else event.open_store()
 

@@ -1,6 +1,6 @@
 """lattice's own format, for tools that have none: see objects_format/schemas/canonical.schema.json."""
 
-from lattice.sources.adapter import EACH, Adapter, Heading, Layout, known_as
+from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, known_as
 from lattice.sources.agents.generic import ROLES, time_doubt
 from lattice.sources.model import Event, Parsed
 from lattice.sources.rendering import without_blobs
@@ -64,7 +64,7 @@ def layout(document: Fields) -> Layout | None:
     if not schema.startswith("context-lattice/"):
         return None
     name = identifier(document.get("conversation_id"))
-    heading = Heading(identity=known_as(name), title=string(document.get("title")))
+    heading = LogMetadata(identity=known_as(name), title=string(document.get("title")))
     return Layout(("messages", EACH), heading, refusal=_refusal(schema, document))
 
 

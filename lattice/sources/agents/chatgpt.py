@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from lattice.sources.adapter import EACH, Adapter, Heading, Layout, known_as
+from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, known_as
 from lattice.sources.content import said, thought, tool_call, tool_result
 from lattice.sources.model import Event, Parsed
 from lattice.sources.rendering import placeholder, plain_text
@@ -70,7 +70,7 @@ def layout(document: Fields) -> Layout | None:
         return None
     # Early exports gave a conversation no id; its first node's is as lasting.
     name = string(pick(document, "conversation_id", "id")) or next(iter(nodes), None)
-    heading = Heading(identity=known_as(name), title=string(document.get("title")))
+    heading = LogMetadata(identity=known_as(name), title=string(document.get("title")))
     return Layout(("mapping", EACH, "message"), heading)
 
 

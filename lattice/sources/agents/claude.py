@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from lattice.sources.adapter import Adapter, Heading, known_as
+from lattice.sources.adapter import Adapter, LogMetadata, known_as
 from lattice.sources.content import content_events, echoes, said, tool_result
 from lattice.sources.model import Event, Parsed
 from lattice.sources.values import (
@@ -133,19 +133,19 @@ def claims(entry: Fields) -> bool:
     return kind in _BOOKKEEPING or (in_tree and "role" not in entry)
 
 
-def describe(name: str, opening: Iterable[Fields]) -> Heading:
+def describe(name: str, opening: Iterable[Fields]) -> LogMetadata:
     """A log can open with the previous session's id, so the id in its name comes first."""
     first = next((entry for entry in opening if pick(entry, *_SESSION)), {})
     session = string(pick(first, *_SESSION))
     cwd = next(filter(None, (string(entry.get("cwd")) for entry in opening)), None)
     if agent := _subagent(name, first):
         identity = (*known_as(session), agent)
-        return Heading(identity=identity, cwd=cwd, session=session, parent=known_as(session) or None)
+        return LogMetadata(identity=identity, cwd=cwd, session=session, parent=known_as(session) or None)
     if named := uuid_in(name):
         session = named
     elif any(entry.get("sessionId") == name for entry in opening):
         session = name
-    return Heading(identity=known_as(session), cwd=cwd, session=session)
+    return LogMetadata(identity=known_as(session), cwd=cwd, session=session)
 
 
 def _subagent(name: str, first: Fields) -> str | None:

@@ -1,6 +1,6 @@
 """claude.ai's data export: conversations with their `chat_messages`."""
 
-from lattice.sources.adapter import EACH, Adapter, Heading, Layout, known_as
+from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, known_as
 from lattice.sources.content import content_events, said, tool_result
 from lattice.sources.model import Parsed
 from lattice.sources.values import Fields, decode, moment, objects, pick, require_fields, string, word
@@ -23,7 +23,7 @@ def layout(document: Fields) -> Layout | None:
     if not isinstance(document.get("chat_messages"), list):
         return None
     name = string(pick(document, "uuid", "conversation_id"))
-    heading = Heading(identity=known_as(name), title=string(document.get("name")))
+    heading = LogMetadata(identity=known_as(name), title=string(document.get("name")))
     return Layout(("chat_messages", EACH), heading)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from lattice.sources.adapter import Adapter, Heading, known_as
+from lattice.sources.adapter import Adapter, LogMetadata, known_as
 from lattice.sources.content import content_events, echoes, said, thought, tool_call, tool_result
 from lattice.sources.model import Event, Parsed
 from lattice.sources.rendering import plain_text
@@ -105,7 +105,7 @@ def claims(entry: Fields) -> bool:
     return entry.get("record_type") == "state" or (_is_bare_header(entry) and "role" not in entry)
 
 
-def describe(name: str, opening: Iterable[Fields]) -> Heading:
+def describe(name: str, opening: Iterable[Fields]) -> LogMetadata:
     """Forks and subagents repeat their parent's header after their own, so only the first counts."""
     entries = iter(opening)
     first = next(filter(claims, entries), {})
@@ -116,7 +116,7 @@ def describe(name: str, opening: Iterable[Fields]) -> Heading:
     thread = string(header.get("id")) or uuid_in(name)
     parent = string(dig(header, "source", "subagent", "thread_spawn", "parent_thread_id"))
     parent = parent or string(header.get("session_id"))
-    return Heading(
+    return LogMetadata(
         identity=known_as(thread),
         cwd=string(header.get("cwd")) or next(filter(None, map(_cwd, entries)), None),
         session=thread,

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lattice.sources.adapter import EACH, Adapter, Heading, Layout, known_as
+from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, known_as
 from lattice.sources.agents import generic
 from lattice.sources.content import said, thought, tool_call, tool_result
 from lattice.sources.model import Event, Parsed
@@ -79,15 +79,15 @@ def claims(entry: Fields) -> bool:
     return "type" not in entry and "content" in message and word(entry.get("role")) in generic.ROLES
 
 
-def describe(name: str, opening: Iterable[Fields]) -> Heading:
-    return Heading(identity=known_as(uuid_in(name)), session=uuid_in(name))
+def describe(name: str, opening: Iterable[Fields]) -> LogMetadata:
+    return LogMetadata(identity=known_as(uuid_in(name)), session=uuid_in(name))
 
 
-def heading(document: Fields) -> Heading:
+def heading(document: Fields) -> LogMetadata:
     header = fields({**fields(document.get("head")), **fields(document.get("data")), **document})
     composer = string(pick(header, "composerId", "tabId"))
     common = generic.heading(header)
-    return Heading(
+    return LogMetadata(
         identity=known_as(composer) or common.identity,
         title=common.title or string(header.get("chatTitle")),
         cwd=common.cwd or string(dig(header, "workspaceIdentifier", "uri", "fsPath")),

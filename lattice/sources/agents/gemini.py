@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from lattice.sources.adapter import EACH, Adapter, Heading, Layout, known_as
+from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, known_as
 from lattice.sources.content import content_events, echoes, thought, tool_call
 from lattice.sources.model import Event, Parsed
 from lattice.sources.values import Fields, decode, fields, moment, objects, require_fields, string, word
@@ -56,9 +56,9 @@ def claims(entry: Fields) -> bool:
     return kind == "gemini" or "lastUpdated" in update or "messages" in update
 
 
-def _heading(header: Fields) -> Heading:
+def _heading(header: Fields) -> LogMetadata:
     session = string(header.get("sessionId"))
-    return Heading(
+    return LogMetadata(
         identity=known_as(session),
         title=string(header.get("summary")),
         session=session,
@@ -66,7 +66,7 @@ def _heading(header: Fields) -> Heading:
     )
 
 
-def describe(name: str, opening: Iterable[Fields]) -> Heading:
+def describe(name: str, opening: Iterable[Fields]) -> LogMetadata:
     return _heading(next(filter(claims, opening), {}))
 
 

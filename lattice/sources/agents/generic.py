@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lattice.sources.adapter import EACH, Adapter, Heading, Layout, known_as
+from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, known_as
 from lattice.sources.agents.codex import item_events
 from lattice.sources.content import content_events, thought, tool_call, tool_result
 from lattice.sources.model import Event, Parsed
@@ -145,10 +145,10 @@ def _with_metadata(header: Fields) -> Fields:
     return fields({**fields(header.get("metadata")), **header})
 
 
-def heading(header: Fields) -> Heading:
+def heading(header: Fields) -> LogMetadata:
     header = _with_metadata(header)
     session = identifier(pick(header, *_SESSION))
-    return Heading(
+    return LogMetadata(
         identity=known_as(session),
         title=string(pick(header, "title", "name")),
         cwd=string(pick(header, "cwd", "workspacePath", "workspaceDirectory")),
@@ -156,7 +156,7 @@ def heading(header: Fields) -> Heading:
     )
 
 
-def describe(name: str, opening: Iterable[Fields]) -> Heading:
+def describe(name: str, opening: Iterable[Fields]) -> LogMetadata:
     """From the lines that stand before the first message."""
     headers = takewhile(lambda entry: not claims(entry), opening)
     return heading({key: value for header in headers for key, value in header.items()})

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lattice.sources.adapter import EACH, Adapter, Heading, Layout, known_as
+from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, known_as
 from lattice.sources.agents import generic
 from lattice.sources.content import said, thought, tool_call, tool_result
 from lattice.sources.model import Event, Parsed
@@ -126,7 +126,7 @@ def claims(entry: Fields) -> bool:
     return is_header and generic.heading(entry).session is not None
 
 
-def describe(name: str, opening: Iterable[Fields]) -> Heading:
+def describe(name: str, opening: Iterable[Fields]) -> LogMetadata:
     header = generic.heading(next(filter(claims, opening), {}))
     session = header.session or uuid_in(name)
     return replace(header, identity=known_as(session), session=session)
@@ -148,7 +148,7 @@ def _execution_layout(execution: str, document: Fields) -> Layout | None:
     parent = known_as(string(document.get("chatSessionId"))) or None
     for key in ("chat", "actions"):
         if array(document.get(key)):
-            return Layout((key, EACH), Heading(identity=(key, execution), parent=parent))
+            return Layout((key, EACH), LogMetadata(identity=(key, execution), parent=parent))
     return None
 
 

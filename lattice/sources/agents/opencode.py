@@ -1,6 +1,6 @@
 """OpenCode: sessions of messages made of parts, in a database, a file tree or an export."""
 
-from lattice.sources.adapter import EACH, Adapter, Heading, Layout, known_as
+from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, known_as
 from lattice.sources.content import said, shell_run, thought, tool_call, tool_result
 from lattice.sources.model import Event, Parsed
 from lattice.sources.values import (
@@ -71,9 +71,9 @@ def _part_events(role: Role, part: Fields, time: int | None) -> list[Event]:
     return tool_call(name, state.get("input"), call, time) + tool_result(output, call, time, name)
 
 
-def heading(session: Fields) -> Heading:
+def heading(session: Fields) -> LogMetadata:
     name = string(session.get("id"))
-    return Heading(
+    return LogMetadata(
         identity=known_as(name),
         title=string(session.get("title")),
         cwd=string(session.get("directory") or dig(session, "location", "directory")),

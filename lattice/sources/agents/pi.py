@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from lattice.sources.adapter import Adapter, Heading, known_as
+from lattice.sources.adapter import Adapter, LogMetadata, known_as
 from lattice.sources.agents import generic
 from lattice.sources.content import content_events, said, shell_run
 from lattice.sources.model import Event, Parsed
@@ -41,11 +41,11 @@ def claims(entry: Fields) -> bool:
     return is_entry or _is_header(entry)
 
 
-def describe(name: str, opening: Iterable[Fields]) -> Heading:
+def describe(name: str, opening: Iterable[Fields]) -> LogMetadata:
     first = next(filter(claims, opening), {})
     header = first if _is_header(first) else {}
     session = string(header.get("id")) or uuid_in(name)
-    return Heading(identity=known_as(session), cwd=string(header.get("cwd")), session=session)
+    return LogMetadata(identity=known_as(session), cwd=string(header.get("cwd")), session=session)
 
 
 ADAPTER = Adapter(parse, claims, describe)

@@ -14,7 +14,7 @@ from lattice.sources.adapter import EACH
 from lattice.sources.agents import cursor
 from lattice.sources.databases.connection import snapshot, tables, text
 from lattice.sources.documents import one_of_many
-from lattice.sources.model import Found, Log, Problem
+from lattice.sources.model import Found, Log, ReadProblem
 from lattice.sources.naming import new_log
 from lattice.sources.neighbours import Allowed, Neighbours, header_of
 from lattice.sources.values import Fields, array, moment, objects, string
@@ -115,5 +115,5 @@ def _old_chats(database: sqlite3.Connection, path: Path, allowed: Allowed | None
         for found in one_of_many(data[start:end], "cursor", pointer=pointer):
             if isinstance(found, Log):
                 yield replace(found, cwd=_folder_of(path.parent, allowed))
-            elif isinstance(found, Problem) and not found.warning:  # Every workspace has an empty tab.
+            elif isinstance(found, ReadProblem) and not found.warning:  # Every workspace has an empty tab.
                 yield found

@@ -7,7 +7,7 @@ from pathlib import Path
 from lattice.sources.databases import cursor, opencode
 from lattice.sources.databases.connection import snapshot, tables
 from lattice.sources.documents import one_of_many
-from lattice.sources.model import OVERWRITTEN, Found, Problem, Unread
+from lattice.sources.model import OVERWRITTEN, Found, ReadProblem, Skipped
 from lattice.sources.neighbours import Allowed
 from lattice.sources.rows import without_keys
 
@@ -36,10 +36,10 @@ def _read(path: Path, allowed: Allowed | None) -> Iterator[Found]:
                 is_barren = False
                 yield found
     except (sqlite3.Error, UnicodeDecodeError) as error:
-        yield Problem(f"the database cannot be read: {error}")
+        yield ReadProblem(f"the database cannot be read: {error}")
         return
     if is_barren:
-        yield Unread("is a database that holds no conversation in a format that lattice knows")
+        yield Skipped("is a database that holds no conversation in a format that lattice knows")
 
 
 def _conversations(database: sqlite3.Connection, path: Path, allowed: Allowed | None) -> Iterator[Found]:

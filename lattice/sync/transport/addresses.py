@@ -19,11 +19,11 @@ _HOST = r"\w[\w.-]*|[0-9A-Fa-f:.]+"
 _USER = r"\w[\w.@+-]*"
 
 
-class Folder(Struct, frozen=True):
+class FolderAddress(Struct, frozen=True):
     path: Path
 
 
-class Server(Struct, frozen=True, kw_only=True):
+class ServerAddress(Struct, frozen=True, kw_only=True):
     """`scheme` is `ssh`, `http` or `https`."""
 
     scheme: str
@@ -46,7 +46,7 @@ class Server(Struct, frozen=True, kw_only=True):
         return f"<{self.scheme} server {self.authority}>"
 
 
-Address = Folder | Server
+Address = FolderAddress | ServerAddress
 
 
 def parse(url: str) -> Address:
@@ -59,9 +59,9 @@ def parse(url: str) -> Address:
     scp = re.fullmatch(_SCP, url)
     if scp and not os.path.splitdrive(url)[0]:
         return _checked(
-            Server(scheme="ssh", host=scp["host"].strip("[]"), path=scp["path"], user=scp["user"])
+            ServerAddress(scheme="ssh", host=scp["host"].strip("[]"), path=scp["path"], user=scp["user"])
         )
-    return Folder(real_path(url))
+    return FolderAddress(real_path(url))
 
 
 def real_path(name: str) -> Path:
@@ -77,7 +77,7 @@ def _parse_url(scheme: str, url: str) -> Address:
         path = unquote(url[len("file://") :].removeprefix("localhost"), errors="surrogateescape")
         if re.search(_UNPRINTABLE, path):
             raise InvalidArgument("The URL holds characters that cannot be printed.", _FORMS)
-        return Folder(real_path(path))
+        return FolderAddress(real_path(path))
     if scheme not in ("ssh", "git+ssh", "http", "https"):
         raise InvalidArgument(f"lattice does not speak {scheme}://.", _FORMS)
     try:
@@ -87,7 +87,7 @@ def _parse_url(scheme: str, url: str) -> Address:
         raise InvalidArgument("The URL's host or port is not valid.", _FORMS) from None
     if parts.query or parts.fragment:
         raise InvalidArgument("A remote's URL cannot have a ? or # part.", _FORMS)
-    server = Server(
+    server = ServerAddress(
         scheme=scheme.removeprefix("git+"),
         host=parts.hostname or "",
         path=unquote(parts.path) if scheme.endswith("ssh") else parts.path,
@@ -98,7 +98,7 @@ def _parse_url(scheme: str, url: str) -> Address:
     return _checked(server)
 
 
-def _checked(server: Server) -> Server:
+def _checked(server: ServerAddress) -> ServerAddress:
     if not re.fullmatch(_HOST, server.host):
         raise InvalidArgument("The URL's host is not a valid name.", _FORMS)
     if re.search(r"[\x00-\x1f]", f"{server.user}{server.password}{unquote(server.path)}"):
@@ -128,11 +128,11 @@ def without_credentials(url: str) -> str:
 def storable(url: str) -> str:
     """The URL as the settings keep it: with no credentials, and meaning the same from any folder."""
     address = parse(url)
-    return str(address.path) if isinstance(address, Folder) else without_credentials(url)
+    return str(address.path) if isinstance(address, FolderAddress) else without_credentials(url)
 
 
 def identity(address: Address) -> tuple[str, str]:
     """Equal for the usual spellings of one repository, over SSH or HTTPS."""
-    path = address.path.as_posix() if isinstance(address, Folder) else address.path
+    path = address.path.as_posix() if isinstance(address, FolderAddress) else address.path
     path = path.strip("/").removeprefix("~/").removesuffix(".git").rstrip("/")
-    return ("", path) if isinstance(address, Folder) else (address.host.lower(), path.lower())
+    return ("", path) if isinstance(address, FolderAddress) else (address.host.lower(), path.lower())

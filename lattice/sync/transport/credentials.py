@@ -7,10 +7,10 @@ from urllib.parse import unquote
 
 from msgspec.structs import replace
 
-from lattice.sync.transport.addresses import Server
+from lattice.sync.transport.addresses import ServerAddress
 
 
-def fill(server: Server) -> Server | None:
+def fill(server: ServerAddress) -> ServerAddress | None:
     """The server with a user and a password, if a helper or the person at the terminal gives them."""
     answer = _git_credential("fill", replace(server, password=None))
     if "username" not in answer or "password" not in answer:
@@ -18,12 +18,12 @@ def fill(server: Server) -> Server | None:
     return replace(server, user=answer["username"], password=answer["password"])
 
 
-def report(server: Server, *, accepted: bool) -> None:
+def report(server: ServerAddress, *, accepted: bool) -> None:
     """Lets helpers keep credentials that worked, and drop those that did not."""
     _git_credential("approve" if accepted else "reject", server)
 
 
-def _git_credential(action: str, server: Server) -> dict[str, str]:
+def _git_credential(action: str, server: ServerAddress) -> dict[str, str]:
     fields = {
         "protocol": server.scheme,
         "host": server.authority,

@@ -21,7 +21,14 @@ from lattice.store.location import STORE_NAME
 from lattice.store.repository import Repository
 from lattice.sync.packed import PackedSource, counted
 from lattice.sync.state import STATE_REF, store_refs
-from lattice.sync.transport.interface import Offer, Plan, Shipment, Transport, not_for_pushing, overtaken
+from lattice.sync.transport.interface import (
+    FetchResult,
+    Plan,
+    PushRequest,
+    Transport,
+    not_for_pushing,
+    overtaken,
+)
 from lattice.system.files import TEMPORARY_PREFIX, ensure_directory, sync_directory
 
 _GUARDING_HOOKS = ("pre-receive", "update")
@@ -51,8 +58,8 @@ class _Folder:
 
 
 class OtherStore(_Folder):
-    def fetch(self, haves: list[ObjectId], skip: Collection[ObjectId]) -> Offer:
-        return Offer(self._steady_refs(), PackedSource(self._objects), has_other_refs=False)
+    def fetch(self, haves: list[ObjectId], skip: Collection[ObjectId]) -> FetchResult:
+        return FetchResult(self._steady_refs(), PackedSource(self._objects), has_other_refs=False)
 
     def _steady_refs(self) -> dict[str, ObjectId]:
         """They are read one by one, and a removal in between would pair its list with the old history."""
@@ -71,9 +78,11 @@ class GitFolder(_Folder):
         _check_extensions(path)
         super().__init__(repository, path)
 
-    def fetch(self, haves: list[ObjectId], skip: Collection[ObjectId]) -> Offer:
+    def fetch(self, haves: list[ObjectId], skip: Collection[ObjectId]) -> FetchResult:
         state = self._state()
-        return Offer({STATE_REF: state} if state else {}, PackedSource(self._objects), self._has_other_refs())
+        return FetchResult(
+            {STATE_REF: state} if state else {}, PackedSource(self._objects), self._has_other_refs()
+        )
 
     def push(self, plan: Plan) -> int:
         old = self._state()
@@ -115,7 +124,7 @@ class GitFolder(_Folder):
                     "Reach it over SSH, where git runs the hook, or use another repository.",
                 )
 
-    def _write(self, shipment: Shipment) -> int:
+    def _write(self, shipment: PushRequest) -> int:
         source = PackedSource(self._repository.objects)
         ensure_directory(self._objects.pack_folder)
         with self._objects.writing() as pack:

@@ -14,7 +14,7 @@ Entry = tuple[ObjectId, bytes]
 """An object as a whole pack entry."""
 
 
-class Source(Protocol):
+class PackSource(Protocol):
     """A remote's objects. Each is checked against its name, and raises `StoreDamaged` if it fails."""
 
     @property
@@ -25,11 +25,11 @@ class Source(Protocol):
     def entries(self, names: Collection[ObjectId]) -> Iterator[Entry]: ...
 
 
-class Offer(NamedTuple):
+class FetchResult(NamedTuple):
     """`refs` holds the state ref, or another store's own refs, or nothing."""
 
     refs: Mapping[str, ObjectId]
-    source: Source
+    source: PackSource
     has_other_refs: bool
 
     @property
@@ -40,19 +40,19 @@ class Offer(NamedTuple):
         return read_tips(self.source.read, self.refs)
 
 
-class Shipment(NamedTuple):
+class PushRequest(NamedTuple):
     """A new state commit, and the objects that the remote may lack for it."""
 
     state: ObjectId
     names: Collection[ObjectId]
 
 
-Plan = Callable[[ObjectId | None], Shipment | None]
+Plan = Callable[[ObjectId | None], PushRequest | None]
 """Given the remote's state commit, says what to send, or raises to send nothing."""
 
 
 class Transport(Protocol):
-    def fetch(self, haves: list[ObjectId], skip: Collection[ObjectId]) -> Offer:
+    def fetch(self, haves: list[ObjectId], skip: Collection[ObjectId]) -> FetchResult:
         """Offers at least what lies behind the refs, other than those at `skip`, and not behind `haves`."""
 
     def push(self, plan: Plan) -> int:
@@ -72,7 +72,7 @@ def connect(repository: Repository, url: str) -> Iterator[Transport]:
 
 def _transport(repository: Repository, address: addresses.Address) -> Transport:
     # Importing dulwich's client takes longer than a small push to a path.
-    if isinstance(address, addresses.Folder):
+    if isinstance(address, addresses.FolderAddress):
         from lattice.sync.transport.folders import open_folder
 
         return open_folder(repository, address.path)

@@ -15,7 +15,7 @@ from dulwich.pack import UnpackedObject, apply_delta, unpack_object
 
 from lattice.errors import StoreDamaged
 from lattice.git.objects import Objects
-from lattice.git.packs import TYPE_NAMES, Place, decode_entry, encode_entry, object_id, read_at
+from lattice.git.packs import TYPE_NAMES, PackSpan, decode_entry, encode_entry, object_id, read_at
 from lattice.git.refs import ObjectId
 from lattice.sync.transport.interface import Entry
 from lattice.system.files import TEMPORARY_PREFIX
@@ -31,7 +31,7 @@ Base = int | ObjectId
 """What a delta applies to: the entry at an offset, or an object by name."""
 
 
-class Spool:
+class IncomingPack:
     """Objects are named by hashing them here. What the server left out is looked for in `local`."""
 
     def __init__(self, folder: Path, local: Objects, progress: Progress) -> None:
@@ -39,7 +39,7 @@ class Spool:
         self._file = TemporaryFile(dir=folder, prefix=TEMPORARY_PREFIX)  # noqa: SIM115 - see `close`.
         self._local = local
         self._progress = progress
-        self._places: dict[ObjectId, Place] = {}
+        self._places: dict[ObjectId, PackSpan] = {}
         self._deltas: defaultdict[Base, list[int]] = defaultdict(list)
 
     def write(self, data: bytes) -> int:

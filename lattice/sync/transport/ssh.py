@@ -12,7 +12,7 @@ from dulwich.client import GitClient, SSHGitClient, SSHVendor, SubprocessWrapper
 from dulwich.config import StackedConfig
 
 from lattice.errors import Declined, LatticeError
-from lattice.sync.transport.addresses import Server
+from lattice.sync.transport.addresses import ServerAddress
 from lattice.sync.transport.wire import WireTransport, cause
 
 T = TypeVar("T")
@@ -40,7 +40,7 @@ class SshTransport(WireTransport):
 class _Ssh(SSHVendor):
     """Unlike dulwich's, it honours git's settings, and keeps what ssh said after the pipes have closed."""
 
-    def __init__(self, server: Server, complaints: IO[bytes]) -> None:
+    def __init__(self, server: ServerAddress, complaints: IO[bytes]) -> None:
         self._server = server
         self._complaints = complaints
         self._process: subprocess.Popen[bytes] | None = None

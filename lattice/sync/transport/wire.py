@@ -17,9 +17,16 @@ from lattice.git.refs import REMOVALS, TAGS, ObjectId
 from lattice.store.repository import Repository
 from lattice.sync.packed import PackedSource, counted
 from lattice.sync.state import STATE_REF, STORE_REFS
-from lattice.sync.transport.addresses import Server
-from lattice.sync.transport.interface import Offer, Plan, Shipment, not_for_pushing, overtaken, unsound
-from lattice.sync.transport.spool import Spool
+from lattice.sync.transport.addresses import ServerAddress
+from lattice.sync.transport.interface import (
+    FetchResult,
+    Plan,
+    PushRequest,
+    not_for_pushing,
+    overtaken,
+    unsound,
+)
+from lattice.sync.transport.spool import IncomingPack
 
 T = TypeVar("T")
 
@@ -29,7 +36,7 @@ _PROTOCOL_VERSION = 0
 
 
 class WireTransport(ABC):
-    def __init__(self, repository: Repository, server: Server) -> None:
+    def __init__(self, repository: Repository, server: ServerAddress) -> None:
         self._repository = repository
         self._server = server
         self._spools = ExitStack()
@@ -38,12 +45,12 @@ class WireTransport(ABC):
     def _talk(self, conversation: Callable[[GitClient], T]) -> T:
         """Runs `conversation`, perhaps again with credentials. A failure to connect is `Declined`."""
 
-    def fetch(self, haves: list[ObjectId], skip: Collection[ObjectId]) -> Offer:
+    def fetch(self, haves: list[ObjectId], skip: Collection[ObjectId]) -> FetchResult:
         return self._talk(lambda client: self._fetch(client, haves, skip))
 
-    def _fetch(self, client: GitClient, haves: list[ObjectId], skip: Collection[ObjectId]) -> Offer:
+    def _fetch(self, client: GitClient, haves: list[ObjectId], skip: Collection[ObjectId]) -> FetchResult:
         repository = self._repository
-        spool = Spool(repository.objects.pack_folder, repository.objects, repository.progress)
+        spool = IncomingPack(repository.objects.pack_folder, repository.objects, repository.progress)
         self._spools.enter_context(closing(spool))
 
         def wants(refs: Mapping[Ref, ObjectID], depth: int | None = None) -> list[ObjectID]:
@@ -57,7 +64,7 @@ class WireTransport(ABC):
             spool.index()
         except StoreDamaged as error:
             raise unsound(error) from error
-        return Offer(self._ours(refs), spool, has_other_refs=bool(refs.keys() - {_STATE_REF}))
+        return FetchResult(self._ours(refs), spool, has_other_refs=bool(refs.keys() - {_STATE_REF}))
 
     def _ours(self, refs: Mapping[Ref, ObjectID | None]) -> dict[str, ObjectId]:
         names = STORE_REFS if self._is_store(refs) else (STATE_REF,)
@@ -71,7 +78,7 @@ class WireTransport(ABC):
 
     def _push(self, client: GitClient, plan: Plan) -> int:
         source, said = PackedSource(self._repository.objects), bytearray()
-        shipment: Shipment | None = None
+        shipment: PushRequest | None = None
 
         def update(refs: dict[Ref, ObjectID]) -> dict[Ref, ObjectID]:
             nonlocal shipment
