@@ -4,8 +4,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from lattice.commit.merge import changed_conversations, changed_observations, lacks
 from lattice.git.refs import MAIN
-from lattice.removal.trees import changed_conversations, changed_observations, lacks
 from lattice.store.contents import Contents, StoredConversation
 from lattice.store.repository import Repository
 from lattice.store.snapshots import walk

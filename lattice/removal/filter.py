@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lattice.errors import StoreDamaged
+from lattice.commit.merge import artifact_blob
 from lattice.git.refs import ObjectId
 from lattice.removal.cleaning import ConversationCleaner
 from lattice.removal.entries import Aliases, ListedObservations
@@ -141,10 +141,3 @@ class RemovalFilter:
         # Another machine may have forgotten it when only some of its secrets were known.
         is_forgotten = self.scrubber.erasures.is_among(old, self._forgotten_artifacts)
         return _CleanedArtifact(content_id(new), self._objects.write_blob(new), len(new), count, is_forgotten)
-
-
-def artifact_blob(contents: Contents, observation: Observation) -> ObjectId:
-    blob = contents.artifacts.get(observation.artifact)
-    if blob is None:
-        raise StoreDamaged(f"The observation {observation.id} has lost its artifact.")
-    return blob

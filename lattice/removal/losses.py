@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from lattice.commit.merge import changed_conversations, changed_observations, lacks
 from lattice.errors import Declined
 from lattice.removal.filter import RemovalFilter
-from lattice.removal.trees import changed_conversations, changed_observations, lacks
 from lattice.store.contents import Contents, StoredConversation
 from lattice.text.formatting import plural
 from objects_format.ledgers import Removals

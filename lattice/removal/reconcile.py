@@ -5,6 +5,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
+from lattice.commit.merge import covers, in_format, joined
 from lattice.git.packs import PackWriter
 from lattice.history.ancestry import unshared
 from lattice.redaction import Redactor
@@ -15,7 +16,7 @@ from lattice.removal.protection import Protection
 from lattice.removal.publishing import RefState, RefTransaction, local_state
 from lattice.removal.rewriting import Rewrite
 from lattice.removal.sparing import spared
-from lattice.removal.trees import covers, expiring_versions, in_format, joined, passes
+from lattice.removal.trees import expiring_versions, passes
 from lattice.store.contents import Contents
 from lattice.store.fanout import FanoutTree
 from lattice.store.repository import Repository

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from lattice.commit.merge import in_format, joined
 from lattice.git.refs import ObjectId
 from lattice.history.ancestry import Graph, parents_first
 from lattice.removal.filter import RemovalFilter
-from lattice.removal.trees import TreeFilter, in_format, joined
+from lattice.removal.trees import TreeFilter
 from lattice.store.contents import Contents
 from lattice.store.repository import Repository
 from lattice.store.snapshots import Commit, walk, write_commit

@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from functools import reduce
 from pathlib import Path
 
+from lattice.commit.merge import changed_conversations
 from lattice.errors import LatticeError, StoreDamaged
 from lattice.git.pack_mending import set_aside_the_rest
 from lattice.git.refs import MAIN, REMOVALS, TAGS, ObjectId
@@ -16,7 +17,6 @@ from lattice.ingest.files import FileImporter
 from lattice.ingest.job import AddOptions, Job, SourceFile
 from lattice.removal.reachability import reachable, require_sound
 from lattice.removal.strays import adopt_history, adopt_ledgers, stray_snapshots
-from lattice.removal.trees import changed_conversations
 from lattice.store.ledgers import write_ledger_commit
 from lattice.store.repository import Repository
 from lattice.store.strays import commits_on_disk

@@ -12,12 +12,12 @@ from msgspec.structs import replace
 
 from lattice.commit.draft import Draft
 from lattice.commit.index import index_version
+from lattice.commit.merge import joined
 from lattice.errors import StoreDamaged
 from lattice.git.links import links
 from lattice.git.objects import Objects, Tree
 from lattice.git.refs import ObjectId
 from lattice.history.ancestry import parents_first
-from lattice.removal.trees import joined
 from lattice.store.contents import Contents, StoredConversation
 from lattice.store.snapshots import Commit, new_commit, write_commit
 from lattice.store.versions import Version
