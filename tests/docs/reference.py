@@ -1,5 +1,7 @@
 """Writes docs/commands.md from `--help`:  python -m tests.docs.reference"""
 
+import re
+
 import click
 
 from lattice.cli.main import COMMANDS, cli
@@ -15,8 +17,8 @@ INTRODUCTION = """\
 |---|---|
 | The store | `--store DIR`, else `LATTICE_DIR`, else the nearest `.lattice` upward, else `~/.lattice`. \
 A linked git worktree uses its main checkout's |
-| Output | data on stdout; progress and warnings on stderr. `--json` prints one JSON document, which for a \
-failure has `error` and `hint`. `NO_COLOR` and `PAGER` are honoured |
+| Output | data on stdout; progress and warnings on stderr. Every command takes `--json`, and then prints \
+one JSON document; a failure's has `error` and `hint`. `NO_COLOR` and `PAGER` are honoured |
 | Exit status | 0: done. 1: a negative answer, such as no evidence, damage, or a declined push. 2: the call \
 was wrong or refused |
 | Times | In JSON, ISO 8601 in UTC. For people, and in a day that you name, local (`TZ`). `LATTICE_NOW` \
@@ -35,10 +37,17 @@ def contexts():
             yield click.Context(command, info_name=subname, parent=context)
 
 
+def section(context):
+    """A command's help, without the options that every command has."""
+    text = context.get_help()
+    if context.parent:
+        text = re.sub(r"(?m)^  (--json|--store DIR|-h, --help) .*\n?(?: {5,}.*\n?)*", "", text)
+        text = text.rstrip().removesuffix("Options:").rstrip()
+    return f"\n## {context.command_path}\n\n```text\n{text}\n```\n"
+
+
 def reference():
-    return INTRODUCTION + "".join(
-        f"\n## {c.command_path}\n\n```text\n{c.get_help()}\n```\n" for c in contexts()
-    )
+    return INTRODUCTION + "".join(map(section, contexts()))
 
 
 if __name__ == "__main__":
