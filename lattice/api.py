@@ -9,11 +9,14 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypeVar
 
 from lattice.errors import InvalidArgument
-from lattice.search.choices import CHANNELS, DEFAULT_BUDGET, DEFAULT_LIMIT
+from lattice.search.choices import CHANNELS as CHANNELS
+from lattice.search.choices import DEFAULT_BUDGET as DEFAULT_BUDGET
+from lattice.search.choices import DEFAULT_LIMIT as DEFAULT_LIMIT
 from lattice.store import config, location
 from lattice.store.folders import note_project
 from lattice.store.repository import Repository
@@ -25,25 +28,100 @@ if TYPE_CHECKING:
 
     from lattice.cache.build import Cache
     from lattice.cache.manager import CacheManager
-    from lattice.health.doctor import Diagnosis
-    from lattice.health.inspection import Inspection
-    from lattice.health.repair.report import RepairReport
-    from lattice.health.status import Status
-    from lattice.history.diff import Diff
-    from lattice.history.log import SnapshotInfo
-    from lattice.history.tags import TagInfo
-    from lattice.ingest.report import AddReport, AuditEntry
-    from lattice.removal.forget import ForgetReport
-    from lattice.removal.gc import GcReport
-    from lattice.removal.redact import RedactReport
-    from lattice.search.results import Bundle
-    from lattice.sessions.show import ConversationInfo, Transcript, Window
-    from lattice.sync.pull import PullReport
-    from lattice.sync.push import PushReport
-    from lattice.vault.put import PutResult
-    from lattice.vault.reduce import Reduction
-    from lattice.vault.run import RunResult
-    from lattice.verify.verify import Verification
+    from lattice.health.doctor import Diagnosis as Diagnosis
+    from lattice.health.inspection import Inspection as Inspection
+    from lattice.health.inspection import SummaryNode as SummaryNode
+    from lattice.health.only_here import OnlyHere as OnlyHere
+    from lattice.health.repair.report import RepairReport as RepairReport
+    from lattice.health.status import Status as Status
+    from lattice.history.diff import ArtifactChange as ArtifactChange
+    from lattice.history.diff import ConversationChange as ConversationChange
+    from lattice.history.diff import Diff as Diff
+    from lattice.history.log import SnapshotInfo as SnapshotInfo
+    from lattice.history.log import SnapshotStat as SnapshotStat
+    from lattice.history.tags import TagInfo as TagInfo
+    from lattice.ingest.report import AddReport as AddReport
+    from lattice.ingest.report import AuditEntry as AuditEntry
+    from lattice.ingest.report import ImportProblem as ImportProblem
+    from lattice.install import HOSTS as HOSTS
+    from lattice.install.mcp_settings import CLIENT_VARIABLE as CLIENT_VARIABLE
+    from lattice.install.mcp_settings import ROOTS_VARIABLE as ROOTS_VARIABLE
+    from lattice.install.mcp_settings import SCOPE_VARIABLE as SCOPE_VARIABLE
+    from lattice.install.mcp_settings import STORE_VARIABLE as STORE_VARIABLE
+    from lattice.install.pi_settings import BadConfig as BadConfig
+    from lattice.install.plans import InstallPlan as InstallPlan
+    from lattice.removal.expiry import Expiry as Expiry
+    from lattice.removal.forget import ForgetReport as ForgetReport
+    from lattice.removal.forget import Titled as Titled
+    from lattice.removal.gc import GcReport as GcReport
+    from lattice.removal.redact import RedactedPlace as RedactedPlace
+    from lattice.removal.redact import RedactReport as RedactReport
+    from lattice.search.choices import KINDS as KINDS
+    from lattice.search.choices import MAX_QUERY_CHARACTERS as MAX_QUERY_CHARACTERS
+    from lattice.search.choices import ROLES as ROLES
+    from lattice.search.results import Bundle as Bundle
+    from lattice.search.results import CandidateTrace as CandidateTrace
+    from lattice.search.results import Evidence as Evidence
+    from lattice.search.results import Trace as Trace
+    from lattice.sessions.show import ConversationInfo as ConversationInfo
+    from lattice.sessions.show import Transcript as Transcript
+    from lattice.sessions.show import Window as Window
+    from lattice.sessions.windows import DEFAULT_MATCHES as DEFAULT_MATCHES
+    from lattice.sessions.windows import DEFAULT_WINDOW_BYTES as DEFAULT_WINDOW_BYTES
+    from lattice.sources.messages import Message as Message
+    from lattice.sources.registry import AGENTS as AGENTS
+    from lattice.sync.pull import PullReport as PullReport
+    from lattice.sync.push import PushReport as PushReport
+    from lattice.sync.tracking import RemoteState as RemoteState
+    from lattice.vault.counters import Counters as Counters
+    from lattice.vault.put import PutResult as PutResult
+    from lattice.vault.reduce import Reduction as Reduction
+    from lattice.vault.run import RunResult as RunResult
+    from lattice.verify.verify import Verification as Verification
+
+# The types and constants above, by module. Each is loaded when `from lattice.api import NAME` asks for it.
+_EXPORTS = {
+    "lattice.health.doctor": ["Diagnosis"],
+    "lattice.health.inspection": ["Inspection", "SummaryNode"],
+    "lattice.health.only_here": ["OnlyHere"],
+    "lattice.health.repair.report": ["RepairReport"],
+    "lattice.health.status": ["Status"],
+    "lattice.history.diff": ["ArtifactChange", "ConversationChange", "Diff"],
+    "lattice.history.log": ["SnapshotInfo", "SnapshotStat"],
+    "lattice.history.tags": ["TagInfo"],
+    "lattice.ingest.report": ["AddReport", "AuditEntry", "ImportProblem"],
+    "lattice.install": ["HOSTS"],
+    "lattice.install.mcp_settings": ["CLIENT_VARIABLE", "ROOTS_VARIABLE", "SCOPE_VARIABLE", "STORE_VARIABLE"],
+    "lattice.install.pi_settings": ["BadConfig"],
+    "lattice.install.plans": ["InstallPlan"],
+    "lattice.removal.expiry": ["Expiry"],
+    "lattice.removal.forget": ["ForgetReport", "Titled"],
+    "lattice.removal.gc": ["GcReport"],
+    "lattice.removal.redact": ["RedactedPlace", "RedactReport"],
+    "lattice.search.choices": ["KINDS", "MAX_QUERY_CHARACTERS", "ROLES"],
+    "lattice.search.results": ["Bundle", "CandidateTrace", "Evidence", "Trace"],
+    "lattice.sessions.show": ["ConversationInfo", "Transcript", "Window"],
+    "lattice.sessions.windows": ["DEFAULT_MATCHES", "DEFAULT_WINDOW_BYTES"],
+    "lattice.sources.messages": ["Message"],
+    "lattice.sources.registry": ["AGENTS"],
+    "lattice.sync.pull": ["PullReport"],
+    "lattice.sync.push": ["PushReport"],
+    "lattice.sync.tracking": ["RemoteState"],
+    "lattice.vault.counters": ["Counters"],
+    "lattice.vault.put": ["PutResult"],
+    "lattice.vault.reduce": ["Reduction"],
+    "lattice.vault.run": ["RunResult"],
+    "lattice.verify.verify": ["Verification"],
+}
+
+if not TYPE_CHECKING:  # Or a type checker would accept any misspelled name.
+
+    def __getattr__(name: str) -> object:
+        for module, names in _EXPORTS.items():
+            if name in names:
+                return getattr(import_module(module), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
 
 StrPath = str | os.PathLike[str]
 T = TypeVar("T")
