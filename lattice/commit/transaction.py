@@ -1,13 +1,15 @@
 """One new snapshot on `main`: write the objects, sync them, and only then move the ref."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from lattice.commit.draft import Draft
+from lattice.commit.publish import publish
+from lattice.commit.warnings import warn
 from lattice.git.packs import PackWriter
-from lattice.git.refs import MAIN
-from lattice.git.repack import merge_small_packs
+from lattice.git.refs import MAIN, RefMove
 from lattice.redaction import Redactor
+from lattice.store.contents import Contents
 from lattice.store.pending import DamagedFile
 from lattice.store.repository import Repository
 from lattice.store.snapshots import Commit, new_commit
@@ -33,7 +35,7 @@ class Transaction:
         pending.restore_mended(self._is_stored)
         self.set_aside = pending.set_aside_damage(self._is_stored)
         for file in self.set_aside:
-            self.repository.warn(f"{file.path} {file.reason}, and was moved to {pending.set_aside.folder}.")
+            warn(self.repository, f"{file.path} {file.reason}, and was moved to {pending.set_aside.folder}.")
         written: set[str] = set()
         for observation in pending.observations():
             path = pending.artifact_folder / observation.artifact
@@ -47,20 +49,41 @@ class Transaction:
         return self.draft.base.artifacts.get(artifact) is not None
 
     def commit(self, message: str, *, automatic: bool = False) -> Commit | None:
-        """Publishes the draft, or returns None if it changes nothing."""
-        repository, commit = self.repository, None
-        before = self.head.snapshot.tree if self.head else None
-        if self.draft.is_edited and (contents := self.draft.finish()).root != before:
-            message = Redactor(secrets=repository.erasures().secrets).clean_text(message.strip())
-            parents = [self.head] if self.head else []
-            commit = new_commit(
-                contents, parents, message, time=clock.now(), host=clock.hostname(), automatic=automatic
-            )
-            self.pack.finish()  # A crash may strand objects, but must not leave a ref to nothing.
-            repository.refs.update({MAIN: (self.head.name if self.head else None, commit.name)})
+        """Publishes the draft as a snapshot and returns it, or returns None if the draft changes nothing."""
+        commit = None
+        if contents := self._changed_contents():
+            redactor = Redactor(secrets=self.repository.erasures().secrets)
+            commit = self._write_snapshot(contents, redactor.clean_text(message.strip()), automatic=automatic)
+            move = RefMove(old=self.head.name if self.head else None, new=commit.name)
+            publish(self.repository, self.pack, {MAIN: move})
         if self.folded:
-            repository.pending.clear(self.folded)
+            self.repository.pending.clear(self.folded)
         return commit
+
+    def snapshot_pending(self) -> Commit | None:
+        """Writes the pending observations as a snapshot that is not yet published, and returns it.
+
+        Returns the head if they add nothing. The caller publishes, and then clears `folded` from the journal.
+        """
+        self.fold_pending()
+        if contents := self._changed_contents():
+            return self._write_snapshot(contents, _archive_message(self.folded), automatic=True)
+        return self.head
+
+    def _changed_contents(self) -> Contents | None:
+        """Writes the draft's tree, and returns it if it differs from the head's."""
+        if not self.draft.is_edited:
+            return None
+        contents = self.draft.finish()
+        if self.head and contents.root == self.head.snapshot.tree:
+            return None
+        return contents
+
+    def _write_snapshot(self, contents: Contents, message: str, *, automatic: bool) -> Commit:
+        parents = [self.head] if self.head else []
+        return new_commit(
+            contents, parents, message, time=clock.now(), host=clock.hostname(), automatic=automatic
+        )
 
 
 @contextmanager
@@ -68,8 +91,6 @@ def transaction(repository: Repository) -> Iterator[Transaction]:
     """Needs the writer's lock. Whatever is not committed inside is dropped."""
     with repository.objects.writing() as pack:
         yield Transaction(repository, pack)
-    with suppress(OSError):  # The snapshot is safe; with a full disk the packs just stay apart.
-        merge_small_packs(repository.objects)
 
 
 def commit_pending(
@@ -78,6 +99,8 @@ def commit_pending(
     """Folds pending observations into a snapshot. Needs the writer's lock."""
     with transaction(repository) as change:
         change.fold_pending()
-        return change.commit(
-            message or f"Archive {plural(len(change.folded), 'tool result')}", automatic=automatic
-        )
+        return change.commit(message or _archive_message(change.folded), automatic=automatic)
+
+
+def _archive_message(observations: list[Observation]) -> str:
+    return f"Archive {plural(len(observations), 'tool result')}"

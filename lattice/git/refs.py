@@ -11,12 +11,21 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from lattice.errors import StoreBusy, StoreDamaged
 from lattice.system.files import read_if_present, sync_directory, write_atomically
 
 ObjectId = bytes
 """A git object's SHA-1, as 40 hex digits."""
+
+
+class RefMove(NamedTuple):
+    """A ref's expected value and its next value. None means that the ref does not exist."""
+
+    old: ObjectId | None
+    new: ObjectId | None
+
 
 MAIN = "refs/heads/main"
 REMOVALS = "refs/lattice/removals"

@@ -1,14 +1,13 @@
 """Tags: names for snapshots, which also protect them from retention."""
 
 import re
-from contextlib import suppress
 
 from msgspec import Struct
 
+from lattice.commit.publish import publish
 from lattice.commit.transaction import commit_pending
 from lattice.errors import InvalidArgument, NameNotFound
-from lattice.git.refs import MAIN, TAGS
-from lattice.git.repack import merge_small_packs
+from lattice.git.refs import MAIN, TAGS, RefMove
 from lattice.history.revisions import SHORTEST_PREFIX, resolve_snapshot
 from lattice.redaction import Redactor
 from lattice.store.ledgers import write_ledger_commit
@@ -95,10 +94,7 @@ def _save(repository: Repository, tags: Tags) -> None:
     old = repository.refs.get(TAGS)
     with repository.objects.writing() as pack:
         new = write_ledger_commit(repository.objects, tags)
-        pack.finish()
-    repository.refs.update({TAGS: (old, new)})
-    with suppress(OSError):  # The tag is safe; with a full disk the packs just stay apart.
-        merge_small_packs(repository.objects)
+        publish(repository, pack, {TAGS: RefMove(old, new)})
 
 
 def _snapshots(repository: Repository, ids: set[str]) -> dict[str, Snapshot]:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from lattice.commit.publish import publish
 from lattice.errors import InvalidArgument
 from lattice.git.packs import PackWriter
-from lattice.git.refs import MAIN, REMOVALS, TAGS, ObjectId
+from lattice.git.refs import MAIN, REMOVALS, TAGS, ObjectId, RefMove
 from lattice.removal.reachability import reachable, require_sound
 from lattice.store.ledgers import write_ledger_commit
 from lattice.store.repository import Repository
@@ -63,11 +64,11 @@ class RefTransaction:
         self._repository = repository
         self._pack = pack
         self._erases = _has_erasures(new.removals.difference(old.removals))
-        self._moves = {MAIN: (old.head, new.head)}
+        self._moves = {MAIN: RefMove(old.head, new.head)}
         for ref, before, after in ((REMOVALS, old.removals, new.removals), (TAGS, old.tags, new.tags)):
             commit = repository.refs.get(ref)
             moved = commit if after == before else write_ledger_commit(repository.objects, after)
-            self._moves[ref] = commit, moved
+            self._moves[ref] = RefMove(commit, moved)
 
     def check(self, *, erasing: bool) -> LiveObjects:
         """Raises now, while nothing has changed, if the sweep could not finish the job.
@@ -75,7 +76,7 @@ class RefTransaction:
         Refs made with plain git are the user's. They keep what they lead to, so an erasure stops at them.
         """
         repository = self._repository
-        names = reachable(repository, (new for _, new in self._moves.values()))
+        names = reachable(repository, (move.new for move in self._moves.values()))
         others = repository.refs.others()
         held = reachable(repository, others.values()) - names
         if erasing and held:
@@ -91,12 +92,11 @@ class RefTransaction:
         """The marker goes first, since the pack itself may hold what has to be swept."""
         if sweep:
             earlier = read_sweep_marker(self._repository)
-            proposed = [new.decode() for _, new in self._moves.values() if new]
+            proposed = [move.new.decode() for move in self._moves.values() if move.new]
             marker = SweepMarker(proposed, erasing=self._erases or earlier.erasing)
             write_atomically(self._repository.sweep_marker, codec.encode(marker))
-        self._pack.finish()
-        if moves := {ref: (old, new) for ref, (old, new) in self._moves.items() if old != new}:
-            self._repository.refs.update(moves)
+        moves = {ref: move for ref, move in self._moves.items() if move.old != move.new}
+        publish(self._repository, self._pack, moves, merge_packs=not sweep)
 
 
 def _has_erasures(entries: Removals) -> bool:

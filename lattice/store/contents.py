@@ -62,7 +62,7 @@ class Contents:
         top = objects.tree(root)
         self.format = layout.FIRST_FORMAT
         if root:
-            self.format = _check_format(objects.blob(objects.entry(root, layout.FORMAT)))
+            self.format = read_format(objects.blob(objects.entry(root, layout.FORMAT)))
         self.conversations = FanoutTree(
             objects, top.get(f"{layout.CONVERSATIONS}/"), folders=True, summed=True
         )
@@ -106,10 +106,11 @@ class Contents:
         )
 
 
-def _check_format(data: bytes) -> int:
+def read_format(data: bytes, *, owner: str = "store", if_invalid: str = "The snapshot is not valid:") -> int:
+    """Returns the version that a `format` file states. The other arguments word the errors."""
     try:
         return layout.check_format(data)
     except FormatTooNew as error:
-        raise StoreTooNew(f"The store's {error}, which this lattice reads.") from error
+        raise StoreTooNew(f"The {owner}'s {error}, which this lattice reads.") from error
     except FormatError as error:
-        raise StoreDamaged(f"The snapshot is not valid: {error}.") from error
+        raise StoreDamaged(f"{if_invalid} {error}.") from error

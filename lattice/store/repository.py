@@ -9,17 +9,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from msgspec import Struct
-
 from lattice.errors import InvalidArgument, LatticeError, StoreDamaged
 from lattice.git import refs
 from lattice.store import config, location
+from lattice.store.config_file import ConfigFile
 from lattice.store.pending import Pending
-from lattice.system import clock
-from lattice.system.files import list_names, read_if_present, remove_leftovers, write_atomically
+from lattice.store.ref_checker import RefChecker
+from lattice.store.warning_log import Notice as Notice
+from lattice.store.warning_log import WarningLog
+from lattice.system.files import read_if_present, remove_leftovers, write_atomically
 from lattice.system.lock import locked
 from lattice.system.progress import Progress, silent
-from lattice.system.rotating_log import RotatingLog
 from objects_format import codec
 from objects_format.content import Observation
 from objects_format.errors import FormatError
@@ -32,17 +32,6 @@ if TYPE_CHECKING:
 
 
 L = TypeVar("L", bound=GrowOnlySet)
-
-_REF_MEANINGS = {refs.MAIN: "history", refs.REMOVALS: "removal list", refs.TAGS: "tags"}
-_WARNING_CHARACTERS = 500
-_WITHHELD = "Something failed while the removal list could not be read. Run `lattice repair`."
-
-
-class Notice(Struct, frozen=True):
-    """Something that went wrong where no one was looking, kept for `status` to show."""
-
-    time: str
-    message: str
 
 
 class Repository:
@@ -72,8 +61,9 @@ class Repository:
         self.settings_copy = path / "config.copy.toml"
         self.refs = refs.Refs(path)
         self.pending = Pending(path)
-        self.warnings = RotatingLog(path / "warnings.jsonl", Notice, 32 * 1024)
-        self._lost_warning = path / "warnings.lost"
+        self.config = ConfigFile(path)
+        self.warnings = WarningLog(path)
+        self._ref_checker = RefChecker(path, self.refs, self.sweep_marker)
         self._overrides = dict(overrides or {})
 
     @cached_property
@@ -84,7 +74,7 @@ class Repository:
 
     def settings(self, overrides: Mapping[str, Any] | None = None) -> config.Settings:
         """Read afresh each time, since another process may have changed them."""
-        values = config.read_values(self.path)
+        values = self.config.values()
         try:
             settings = config.validate(values | self._overrides)
         except InvalidArgument as error:
@@ -92,66 +82,20 @@ class Repository:
         return config.validate({**values, **self._overrides, **overrides}) if overrides else settings
 
     def change_settings(self, changes: Mapping[str, Any]) -> None:
-        """Sets each dotted key, or with None returns it to its default."""
-        self.require_settings()
-        for key in changes.keys() - config.read_values(self.path).keys():
-            config.rule_for(key)
-        with locked(self.path / "config.flock"):
-            values = {**config.read_values(self.path), **changes}
-            config.write_values(self.path, {key: value for key, value in values.items() if value is not None})
-            self._copy_settings()
+        self.config.change(changes)
 
     def require_settings(self) -> None:
-        """The defaults must not silently stand in for lost settings: they may keep less."""
-        if not self.settings_file.is_file():
-            raise StoreDamaged(
-                f"The settings file {self.settings_file} is gone.", "Restore it, or run `lattice repair`."
-            )
+        self.config.require()
 
-    def _copy_settings(self) -> None:
-        """Keeps the last valid settings for `repair`, those written by hand too."""
-        data = read_if_present(self.settings_file)
-        if data is not None and data != read_if_present(self.settings_copy):
-            with suppress(OSError, InvalidArgument):
-                config.validate(config.read_values(self.path))
-                write_atomically(self.settings_copy, data)
-
-    def lost_refs(self, among: Collection[str] = refs.STORE_REFS) -> set[str]:
-        """The refs that may have been lost or wound back. In a sound store it reads two small files."""
-        while True:
-            copy, current = self.refs.copy(), self.refs.own()  # In this order, the copy is never ahead.
-            if copy is not None and all(copy.get(ref) == current.get(ref) for ref in among):
-                return set()
-            lost = self._compare_refs(current, copy).intersection(among)
-            if not lost or self.refs.own() == current:  # Otherwise a writer was at work meanwhile.
-                return lost
-
-    def _compare_refs(
-        self, current: dict[str, refs.ObjectId], copy: dict[str, refs.ObjectId] | None
-    ) -> set[str]:
-        if copy is None and not current and not list_names(self.path / "objects" / "pack"):
-            return set()
-        from lattice.store.ref_losses import lost_since_copy, lost_without_copy
-
-        if copy is not None:
-            return lost_since_copy(self.objects, current, copy)
-        if current and self.sweep_marker.exists():  # Release 1.0.0 is half-way through a removal.
-            return set()
-        return lost_without_copy(self.objects, current)
+    def lost_refs(self) -> set[str]:
+        """Returns the refs that may have been lost or wound back."""
+        return self._ref_checker.lost(lambda: self.objects)
 
     def require_history(self) -> None:
         """With lost refs a store looks emptier than it is, and a write would hide the loss."""
-        self._require_refs(refs.STORE_REFS)
+        self._ref_checker.require(lambda: self.objects, refs.STORE_REFS)
         if self.refs.is_malformed():
             raise StoreDamaged(f"{self.refs.packed_file} is cut short or garbled.", refs.REPAIR)
-
-    def _require_refs(self, needed: Collection[str]) -> None:
-        if lost := self.lost_refs(needed):
-            what = " and ".join(_REF_MEANINGS[ref] for ref in sorted(lost))
-            raise StoreDamaged(
-                f"The store's {what} may be incomplete: packed-refs is missing, cut short or out of date.",
-                refs.REPAIR,
-            )
 
     def why_saving_is_blocked(self) -> str | None:
         """The cause and the next step, if `add` would be refused. It is quick, and writes nothing."""
@@ -221,7 +165,7 @@ class Repository:
 
         Raises while the list may be incomplete, so that nothing is stored past it.
         """
-        self._require_refs([refs.REMOVALS])
+        self._ref_checker.require(lambda: self.objects, [refs.REMOVALS])
         commit = self.refs.get(refs.REMOVALS)
         if commit is None:
             return Removals()
@@ -245,37 +189,16 @@ class Repository:
                 self.require_history()
                 self.refs.create()
                 self.refs.save_copy()
-            with locked(self.path / "config.flock"):
-                self._copy_settings()
+            self.config.save_copy()
             yield
 
     def warn(self, message: str) -> None:
-        """Keeps `message`, without its secrets. Never fails: it is called when something else already has."""
-        from lattice.redaction import Redactor
+        from lattice.commit.warnings import warn
 
-        try:
-            secrets = self.erasures().secrets
-        except (OSError, LatticeError):
-            # The message may hold a secret that only the list knows.
-            message, secrets = _WITHHELD, frozenset()
-        # Cut only after cleaning: half of a secret would no longer be recognised.
-        cleaned = Redactor(secrets=secrets).clean_text(message)[:_WARNING_CHARACTERS]
-        try:
-            self.warnings.append(Notice(clock.iso(clock.now()), cleaned.encode("utf-8", "replace").decode()))
-            self._lost_warning.unlink(missing_ok=True)
-        except (OSError, InvalidArgument):
-            with suppress(OSError):  # An empty file fits even on a full disk.
-                self._lost_warning.touch()
+        warn(self, message)
 
     def notices(self) -> list[Notice]:
-        """The warnings, oldest first, and a last one if a warning could not be written."""
-        notices = self.warnings.entries()
-        with suppress(FileNotFoundError):
-            time = clock.iso(self._lost_warning.stat().st_mtime_ns // 1_000_000)
-            notices.append(
-                Notice(time, "Saving failed, and the cause could not be recorded. Is the disk full?")
-            )
-        return notices
+        return self.warnings.notices()
 
     def close(self) -> None:
         if "objects" in vars(self):
