@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
-_REDACTION_MARKER = b"[REDACTED:"
+from objects_format import markers
 
 
 class Citation(Struct, frozen=True):
@@ -22,7 +22,7 @@ class Citation(Struct, frozen=True):
     ) -> "Citation":
         from hashlib import sha256
 
-        return cls(path, line, pointer, sha256(stored).hexdigest(), _REDACTION_MARKER in stored)
+        return cls(path, line, pointer, sha256(stored).hexdigest(), markers.OPENING in stored)
 
 
 class NextAction(Struct, frozen=True):

@@ -13,16 +13,25 @@ def checkout_root(folder: Path) -> Path | None:
 
 
 def git_directory(root: Path) -> Path | None:
-    """Where the checkout at `root` keeps `config` and `info/exclude`. Linked worktrees share one."""
-    git = root / ".git"
+    """Returns the folder with `config` and `info/exclude`, or None if `root` is not the top of a checkout.
+
+    Linked worktrees share this folder with their main checkout.
+    """
     try:
-        if git.is_file():
-            git = root / os.fsdecode(git.read_bytes().removeprefix(b"gitdir:").strip())
-            if shared := read_if_present(git / "commondir"):
-                git = git / os.fsdecode(shared.strip())
+        git = _own_git_directory(root)
+        if (root / ".git").is_file() and (shared := read_if_present(git / "commondir")):
+            git = git / os.fsdecode(shared.strip())
         return git.resolve() if git.is_dir() else None
     except (OSError, ValueError):  # Git, too, takes an unreadable or garbled `.git` for no checkout.
         return None
+
+
+def _own_git_directory(root: Path) -> Path:
+    """Returns `.git`, or the folder that it points to if it is a file, as in a worktree or submodule."""
+    git = root / ".git"
+    if git.is_file():
+        return root / os.fsdecode(git.read_bytes().removeprefix(b"gitdir:").strip())
+    return git
 
 
 def main_checkout(root: Path) -> Path | None:
@@ -49,6 +58,41 @@ def linked_worktrees(root: Path) -> list[Path]:
             if link.endswith(".git"):
                 worktrees.append(Path(os.path.normpath(note.parent / link)).parent)
     return worktrees
+
+
+def is_tracked(path: Path) -> bool:
+    """Returns whether git tracks the file, or the file that it links to, as in a repository of dotfiles."""
+    path = path.resolve()
+    root = checkout_root(path.parent)
+    if root is None:
+        return False
+    from dulwich.index import Index
+
+    name = path.relative_to(root)
+    # A sparse index lists a whole folder as one entry, whose name ends in a slash.
+    entries = {os.fsencode(f"{folder.as_posix()}/") for folder in name.parents}
+    entries.add(os.fsencode(name.as_posix()))
+    try:
+        git = _own_git_directory(root)
+        indexes = [git / "index", *git.glob("sharedindex.*")]  # `core.splitIndex` writes the second kind.
+        return any(entries.intersection(Index(index)) for index in indexes)
+    except Exception:  # noqa: BLE001 - dulwich reports an index that it cannot read in many ways.
+        return path.exists()  # The safer guess.
+
+
+def could_be_committed(path: Path) -> bool:
+    """Returns whether the file is in a checkout whose ignore rules let `git add` take it."""
+    path = path.resolve()
+    root = checkout_root(path.parent)
+    git = git_directory(root) if root else None
+    if root is None or git is None:
+        return False
+    from dulwich.ignore import IgnoreFilter, IgnoreFilterManager
+
+    exclude_file = git / "info" / "exclude"
+    filters = [IgnoreFilter.from_path(exclude_file)] if exclude_file.is_file() else []
+    rules = IgnoreFilterManager(str(root), filters, ignorecase=False)
+    return not rules.is_ignored(path.relative_to(root).as_posix())
 
 
 def exclude(root: Path, pattern: str) -> None:

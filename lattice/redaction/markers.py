@@ -5,6 +5,9 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
 from lattice.redaction.patterns import Pattern
+from objects_format.markers import MARKER_PATTERN
+from objects_format.markers import OPENING as OPENING
+from objects_format.markers import marker as marker
 
 Span = tuple[int, int, str]
 """Where a secret starts and ends, and its kind."""
@@ -12,16 +15,11 @@ Span = tuple[int, int, str]
 Edit = tuple[int, int, bytes]
 """A range of bytes and what replaces it."""
 
-OPENING = b"[REDACTED:"
-MARKER = Pattern(r"\[REDACTED:[a-z0-9-]{1,32}\]")
+MARKER = Pattern(MARKER_PATTERN)
 _LONGEST = len(OPENING) + 33
 
 # A known secret that was a JSON number gained quotes along with its marker.
 _HOLE = Pattern(rf'\\*"\[REDACTED:secret\]\\*"|{MARKER.source}')
-
-
-def marker(kind: str) -> bytes:
-    return OPENING + kind.encode() + b"]"
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:

@@ -1,48 +1,39 @@
 """The small files and folders without which git cannot open the store."""
 
-from contextlib import suppress
 from pathlib import Path
 
-from lattice.store import location
+from lattice.git.config import BARE_CONFIG, is_bare_config
 from lattice.system.files import ensure_directory, move_into, read_if_present, write_atomically
 
 _FOLDERS = ("objects/pack", "refs")
-_FILES = {"HEAD": b"ref: refs/heads/main\n", ".git": b"gitdir: .\n", "config": location.GIT_CONFIG}
+
+# Git never checks out a path named `.git`, so only `init` can have written this file. It also makes
+# the store look like a nested repository, which `git clean -xdf` leaves alone.
+MARKER_FILE = ".git"
+
+GIT_FILES = {"config": BARE_CONFIG, "HEAD": b"ref: refs/heads/main\n", MARKER_FILE: b"gitdir: .\n"}
+"""What `init` writes, in order. The marker is last, so a store that has it is complete."""
 
 
 def broken_git_files(store: Path) -> list[Path]:
     folders = [store / name for name in _FOLDERS if not (store / name).is_dir()]
-    return folders + [store / name for name in _FILES if not _is_sound(store / name)]
+    return folders + [store / name for name in GIT_FILES if not _is_sound(store / name)]
 
 
 def mend_git_files(store: Path, damaged_folder: Path) -> list[Path]:
     """Writes the broken ones anew, and returns them."""
     broken = broken_git_files(store)
     for path in broken:
-        if path.name not in _FILES:
+        if path.name not in GIT_FILES:
             ensure_directory(path)
             continue
         if path.name == "config" and path.exists():  # Only this one can hold something of the user's.
             move_into(damaged_folder, path)
-        write_atomically(path, _FILES[path.name])
+        write_atomically(path, GIT_FILES[path.name])
     return broken
 
 
 def _is_sound(path: Path) -> bool:
-    if (read_if_present(path) or b"").strip() == _FILES[path.name].strip():
+    if (read_if_present(path) or b"").strip() == GIT_FILES[path.name].strip():
         return True
-    return path.name == "config" and _is_valid_config(path)
-
-
-def _is_valid_config(path: Path) -> bool:
-    from dulwich.config import ConfigFile
-
-    with suppress(OSError, ValueError, KeyError):
-        config = ConfigFile.from_path(path)
-        core = {name.lower(): value for name, value in config.items((b"core",))}
-        return (
-            core[b"repositoryformatversion"] == b"0"
-            and core[b"bare"] == b"true"
-            and core.get(b"logallrefupdates", b"false") in (b"false", b"true", b"always")
-        )
-    return False
+    return path.name == "config" and is_bare_config(path)

@@ -6,16 +6,12 @@ from pathlib import Path
 from lattice.errors import InvalidArgument, StoreNotFound
 from lattice.git import checkout
 from lattice.store import config
+from lattice.store.git_files import GIT_FILES, MARKER_FILE
 from lattice.system.files import ensure_directory, remove_folder, write_atomically
 
 STORE_NAME = ".lattice"
 FOLDERS_FILE = "folders"
 """Lists where the project has been on this machine."""
-
-# Git never checks out a path named `.git`, so only `init` can have written this file. It also makes
-# the store look like a nested repository, which `git clean -xdf` leaves alone.
-_MARKER, _MARKER_TEXT = ".git", b"gitdir: .\n"
-GIT_CONFIG = b"[core]\n\trepositoryformatversion = 0\n\tbare = true\n\tlogallrefupdates = false\n"
 
 
 def expanded(path: str | os.PathLike[str]) -> Path:
@@ -91,7 +87,7 @@ def require_utf8(path: Path) -> None:
 
 def check_store(store: Path) -> None:
     if not (store / "HEAD").is_file() or not (store / "objects").is_dir():
-        if (store / _MARKER).is_file() and (store / _MARKER).read_bytes() == _MARKER_TEXT:
+        if (store / MARKER_FILE).is_file() and (store / MARKER_FILE).read_bytes() == GIT_FILES[MARKER_FILE]:
             raise StoreNotFound(f"The store {store} has lost git's own files.", "Run `lattice repair`.")
         raise StoreNotFound(f"{store} is not a lattice store.", "Run `lattice init` to create one.")
     if not is_own(store):
@@ -103,7 +99,7 @@ def check_store(store: Path) -> None:
 
 def is_own(store: Path) -> bool:
     owned = not hasattr(os, "geteuid") or store.stat().st_uid == os.geteuid()
-    return owned and (store / _MARKER).is_file() and not (store / _MARKER).is_symlink()
+    return owned and (store / MARKER_FILE).is_file() and not (store / MARKER_FILE).is_symlink()
 
 
 def create_store(store: Path) -> None:
@@ -126,12 +122,7 @@ def create_store(store: Path) -> None:
         _adopt(store)
     for folder in ("objects/pack", "refs/heads"):
         ensure_directory(store / folder)
-    files = {
-        config.CONFIG_FILE: b"",
-        "config": GIT_CONFIG,
-        "HEAD": b"ref: refs/heads/main\n",
-        _MARKER: _MARKER_TEXT,
-    }
+    files = {config.CONFIG_FILE: b"", **GIT_FILES}
     if was_complete:
         del files[config.CONFIG_FILE]  # Empty settings would hide their loss, which `repair` can mend.
     for name, data in files.items():

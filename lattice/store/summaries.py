@@ -1,5 +1,7 @@
 """Reads the summary tree."""
 
+from collections.abc import Iterator
+
 from msgspec import Struct
 
 from lattice.git.objects import Objects
@@ -26,6 +28,15 @@ def children(objects: Objects, tree: ObjectId | None, path: str = "") -> list[Br
         for name, child in objects.tree(tree).items()
         if name not in (NODE_FILE, DERIVER_FILE)
     ]
+
+
+def leaves(objects: Objects, tree: ObjectId | None, path: str = "") -> Iterator[Branch]:
+    """Yields the episodes below a node of the summary tree."""
+    for branch in children(objects, tree, path):
+        if branch.tree:
+            yield from leaves(objects, branch.tree, branch.path)
+        else:
+            yield branch
 
 
 def deriver_of(objects: Objects, root: ObjectId) -> int:

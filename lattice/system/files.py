@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 TEMPORARY_PREFIX = "tmp_"
@@ -12,12 +13,20 @@ def temporary_name(folder: Path) -> Path:
     return folder / f"{TEMPORARY_PREFIX}{os.urandom(8).hex()}"
 
 
-def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
-    """Replaces `path` whole or not at all. Without `durable`, a power cut may undo it."""
+def write_atomically(path: Path, data: bytes, *, durable: bool = True, mode: int | None = None) -> None:
+    """Replaces `path` whole or not at all.
+
+    Without `durable`, a power cut may undo the write. `mode` gives the file's exact permission bits; by
+    default the umask decides.
+    """
     temporary = temporary_name(path.parent)
     try:
-        with temporary.open("xb") as file:
+        # With a mode, the file starts private, so that no one can open it before the mode applies.
+        opener = partial(os.open, mode=0o666 if mode is None else 0o600)
+        with open(temporary, "xb", opener=opener) as file:
             file.write(data)
+            if mode is not None:
+                temporary.chmod(mode)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())

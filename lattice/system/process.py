@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from lattice.vault.blocks import QUEUED_BLOCKS, QUIET_SECONDS, arriving
+from lattice.system.blocks import QUEUED_BLOCKS, QUIET_SECONDS, arriving
 
 _FORWARDED = ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2")
 _TYPED = ("SIGINT", "SIGQUIT")
