@@ -15,7 +15,7 @@ from lattice.errors import InvalidArgument
 from lattice.history.log import SnapshotInfo, describe
 from lattice.history.names import Named, NamedArtifact, NamedConversation, NamedRecord, numbered_records
 from lattice.sessions import windows
-from lattice.sessions.artifacts import artifact_blocks
+from lattice.sessions.raw import artifact_blocks
 from lattice.sessions.export import as_markdown
 from lattice.sources.messages import Message, is_redacted, messages_of, stream_messages
 from lattice.sources.registry import parser
