@@ -1,10 +1,9 @@
-"""`show` and `ls`: what a name stands for, as a value."""
+"""`show`: returns a conversation, a snapshot, or part of the text of a record or an artifact."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -15,8 +14,12 @@ from lattice.errors import InvalidArgument
 from lattice.history.log import SnapshotInfo, describe
 from lattice.history.names import Named, NamedArtifact, NamedConversation, NamedRecord, numbered_records
 from lattice.sessions import windows
-from lattice.sessions.raw import artifact_blocks
 from lattice.sessions.export import as_markdown
+from lattice.sessions.listing import ConversationInfo as ConversationInfo
+from lattice.sessions.listing import list_conversations as list_conversations
+from lattice.sessions.raw import artifact_blocks
+from lattice.sessions.raw import raw as raw
+from lattice.sessions.raw import raw_blocks as raw_blocks
 from lattice.sources.messages import Message, is_redacted, messages_of, stream_messages
 from lattice.sources.registry import parser
 from lattice.store.snapshots import Commit
@@ -85,56 +88,6 @@ class Transcript(Struct, frozen=True, kw_only=True):
     untrusted: bool
     redacted: bool
     messages: list[Message]
-
-
-class ConversationInfo(Struct, frozen=True, kw_only=True):
-    """`events` and the times are those of the newest version. `parent` started it as a subagent."""
-
-    id: str
-    agent: str
-    title: str
-    events: int
-    sources: list[str]
-    started: str | None
-    updated: str | None
-    versions: int
-    parent: str | None
-
-
-def list_conversations(cache: Cache) -> list[ConversationInfo]:
-    return [
-        ConversationInfo(
-            id=row.id,
-            agent=row.agent,
-            title=row.title,
-            events=row.events,
-            sources=msgspec.json.decode(row.sources),
-            started=clock.iso_or_none(row.start),
-            updated=clock.iso_or_none(row.end),
-            versions=row.versions,
-            parent=row.parent,
-        )
-        for row in cache.catalog.conversations()
-    ]
-
-
-def raw(cache: Cache, named: Named) -> bytes:
-    return b"".join(raw_blocks(cache, named))
-
-
-def raw_blocks(cache: Cache, named: Named, offset: int = 0, limit: int | None = None) -> Iterator[bytes]:
-    if min(offset, limit or 0) < 0:
-        raise InvalidArgument("The offset and the limit must be 0 or more.")
-    blocks: Iterable[bytes]
-    if isinstance(named, NamedRecord):
-        blocks = [named.record.data]
-    elif isinstance(named, NamedConversation):
-        blocks = named.version.export()
-    elif isinstance(named, NamedArtifact):
-        blocks = artifact_blocks(cache.repository, named.id)
-    else:
-        raise InvalidArgument("A snapshot has no raw bytes.", "Name a record, an artifact or a conversation.")
-    return windows.byte_range(blocks, offset, limit)
 
 
 def show(
