@@ -5,9 +5,9 @@ Start at `redactor`, the entry point, and `rules`, which lists the rules and the
 lines at any depth of JSON escaping, and `heuristics` guesses whether a string is a secret.
 """
 
-from lattice.redaction.redactor import Redactor
 from lattice.redaction.known import fingerprints
 from lattice.redaction.markers import matches_around_markers
+from lattice.redaction.redactor import Redactor
 from lattice.redaction.rules import ID_RULES_VERSION, spans
 from lattice.redaction.streaming import StreamRedactor
 

@@ -9,7 +9,7 @@ import re
 from lattice.redaction.heuristics import is_placeholder, looks_generated, syllables
 from lattice.redaction.markers import Span, touches_marker
 from lattice.redaction.patterns import COLOUR, JSON_SCALAR, QUOTE, Pattern
-from lattice.redaction.values import LONGEST, Value, value_at
+from lattice.redaction.values import LONGEST, Value, opening_quote_at, value_at
 
 LONGEST_WORD = 4096
 """No more of a word is read until it has been judged a secret."""
@@ -39,11 +39,12 @@ _TEXT_AFTER_BRACKETS = Pattern(r"[A-Za-z\d][(\[{][^()\[\]{}]*(?:[)\]}][A-Za-z\d#
 
 def literal_at(data: bytes, position: int) -> Value | None:
     """Read the string literal at `position`, or else the start of the word there."""
-    value = value_at(data, position)
-    if value and value.quoted:
-        return value
-    if _QUOTE.match(data, position):
-        return value or _string_opening_with_punctuation(data, position)
+    if opening_quote_at(data, position):
+        value = value_at(data, position)
+        if value and value.quoted:
+            return value
+        if _QUOTE.match(data, position):
+            return value or _string_opening_with_punctuation(data, position)
     end = _word_end(data, position, position + LONGEST_WORD)
     return Value(position, end, quoted=False) if end > position else None
 

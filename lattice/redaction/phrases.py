@@ -121,14 +121,22 @@ _pattern = cache(Pattern)
 
 def find(data: bytes, start: int, end: int) -> list[Span]:
     """Try each phrase that begins where the trigger does."""
-    longest_lead = data[start : _LONGEST_LEAD.skip(data, start, end + _CONTEXT)]
     context = before(data, start, _CONTEXT)
-    for phrase, length, kind in _phrases_that_begin(longest_lead):
-        if phrase.preceded_by and not _pattern(phrase.preceded_by).search(context):
-            continue
+    for phrase, length, kind in _phrases_that_fit(context, data[start : end + _CONTEXT]):
         if found := _secret_after(data, start + length, phrase, kind):
             return found
     return []
+
+
+@lru_cache(maxsize=1024)  # Logs repeat themselves: most hold each tool result twice.
+def _phrases_that_fit(context: bytes, text: bytes) -> list[tuple[Phrase, int, str]]:
+    """Return the entries of `_phrases_that_begin` whose phrase may follow `context`."""
+    longest_lead = text[: _LONGEST_LEAD.skip(text, 0)]
+    return [
+        (phrase, length, kind)
+        for phrase, length, kind in _phrases_that_begin(longest_lead)
+        if not phrase.preceded_by or _pattern(phrase.preceded_by).search(context)
+    ]
 
 
 @lru_cache(maxsize=1024)
@@ -149,6 +157,8 @@ def _secret_after(data: bytes, position: int, phrase: Phrase, kind: str) -> list
     if phrase.ends_at and not value.quoted:
         stop = data.rfind(phrase.ends_at, value.start, value.end)
         value = value._replace(end=stop, quoted=True) if stop >= 0 else value
-    if not _pattern(phrase.followed_by).match(data, value.end) or not phrase.accepts(text_of(data, value)):
+    if phrase.followed_by and not _pattern(phrase.followed_by).match(data, value.end):
+        return []
+    if not phrase.accepts(text_of(data, value)):
         return []
     return secret_span(data, value, kind)

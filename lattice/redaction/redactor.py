@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from lattice.redaction.json_safe import json_safe_edits
 from lattice.redaction.known import KnownSecrets
 from lattice.redaction.markers import edited, marked
-from lattice.redaction.rules import spans, triggered
+from lattice.redaction.rules import lines_with_secrets, spans
 from objects_format.content import RULES_VERSION
 from objects_format.ledgers import Fingerprint
 
@@ -45,7 +45,7 @@ class Redactor:
         if not self._known and not self._rules:
             return cleaned, total
         # A known secret has no trigger, so it may be on any line.
-        numbers = range(len(lines)) if self._known else triggered(lines)
+        numbers = range(len(lines)) if self._known else lines_with_secrets(lines)
         for number in numbers:
             cleaned[number], count = self.clean(lines[number])
             total += count

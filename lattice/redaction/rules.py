@@ -79,17 +79,22 @@ def spans(data: bytes, version: int = _VERSIONS[-1]) -> list[Span]:
     return found
 
 
-def triggered(lines: Sequence[bytes]) -> list[int]:
-    """Return the numbers of the lines where `spans` may find something. One search costs less than many."""
+def lines_with_secrets(lines: Sequence[bytes]) -> list[int]:
+    """Return the indexes of the lines in which `spans` finds something.
+
+    The lines are searched joined, since one search costs less than many. The scan of a line starts at its
+    first trigger, so the triggers of each version read every byte only once.
+    """
     data = b"".join(lines)
-    line_ends = list(accumulate(map(len, lines)))
+    line_starts = [0, *accumulate(map(len, lines))]
     numbers = set()
     for version in _VERSIONS:
         position = 0
         while trigger := _triggers(version).search(data, position):
-            number = bisect_right(line_ends, trigger.start())
-            numbers.add(number)
-            position = line_ends[number]
+            number = bisect_right(line_starts, trigger.start()) - 1
+            if _scan(lines[number], version, trigger.start() - line_starts[number]):
+                numbers.add(number)
+            position = line_starts[number + 1]
     return sorted(numbers)
 
 
@@ -104,16 +109,16 @@ def _scan_oldest_first(data: bytes, versions: list[int]) -> list[Span]:
     return []
 
 
-def _scan(data: bytes, version: int) -> list[Span]:
-    """Apply the rules that `version` added."""
+def _scan(data: bytes, version: int, position: int = 0) -> list[Span]:
+    """Apply the rules that `version` added, at each trigger from `position` on."""
     found: list[Span] = []
-    position = secret_start = secret_end = 0
+    secret_start = secret_end = 0
     while trigger := _triggers(version).search(data, position):
         start, end = trigger.span()
         if secret_start < start < secret_end:
             position = secret_end  # Reading a secret again for each trigger in it would be quadratic.
             continue
-        if secrets := _rule_for(trigger.group(), version).find(data, start, end):
+        if secrets := _rule_for(data[start:end], version).find(data, start, end):
             found += secrets
             secret_start, secret_end, _ = secrets[-1]
         position = start + 1  # Triggers overlap: a URL's user may be a token.

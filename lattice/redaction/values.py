@@ -7,12 +7,13 @@ quote never opens a value and is never inside one, unless the value's own quotes
 
 from typing import NamedTuple, Self
 
-from lattice.redaction.patterns import COLOUR, QUOTE, Pattern, quote_length
+from lattice.redaction.patterns import COLOUR, QUOTE, Match, Pattern, quote_length
 
 LONGEST = 512
 """Values are judged by this many bytes, so that rejecting one takes constant time."""
 
 _OPENING = Pattern(rf"(?:[bru@]|br|rb)?(?:\\*\"\\*\"\\*\"|'''|{QUOTE})")
+_FIRST_BYTES_OF_OPENING = b"bru@\\\"'`"
 _QUOTE_OR_BREAK = Pattern(rf"{QUOTE}|[\r\n]")
 _AFTER_STRING = Pattern(r"(?:\s|\\+[nrt])*(?:[,:\]}]|\z)")
 _COLOURS = Pattern(COLOUR + "*")
@@ -45,10 +46,17 @@ class _Quote(NamedTuple):
 
 
 def value_at(data: bytes, position: int) -> Value | None:
-    """The string literal at `position`, or else the first `LONGEST` bytes of the bare word there."""
-    if opening := _OPENING.match(data, position):
+    """Read the string literal at `position`, or else the first `LONGEST` bytes of the bare word there."""
+    if opening := opening_quote_at(data, position):
         return _quoted(data, opening.end(), _Quote.read(opening.group()))
     return _bare(data, position)
+
+
+def opening_quote_at(data: bytes, position: int) -> Match | None:
+    """Match the quote that opens a string literal, with any prefix such as Python's `b`."""
+    if data[position : position + 1] not in _FIRST_BYTES_OF_OPENING:
+        return None  # The usual case, and far cheaper to see here than by a call of RE2.
+    return _OPENING.match(data, position)
 
 
 def bare_end(data: bytes, start: int, limit: int | None = None) -> int:
