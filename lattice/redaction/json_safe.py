@@ -6,8 +6,9 @@ an escape, be a number, or run across the quotes between two strings.
 
 from collections.abc import Iterable, Iterator
 
-from lattice.redaction.markers import Edit, Span, marker, merged
+from lattice.redaction.markers import Edit, Span, merged
 from lattice.redaction.patterns import JSON_SCALAR, Pattern, before, quote_length
+from objects_format.markers import marker
 
 _KIND = "secret"
 _MARKER = marker(_KIND)

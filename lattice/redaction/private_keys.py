@@ -7,8 +7,9 @@ signs, quotes or spaces. The armour stays, to show what was there.
 from collections.abc import Iterable, Iterator
 
 from lattice.redaction.heuristics import looks_encoded
-from lattice.redaction.markers import OPENING, Span
+from lattice.redaction.markers import Span
 from lattice.redaction.patterns import BASE64, COLOUR, JSON_SCALAR, Match, Pattern, before
+from objects_format.markers import OPENING
 
 TRIGGER = Pattern(r"(?:PRIVATE|SECRET) KEY(?: BLOCK)? ?-----?|Private-Lines: \d+")
 

@@ -1,8 +1,9 @@
 """Tokens that name their provider by a prefix, such as `ghp_`, and so need no context."""
 
 from lattice.redaction.heuristics import looks_encoded, looks_generated, syllables
-from lattice.redaction.markers import MARKER, OPENING, Span
+from lattice.redaction.markers import MARKER, Span
 from lattice.redaction.patterns import BASE64, COLOUR, SLASH, Pattern, before
+from objects_format.markers import OPENING
 
 _ALNUM = "[A-Za-z0-9]"
 _URLSAFE = r"[\w-]"

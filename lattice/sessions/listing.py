@@ -4,6 +4,8 @@ import msgspec
 from msgspec import Struct
 
 from lattice.cache.build import Cache
+from lattice.errors import InvalidArgument
+from lattice.sources.registry import AGENTS
 from lattice.system import clock
 
 
@@ -25,7 +27,15 @@ class ConversationInfo(Struct, frozen=True, kw_only=True):
     parent: str | None
 
 
-def list_conversations(cache: Cache) -> list[ConversationInfo]:
+def list_conversations(
+    cache: Cache, *, agent: str | None = None, limit: int | None = None
+) -> list[ConversationInfo]:
+    """Returns the first `limit` conversations of `agent`, or of all agents, in the catalog's order."""
+    if agent is not None and agent not in AGENTS:
+        raise InvalidArgument(f"There is no agent {agent!r}.", f"Choose from {', '.join(AGENTS)}.")
+    if limit is not None and limit < 0:
+        raise InvalidArgument("The limit must be 0 or more.")
+    rows = [row for row in cache.catalog.conversations() if agent in (None, row.agent)]
     return [
         ConversationInfo(
             id=row.id,
@@ -38,5 +48,5 @@ def list_conversations(cache: Cache) -> list[ConversationInfo]:
             versions=row.versions,
             parent=row.parent,
         )
-        for row in cache.catalog.conversations()
+        for row in rows[:limit]
     ]

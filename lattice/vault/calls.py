@@ -71,6 +71,6 @@ def is_own_result(data: bytes, origin: ToolCall) -> bool:
 def _as_text(value: Any) -> str:
     if isinstance(value, str):
         return value
-    from lattice.vault import exact_json  # msgspec refuses lone surrogates, which hosts do send.
+    from lattice.text import exact_json  # msgspec refuses lone surrogates, which hosts do send.
 
     return exact_json.dumps(value)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lattice.vault import exact_json
+from lattice.text.exact_json import json_size as json_size
 from lattice.vault.calls import ToolCall
 
 Message = Mapping[str, Any]
@@ -79,11 +79,6 @@ def tool_results(messages: Sequence[Message], caller: ToolCall) -> Iterator[Tool
             if shape := _shape(part):
                 origin = _origin(part, shape, calls, caller)
                 yield ToolResult(index, block, shape.content, part.get(shape.content), origin)
-
-
-def json_size(value: Any) -> int:
-    """Bytes as compact JSON. A value's size is the same alone and in a document, so savings add up."""
-    return len(exact_json.dumps(value).encode(errors="replace"))
 
 
 def _parts(message: Message) -> Iterator[tuple[int | None, Message]]:

@@ -6,6 +6,7 @@ It runs after every tool call, so nothing here may import git's objects or the s
 from msgspec import Struct, structs
 
 from lattice.commit.erasure.outputs import Forgotten
+from lattice.commit.warnings import warn
 from lattice.errors import LatticeError
 from lattice.store.repository import Repository
 from lattice.vault.archive import archive, draft, is_kept_out
@@ -55,7 +56,7 @@ def not_archived(repository: Repository, error: Exception) -> str:
     """The warning for a result that `error` kept out. A failure is also recorded for `status`."""
     warning = _warning(error)
     if not isinstance(error, Forgotten):
-        repository.warn(warning)
+        warn(repository, warning)
         count(repository.path, Counters(failures=1))
     return warning
 

@@ -14,11 +14,12 @@ from lattice.commit.erasure.outputs import Forgotten
 from lattice.errors import InvalidArgument, LatticeError, StoreDamaged
 from lattice.store.config import VaultSettings
 from lattice.store.repository import Repository
+from lattice.text.exact_json import json_size
 from lattice.text.tokens import estimate_tokens
 from lattice.vault.archive import ArchivedResult, archive, draft, is_kept_out
 from lattice.vault.calls import GET_TOOL, ToolCall, folder_of_call, should_archive
 from lattice.vault.counters import Counters, count
-from lattice.vault.messages import Message, ToolResult, json_size, tool_results
+from lattice.vault.messages import Message, ToolResult, tool_results
 from lattice.vault.put import not_archived
 from lattice.vault.receipts import receipt
 

@@ -10,7 +10,7 @@ from lattice.store.repository import Repository
 from lattice.system.process import Child
 from lattice.vault.calls import ToolCall
 from lattice.vault.put import PutResult
-from lattice.vault.streaming import Write, put_stream
+from lattice.vault.streaming import Write, pass_on, put_stream
 
 TOOL = "run"
 
@@ -41,6 +41,14 @@ def run(
         blocks = _keeping(child.run(command), kept) if keep_output else child.run(command)
         result = put_stream(repository, blocks, origin, write, has_failed=lambda: child.status != 0)
     return RunResult(child.status, b"".join(kept), result)
+
+
+def run_without_store(command: Sequence[str], write: Write | None, warning: str) -> RunResult:
+    """Runs a command and passes its output on, where there is no store to archive it in."""
+    child = Child()
+    with child.receiving_signals():
+        result = pass_on(child.run(command), write, warning)
+    return RunResult(child.status, b"", result)
 
 
 def _keeping(blocks: Iterable[bytes], kept: list[bytes]) -> Iterator[bytes]:

@@ -14,8 +14,8 @@ from lattice.redaction import Redactor, StreamRedactor
 from lattice.store.pending import file_id
 from lattice.store.repository import Repository
 from lattice.store.unfinished import UnfinishedOutput
+from lattice.system.blocks import file_blocks
 from lattice.vault import archive
-from lattice.vault.blocks import file_blocks
 from lattice.vault.calls import ToolCall
 from objects_format.content import Observation
 

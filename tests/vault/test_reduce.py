@@ -4,9 +4,10 @@ import json
 import pytest
 
 from lattice.store.pending import Pending
+from lattice.text.exact_json import json_size
 from lattice.text.tokens import estimate_tokens
 from lattice.vault.calls import ToolCall
-from lattice.vault.messages import json_size, tool_results
+from lattice.vault.messages import tool_results
 from tests.support import lattice, long_output, tool_result, tool_use
 
 IMAGE = {"type": "image", "data": "AAAA"}
