@@ -1,6 +1,8 @@
-"""`Store`: every operation of lattice as a method. Each imports its code when first called.
+"""`Store`, which has every operation of lattice as a method, and the types and constants that go with it.
 
-That keeps `put`, which runs after every tool call, from loading git and the search index.
+The command line, the hosts and the evaluations reach a store through this module alone. Each method
+imports its code when it is first called, so that `put`, which runs after every tool call, loads
+neither git nor the search index.
 """
 
 from __future__ import annotations
@@ -48,8 +50,8 @@ if TYPE_CHECKING:
     from lattice.install.mcp_settings import ROOTS_VARIABLE as ROOTS_VARIABLE
     from lattice.install.mcp_settings import SCOPE_VARIABLE as SCOPE_VARIABLE
     from lattice.install.mcp_settings import STORE_VARIABLE as STORE_VARIABLE
-    from lattice.install.pi_settings import BadConfig as BadConfig
     from lattice.install.plans import InstallPlan as InstallPlan
+    from lattice.install.workspace import Workspace as Workspace
     from lattice.removal.expiry import Expiry as Expiry
     from lattice.removal.forget import ForgetReport as ForgetReport
     from lattice.removal.forget import Titled as Titled
@@ -78,6 +80,7 @@ if TYPE_CHECKING:
     from lattice.vault.reduce import Reduction as Reduction
     from lattice.vault.run import RunResult as RunResult
     from lattice.verify.verify import Verification as Verification
+    from objects_format.derived import Summary
 
 # The types and constants above, by module. Each is loaded when `from lattice.api import NAME` asks for it.
 _EXPORTS = {
@@ -92,7 +95,7 @@ _EXPORTS = {
     "lattice.ingest.report": ["AddReport", "AuditEntry", "ImportProblem"],
     "lattice.install": ["HOSTS"],
     "lattice.install.mcp_settings": ["CLIENT_VARIABLE", "ROOTS_VARIABLE", "SCOPE_VARIABLE", "STORE_VARIABLE"],
-    "lattice.install.pi_settings": ["BadConfig"],
+    "lattice.install.workspace": ["Workspace"],
     "lattice.install.plans": ["InstallPlan"],
     "lattice.removal.expiry": ["Expiry"],
     "lattice.removal.forget": ["ForgetReport", "Titled"],
@@ -130,9 +133,12 @@ T = TypeVar("T")
 class Store:
     """An open store. Use it from one thread at a time; any number of processes may share the folder.
 
-    With no `path` it is found as the command line finds it. `settings` override `config.toml`, by
-    dotted key, without being saved. A writer waits `lock_timeout` seconds for another, or for ever.
-    `damaged` opens a store that has lost git's own files, for `repair`.
+    With no `path`, the store is found as the command line finds it. `progress` is called during long work.
+    `settings` override `config.toml`, by dotted key, without being saved. A writer waits `lock_timeout`
+    seconds for another writer, or by default for ever. `damaged` opens a store that has lost git's own
+    files, so that `repair` can run.
+
+    Where a method takes `project`, it sees only what happened in that folder, below it or in its worktrees.
     """
 
     def __init__(
@@ -155,13 +161,14 @@ class Store:
 
     @classmethod
     def create(cls, path: StrPath, *, roots: Sequence[StrPath] = ()) -> Self:
-        """As `init`, with the store's own folder named."""
+        """Creates a store in the folder `path` itself. Otherwise the same as `init`."""
         folders = [location.existing_folder(root) for root in roots]
         location.create_store(location.resolve_store(Path(path)))
         store = cls(path)
         note_project(store.path)
         if folders:
-            store.configure("sources.roots", sorted({*store.config()["sources.roots"], *map(str, folders)}))
+            all_roots = {*store.config()["sources.roots"], *map(str, folders)}
+            store.configure("sources.roots", sorted(all_roots))
         return store
 
     @classmethod
@@ -177,10 +184,12 @@ class Store:
 
     @property
     def path(self) -> Path:
+        """The store's own folder, usually named `.lattice`."""
         return self._repository.path
 
     def close(self) -> None:
-        if "_cache" in vars(self):
+        """Closes the store's files. Leaving a `with` block does the same."""
+        if "_cache" in vars(self):  # Do not load the cache only to close it.
             self._cache.close()
         self._repository.close()
 
@@ -209,8 +218,10 @@ class Store:
     ) -> AddReport:
         """Imports files, folders, a `stream`, or with `discover` every agent's logs, as one snapshot.
 
-        `recheck` reports malformed records that are already stored, too. With `within`, nothing
-        outside those folders is opened. `gc` thins `automatic` snapshots.
+        `everywhere` discovers other projects' logs too. `adapter` names the format, instead of detecting
+        it. `force` reads unchanged files too, and revives forgotten conversations. `recheck` also reports
+        malformed records that are already stored. `automatic` marks a snapshot that `gc` may thin out.
+        With `within`, nothing outside those folders is opened.
         """
         from lattice.ingest.add import add
         from lattice.ingest.job import AddOptions
@@ -233,7 +244,7 @@ class Store:
             if not dry_run and not self._repository.cache_pointer.exists():
                 self._cache.refresh_or_warn()  # So that searches have something to read during a long import.
             report = add(self._repository, paths, stream, options)
-        if report.snapshot:
+        if report.snapshot:  # An import that found nothing new need not load the search index.
             self._cache.refresh_or_warn()
         return report
 
@@ -262,10 +273,11 @@ class Store:
         debug: bool = False,
         channels: Collection[str] = CHANNELS,
     ) -> Bundle:
-        """Evidence for a question, within `budget` tokens (0 for any number) and `max_bytes` of JSON.
+        """Returns evidence for a question, within `budget` tokens (0 for any number) and `max_bytes` of JSON.
 
-        With `project`, here and in the other readers, only what happened in that folder, below it or in
-        its worktrees exists.
+        `phrase` finds literal text. `role`, `kind`, `agent`, `tool`, `conversation`, `project`, `since` and
+        `until` filter the results. `at` searches what an earlier snapshot held. With `abstain`, weak
+        evidence gives no results. `debug` adds a trace of the ranking, and `channels` selects the retrievers.
         """
         from lattice.search.engine import search
         from lattice.search.options import SearchOptions, make_filters
@@ -283,7 +295,7 @@ class Store:
             fusion=self._repository.settings().search.fusion,
         )
         options.check(query)
-        commit = self._commit_name(at) if at else None
+        commit = self._commit_id(at) if at else None
         return self._read(lambda cache: search(cache, query, options), project, commit, around_damage=True)
 
     def show(
@@ -296,43 +308,48 @@ class Store:
         grep: str | None = None,
         project: StrPath | None = None,
     ) -> Window | Transcript | SnapshotInfo:
-        """A record with `context` neighbours, an artifact, a conversation or a snapshot.
+        """Returns a record with `context` neighbours, an artifact, a conversation or a snapshot.
 
         `offset` and `limit` count bytes, or with `grep` matching lines. An artifact gives 8,192 bytes
-        unless `limit` says otherwise. With any of the three, a conversation is a window too.
+        unless `limit` says otherwise. A conversation comes as a `Transcript`, or as a `Window` on its text
+        if `offset`, `limit` or `grep` is given.
         """
         from lattice.history.names import resolve
         from lattice.sessions.show import show
 
-        return self._read(
-            lambda c: show(c, resolve(c, name), context=context, offset=offset, limit=limit, grep=grep),
-            project,
-        )
+        def query(cache: Cache) -> Window | Transcript | SnapshotInfo:
+            return show(cache, resolve(cache, name), context=context, offset=offset, limit=limit, grep=grep)
+
+        return self._read(query, project)
 
     def raw(self, name: str, *, project: StrPath | None = None) -> bytes:
-        """The stored bytes of a record, an artifact or a conversation."""
+        """Returns the stored bytes of a record, an artifact or a conversation."""
         from lattice.history.names import resolve
         from lattice.sessions.show import raw
 
         return self._read(lambda cache: raw(cache, resolve(cache, name)), project)
 
     def raw_blocks(self, name: str, *, offset: int = 0, limit: int | None = None) -> Iterator[bytes]:
-        """As `raw`, or a range of those bytes, a block at a time."""
+        """Yields the bytes that `raw` returns, or a range of them, a block at a time."""
         from lattice.history.names import resolve
         from lattice.sessions.show import raw_blocks
 
-        return self._read(lambda cache: raw_blocks(cache, resolve(cache, name), offset, limit), None)
+        return self._read(lambda cache: raw_blocks(cache, resolve(cache, name), offset, limit))
 
-    def ls(self, *, project: StrPath | None = None) -> list[ConversationInfo]:
-        """Conversations, newest first."""
+    def ls(
+        self, *, project: StrPath | None = None, agent: str | None = None, limit: int | None = None
+    ) -> list[ConversationInfo]:
+        """Returns the conversations, newest first: at most `limit`, and only those of `agent` if given."""
         from lattice.sessions.show import list_conversations
 
-        return self._read(list_conversations, project)
+        return [info for info in self._read(list_conversations, project) if agent in (None, info.agent)][
+            :limit
+        ]
 
     def export(
         self, conversation: str, *, format: str = "raw", project: StrPath | None = None
     ) -> Iterator[bytes]:
-        """A conversation in blocks: `raw` as its source was, or as `markdown` or `canonical`."""
+        """Yields a conversation in blocks, as `raw` (the source's bytes), `markdown` or `canonical`."""
         from lattice.history.names import resolve_conversation
         from lattice.sessions.export import export
 
@@ -392,7 +409,7 @@ class Store:
         error: bool = False,
         lease: int | None = None,
     ) -> PutResult:
-        """As `put`, for output of any size. Unless a receipt replaces it, it is passed to `write`."""
+        """Archives output of any size as `put` does. Unless a receipt replaces it, it goes to `write`."""
         from lattice.vault.put import ToolCall
         from lattice.vault.streaming import put_stream
 
@@ -406,10 +423,28 @@ class Store:
         *,
         session: str | None = None,
     ) -> RunResult:
-        """As `run`, for output of any size. `output` stays empty, and `write` is as for `put_stream`."""
+        """Runs a command as `run` does, but passes its output to `write` instead of keeping it in memory."""
         from lattice.vault.run import run
 
         return run(self._repository, command, session=session, write=write, keep_output=False)
+
+    @staticmethod
+    def put_without_store(
+        blocks: Iterable[bytes], write: Callable[[bytes], object] | None, *, warning: str
+    ) -> PutResult:
+        """Stands in for `put_stream` where no store opens: passes the output on, and reports `warning`."""
+        from lattice.vault.streaming import pass_on
+
+        return pass_on(blocks, write, warning)
+
+    @staticmethod
+    def run_without_store(
+        command: Sequence[str], write: Callable[[bytes], object] | None, *, warning: str
+    ) -> RunResult:
+        """Stands in for `run_stream` where no store opens: runs the command, and reports `warning`."""
+        from lattice.vault.run import run_without_store
+
+        return run_without_store(command, write, warning)
 
     def reduce(
         self,
@@ -444,6 +479,7 @@ class Store:
         Leases(self.path).hold(session, os.getpid() if pid is None else pid)
 
     def release(self, session: str) -> None:
+        """Ends a session's lease, so that `gc` may expire its results."""
         from lattice.store.leases import Leases
 
         Leases(self.path).release(session)
@@ -457,67 +493,89 @@ class Store:
     def log(
         self, conversation: str | None = None, *, limit: int | None = None, stat: bool = False
     ) -> list[SnapshotInfo]:
-        """Snapshots, newest first: all of them, or those that changed one conversation."""
+        """Returns the snapshots, newest first, or those that changed `conversation`. `stat` adds counts."""
         from lattice.history.log import log
 
         if limit is not None and limit < 0:
             raise InvalidArgument(f"The number of snapshots must be 0 or more, not {limit}.")
-        return log(
-            self._repository, limit, self._conversation_id(conversation) if conversation else None, stat=stat
-        )
+        conversation_id = self._conversation_id(conversation) if conversation else None
+        return log(self._repository, limit, conversation_id, stat=stat)
 
     def diff(self, old: str | None = None, new: str | None = None, *, stat: bool = False) -> Diff:
-        """What changed between two snapshots. `new` is HEAD by default, and `old` the one before it."""
+        """Returns what changed between two snapshots, with the messages unless `stat` is set.
+
+        By default `new` is HEAD, and `old` is the snapshot before `new`.
+        """
         from lattice.history.diff import diff
 
         return diff(self._repository, old, new, stat=stat)
 
     def tags(self) -> list[TagInfo]:
+        """Returns every tag, with the snapshot that it names."""
         from lattice.history.tags import list_tags
 
         return list_tags(self._repository)
 
     def tag(self, name: str, snapshot: str | None = None) -> TagInfo:
-        """Names a snapshot, and protects it from retention. By default, the present with what is pending."""
+        """Names a snapshot, and protects it from retention.
+
+        Without `snapshot`, it commits what is pending and tags the result.
+        """
         from lattice.history.tags import create_tag
 
         with self._writing():
             return create_tag(self._repository, name, snapshot)
 
     def untag(self, name: str) -> TagInfo:
+        """Deletes a tag, here and on every machine that pulls this, and returns what it named."""
         from lattice.history.tags import delete_tag
 
         with self._writing():
             return delete_tag(self._repository, name)
 
-    def remotes(self) -> dict[str, str]:
-        return self._repository.settings().remotes
+    # Between machines
+
+    def remotes(self, *, credentials: bool = True) -> dict[str, str]:
+        """Returns each remote's URL by name. Without `credentials`, the URLs are safe to print."""
+        remotes = self._repository.settings().remotes
+        if credentials:
+            return remotes
+        from lattice.sync.transport.addresses import without_credentials
+
+        return {name: without_credentials(url) for name, url in remotes.items()}
 
     def add_remote(self, name: str, url: str, *, force: bool = False) -> None:
-        """`force` allows the remote that the project's code goes to."""
+        """Adds a remote. The remote that the project's code goes to is refused, unless with `force`."""
         from lattice.sync.remotes import add_remote
 
         add_remote(self._repository, name, url, force=force)
 
     def remove_remote(self, name: str) -> None:
+        """Removes a remote from the settings. No history is deleted, here or there."""
         from lattice.sync.remotes import remove_remote
 
         remove_remote(self._repository, name)
 
     def push(self, remote: str = "origin") -> PushReport:
+        """Commits what is pending, and sends snapshots, tags and removals to a remote.
+
+        Raises `Declined` if the remote has changes that must be pulled first.
+        """
         from lattice.sync.push import push
 
         with self._writing():
             return push(self._repository, remote)
 
     def pull(self, remote: str = "origin", *, prune: bool = False) -> PullReport:
-        """Merges a remote's history. Its removals take conversations or erase anything only with `prune`."""
+        """Fetches a remote's history and merges it.
+
+        Raises `Declined` if a removal made elsewhere would erase something here or take a conversation,
+        unless `prune` allows that.
+        """
         from lattice.sync.pull import pull
 
-        with self._writing():
-            report = pull(self._repository, remote, prune=prune)
-        self._cache.refresh_or_warn()
-        return report
+        with self._writing(refresh_cache=True):
+            return pull(self._repository, remote, prune=prune)
 
     # Removal
 
@@ -528,19 +586,15 @@ class Store:
         self._repository.require_settings()
         overrides = {f"retention.{key}": value for key, value in retention.items() if value is not None}
         policy = self._repository.settings(overrides).retention
-        with self._writing():
-            report = gc(self._repository, policy, dry_run=dry_run)
-        self._cache.refresh_or_warn()
-        return report
+        with self._writing(refresh_cache=True):
+            return gc(self._repository, policy, dry_run=dry_run)
 
     def forget(self, *names: str, dry_run: bool = False) -> ForgetReport:
         """Removes conversations or artifacts from all history."""
         from lattice.removal.forget import forget
 
-        with self._writing():
-            report = forget(self._repository, self._cache, names, dry_run=dry_run)
-        self._cache.refresh_or_warn()
-        return report
+        with self._writing(refresh_cache=True):
+            return forget(self._repository, self._cache, names, dry_run=dry_run)
 
     def redact(
         self,
@@ -550,17 +604,19 @@ class Store:
         record: str | None = None,
         dry_run: bool = False,
     ) -> RedactReport:
-        """Removes from all history a secret (or one on each line), what today's rules find, or a `record`."""
+        """Removes secrets from all history, and keeps them out of later imports.
+
+        Give `secret` (one on each line), or `rescan` to remove whatever today's rules find, or the name of
+        a `record` to blank.
+        """
         from lattice.removal.redact import redact
 
-        with self._writing():
-            report = redact(
+        with self._writing(refresh_cache=True):
+            return redact(
                 self._repository, self._cache, secret, rescan=rescan, record=record, dry_run=dry_run
             )
-        self._cache.refresh_or_warn()
-        return report
 
-    # Health and settings
+    # Health
 
     def verify(self, *, sources: bool = False) -> Verification:
         """Rehashes everything and repairs nothing. With `sources`, also compares this host's files."""
@@ -579,22 +635,32 @@ class Store:
         return report
 
     def status(self, *, project: StrPath | None = None) -> Status:
+        """Returns what the store holds, its quota, the state of its remotes and any warnings."""
         from lattice.health.status import status
 
         return self._cache.read(_confined(status, project))
 
     def inspect(self) -> Inspection:
+        """Returns counts by agent, a timeline and the top of the summary tree."""
         from lattice.health.inspection import inspect
 
-        return self._read(inspect, None)
+        return self._read(inspect)
+
+    def episodes(self) -> dict[str, Summary]:
+        """Returns the leaves of the summary tree, keyed by the paths that a search's trace gives them."""
+        from lattice.store.summaries import leaves
+
+        root = self._repository.contents(self._repository.head()).summary
+        return {leaf.path: leaf.summary for leaf in leaves(self._repository.objects, root)}
 
     def audit(self) -> list[AuditEntry]:
-        """Recent imports, newest first."""
+        """Returns the recent imports, newest first, with their errors and warnings."""
         from lattice.ingest.report import audit_log
 
         return audit_log(self._repository).entries()[::-1]
 
     def doctor(self) -> Diagnosis:
+        """Checks the store, its settings and the hosts, and names a fix for each fault."""
         from lattice.health.doctor import doctor
         from lattice.health.host_checks import host_checks
 
@@ -611,9 +677,21 @@ class Store:
         self._cache.refresh()
         return snapshot
 
+    # Settings and hosts
+
     def config(self) -> dict[str, Any]:
-        """Every setting by dotted key."""
+        """Returns every setting by dotted key."""
         return config.flatten(self._repository.settings())
+
+    def setting(self, key: str) -> Any:
+        """Returns one setting's value, or None if it has none. An unknown key raises `InvalidArgument`."""
+        config.rule_for(key)
+        return self.config().get(key)
+
+    @staticmethod
+    def parse_setting(key: str, text: str) -> Any:
+        """Converts a setting's value, as a person types it, to the type that `configure` takes."""
+        return config.parse_value(key, text)
 
     def configure(self, key: str, value: Any) -> None:
         """Saves a setting, or with None returns it to its default."""
@@ -622,6 +700,50 @@ class Store:
                 "A remote cannot be set as a setting.", "Use `lattice remote add NAME URL`."
             )
         self._repository.change_settings({key: value})
+
+    def mcp_config(self) -> dict[str, Any]:
+        """Returns the settings that make an MCP client serve this store and import from its roots."""
+        from lattice.install.mcp_settings import mcp_config
+
+        return mcp_config(self.path, self._repository.settings().sources.roots)
+
+    def shadowed_store(self) -> Path | None:
+        """Returns the project store that commands in this folder would find if this one were not there."""
+        return location.hidden_by(self.path)
+
+    @staticmethod
+    def install(
+        host: str,
+        *,
+        everywhere: bool = False,
+        store: StrPath | None = None,
+        receipts: bool = True,
+        dry_run: bool = False,
+    ) -> InstallPlan:
+        """Connects `claude`, `codex` or `pi` to a store, which is created if there is none.
+
+        It edits the host's settings for the project around the working directory, or with `everywhere` the
+        user's own. Without `receipts`, tool results are saved but never replaced. Returns the edits.
+        """
+        from lattice.install.plans import plan_install
+
+        _check_host(host)
+        path = None if store is None else Path(store)
+        plan = plan_install(host, everywhere=everywhere, store=path, receipts=receipts)
+        if not dry_run:
+            plan.carry_out()
+        return plan
+
+    @staticmethod
+    def uninstall(host: str, *, everywhere: bool = False, dry_run: bool = False) -> InstallPlan:
+        """Takes what `install` added out of a host's settings, and returns the edits. The store stays."""
+        from lattice.install.plans import plan_uninstall
+
+        _check_host(host)
+        plan = plan_uninstall(host, everywhere=everywhere)
+        if not dry_run:
+            plan.carry_out()
+        return plan
 
     def warn(self, message: str) -> None:
         """Records a warning for `status` to show. For callers, such as hooks, that have nowhere to print."""
@@ -634,7 +756,12 @@ class Store:
         return CacheManager(self._repository)
 
     @contextmanager
-    def _writing(self) -> Iterator[None]:
+    def _writing(self, *, refresh_cache: bool = False) -> Iterator[None]:
+        """Holds the write lock, having first finished whatever an interrupted writer left half done.
+
+        With `refresh_cache`, the cache catches up after a successful write. The lock is released first,
+        so that other writers do not wait for the indexing.
+        """
         clock.now()  # Refuses a wild clock before anything is written.
         with self._repository.write_lock(self._lock_timeout):
             note_project(self.path)
@@ -644,32 +771,45 @@ class Store:
 
                 sweep(self._repository)
             yield
+        if refresh_cache:
+            self._cache.refresh_or_warn()
 
     def _read(
         self,
         query: Callable[[Cache], T],
-        project: StrPath | None,
+        project: StrPath | None = None,
         at: bytes | None = None,
         *,
         around_damage: bool = False,
     ) -> T:
+        """Runs `query` on the cache of the present or of the commit `at`, limited to `project` if given."""
         self._repository.require_history()  # Or a store with lost refs would answer that it holds nothing.
         return self._cache.read(_confined(query, project), at, around_damage=around_damage)
 
     def _conversation_id(self, name: str, project: StrPath | None = None) -> str:
+        """Returns the full id of the conversation that `name` stands for."""
         from lattice.history.names import resolve_conversation
 
         return self._read(lambda cache: resolve_conversation(cache, name).conversation.id, project)
 
-    def _commit_name(self, name: str) -> bytes:
+    def _commit_id(self, name: str) -> bytes:
+        """Returns the id of the git commit behind a snapshot's id, a tag or `HEAD~N`."""
         from lattice.history.revisions import resolve_snapshot
 
         return resolve_snapshot(self._repository, name).name
 
 
 def _confined(query: Callable[[Cache], T], project: StrPath | None) -> Callable[[Cache], T]:
+    """Returns `query` changed to see only `project`, or unchanged if there is no project."""
     if project is None:
         return query
     from lattice.cache.scope import confined
 
     return confined(query, project)
+
+
+def _check_host(host: str) -> None:
+    from lattice.install import HOSTS
+
+    if host not in HOSTS:
+        raise InvalidArgument(f"There is no host called {host!r}.", f"Use one of {', '.join(HOSTS)}.")
