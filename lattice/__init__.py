@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        """`Store` is loaded on first use, so that `lattice.__main__` runs before anything heavy."""
+        """Loads `Store` on first use, so that `lattice.__main__` runs before anything heavy is imported."""
         if name != "Store":
             raise AttributeError(f"module 'lattice' has no attribute {name!r}")
         from lattice.api import Store

@@ -7,7 +7,9 @@ from lattice.errors import INTERRUPTED
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # Loading modules, importing and indexing make many objects and few cycles.
+    """Loads and runs the command line, with no traceback if it is interrupted while loading."""
+    # Collect garbage seldom: loading modules, importing and indexing make many objects and few cycles.
+    gc.set_threshold(100_000)
     try:
         from lattice.cli import main as cli
 

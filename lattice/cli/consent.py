@@ -1,18 +1,16 @@
 """Asking before something is erased, and saying what follows from it."""
 
 import sys
-from collections.abc import Callable
-from typing import Any, TypeVar
 
 import click
 
 from lattice.cli import output
+from lattice.cli.context import F
 from lattice.errors import InvalidArgument
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 def consent_options(function: F) -> F:
+    """Adds `--dry-run` and `--yes` to a command that cannot be undone."""
     dry_run = click.option(
         "--dry-run", is_flag=True, help="Report what would be removed, and remove nothing."
     )
@@ -21,6 +19,7 @@ def consent_options(function: F) -> F:
 
 
 def require_terminal(command: str) -> None:
+    """Refuses to go on if there is no terminal to ask for consent on."""
     if not sys.stderr.isatty() or not sys.stdin.isatty():
         raise InvalidArgument(
             f"`lattice {command}` cannot be undone, and there is no terminal to ask on.",
@@ -29,12 +28,13 @@ def require_terminal(command: str) -> None:
 
 
 def confirm(question: str) -> None:
+    """Asks a yes-or-no question, and ends the command unless the answer is yes."""
     if not click.confirm(question, err=True):
         raise InvalidArgument("Nothing was removed.")
 
 
 def announce_format(*, dry_run: bool = False) -> None:
-    """For the one command that takes a store from format 1 to format 2."""
+    """Tells the user that this command took the store from format 1 to format 2, or would."""
     change = "would become" if dry_run else "is now"
     output.note(
         f"This store {change} format 2, which lattice 1.0.0 refuses. Upgrade the machines that share it.",

@@ -11,15 +11,16 @@ from lattice.cli.progress import progress
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_STORE = "lattice.store"
+_STORE_KEY = "lattice.store"
 
 
 def _remember_store(context: click.Context, _: click.Parameter, path: Path | None) -> None:
     if path:
-        context.meta[_STORE] = path
+        context.meta[_STORE_KEY] = path
 
 
 def store_option(function: F) -> F:
+    """Adds `--store`. The command does not receive it: `store_path` and `open_store` read it."""
     return click.option(
         "--store",
         metavar="DIR",
@@ -30,24 +31,29 @@ def store_option(function: F) -> F:
     )(function)
 
 
+def json_option(function: F) -> F:
+    """Adds `--json`, which the command receives as `as_json`."""
+    return click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")(function)
+
+
 def common_options(function: F) -> F:
-    """Adds `--json`, passed as `as_json`, and `--store`."""
-    return click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")(
-        store_option(function)
-    )
+    """Adds `--json` and `--store`."""
+    return json_option(store_option(function))
 
 
 def store_path() -> Path | None:
-    """What `--store` gave, before or after the command's name."""
-    path: Path | None = click.get_current_context().meta.get(_STORE)
+    """Returns what `--store` gave, before or after the command's name."""
+    path: Path | None = click.get_current_context().meta.get(_STORE_KEY)
     return path
 
 
-def open_store() -> Store:
-    """The store, closed when the command ends."""
-    return click.get_current_context().with_resource(Store(store_path(), progress=progress()))
+def open_store(*, damaged: bool = False) -> Store:
+    """Opens the store, and closes it when the command ends."""
+    store = Store(store_path(), progress=progress(), damaged=damaged)
+    return click.get_current_context().with_resource(store)
 
 
 def exit_with(status: int) -> None:
+    """Ends the command with `status`, unless that is 0."""
     if status:
         click.get_current_context().exit(status)

@@ -16,36 +16,38 @@ _CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
 class PipeClosed(Exception):
-    """The reader has gone. Not an OSError, which click would turn into exit status 1."""
+    """Whatever read stdout has gone. This is no OSError, which click would turn into exit status 1."""
 
 
 def is_terminal() -> bool:
+    """Tells whether stdout is a terminal."""
     return sys.stdout.isatty()
 
 
 def safe(text: str) -> str:
-    """Stored text with its control characters spelled out, so that a terminal cannot obey them."""
-    return re.sub(_CONTROLS, lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+    """Spells out the control characters in stored text, so that a terminal cannot obey them."""
+    return re.sub(_CONTROLS, lambda found: ascii(found[0]).strip("'"), text.replace("\r\n", "\n"))
 
 
 def inline(text: str) -> str:
-    """As `safe`, for a field of one line, which must not be able to start another."""
+    """Makes text `safe` and keeps it on one line, so that a stored field cannot forge another line."""
     return safe(text).replace("\n", "\\n")
 
 
 def paint(text: str, colour: str | None = None, *, bold: bool = False, dim: bool = False) -> str:
-    """Colour for stdout, if that is a terminal and NO_COLOR is not set."""
+    """Styles text for stdout, if that is a terminal and NO_COLOR is not set."""
     if not text or not is_terminal() or os.environ.get("NO_COLOR"):
         return text
     return click.style(text, fg=colour, bold=bold or None, dim=dim or None)
 
 
 def short(identifier: str) -> str:
-    """Enough of an id to name it in any store of a realistic size."""
+    """Abbreviates an id to a prefix that is unique in any store of a realistic size."""
     return identifier[:10]
 
 
 def write(data: bytes) -> None:
+    """Writes bytes to stdout at once. Raises `PipeClosed` if nothing reads them any more."""
     clear_progress()
     try:
         sys.stdout.buffer.write(data)
@@ -55,7 +57,7 @@ def write(data: bytes) -> None:
 
 
 def write_stored(blocks: Iterable[bytes]) -> None:
-    """Stored bytes: exactly as they are, unless a terminal would act on them."""
+    """Writes stored bytes exactly as they are, or to a terminal with control characters spelled out."""
     if is_terminal():
         page([safe(b"".join(blocks).decode("utf-8", "replace")).removesuffix("\n")])
     else:
@@ -64,23 +66,24 @@ def write_stored(blocks: Iterable[bytes]) -> None:
 
 
 def say(*lines: str) -> None:
-    """Lines for a person. Pass stored text through `safe` first."""
+    """Prints lines for a person. Pass stored text through `safe` first."""
     write("".join(f"{line}\n" for line in lines).encode("utf-8", "replace"))
 
 
 def page(lines: Iterable[str]) -> None:
-    """As `say`, through a pager if they would not fit the terminal."""
+    """Prints lines for a person, through a pager if they would not fit the terminal."""
     text = "".join(f"{line}\n" for line in lines).encode("utf-8", "replace")
-    if is_terminal() and 0 < os.get_terminal_size().lines <= text.count(b"\n"):
+    height = os.get_terminal_size().lines if is_terminal() else 0  # Also 0 for a terminal of unknown size.
+    if height and text.count(b"\n") >= height:
         clear_progress()
-        os.environ.setdefault("LESS", "FRX")
+        os.environ.setdefault("LESS", "FRX")  # As git does: quit if it fits, show colour, keep the screen.
         click.echo_via_pager(text.decode().removesuffix("\n"), color=True)
     else:
         write(text)
 
 
 def emit(document: object) -> None:
-    """One JSON document on one line."""
+    """Prints one JSON document on one line."""
     data = msgspec.json.encode(document)
     if is_terminal():
         data = re.sub(_CONTROLS, lambda found: f"\\u{ord(found[0]):04x}", data.decode()).encode()
@@ -88,7 +91,7 @@ def emit(document: object) -> None:
 
 
 def note(message: str, label: str = "", colour: str | None = None) -> None:
-    """A line on stderr."""
+    """Prints a line on stderr, after a coloured label if one is given."""
     clear_progress()
     prefix = click.style(f"{label}: ", fg=colour) if label else ""
     with suppress(OSError):
@@ -96,10 +99,12 @@ def note(message: str, label: str = "", colour: str | None = None) -> None:
 
 
 def warn(message: str) -> None:
+    """Prints a warning on stderr."""
     note(message, "warning", "yellow")
 
 
 def fail(message: str, hint: str | None, *, as_json: bool) -> None:
+    """Prints an error and its hint on stderr, and with `as_json` as a document on stdout too."""
     note(message, "error", "red")
     if hint:
         note(hint, "hint", "yellow")
@@ -108,5 +113,6 @@ def fail(message: str, hint: str | None, *, as_json: bool) -> None:
 
 
 def emit_failure(message: str, hint: str | None) -> None:
+    """Prints an error as a JSON document, unless stdout itself has failed."""
     with suppress(PipeClosed, OSError, UnicodeError):
         emit({"error": message.encode("utf-8", "replace").decode(), "hint": hint})

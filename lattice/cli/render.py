@@ -1,8 +1,8 @@
-"""Things that several commands print, as lines."""
+"""Formats what several commands print: times, paths, messages, snapshots and counts."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,79 +11,113 @@ from lattice.system import clock
 from lattice.text.formatting import plural
 
 if TYPE_CHECKING:
+    from lattice.api import ImportProblem, Message, SnapshotInfo, SnapshotStat
     from lattice.citations import Citation
-    from lattice.history.log import SnapshotInfo, SnapshotStat
-    from lattice.ingest.report import ImportProblem
-    from lattice.sources.messages import Message
 
 ROLE_COLOURS = {"user": "green", "assistant": "blue", "tool": "magenta", "system": "bright_black"}
 
 
-def when(time: str | None) -> str:
-    """A time from a JSON field, to the minute and in the person's zone."""
+def local_time(time: str | None) -> str:
+    """Formats an ISO 8601 time to the minute, in the user's time zone."""
     return clock.local(time) if time else "undated"
 
 
-def day(time: str) -> str:
-    """The person's date at a time from a JSON field."""
-    return when(time).partition(" ")[0]
+def local_date(time: str) -> str:
+    """Returns the date of an ISO 8601 time, in the user's time zone."""
+    return local_time(time).partition(" ")[0]
+
+
+def identifier(full_id: str) -> str:
+    """Abbreviates an id and colours it, as git does a commit's."""
+    return paint(short(full_id), "yellow")
+
+
+def labelled(label: str, text: str) -> str:
+    """Formats a row of a two-column table, with the label in bold."""
+    return f"{paint(label.ljust(10), bold=True)} {text}"
 
 
 def path(name: str) -> str:
-    """Relative to the working directory or the home folder, where that is shorter."""
-    for base, label in ((Path.cwd(), ""), (Path.home(), "~/")):
-        if Path(name).is_relative_to(base) and base.parent != base:
-            return inline(label + str(Path(name).relative_to(base)))
+    """Shortens a path that lies under the working directory or the home folder."""
+    for base, prefix in ((Path.cwd(), ""), (Path.home(), "~/")):
+        is_root = base.parent == base
+        if Path(name).is_relative_to(base) and not is_root:
+            return inline(prefix + str(Path(name).relative_to(base)))
     return inline(name)
 
 
-def place(source: Citation) -> str:
-    where = path(source.path) if source.path else "standard input"
-    line = f":{source.line}" if source.line else ""
-    return where + line + (f"#{inline(source.pointer)}" if source.pointer else "")
+def citation(source: Citation) -> str:
+    """Formats where a record came from, as PATH:LINE or PATH#POINTER."""
+    text = path(source.path) if source.path else "standard input"
+    if source.line:
+        text += f":{source.line}"
+    if source.pointer:
+        text += f"#{inline(source.pointer)}"
+    return text
 
 
 def import_problem(problem: ImportProblem) -> str:
-    return f"{path(problem.path)}{f':{problem.line}' if problem.line else ''}: {safe(problem.reason)}"
+    """Formats an import's error or warning, as PATH:LINE: REASON."""
+    line = f":{problem.line}" if problem.line else ""
+    return f"{path(problem.path)}{line}: {safe(problem.reason)}"
 
 
-def indented(text: str, prefix: str = "    ") -> Iterator[str]:
-    return (prefix + line if line else "" for line in text.strip("\n").split("\n"))
-
-
-def message(said: Message, *, dim: bool = False) -> Iterator[str]:
-    line = f"line {said.line}" if said.line else ""
-    heading = paint(inline(said.speaker), ROLE_COLOURS[said.role], bold=True)
-    about = paint(f"{when(said.time)}  {line}".rstrip(), dim=True)
-    yield f"{paint(short(said.id), 'yellow')}  {heading}  {about}"
-    yield from (paint(row, dim=dim) if dim else row for row in indented(safe(said.text)))
+def message(message: Message, *, dim: bool = False) -> Iterator[str]:
+    """Yields a message's heading, its indented text and a blank line."""
+    speaker = paint(inline(message.speaker), ROLE_COLOURS[message.role], bold=True)
+    details = local_time(message.time)
+    if message.line:
+        details += f"  line {message.line}"
+    yield f"{identifier(message.id)}  {speaker}  {paint(details, dim=True)}"
+    for line in _indented(safe(message.text)):
+        yield paint(line, dim=True) if dim else line
     yield ""
 
 
 def snapshot(info: SnapshotInfo) -> Iterator[str]:
+    """Yields the lines for a snapshot, laid out as `git log` lays out a commit."""
     yield paint(f"snapshot {info.id}", "yellow") + tags(info)
     yield f"Host:  {safe(info.host)}"
     yield f"Date:  {clock.to_local(clock.parse(info.time)):%Y-%m-%d %H:%M:%S %z}"
     yield ""
-    yield from indented(safe(info.message))
+    yield from _indented(safe(info.message))
     if info.stat:
-        yield from ("", f" {stat(info.stat)}")
+        yield ""
+        yield f" {stat(info.stat)}"
     yield ""
 
 
 def tags(info: SnapshotInfo) -> str:
-    return paint(f" ({safe(', '.join(info.tags))})", "green", bold=True) if info.tags else ""
+    """Formats a snapshot's tags to follow its id. Empty if it has none."""
+    if not info.tags:
+        return ""
+    return paint(f" ({safe(', '.join(info.tags))})", "green", bold=True)
 
 
-def stat(counts: SnapshotStat) -> str:
-    parts = (
-        (counts.conversations_added, "conversation", "added"),
-        (counts.conversations_changed, "conversation", "changed"),
-        (counts.conversations_removed, "conversation", "removed"),
-        (counts.artifacts_added, "artifact", "added"),
-        (counts.artifacts_removed, "artifact", "removed"),
-    )
-    return (
-        ", ".join(f"{plural(count, noun)} {verb}" for count, noun, verb in parts if count)
-        or "no conversation or artifact changed"
-    )
+def stat(changes: SnapshotStat) -> str:
+    """Says how many conversations and artifacts were added, changed and removed."""
+    phrases = [
+        *counted(
+            "conversation",
+            added=changes.conversations_added,
+            changed=changes.conversations_changed,
+            removed=changes.conversations_removed,
+        ),
+        *counted("artifact", added=changes.artifacts_added, removed=changes.artifacts_removed),
+    ]
+    return ", ".join(phrases) or "no conversation or artifact changed"
+
+
+def counted(noun: str, **count_by_verb: int) -> list[str]:
+    """Returns phrases such as "2 artifacts added", leaving out the counts that are zero."""
+    return [f"{plural(count, noun)} {verb}" for verb, count in count_by_verb.items() if count]
+
+
+def amounts(count_by_noun: Mapping[str, int]) -> list[str]:
+    """Returns phrases such as "2 artifacts", leaving out the counts that are zero."""
+    return [plural(count, noun) for noun, count in count_by_noun.items() if count]
+
+
+def _indented(text: str) -> Iterator[str]:
+    for line in text.strip("\n").split("\n"):
+        yield f"    {line}" if line else ""

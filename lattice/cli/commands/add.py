@@ -1,14 +1,15 @@
+"""`lattice add`: imports logs."""
+
 import sys
 from collections.abc import Iterator
 from typing import Any
 
 import click
 
+from lattice.api import AGENTS, AddReport, ImportProblem
 from lattice.cli import output, render
 from lattice.cli.context import common_options, exit_with, open_store
 from lattice.errors import InvalidArgument
-from lattice.ingest.report import AddReport, ImportProblem
-from lattice.sources.registry import AGENTS
 from lattice.text.formatting import plural
 
 _PROBLEMS_SHOWN = 20
@@ -52,9 +53,8 @@ def command(
     if options["everywhere"] and not options["discover"]:
         raise InvalidArgument("--everywhere goes with --all.")
     stream = sys.stdin.buffer if "-" in paths else None
-    report = open_store().add(
-        *(p for p in paths if p != "-"), stream=stream, redact=not no_redact, recheck=strict, **options
-    )
+    files = [path for path in paths if path != "-"]
+    report = open_store().add(*files, stream=stream, redact=not no_redact, recheck=strict, **options)
     _print_problems("error", "red", report.errors)
     _print_problems("warning", "yellow", report.warnings)
     if as_json:
@@ -65,6 +65,7 @@ def command(
 
 
 def _print_problems(label: str, colour: str, problems: list[ImportProblem]) -> None:
+    """Prints the first few problems on stderr, and says where to find the rest."""
     for problem in problems[:_PROBLEMS_SHOWN]:
         output.note(render.import_problem(problem), label, colour)
     if len(problems) > _PROBLEMS_SHOWN:
@@ -74,35 +75,42 @@ def _print_problems(label: str, colour: str, problems: list[ImportProblem]) -> N
 
 
 def _lines(report: AddReport, verbose: bool) -> Iterator[str]:
+    """Yields where the import looked, what it added, and its other counts."""
     for folder in report.searched:
         line = f"{folder.agent or 'root':9} {render.path(folder.path)}"
         yield line if folder.exists else output.paint(f"{line} (not there)", dim=True)
-    for file in report.passed_over if verbose else ():
-        yield f"Passed over {render.path(file.path)}: {output.inline(file.reason)}"
+    if verbose:
+        for file in report.passed_over:
+            yield f"Passed over {render.path(file.path)}: {output.inline(file.reason)}"
     added = f"{plural(report.events_added, 'event')} in {plural(report.conversations, 'conversation')}"
     if report.dry_run:
         yield f"Would add {added}."
     elif report.snapshot:
-        yield f"Added {added}: snapshot {output.paint(output.short(report.snapshot), 'yellow')}."
+        yield f"Added {added}: snapshot {render.identifier(report.snapshot)}."
     else:
         yield "Nothing new."
-    details = (
-        (
-            report.files,
-            plural(report.files, "log") + (f" ({report.unchanged:,} unchanged)" if report.unchanged else ""),
-        ),
-        (report.skipped, f"{plural(report.skipped, 'record')} without conversation"),
-        (report.redactions, f"{plural(report.redactions, 'secret')} redacted"),
-        (report.observations, f"{plural(report.observations, 'pending tool result')} folded in"),
-        (report.other_files, f"{plural(report.other_files, 'other file')} passed over"),
-        (
-            report.other_projects,
-            f"{plural(report.other_projects, 'log')} of other projects left for --everywhere",
-        ),
-        (report.kept_out, f"{plural(report.kept_out, 'private or ignored log')} kept out"),
-        (len(report.errors), plural(len(report.errors), "error")),
-    )
-    if summary := ", ".join(text for count, text in details if count):
-        yield output.paint(summary, dim=True)
+    if details := ", ".join(_details(report)):
+        yield output.paint(details, dim=True)
     if report.passed_over and not verbose:
         yield output.paint("--verbose names what was passed over.", dim=True)
+
+
+def _details(report: AddReport) -> Iterator[str]:
+    """Yields a phrase for each of the report's counts that is not zero."""
+    if report.files:
+        unchanged = f" ({report.unchanged:,} unchanged)" if report.unchanged else ""
+        yield plural(report.files, "log") + unchanged
+    if report.skipped:
+        yield f"{plural(report.skipped, 'record')} without conversation"
+    if report.redactions:
+        yield f"{plural(report.redactions, 'secret')} redacted"
+    if report.observations:
+        yield f"{plural(report.observations, 'pending tool result')} folded in"
+    if report.other_files:
+        yield f"{plural(report.other_files, 'other file')} passed over"
+    if report.other_projects:
+        yield f"{plural(report.other_projects, 'log')} of other projects left for --everywhere"
+    if report.kept_out:
+        yield f"{plural(report.kept_out, 'private or ignored log')} kept out"
+    if report.errors:
+        yield plural(len(report.errors), "error")

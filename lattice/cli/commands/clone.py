@@ -1,9 +1,12 @@
+"""`lattice clone`: makes a store from a remote or another store."""
+
 from pathlib import Path
 
 import click
 
 from lattice.api import Store
 from lattice.cli import output, render
+from lattice.cli.context import json_option
 from lattice.cli.progress import progress
 from lattice.text.formatting import plural
 
@@ -11,7 +14,7 @@ from lattice.text.formatting import plural
 @click.command("clone")
 @click.argument("url")
 @click.argument("directory", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+@json_option
 def command(url: str, directory: Path, as_json: bool) -> None:
     """Create DIR/.lattice from a remote or another store.
 
@@ -23,7 +26,8 @@ def command(url: str, directory: Path, as_json: bool) -> None:
       lattice clone ../hub.git ../second-copy
     """
     with Store.clone(url, directory, progress=progress()) as store:
-        newest, conversations = store.log(limit=1), len(store.ls())
+        newest = store.log(limit=1)
+        conversations = len(store.ls())
         origin = store.remotes()["origin"]
     if not newest:
         output.warn("The remote is empty: nothing has been pushed to it.")

@@ -1,6 +1,8 @@
+"""`lattice commit`: folds pending tool results into a snapshot."""
+
 import click
 
-from lattice.cli import output
+from lattice.cli import output, render
 from lattice.cli.context import common_options, open_store
 
 
@@ -20,6 +22,6 @@ def command(message: str | None, as_json: bool) -> None:
     if as_json:
         output.emit({"snapshot": snapshot})
     elif snapshot:
-        output.say(f"Made snapshot {output.paint(output.short(snapshot), 'yellow')}.")
+        output.say(f"Made snapshot {render.identifier(snapshot)}.")
     else:
         output.say("Nothing is pending.")

@@ -1,3 +1,5 @@
+"""`lattice completion`: prints a shell's completion script."""
+
 import click
 from click.shell_completion import get_completion_class
 
@@ -17,10 +19,12 @@ def command(shell: str, as_json: bool) -> None:
     Example:
       lattice completion bash > ~/.lattice-completion.bash
     """
-    kind = get_completion_class(shell)
-    assert kind is not None
+    completion_class = get_completion_class(shell)
+    assert completion_class is not None  # Click has one for each of the three shells.
     group = click.get_current_context().find_root().command
-    script = kind(group, {}, "lattice", "_LATTICE_COMPLETE").source()
+    script = completion_class(
+        group, ctx_args={}, prog_name="lattice", complete_var="_LATTICE_COMPLETE"
+    ).source()
     if as_json:
         output.emit({"shell": shell, "script": script})
     else:

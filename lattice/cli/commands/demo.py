@@ -1,3 +1,5 @@
+"""`lattice demo`: searches a built-in history."""
+
 import click
 
 from lattice.cli import output

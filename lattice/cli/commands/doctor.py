@@ -1,3 +1,5 @@
+"""`lattice doctor`: checks the store, its settings and the hosts."""
+
 import click
 
 from lattice.cli import output

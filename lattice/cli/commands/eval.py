@@ -1,3 +1,5 @@
+"""`lattice eval`: compares lattice with other kinds of memory."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator
@@ -24,6 +26,7 @@ output_option = click.option(
 
 
 def write_report(report: object, file: Path) -> None:
+    """Writes an evaluation's report to a file, as indented JSON."""
     file.write_bytes(msgspec.json.format(msgspec.json.encode(report)) + b"\n")
 
 
@@ -53,10 +56,14 @@ def command(budget: int, file: Path | None, as_json: bool) -> None:
     comparison = compare(budget)
     if file:
         write_report(comparison, file)
-    return output.emit(comparison) if as_json else output.say(*_lines(comparison))
+    if as_json:
+        output.emit(comparison)
+    else:
+        output.say(*_lines(comparison))
 
 
 def _lines(comparison: Comparison) -> Iterator[str]:
+    """Yields a table with a row for each kind of memory and a column for each topic."""
     yield (
         f"Questions with sufficient evidence, of {comparison.questions}, "
         f"in {comparison.budget:,} tokens from a history of {comparison.history_tokens:,}."

@@ -1,3 +1,5 @@
+"""`lattice export`: prints a whole conversation."""
+
 import json
 
 import click

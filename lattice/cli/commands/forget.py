@@ -1,11 +1,13 @@
+"""`lattice forget`: removes conversations or artifacts from all history."""
+
 from collections.abc import Iterator
 
 import click
 
-from lattice.cli import output
+from lattice.api import ForgetReport, Titled
+from lattice.cli import output, render
 from lattice.cli.consent import announce_format, confirm, consent_options, require_terminal
 from lattice.cli.context import common_options, open_store
-from lattice.removal.forget import ForgetReport, Titled
 from lattice.text.formatting import plural
 
 
@@ -35,26 +37,31 @@ def command(names: tuple[str, ...], dry_run: bool, yes: bool, as_json: bool) -> 
         announce_format(dry_run=dry_run)
     if as_json:
         output.emit(report)
+    elif dry_run or yes:
+        output.say(*map(output.safe, _lines(report)))
     else:
-        output.say(*map(output.safe, _lines(report) if dry_run or yes else [_summary(report)]))
+        output.say(_summary(report))  # The list was shown with the question.
 
 
 def _lines(report: ForgetReport) -> Iterator[str]:
-    yield from (f"conversation {_described(gone)}" for gone in report.conversations)
-    yield from (f"artifact     {output.short(artifact)}" for artifact in report.artifacts)
+    """Yields what is forgotten, the totals, and the forks that keep some of its messages."""
+    for conversation in report.conversations:
+        yield f"conversation {_id_and_title(conversation)}"
+    for artifact in report.artifacts:
+        yield f"artifact     {output.short(artifact)}"
     yield _summary(report)
     if report.forks:
         yield "These replay some of its messages, and stay unless you forget them too:"
-        yield from (f"  {_described(fork)}" for fork in report.forks)
+        yield from (f"  {_id_and_title(fork)}" for fork in report.forks)
 
 
-def _described(conversation: Titled) -> str:
+def _id_and_title(conversation: Titled) -> str:
     return " ".join([output.short(conversation.id), *conversation.title.split()])
 
 
 def _summary(report: ForgetReport) -> str:
     counts = {"conversation": len(report.conversations), "artifact": len(report.artifacts)}
-    removed = " and ".join(plural(count, noun) for noun, count in counts.items() if count)
+    removed = " and ".join(render.amounts(counts))
     if report.copies:
         removed += f", with the copies in {plural(report.copies, 'other place')}"
     return f"Would forget {removed}." if report.dry_run else f"Forgot {removed}."

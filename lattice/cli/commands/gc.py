@@ -1,12 +1,14 @@
+"""`lattice gc`: applies retention and frees the space."""
+
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 import click
 
+from lattice.api import Expiry, GcReport
 from lattice.cli import output, render
 from lattice.cli.context import common_options, open_store
-from lattice.removal.expiry import Expiry
-from lattice.removal.gc import GcReport
 from lattice.text.formatting import plural, size
 
 _LABEL_WIDTH = 48
@@ -36,28 +38,31 @@ def command(as_json: bool, **options: Any) -> None:
     """
     report = open_store().gc(**options)
     if not report.quota_satisfied:
-        held, quota = size(report.pinned_bytes), size(report.quota_bytes)
+        held = size(report.pinned_bytes)
+        quota = size(report.quota_bytes)
         output.warn(f"tags, leases and receipts hold {held} of tool results, more than the quota of {quota}")
     if report.git_refs:
         output.warn(f"refs made with plain git keep what they lead to: {', '.join(report.git_refs)}")
     if as_json:
         output.emit(report)
     elif report.dry_run:
-        output.page([*map(_item, report.plan), *_summary(report)])
+        output.page([*map(_plan_line, report.plan), *_summary(report)])
     else:
         output.say(*_summary(report))
 
 
-def _item(item: Expiry) -> str:
+def _plan_line(item: Expiry) -> str:
+    """Formats one expired item, with the reason why it expires."""
     name = item.id if item.kind == "observation" else output.short(item.id)
     label = output.safe(" ".join(item.label.split())[:_LABEL_WIDTH])
     reason = output.paint(f"({item.reason})", dim=True)
-    return f"{item.kind:12} {output.paint(name, 'yellow')} {render.day(item.time)} {label} {reason}"
+    return f"{item.kind:12} {output.paint(name, 'yellow')} {render.local_date(item.time)} {label} {reason}"
 
 
 def _summary(report: GcReport) -> Iterator[str]:
-    kinds = [item.kind for item in report.plan]
-    removed = ", ".join(plural(kinds.count(kind), kind) for kind in dict.fromkeys(kinds)) or "nothing"
+    """Yields what was removed, and how much of the quota the tool results use."""
+    count_by_kind = Counter(item.kind for item in report.plan)
+    removed = ", ".join(plural(count, kind) for kind, count in count_by_kind.items()) or "nothing"
     if report.dry_run:
         yield f"Would remove {removed}, and free about {size(report.bytes_freed)}."
     else:

@@ -1,3 +1,5 @@
+"""`lattice golden-eval`: checks search against labelled questions."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator
@@ -41,15 +43,16 @@ def command(file: Path | None, as_json: bool) -> None:
 
 
 def _lines(report: GoldenReport) -> Iterator[str]:
+    """Yields the questions that search got wrong, then each gate's verdict."""
     missed = [outcome for outcome in report.questions if outcome.fault]
     yield f"Missed {len(missed)} of {len(report.questions)} questions about {report.conversations} sessions."
     for outcome in missed:
         yield output.paint(f"  {outcome.fault:17} {outcome.topic:13} {outcome.question}", dim=True)
     yield ""
-    yield from map(_gate, report.gates)
+    yield from map(_gate_line, report.gates)
 
 
-def _gate(gate: Gate) -> str:
+def _gate_line(gate: Gate) -> str:
     verdict = output.paint("pass", "green") if gate.passed else output.paint("FAIL", "red", bold=True)
     value = "none" if gate.value is None else f"{gate.value:.3f}"
     return f"{verdict}  {gate.name.replace('_', ' '):22} {value:5}  {gate.bound} {gate.threshold:.2f}"

@@ -1,3 +1,5 @@
+"""`lattice hook`: handles one event from an agent's host."""
+
 import os
 import sys
 
@@ -7,8 +9,8 @@ from lattice.cli import output
 from lattice.cli.context import common_options, store_path
 
 
-class Harmless(click.Command):
-    """To a host, exit status 2 means "block the agent", so not even a usage error may give it."""
+class _NeverBlocking(click.Command):
+    """Turns a usage error into a warning, since to a host exit status 2 means "block the agent"."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
@@ -18,7 +20,7 @@ class Harmless(click.Command):
             ctx.exit(0)
 
 
-@click.command("hook", cls=Harmless)
+@click.command("hook", cls=_NeverBlocking)
 @click.argument("host")
 @click.option("--no-receipts", is_flag=True, help="Archive tool results, but never swap one for a receipt.")
 @common_options
@@ -36,14 +38,15 @@ def command(host: str, no_receipts: bool, as_json: bool) -> None:
     """
     from lattice.hosts.hooks.dispatch import answer
 
-    answered = answer(host, lambda: sys.stdin.buffer.read(), store_path(), receipts=not no_receipts)
-    for warning in answered.warnings:
+    result = answer(host, lambda: sys.stdin.buffer.read(), store_path(), receipts=not no_receipts)
+    for warning in result.warnings:
         output.warn(warning)
-    if answered.reply or as_json:
-        _reply(answered.reply or b"{}")
+    if result.reply or as_json:
+        _reply(result.reply or b"{}")
 
 
 def _reply(document: bytes) -> None:
+    """Writes the reply to the host, and gives up quietly if stdout has failed."""
     try:
         output.write(document + b"\n")
     except OSError:  # What stays in the buffer would fail again on the way out, with status 2.

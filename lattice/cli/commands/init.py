@@ -1,3 +1,5 @@
+"""`lattice init`: creates a store."""
+
 import os
 from pathlib import Path
 
@@ -8,8 +10,6 @@ from lattice.api import Store
 from lattice.cli import output
 from lattice.cli.context import common_options, store_path
 from lattice.errors import InvalidArgument
-from lattice.install.mcp_settings import mcp_config
-from lattice.store.location import hidden_by
 
 
 @click.command("init")
@@ -37,17 +37,17 @@ def command(directory: Path | None, in_home: bool, roots: tuple[str, ...], as_js
     """
     if directory and in_home:
         raise InvalidArgument("Give either a folder or --global, not both.")
-    named = None if directory or in_home else store_path() or os.environ.get("LATTICE_DIR")
-    project = Path.home() if in_home else directory or "."
-    with Store.create(named, roots=roots) if named else Store.init(project, roots=roots) as store:
-        settings = mcp_config(store.path, store.config()["sources.roots"])
-    if hidden := hidden_by(store.path):
+    with _create_store(Path.home() if in_home else directory, roots) as store:
+        settings = store.mcp_config()
+        hidden = store.shadowed_store()
+    if hidden:
         output.warn(
             f"This store hides {hidden} from commands and hooks that run in {store.path.parent}. "
             f"If you meant to use that one, delete {store.path} before you add anything to it."
         )
     if as_json:
-        return output.emit({"store": str(store.path), "mcp_config": settings})
+        output.emit({"store": str(store.path), "mcp_config": settings})
+        return
     output.say(
         f"The store is in {output.safe(str(store.path))}.",
         "Run `lattice add --all` to import your agents' logs, or `lattice install claude` (or codex, or pi).",
@@ -55,4 +55,12 @@ def command(directory: Path | None, in_home: bool, roots: tuple[str, ...], as_js
         "To serve it to any other MCP client, use these settings:",
         msgspec.json.format(msgspec.json.encode(settings)).decode(),
     )
-    return None
+
+
+def _create_store(directory: Path | None, roots: tuple[str, ...]) -> Store:
+    """Creates the store in `directory`, else where `--store` or LATTICE_DIR says, else here."""
+    if directory:
+        return Store.init(directory, roots=roots)
+    if named := store_path() or os.environ.get("LATTICE_DIR"):
+        return Store.create(named, roots=roots)
+    return Store.init(roots=roots)

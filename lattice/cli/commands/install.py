@@ -1,3 +1,5 @@
+"""`lattice install`: connects an agent's host to the store."""
+
 from __future__ import annotations
 
 from collections.abc import Callable
@@ -5,18 +7,19 @@ from typing import TYPE_CHECKING
 
 import click
 
+from lattice.api import HOSTS, Store
 from lattice.cli import output
 from lattice.cli.context import F, common_options, store_path
 from lattice.cli.output import safe
-from lattice.install import HOSTS
 
 if TYPE_CHECKING:
-    from lattice.install.plans import InstallPlan
+    from lattice.api import InstallPlan
 
-_DONE = {"create": "Created", "update": "Updated", "delete": "Deleted"}
+_PAST_TENSE = {"create": "Created", "update": "Updated", "delete": "Deleted"}
 
 
 def setup_options(function: F) -> F:
+    """Adds the argument and the options that `install` and `uninstall` share."""
     options: list[Callable[[F], F]] = [
         common_options,
         click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing."),
@@ -42,20 +45,21 @@ def command(host: str, no_receipts: bool, everywhere: bool, dry_run: bool, as_js
     Example:
       lattice install claude
     """
-    from lattice.install.plans import plan_install
-
-    plan = plan_install(host, everywhere=everywhere, store=store_path(), receipts=not no_receipts)
-    if not dry_run:
-        plan.carry_out()
+    plan = Store.install(
+        host, everywhere=everywhere, store=store_path(), receipts=not no_receipts, dry_run=dry_run
+    )
     if as_json:
-        return output.emit(as_document(host, plan, dry_run))
+        output.emit(as_document(host, plan, dry_run))
+        return
     if plan.creates_store:
         output.say(f"{'Would create' if dry_run else 'Created'} the store {safe(str(plan.store))}.")
     changed = changed_files(plan, dry_run)
-    output.say(*changed or [f"lattice is already installed in {HOSTS[host]}."])
-    if changed and not dry_run:
+    if not changed:
+        output.say(f"lattice is already installed in {HOSTS[host]}.")
+        return
+    output.say(*changed)
+    if not dry_run:
         output.say(f"{HOSTS[host]} now uses {_describe_store(plan)}.", "", *plan.next_steps)
-    return None
 
 
 def _describe_store(plan: InstallPlan) -> str:
@@ -64,16 +68,25 @@ def _describe_store(plan: InstallPlan) -> str:
 
 
 def changed_files(plan: InstallPlan, dry_run: bool) -> list[str]:
-    verbs = {action: f"Would {action}" for action in _DONE} if dry_run else _DONE
-    return [f"{verbs[c.action]} {safe(str(c.path))} ({c.holds})." for c in plan.changes if c.action != "keep"]
+    """Returns a line for each file that the plan creates, updates or deletes."""
+    lines = []
+    for change in plan.changes:
+        if change.action != "keep":
+            verb = f"Would {change.action}" if dry_run else _PAST_TENSE[change.action]
+            lines.append(f"{verb} {safe(str(change.path))} ({change.holds}).")
+    return lines
 
 
 def as_document(host: str, plan: InstallPlan, dry_run: bool) -> dict[str, object]:
+    """Returns what `install` and `uninstall` print under `--json`."""
     return {
         "host": host,
         "dry_run": dry_run,
-        "store": plan.store and str(plan.store),
+        "store": str(plan.store) if plan.store else None,
         "store_created": plan.creates_store,
-        "files": [{"path": str(c.path), "action": c.action, "holds": c.holds} for c in plan.changes],
+        "files": [
+            {"path": str(change.path), "action": change.action, "holds": change.holds}
+            for change in plan.changes
+        ],
         "next_steps": plan.next_steps,
     }

@@ -1,9 +1,11 @@
+"""`lattice log`: lists snapshots."""
+
 import click
 
+from lattice.api import SnapshotInfo
 from lattice.cli import output, render
 from lattice.cli.context import common_options, open_store
-from lattice.cli.output import paint, safe, short
-from lattice.history.log import SnapshotInfo
+from lattice.cli.output import paint, safe
 
 
 @click.command("log")
@@ -30,6 +32,6 @@ def command(conversation: str | None, limit: int | None, oneline: bool, stat: bo
 
 def _one_line(info: SnapshotInfo) -> str:
     subject = safe(info.message.partition("\n")[0])
-    origin = paint(f"{render.when(info.time)} {safe(info.host)}", dim=True)
+    origin = paint(f"{render.local_time(info.time)} {safe(info.host)}", dim=True)
     counts = paint(f" ({render.stat(info.stat)})", dim=True) if info.stat else ""
-    return f"{paint(short(info.id), 'yellow')}{render.tags(info)} {origin}  {subject}{counts}"
+    return f"{render.identifier(info.id)}{render.tags(info)} {origin}  {subject}{counts}"

@@ -1,10 +1,11 @@
+"""`lattice ls`: lists conversations."""
+
 import click
 
+from lattice.api import AGENTS, ConversationInfo
 from lattice.cli import output, render
 from lattice.cli.context import common_options, open_store
-from lattice.cli.output import inline, paint, safe, short
-from lattice.sessions.show import ConversationInfo
-from lattice.sources.registry import AGENTS
+from lattice.cli.output import inline, paint, safe
 
 
 @click.command("ls")
@@ -18,7 +19,7 @@ def command(limit: int | None, agent: str | None, as_json: bool) -> None:
     Example:
       lattice ls -n 20
     """
-    conversations = [listed for listed in open_store().ls() if agent in (None, listed.agent)][:limit]
+    conversations = open_store().ls(agent=agent, limit=limit)
     if as_json:
         output.emit({"conversations": conversations})
     elif conversations:
@@ -27,9 +28,13 @@ def command(limit: int | None, agent: str | None, as_json: bool) -> None:
         output.note("No conversations. Run `lattice add --all` to import your agents' logs.")
 
 
-def _row(listed: ConversationInfo) -> str:
-    name, updated = paint(short(listed.id), "yellow"), paint(f"{render.when(listed.updated):16}", dim=True)
-    title = inline(listed.title or ("" if listed.events else "(no messages)"))
-    if listed.parent:
+def _row(conversation: ConversationInfo) -> str:
+    """Formats a conversation's id, last update, agent, number of events and title. "↳" marks a subagent."""
+    updated = paint(render.local_time(conversation.updated).ljust(16), dim=True)
+    title = inline(conversation.title)
+    if not title and not conversation.events:
+        title = "(no messages)"
+    if conversation.parent:
         title = f"↳ {title}"
-    return f"{name}  {updated}  {safe(listed.agent):9}{listed.events:6,}  {title}".rstrip()
+    agent = safe(conversation.agent)
+    return f"{render.identifier(conversation.id)}  {updated}  {agent:9}{conversation.events:6,}  {title}".rstrip()

@@ -1,3 +1,5 @@
+"""`lattice mcp`: serves the store over MCP."""
+
 import sys
 
 import click

@@ -1,3 +1,5 @@
+"""`lattice pull`: fetches a remote's snapshots and merges them."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator
@@ -5,14 +7,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lattice.cli import output
+from lattice.cli import output, render
 from lattice.cli.consent import announce_format
 from lattice.cli.context import common_options, open_store
-from lattice.cli.output import paint, safe, short
+from lattice.cli.output import safe
 from lattice.text.formatting import plural, size
 
 if TYPE_CHECKING:
-    from lattice.sync.pull import PullReport
+    from lattice.api import PullReport
 
 
 @click.command("pull")
@@ -41,27 +43,29 @@ def command(remote: str, prune: bool, as_json: bool) -> None:
 
 
 def _describe(report: PullReport) -> Iterator[str]:
+    """Yields what the pull repaired, received and changed."""
     remote = safe(report.remote)
     if report.repaired:
         taken = f", with {plural(report.restored, 'object')} from {remote}" if report.restored else ""
         yield f"Repaired the store{taken}."
     if not report.changed:
-        yield (
-            f"{remote} is empty: nothing has been pushed to it."
-            if report.remote_is_empty
-            else "Already up to date."
-        )
+        if report.remote_is_empty:
+            yield f"{remote} is empty: nothing has been pushed to it."
+        else:
+            yield "Already up to date."
         return
     what = plural(report.snapshots_received, "snapshot") if report.snapshots_received else "tags and removals"
-    tip = paint(short(report.snapshot or ""), "yellow")
-    result = f", {'merged as' if report.merged else 'now at'} {tip}" if tip else ""
-    yield f"Pulled {what} ({size(report.bytes)}) from {remote}{result}."
-    counts = (
-        (report.conversations_added, "conversation", "added"),
-        (report.conversations_changed, "conversation", "changed"),
-        (report.artifacts_added, "artifact", "added"),
-        (report.expired, "item", "expired"),
-        (report.erased, "item", "erased"),
-    )
-    if changes := [f"{plural(count, noun)} {verb}" for count, noun, verb in counts if count]:
+    outcome = ""
+    if report.snapshot:
+        verb = "merged as" if report.merged else "now at"
+        outcome = f", {verb} {render.identifier(report.snapshot)}"
+    yield f"Pulled {what} ({size(report.bytes)}) from {remote}{outcome}."
+    changes = [
+        *render.counted(
+            "conversation", added=report.conversations_added, changed=report.conversations_changed
+        ),
+        *render.counted("artifact", added=report.artifacts_added),
+        *render.counted("item", expired=report.expired, erased=report.erased),
+    ]
+    if changes:
         yield f" {', '.join(changes)}"

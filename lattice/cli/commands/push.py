@@ -1,16 +1,18 @@
+"""`lattice push`: sends snapshots to a remote."""
+
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
 import click
 
-from lattice.cli import output
+from lattice.cli import output, render
 from lattice.cli.context import common_options, open_store
-from lattice.cli.output import paint, safe, short
+from lattice.cli.output import safe
 from lattice.text.formatting import plural, size
 
 if TYPE_CHECKING:
-    from lattice.sync.push import PushReport
+    from lattice.api import PushReport
 
 
 @click.command("push")
@@ -34,12 +36,13 @@ def command(remote: str, as_json: bool) -> None:
 
 
 def _describe(report: PushReport) -> list[str]:
+    """Returns lines that say what the push sent."""
     if not report.changed:
         return [
             f"{safe(report.remote)} is up to date." if report.snapshot else "There is nothing to push yet."
         ]
     what = plural(report.snapshots_sent, "snapshot") if report.snapshots_sent else "tags and removals"
-    tip = f", now at {paint(short(report.snapshot), 'yellow')}" if report.snapshot else ""
+    tip = f", now at {render.identifier(report.snapshot)}" if report.snapshot else ""
     lines = [f"Pushed {what} ({size(report.bytes)}) to {safe(report.remote)}{tip}."]
     if report.rewritten:
         lines.append(

@@ -1,14 +1,15 @@
+"""`lattice put`: archives a tool result."""
+
 from contextlib import suppress
 from typing import BinaryIO
 
 import click
 
+from lattice.api import PutResult, Store
 from lattice.cli import output
 from lattice.cli.context import common_options, open_store
 from lattice.errors import LatticeError
 from lattice.vault.blocks import arriving
-from lattice.vault.put import PutResult
-from lattice.vault.streaming import pass_on
 
 
 @click.command("put")
@@ -43,7 +44,7 @@ def command(
     try:
         store = open_store()
     except (LatticeError, OSError) as refusal:
-        result = pass_on(blocks, write, no_store_warning(refusal))
+        result = Store.put_without_store(blocks, write, warning=no_store_warning(refusal))
     else:
         result = store.put_stream(
             blocks, write, tool=tool, session=session, call=call, error=error, lease=lease
@@ -57,14 +58,17 @@ def command(
 
 
 def no_store_warning(refusal: Exception) -> str:
+    """Says why nothing was archived, in text that can be printed even if a path in it is not UTF-8."""
     return f"Nothing was archived. {refusal}".encode(errors="replace").decode()
 
 
 def print_block(block: bytes) -> None:
+    """Passes a block of the tool's output on to stdout."""
     with suppress(output.PipeClosed):  # The rest is still to be archived.
         output.write(block)
 
 
 def print_receipt(result: PutResult) -> None:
+    """Prints the receipt, if there is one. Output without a receipt has been printed already."""
     if result.replaced:
         output.say(result.content)

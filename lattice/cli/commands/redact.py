@@ -1,15 +1,16 @@
+"""`lattice redact`: removes secrets from all history."""
+
 import sys
 
 import click
 
+from lattice.api import RedactedPlace, RedactReport
 from lattice.cli import output, render
 from lattice.cli.consent import announce_format, confirm, consent_options, require_terminal
 from lattice.cli.context import common_options, exit_with, open_store
 from lattice.errors import InvalidArgument
-from lattice.removal.redact import RedactedPlace, RedactReport
-from lattice.text.formatting import plural
 
-_LIMITS = (
+_SECRET_ADVICE = (
     "Rotate the secret. The agent's own log still has it, a git host may keep old objects,",
     "and a reader of this store can test guesses against what is left.",
 )
@@ -43,11 +44,12 @@ def command(
             "The secret cannot be an argument: your shell's history would keep it.",
             "Pipe it to standard input, or type it at the prompt.",
         )
-    store, asks = open_store(), not dry_run and not yes
-    if asks:
+    store = open_store()
+    must_ask = not dry_run and not yes
+    if must_ask:
         require_terminal("redact")
     secret = None if rescan or record is not None else _read_secret()
-    if asks:
+    if must_ask:
         for line in _lines(store.redact(secret, rescan=rescan, record=record, dry_run=True)):
             output.note(line)
         confirm("Go ahead, for good?")
@@ -59,7 +61,8 @@ def command(
         if not dry_run and _counts(report):
             if store.remotes():
                 output.say("Run `lattice push`, and then `lattice pull --prune` on your other machines.")
-            output.say(*(output.paint(line, dim=True) for line in _LIMITS if record is None))
+            if record is None:
+                output.say(*(output.paint(line, dim=True) for line in _SECRET_ADVICE))
     if report.missing:
         output.warn(_missing(report))
     if report.format_raised:
@@ -68,7 +71,10 @@ def command(
 
 
 def _read_secret() -> bytes | str:
-    """Without the space and line breaks around it, which pasting and `echo` add and logs may lack."""
+    """Reads the secret from a hidden prompt, or the secrets from standard input.
+
+    It drops the white space that pasting and `echo` add, since the stored text may lack it.
+    """
     if sys.stdin.isatty():
         typed: str = click.prompt("Secret", hide_input=True, err=True)
         return typed.strip()
@@ -76,27 +82,34 @@ def _read_secret() -> bytes | str:
 
 
 def _counts(report: RedactReport) -> str:
+    """Says how many records, artifacts and other texts are affected. Empty if none is."""
     counts = {"record": report.records, "artifact": report.artifacts, "other text": report.labels}
-    return ", ".join(plural(count, noun) for noun, count in counts.items() if count)
+    return ", ".join(render.amounts(counts))
 
 
 def _lines(report: RedactReport) -> list[str]:
+    """Returns the totals, and for a dry run each place where the secret is."""
     if not (counts := _counts(report)):
         return ["Found nothing to clean in this store."]
-    return (
-        [*map(_place, report.places), f"Would clean {counts}."] if report.dry_run else [f"Cleaned {counts}."]
-    )
+    if report.dry_run:
+        return [*map(_place, report.places), f"Would clean {counts}."]
+    return [f"Cleaned {counts}."]
 
 
 def _place(place: RedactedPlace) -> str:
+    """Names a record or an artifact that holds the secret."""
     if place.conversation is None:
         return f"artifact {output.short(place.id)}"
     source = render.path(place.path) if place.path else "standard input"
-    within = f":{place.line}" if place.line else f"#{output.inline(place.pointer)}" if place.pointer else ""
-    return f"record   {output.short(place.id)} of {output.short(place.conversation)}, from {source}{within}"
+    if place.line:
+        source += f":{place.line}"
+    elif place.pointer:
+        source += f"#{output.inline(place.pointer)}"
+    return f"record   {output.short(place.id)} of {output.short(place.conversation)}, from {source}"
 
 
 def _missing(report: RedactReport) -> str:
+    """Returns the warning that some of the given secrets are nowhere in the store."""
     lines = ("line " if len(report.missing) == 1 else "lines ") + ", ".join(map(str, report.missing))
     kept_out = "" if report.dry_run else " It will be kept out of what is added later."
     return f"The text on {lines} of the input is nowhere in this store. Check its spelling.{kept_out}"

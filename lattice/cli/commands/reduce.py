@@ -1,3 +1,5 @@
+"""`lattice reduce`: turns a context's older tool results into receipts."""
+
 from typing import Any, BinaryIO
 
 import click
@@ -32,7 +34,9 @@ def command(file: BinaryIO, window: int, session: str | None, as_json: bool) -> 
     request = document if isinstance(document, dict) else {"messages": document}
     if not isinstance(request.get("messages"), list):
         raise InvalidArgument("The input has no array of messages.", _HINT)
-    reserved = estimate_tokens(sum(json_size(request[key]) for key in ("system", "tools") if key in request))
+    # The system prompt and the tools' definitions take room in the context too.
+    reserved_bytes = sum(json_size(request[key]) for key in ("system", "tools") if key in request)
+    reserved = estimate_tokens(reserved_bytes)
     reduction = open_store().reduce(
         request["messages"], window=window, session=session, reserved_tokens=reserved
     )
@@ -40,11 +44,14 @@ def command(file: BinaryIO, window: int, session: str | None, as_json: bool) -> 
         output.warn(reduction.warning)
     if as_json:
         _write(asdict(reduction))
+    elif isinstance(document, dict):
+        _write(document | {"messages": reduction.messages})
     else:
-        _write(request | {"messages": reduction.messages} if request is document else reduction.messages)
+        _write(reduction.messages)
 
 
 def _read(file: BinaryIO) -> Any:
+    """Parses the input as JSON, in a form that can be written back unchanged."""
     try:
         document = exact_json.loads(file.read())
         json_size(document)  # Nesting that is too deep to write back is refused now.
@@ -54,6 +61,6 @@ def _read(file: BinaryIO) -> Any:
 
 
 def _write(document: Any) -> None:
-    """Unlike `output.emit`, gives lone surrogates back as the escapes that they came in as."""
+    """Prints JSON. Unlike `output.emit`, it gives lone surrogates back as the escapes that they were."""
     text = exact_json.dumps(document, ascii_only=output.is_terminal())
     output.write(f"{text}\n".encode(errors="backslashreplace"))

@@ -1,6 +1,8 @@
+"""`lattice reindex`: rebuilds everything that is derived."""
+
 import click
 
-from lattice.cli import output
+from lattice.cli import output, render
 from lattice.cli.context import common_options, open_store
 
 
@@ -19,8 +21,6 @@ def command(as_json: bool) -> None:
     if as_json:
         output.emit({"snapshot": snapshot})
     elif snapshot:
-        output.say(
-            f"Rebuilt the index and the cache: snapshot {output.paint(output.short(snapshot), 'yellow')}."
-        )
+        output.say(f"Rebuilt the index and the cache: snapshot {render.identifier(snapshot)}.")
     else:
         output.say("Rebuilt the cache. The index was up to date.")

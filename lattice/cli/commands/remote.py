@@ -1,9 +1,10 @@
+"""`lattice remote`: lists, adds or removes remotes."""
+
 import click
 
 from lattice.api import Store
 from lattice.cli import output
 from lattice.cli.context import common_options, open_store
-from lattice.sync.transport.addresses import without_credentials
 
 
 @click.group("remote", invoke_without_command=True)
@@ -20,9 +21,9 @@ def command(context: click.Context, as_json: bool) -> None:
     Example:
       lattice remote add backup git@example.com:team/memory.git
     """
-    context.obj = as_json
+    context.obj = as_json  # `--json` may come before the subcommand, which receives it as `json_before`.
     if context.invoked_subcommand is None:
-        _show(open_store(), as_json)
+        _list_remotes(open_store(), as_json)
 
 
 @command.command("add")
@@ -36,7 +37,7 @@ def add(json_before: bool, name: str, url: str, force: bool, as_json: bool) -> N
     store = open_store()
     store.add_remote(name, url, force=force)
     if as_json or json_before:
-        _show(store, as_json=True)
+        _list_remotes(store, as_json=True)
 
 
 @command.command("remove")
@@ -48,11 +49,11 @@ def remove(json_before: bool, name: str, as_json: bool) -> None:
     store = open_store()
     store.remove_remote(name)
     if as_json or json_before:
-        _show(store, as_json=True)
+        _list_remotes(store, as_json=True)
 
 
-def _show(store: Store, as_json: bool) -> None:
-    remotes = {name: without_credentials(url) for name, url in sorted(store.remotes().items())}
+def _list_remotes(store: Store, as_json: bool) -> None:
+    remotes = dict(sorted(store.remotes(credentials=False).items()))
     if as_json:
         output.emit({"remotes": [{"name": name, "url": url} for name, url in remotes.items()]})
     else:

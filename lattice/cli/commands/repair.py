@@ -1,10 +1,10 @@
+"""`lattice repair`: mends a damaged store."""
+
 import click
 
-from lattice.api import Store
 from lattice.cli import output
-from lattice.cli.context import common_options, exit_with, store_path
+from lattice.cli.context import common_options, exit_with, open_store
 from lattice.cli.output import paint, safe
-from lattice.cli.progress import progress
 
 
 @click.command("repair")
@@ -20,8 +20,7 @@ def command(dry_run: bool, as_json: bool) -> None:
     Example:
       lattice repair --dry-run
     """
-    with Store(store_path(), progress=progress(), damaged=True) as store:
-        report = store.repair(dry_run=dry_run)
+    report = open_store(damaged=True).repair(dry_run=dry_run)
     if as_json:
         output.emit(report)
     else:

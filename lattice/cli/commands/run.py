@@ -1,15 +1,15 @@
+"""`lattice run`: runs a command and archives its output."""
+
 from contextlib import suppress
 
 import click
 from msgspec.structs import asdict
 
+from lattice.api import RunResult, Store
 from lattice.cli import output
 from lattice.cli.commands.put import no_store_warning, print_block, print_receipt
 from lattice.cli.context import common_options, exit_with, open_store
 from lattice.errors import LatticeError
-from lattice.system.process import Child
-from lattice.vault.run import RunResult
-from lattice.vault.streaming import Write, pass_on
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
@@ -26,7 +26,7 @@ def command(words: tuple[str, ...], session: str | None, as_json: bool) -> None:
     Example:
       lattice run -- seq 20000
     """
-    done = _run(words, session, None if as_json else print_block)
+    done = _run(words, session, as_json)
     if done.result.warning:
         output.warn(done.result.warning)
     with suppress(output.PipeClosed):  # The exit status matters even if no one reads on.
@@ -37,12 +37,11 @@ def command(words: tuple[str, ...], session: str | None, as_json: bool) -> None:
     exit_with(done.exit_code)
 
 
-def _run(words: tuple[str, ...], session: str | None, write: Write | None) -> RunResult:
+def _run(words: tuple[str, ...], session: str | None, as_json: bool) -> RunResult:
+    """Runs the command, even if no store opens to archive its output."""
+    write = None if as_json else print_block
     try:
         store = open_store()
     except (LatticeError, OSError) as refusal:
-        child = Child()
-        with child.receiving_signals():
-            result = pass_on(child.run(words), write, no_store_warning(refusal))
-        return RunResult(child.status, b"", result)
+        return Store.run_without_store(words, write, warning=no_store_warning(refusal))
     return store.run_stream(words, write, session=session)

@@ -1,26 +1,36 @@
+"""`lattice search`: finds evidence for a question."""
+
 import sys
 from typing import Any
 
 import click
 
-from lattice.api import Store
+from lattice.api import CHANNELS, DEFAULT_BUDGET, DEFAULT_LIMIT, KINDS, ROLES, Store
 from lattice.cli import output
 from lattice.cli.context import common_options, exit_with, open_store
 from lattice.errors import InvalidArgument
-from lattice.search.choices import CHANNELS, DEFAULT_BUDGET, DEFAULT_LIMIT, KINDS, ROLES
 
 
 class _Search(click.Command):
     """Lets a query begin with a dash, where it cannot be a mistyped option: with a space, or as a phrase."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        known = {name for parameter in self.get_params(ctx) for name in parameter.opts}
-        unknown = [word for word in args if word.startswith("-") and word.partition("=")[0] not in known]
-        dashed = [word for word in unknown if not word[1:].lstrip("n").isdigit()]  # Not `-n5`, or a number.
-        words = [] if "--" in args else [word for word in dashed if " " in word or "--phrase" in args]
-        if words:
-            args = [*(word for word in args if word not in words), "--", *words]
+        if "--" not in args:
+            options = {name for parameter in self.get_params(ctx) for name in parameter.opts}
+            is_phrase = "--phrase" in args
+            query = [
+                word for word in args if _is_unknown_option(word, options) and (is_phrase or " " in word)
+            ]
+            if query:
+                others = [word for word in args if word not in query]
+                args = [*others, "--", *query]
         return super().parse_args(ctx, args)
+
+
+def _is_unknown_option(word: str, options: set[str]) -> bool:
+    """Tells whether a word begins with a dash, but is neither one of the options nor a number."""
+    is_number = word[1:].lstrip("n").isdigit()  # `-5`, or `-n5`.
+    return word.startswith("-") and word.partition("=")[0] not in options and not is_number
 
 
 @click.command("search", cls=_Search)
@@ -74,7 +84,8 @@ def command(words: tuple[str, ...], no_abstain: bool, batch: bool, as_json: bool
         raise InvalidArgument("Give either a query or --batch.", 'For example: lattice search "retry policy"')
     store = open_store()
     if batch:
-        return _answer_each_line(store, abstain=not no_abstain, **options)
+        _answer_each_line(store, abstain=not no_abstain, **options)
+        return
     bundle = store.search(" ".join(words), abstain=not no_abstain, **options)
     for warning in bundle.warnings:
         output.warn(warning)
@@ -84,10 +95,11 @@ def command(words: tuple[str, ...], no_abstain: bool, batch: bool, as_json: bool
         from lattice.cli.bundles import print_bundle
 
         print_bundle(bundle)
-    return exit_with(0 if bundle.results else 1)
+    exit_with(0 if bundle.results else 1)
 
 
 def _answer_each_line(store: Store, **options: Any) -> None:
+    """Answers each line of standard input with a line of JSON, even a line that is no valid query."""
     store.search("", **options)  # A bad option is refused once, before any line is read.
     for line in sys.stdin.buffer:
         query = line.removesuffix(b"\n").removesuffix(b"\r").decode("utf-8-sig", "replace")

@@ -1,3 +1,5 @@
+"""`lattice show`: prints a record, an artifact, a conversation or a snapshot."""
+
 import re
 import sys
 from collections.abc import Iterator
@@ -5,11 +7,11 @@ from contextlib import suppress
 
 import click
 
+from lattice.api import Transcript, Window
 from lattice.cli import output, render
 from lattice.cli.context import common_options, exit_with, open_store
 from lattice.cli.output import inline, paint, safe, short
 from lattice.errors import InvalidArgument
-from lattice.sessions.show import Transcript, Window
 from lattice.text.formatting import size
 
 # A window on a conversation has its times in UTC, so that its byte offsets are the same everywhere.
@@ -40,22 +42,30 @@ def command(
     if raw:
         if as_json or grep is not None:
             raise InvalidArgument("--raw prints bytes: it takes neither --json nor --grep.")
-        return output.write_stored(store.raw_blocks(name, offset=offset, limit=limit))
+        output.write_stored(store.raw_blocks(name, offset=offset, limit=limit))
+        return
     shown = store.show(name, context=context, offset=offset, limit=limit, grep=grep)
-    if isinstance(shown, Window) and shown.truncated and not (as_json or limit or grep is not None):
+    # The default limit protects a model's context. A person, who has a pager, gets the whole text.
+    wants_all = not as_json and not limit and grep is None
+    if wants_all and isinstance(shown, Window) and shown.truncated:
         shown = store.show(name, context=context, offset=offset, limit=sys.maxsize)
     if as_json:
         output.emit(shown)
     elif isinstance(shown, Window):
         output.page(_window(shown))
+    elif isinstance(shown, Transcript):
+        output.page(_transcript(shown))
     else:
-        output.page(_transcript(shown) if isinstance(shown, Transcript) else render.snapshot(shown))
-    return exit_with(1 if isinstance(shown, Window) and shown.matches == [] else 0)
+        output.page(render.snapshot(shown))
+    if isinstance(shown, Window) and shown.matches == []:  # Without --grep, `matches` is None.
+        exit_with(1)
 
 
 def _window(window: Window) -> Iterator[str]:
+    """Yields the lines that `--grep` matched, or else the text between its neighbouring messages."""
     if window.matches is not None:
-        yield from (f"{paint(str(match.line), 'green')}:{safe(match.text)}" for match in window.matches)
+        for match in window.matches:
+            yield f"{paint(str(match.line), 'green')}:{safe(match.text)}"
         yield from _redaction_note(window)
         if window.truncated:
             yield paint("More lines match; use --offset or --limit.", dim=True)
@@ -64,7 +74,8 @@ def _window(window: Window) -> Iterator[str]:
         yield from render.message(message, dim=True)
     yield from _heading(window)
     text = _MESSAGE_HEADING.sub(_local_heading, window.text) if window.type == "conversation" else window.text
-    yield from ("", safe(text).removesuffix("\n"))
+    yield ""
+    yield safe(text).removesuffix("\n")
     yield from _redaction_note(window)
     if window.truncated:
         rest = size(window.total_bytes - window.byte_end)
@@ -76,34 +87,39 @@ def _window(window: Window) -> Iterator[str]:
 
 
 def _local_heading(heading: re.Match[str]) -> str:
+    """Rewrites the UTC time in a message's heading to the user's time zone."""
     with suppress(InvalidArgument, ValueError, OverflowError):  # A message may hold a look-alike.
-        return f"{heading['speaker']} ({render.when(heading['time'])})"
+        return f"{heading['speaker']} ({render.local_time(heading['time'])})"
     return heading[0]
 
 
 def _redaction_note(shown: Window | Transcript) -> Iterator[str]:
+    """Yields a line that explains the redaction markers, if the text has any."""
     if shown.redacted:
         yield paint("This text was redacted: each [REDACTED:…] marker stands where a secret was.", dim=True)
 
 
 def _heading(window: Window) -> Iterator[str]:
+    """Yields a window's id, and where its record or tool result came from."""
     yield paint(f"{window.type} {window.id}", "yellow")
     if window.source and window.conversation:
-        yield f"From:    {safe(window.speaker or 'bookkeeping')}, {render.when(window.time)}"
+        yield f"From:    {safe(window.speaker or 'bookkeeping')}, {render.local_time(window.time)}"
         yield f"In:      {window.agent} conversation {short(window.conversation)}"
-        yield f"Source:  {render.place(window.source)}{' (redacted)' * window.source.redacted}"
+        redacted = " (redacted)" if window.source.redacted else ""
+        yield f"Source:  {render.citation(window.source)}{redacted}"
         yield f"SHA-256: {window.source.sha256}"
-    if seen := window.observation:
-        tool = safe(seen.tool or "a tool") + " (failed)" * seen.error
-        yield f"From:    {tool}, {render.when(seen.time)}, {seen.id}"
+    if observation := window.observation:
+        failed = " (failed)" if observation.error else ""
+        yield f"From:    {safe(observation.tool or 'a tool')}{failed}, {render.local_time(observation.time)}, {observation.id}"
         if window.conversation:
             yield f"In:      {window.agent} conversation {short(window.conversation)}"
-        if seen.arguments:
-            yield f"Input:   {safe(seen.arguments)}"
+        if observation.arguments:
+            yield f"Input:   {safe(observation.arguments)}"
         yield f"Size:    {size(window.total_bytes)}"
 
 
 def _transcript(transcript: Transcript) -> Iterator[str]:
+    """Yields a conversation's title, agent and sources, then every message."""
     yield paint(f"conversation {transcript.id}", "yellow")
     yield f"Title:   {inline(transcript.title)}"
     yield f"Agent:   {transcript.agent}"

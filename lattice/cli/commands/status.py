@@ -1,15 +1,14 @@
+"""`lattice status`: shows the state of the store."""
+
 from collections.abc import Iterator
 
 import click
 
+from lattice.api import Counters, OnlyHere, RemoteState, Status
 from lattice.cli import output, render
 from lattice.cli.context import common_options, open_store
-from lattice.cli.output import paint, safe, short
-from lattice.health.only_here import OnlyHere
-from lattice.health.status import Status
-from lattice.sync.tracking import RemoteState
+from lattice.cli.output import paint, safe
 from lattice.text.formatting import plural, size
-from lattice.vault.counters import Counters
 
 
 @click.command("status")
@@ -25,14 +24,16 @@ def command(as_json: bool) -> None:
     if as_json:
         output.emit(status)
     else:
-        output.say(*(f"{paint(f'{label:10}', bold=True)} {text}" for label, text in _rows(status)))
+        output.say(*(render.labelled(label, text) for label, text in _rows(status)))
 
 
 def _rows(status: Status) -> Iterator[tuple[str, str]]:
-    storage, head = status.storage, status.head
+    """Yields a label and a text for each row of the status."""
+    storage = status.storage
+    head = status.head
     yield "Store", render.path(status.store)
     if head:
-        yield "Snapshot", f"{paint(short(head.id), 'yellow')}{render.tags(head)} {render.when(head.time)}"
+        yield "Snapshot", f"{render.identifier(head.id)}{render.tags(head)} {render.local_time(head.time)}"
     else:
         yield "Snapshot", "none yet"
     yield "Holds", f"{plural(status.events, 'event')} in {plural(status.conversations, 'conversation')}"
@@ -46,9 +47,10 @@ def _rows(status: Status) -> Iterator[tuple[str, str]]:
         yield "Set aside", f"{plural(status.set_aside, 'damaged file')}; see `lattice repair`"
     yield "Only here", _only_here(status.only_here, has_remote=bool(status.remotes))
     yield from _savings(status.counters)
-    yield from (("Remote", _remote(remote)) for remote in status.remotes)
+    for remote in status.remotes:
+        yield "Remote", _remote(remote)
     for warning in status.warnings:
-        yield "Warning", paint(f"{render.when(warning.time)} {safe(warning.message)}", "yellow")
+        yield "Warning", paint(f"{render.local_time(warning.time)} {safe(warning.message)}", "yellow")
 
 
 def _only_here(alone: OnlyHere, *, has_remote: bool) -> str:
@@ -66,9 +68,10 @@ def _only_here(alone: OnlyHere, *, has_remote: bool) -> str:
 
 
 def _savings(counters: Counters) -> Iterator[tuple[str, str]]:
+    """Yields the rows that say how much context receipts and `reduce` have saved."""
     if counters.archived or counters.failures:
         shown = f"the model saw {size(counters.bytes_shown)} of {size(counters.bytes_in)}"
-        failed = f"; {plural(counters.failures, 'failure')}" * bool(counters.failures)
+        failed = f"; {plural(counters.failures, 'failure')}" if counters.failures else ""
         yield "Receipts", f"{counters.replaced:,} for {plural(counters.archived, 'result')}; {shown}{failed}"
     if counters.reductions:
         saved = plural(counters.tokens_saved, "token")
@@ -76,8 +79,14 @@ def _savings(counters: Counters) -> Iterator[tuple[str, str]]:
 
 
 def _remote(remote: RemoteState) -> str:
-    unpushed = [plural(remote.ahead, "snapshot")] * bool(remote.ahead)
-    unpushed += ["tags"] * remote.tags_unpushed + ["removals"] * remote.removals_unpushed
+    """Says what is still to be pushed to a remote, and when it was last synced."""
+    unpushed = []
+    if remote.ahead:
+        unpushed.append(plural(remote.ahead, "snapshot"))
+    if remote.tags_unpushed:
+        unpushed.append("tags")
+    if remote.removals_unpushed:
+        unpushed.append("removals")
     state = f"ahead by {' and '.join(unpushed)}" if unpushed else "nothing to push"
-    synced = f"last synced {render.when(remote.last_sync)}" if remote.last_sync else "never synced"
+    synced = f"last synced {render.local_time(remote.last_sync)}" if remote.last_sync else "never synced"
     return f"{safe(remote.name)}: {state}; {synced}"

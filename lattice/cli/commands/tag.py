@@ -1,3 +1,5 @@
+"""`lattice tag`: lists, creates or deletes tags."""
+
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
@@ -6,11 +8,11 @@ import click
 
 from lattice.cli import output, render
 from lattice.cli.context import common_options, open_store
-from lattice.cli.output import paint, safe, short
+from lattice.cli.output import paint, safe
 from lattice.errors import InvalidArgument
 
 if TYPE_CHECKING:
-    from lattice.history.tags import TagInfo
+    from lattice.api import TagInfo
 
 
 @click.command("tag")
@@ -31,10 +33,10 @@ def command(name: str | None, snapshot: str | None, delete: bool, as_json: bool)
         raise InvalidArgument("--delete takes a tag's name and nothing else.")
     store = open_store()
     if name is None:
-        _list(store.tags(), as_json)
+        _list_tags(store.tags(), as_json)
         return
     tag = store.untag(name) if delete else store.tag(name, snapshot)
-    target = paint(short(safe(tag.snapshot)), "yellow")
+    target = render.identifier(safe(tag.snapshot))
     if as_json:
         output.emit(tag)
     elif delete:
@@ -43,7 +45,7 @@ def command(name: str | None, snapshot: str | None, delete: bool, as_json: bool)
         output.say(f"Tagged {target} as {name}.")
 
 
-def _list(tags: list[TagInfo], as_json: bool) -> None:
+def _list_tags(tags: list[TagInfo], as_json: bool) -> None:
     if as_json:
         output.emit({"tags": tags})
     else:
@@ -52,6 +54,8 @@ def _list(tags: list[TagInfo], as_json: bool) -> None:
 
 
 def _row(tag: TagInfo, width: int) -> str:
+    """Formats a tag's name, padded to `width`, with its snapshot's id, time and subject."""
     subject = "(no longer in history)" if tag.message is None else safe(tag.message.partition("\n")[0])
-    name, target = paint(safe(tag.name).ljust(width), "green"), paint(short(safe(tag.snapshot)), "yellow")
-    return f"{name}  {target}  {paint(render.when(tag.time), dim=True)}  {subject}"
+    name = paint(safe(tag.name).ljust(width), "green")
+    target = render.identifier(safe(tag.snapshot))
+    return f"{name}  {target}  {paint(render.local_time(tag.time), dim=True)}  {subject}"

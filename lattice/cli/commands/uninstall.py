@@ -1,8 +1,10 @@
+"""`lattice uninstall`: takes lattice out of a host's settings."""
+
 import click
 
+from lattice.api import HOSTS, Store
 from lattice.cli import output
 from lattice.cli.commands.install import as_document, changed_files, setup_options
-from lattice.install import HOSTS
 
 
 @click.command("uninstall")
@@ -16,13 +18,11 @@ def command(host: str, everywhere: bool, dry_run: bool, as_json: bool) -> None:
     Example:
       lattice uninstall claude
     """
-    from lattice.install.plans import plan_uninstall
-
-    plan = plan_uninstall(host, everywhere=everywhere)
-    if not dry_run:
-        plan.carry_out()
+    plan = Store.uninstall(host, everywhere=everywhere, dry_run=dry_run)
     if as_json:
-        return output.emit(as_document(host, plan, dry_run))
-    place = "globally" if everywhere else "for this project; try --global"
-    lines = changed_files(plan, dry_run) or [f"lattice is not installed in {HOSTS[host]} {place}."]
-    return output.say(*lines)
+        output.emit(as_document(host, plan, dry_run))
+    elif changed := changed_files(plan, dry_run):
+        output.say(*changed)
+    else:
+        place = "globally" if everywhere else "for this project; try --global"
+        output.say(f"lattice is not installed in {HOSTS[host]} {place}.")

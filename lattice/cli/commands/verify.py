@@ -1,3 +1,5 @@
+"""`lattice verify`: checks the store for damage."""
+
 import click
 
 from lattice.cli import output
@@ -23,11 +25,12 @@ def command(sources: bool, as_json: bool) -> None:
     if as_json:
         output.emit(report)
     else:
-        lines = [
-            f"{paint(p.kind, 'red', bold=True)} {safe(p.object)}\n    {safe(p.detail)}"
-            for p in report.problems
-        ]
+        for problem in report.problems:
+            output.say(
+                f"{paint(problem.kind, 'red', bold=True)} {safe(problem.object)}",
+                f"    {safe(problem.detail)}",
+            )
         found = plural(len(report.problems), "problem") if report.problems else "no problems"
         hints = dict.fromkeys(problem.hint for problem in report.problems)
-        output.say(*lines, f"Checked {plural(report.snapshots, 'snapshot')}: {found}.", *hints, *report.notes)
+        output.say(f"Checked {plural(report.snapshots, 'snapshot')}: {found}.", *hints, *report.notes)
     exit_with(0 if report.ok else 1)
