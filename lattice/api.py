@@ -50,6 +50,7 @@ if TYPE_CHECKING:
     from lattice.install.mcp_settings import ROOTS_VARIABLE as ROOTS_VARIABLE
     from lattice.install.mcp_settings import SCOPE_VARIABLE as SCOPE_VARIABLE
     from lattice.install.mcp_settings import STORE_VARIABLE as STORE_VARIABLE
+    from lattice.install.pi_settings import BadConfig as BadConfig
     from lattice.install.plans import InstallPlan as InstallPlan
     from lattice.install.workspace import Workspace as Workspace
     from lattice.removal.expiry import Expiry as Expiry
@@ -65,7 +66,7 @@ if TYPE_CHECKING:
     from lattice.search.results import CandidateTrace as CandidateTrace
     from lattice.search.results import Evidence as Evidence
     from lattice.search.results import Trace as Trace
-    from lattice.sessions.show import ConversationInfo as ConversationInfo
+    from lattice.sessions.listing import ConversationInfo as ConversationInfo
     from lattice.sessions.show import Transcript as Transcript
     from lattice.sessions.show import Window as Window
     from lattice.sessions.windows import DEFAULT_MATCHES as DEFAULT_MATCHES
@@ -96,6 +97,7 @@ _EXPORTS = {
     "lattice.install": ["HOSTS"],
     "lattice.install.mcp_settings": ["CLIENT_VARIABLE", "ROOTS_VARIABLE", "SCOPE_VARIABLE", "STORE_VARIABLE"],
     "lattice.install.workspace": ["Workspace"],
+    "lattice.install.pi_settings": ["BadConfig"],
     "lattice.install.plans": ["InstallPlan"],
     "lattice.removal.expiry": ["Expiry"],
     "lattice.removal.forget": ["ForgetReport", "Titled"],
@@ -103,7 +105,8 @@ _EXPORTS = {
     "lattice.removal.redact": ["RedactedPlace", "RedactReport"],
     "lattice.search.choices": ["KINDS", "MAX_QUERY_CHARACTERS", "ROLES"],
     "lattice.search.results": ["Bundle", "CandidateTrace", "Evidence", "Trace"],
-    "lattice.sessions.show": ["ConversationInfo", "Transcript", "Window"],
+    "lattice.sessions.listing": ["ConversationInfo"],
+    "lattice.sessions.show": ["Transcript", "Window"],
     "lattice.sessions.windows": ["DEFAULT_MATCHES", "DEFAULT_WINDOW_BYTES"],
     "lattice.sources.messages": ["Message"],
     "lattice.sources.registry": ["AGENTS"],
@@ -325,14 +328,14 @@ class Store:
     def raw(self, name: str, *, project: StrPath | None = None) -> bytes:
         """Returns the stored bytes of a record, an artifact or a conversation."""
         from lattice.history.names import resolve
-        from lattice.sessions.show import raw
+        from lattice.sessions.raw import raw
 
         return self._read(lambda cache: raw(cache, resolve(cache, name)), project)
 
     def raw_blocks(self, name: str, *, offset: int = 0, limit: int | None = None) -> Iterator[bytes]:
         """Yields the bytes that `raw` returns, or a range of them, a block at a time."""
         from lattice.history.names import resolve
-        from lattice.sessions.show import raw_blocks
+        from lattice.sessions.raw import raw_blocks
 
         return self._read(lambda cache: raw_blocks(cache, resolve(cache, name), offset, limit))
 
@@ -340,11 +343,9 @@ class Store:
         self, *, project: StrPath | None = None, agent: str | None = None, limit: int | None = None
     ) -> list[ConversationInfo]:
         """Returns the conversations, newest first: at most `limit`, and only those of `agent` if given."""
-        from lattice.sessions.show import list_conversations
+        from lattice.sessions.listing import list_conversations
 
-        return [info for info in self._read(list_conversations, project) if agent in (None, info.agent)][
-            :limit
-        ]
+        return self._read(lambda cache: list_conversations(cache, agent=agent, limit=limit), project)
 
     def export(
         self, conversation: str, *, format: str = "raw", project: StrPath | None = None
@@ -583,7 +584,7 @@ class Store:
         """Applies retention and frees the space. Keywords, such as `keep_last=5`, override `[retention]`."""
         from lattice.removal.gc import gc
 
-        self._repository.require_settings()
+        self._repository.config.require()
         overrides = {f"retention.{key}": value for key, value in retention.items() if value is not None}
         policy = self._repository.settings(overrides).retention
         with self._writing(refresh_cache=True):
@@ -699,7 +700,7 @@ class Store:
             raise InvalidArgument(
                 "A remote cannot be set as a setting.", "Use `lattice remote add NAME URL`."
             )
-        self._repository.change_settings({key: value})
+        self._repository.config.change({key: value})
 
     def mcp_config(self) -> dict[str, Any]:
         """Returns the settings that make an MCP client serve this store and import from its roots."""
@@ -747,7 +748,9 @@ class Store:
 
     def warn(self, message: str) -> None:
         """Records a warning for `status` to show. For callers, such as hooks, that have nowhere to print."""
-        self._repository.warn(message)
+        from lattice.commit.warnings import warn
+
+        warn(self._repository, message)
 
     @cached_property
     def _cache(self) -> CacheManager:

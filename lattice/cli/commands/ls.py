@@ -37,4 +37,5 @@ def _row(conversation: ConversationInfo) -> str:
     if conversation.parent:
         title = f"↳ {title}"
     agent = safe(conversation.agent)
-    return f"{render.identifier(conversation.id)}  {updated}  {agent:9}{conversation.events:6,}  {title}".rstrip()
+    row = f"{render.identifier(conversation.id)}  {updated}  {agent:9}{conversation.events:6,}  {title}"
+    return row.rstrip()

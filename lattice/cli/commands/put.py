@@ -9,7 +9,7 @@ from lattice.api import PutResult, Store
 from lattice.cli import output
 from lattice.cli.context import common_options, open_store
 from lattice.errors import LatticeError
-from lattice.vault.blocks import arriving
+from lattice.system.blocks import arriving
 
 
 @click.command("put")

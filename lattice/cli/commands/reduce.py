@@ -8,9 +8,8 @@ from msgspec.structs import asdict
 from lattice.cli import output
 from lattice.cli.context import common_options, open_store
 from lattice.errors import InvalidArgument
+from lattice.text import exact_json
 from lattice.text.tokens import estimate_tokens
-from lattice.vault import exact_json
-from lattice.vault.messages import json_size
 
 _HINT = 'Give a JSON array of messages, or an object with "messages".'
 
@@ -35,7 +34,7 @@ def command(file: BinaryIO, window: int, session: str | None, as_json: bool) -> 
     if not isinstance(request.get("messages"), list):
         raise InvalidArgument("The input has no array of messages.", _HINT)
     # The system prompt and the tools' definitions take room in the context too.
-    reserved_bytes = sum(json_size(request[key]) for key in ("system", "tools") if key in request)
+    reserved_bytes = sum(exact_json.json_size(request[key]) for key in ("system", "tools") if key in request)
     reserved = estimate_tokens(reserved_bytes)
     reduction = open_store().reduce(
         request["messages"], window=window, session=session, reserved_tokens=reserved
@@ -54,7 +53,7 @@ def _read(file: BinaryIO) -> Any:
     """Parses the input as JSON, in a form that can be written back unchanged."""
     try:
         document = exact_json.loads(file.read())
-        json_size(document)  # Nesting that is too deep to write back is refused now.
+        exact_json.json_size(document)  # Nesting that is too deep to write back is refused now.
         return document
     except (ValueError, RecursionError) as error:
         raise InvalidArgument(f"The input is not JSON: {error}.", _HINT) from error

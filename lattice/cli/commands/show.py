@@ -109,8 +109,10 @@ def _heading(window: Window) -> Iterator[str]:
         yield f"Source:  {render.citation(window.source)}{redacted}"
         yield f"SHA-256: {window.source.sha256}"
     if observation := window.observation:
-        failed = " (failed)" if observation.error else ""
-        yield f"From:    {safe(observation.tool or 'a tool')}{failed}, {render.local_time(observation.time)}, {observation.id}"
+        tool = safe(observation.tool or "a tool")
+        if observation.error:
+            tool += " (failed)"
+        yield f"From:    {tool}, {render.local_time(observation.time)}, {observation.id}"
         if window.conversation:
             yield f"In:      {window.agent} conversation {short(window.conversation)}"
         if observation.arguments:
