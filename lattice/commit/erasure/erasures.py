@@ -63,14 +63,16 @@ class Erasures:
         yield data
         if not self.secrets.fingerprints_in(data):
             return
-        present = [secret for secret in self._spellings if Redactor(False, secret).fingerprints_in(data)]
+        present = [
+            secret for secret in self.fingerprints_by_secret if Redactor(False, secret).fingerprints_in(data)
+        ]
         sizes = sorted(range(1, len(present) + 1), key=lambda size: min(size, len(present) - size))
         choices = chain.from_iterable(combinations(present, size) for size in sizes)
         for chosen in islice(choices, _MOST_COMBINATIONS):
             yield Redactor(False, chain.from_iterable(chosen)).clean(data)[0]
 
     @cached_property
-    def _spellings(self) -> list[list[Fingerprint]]:
+    def fingerprints_by_secret(self) -> list[list[Fingerprint]]:
         """The fingerprints of each secret, which share a salt."""
         by_salt: dict[str, list[Fingerprint]] = defaultdict(list)
         for fingerprint in sorted(self.removals.secrets):
