@@ -1,12 +1,19 @@
-"""The interface that every format implements."""
+"""`Adapter`: the part of an `Agent` that parses records."""
 
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from lattice.sources import limits
+from lattice.sources.events.injected import InjectedText
 from lattice.sources.model import Parsed
-from lattice.sources.values import Fields
+from lattice.sources.values import Fields, Malformed
 from objects_format.framing import Record
+
+if TYPE_CHECKING:
+    from lattice.sources.details import RecordDetails
 
 EACH = "*"
 
@@ -34,26 +41,43 @@ class Layout(Struct, frozen=True):
     """
 
     messages: tuple[str, ...]
-    heading: LogMetadata
+    metadata: LogMetadata
     extras: tuple[str, ...] = ()
     refusal: str | None = None
 
 
 class Adapter(Struct, frozen=True):
-    """A format: how to read one record, and how to know its logs.
-
-    - `parse` is a pure function of one record. It may raise `Malformed`.
-    - `claims` says whether a line is this format's. The first line that anyone claims decides.
-    - `describe` gets such a log's name, less its extension, and its opening lines, which it may go
-      through more than once.
-    - `layout` gets a decoded JSON document, and returns None unless it is one of this format's.
-    """
+    """An agent's format: how to read one record, and how to recognise its logs. It does no I/O."""
 
     parse: Callable[[Record], Parsed]
+    """Returns the events of one record, from that record alone. It may raise `Malformed`."""
     claims: Callable[[Fields], bool] = lambda record: False
-    describe: Callable[[str, Iterable[Fields]], LogMetadata] = lambda name, opening: LogMetadata()
+    """Says whether a JSONL line is in this format. The first line that any agent claims decides."""
+    describe: Callable[[str, Iterable[Fields]], LogMetadata] = lambda name, first_lines: LogMetadata()
+    """Reads a JSONL log's metadata from its name, less the extension, and its first lines (reiterable)."""
     layout: Callable[[Fields], Layout | None] = lambda document: None
+    """Says where a decoded JSON document keeps its messages, or None if it is not in this format."""
+    injected: InjectedText | None = None
+    """What this agent puts into the user's messages, beyond `injected.COMMON`. It never affects an id."""
+    details: "Callable[[Record], RecordDetails] | None" = None
+    """Returns a record's edits, token usage, branch, title and place in the tree of turns."""
+
+    def read_record(self, record: Record) -> Parsed:
+        """Returns a record's events, or the reason why it has none. It never raises."""
+        parsed = self.parse_safely(record)
+        if self.injected is None:
+            return parsed
+        return replace(parsed, events=self.injected.split_events(parsed.events))
+
+    def parse_safely(self, record: Record) -> Parsed:
+        """Calls `parse`, and reports a malformed or oversized record in the result instead of raising."""
+        if len(record.data) > limits.RECORD_BYTES:
+            return Parsed(error=limits.too_large("the record", limits.RECORD_BYTES))
+        try:
+            return self.parse(record)
+        except Malformed as error:
+            return Parsed(error=str(error))
 
 
-def known_as(session: str | None) -> tuple[str, ...]:
+def identity_of(session: str | None) -> tuple[str, ...]:
     return (session,) if session else ()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from msgspec import Struct
 
-from lattice.redaction.markers import MARKER, OPENING
+from objects_format.markers import has_marker
 from lattice.sources.model import Event
 from lattice.sources.registry import parser
 from lattice.system import clock
@@ -48,17 +48,17 @@ def stream_messages(agent: str, read: Callable[[], Iterable[Record]]) -> Iterato
     """As `messages_of`, a record at a time. An echo may come first, so `read` may be called twice."""
     parse = parser(agent)
     tools: dict[str, str] = {}
-    said: set[str] | None = None
+    original_texts: set[str] | None = None
     for record in read():
         for event in parse(record).events:
             if event.call and event.tool:
                 tools[event.call] = event.tool
             if event.echo:
-                if said is None:
-                    said = {_digest(e) for each in read() for e in parse(each).events if not e.echo}
-                if _digest(event) in said:
+                if original_texts is None:
+                    original_texts = {_digest(e) for each in read() for e in parse(each).events if not e.echo}
+                if _digest(event) in original_texts:
                     continue
-                said.add(_digest(event))
+                original_texts.add(_digest(event))
             yield _message(content_id(record.data), record.line, event, tools)
 
 
@@ -79,5 +79,5 @@ def _message(record_id: str, line: int | None, event: Event, tools: Mapping[str,
         name=event.name,
         fact_key=event.fact_key,
         entities=list(event.entities),
-        redacted=is_redacted(event.text),
+        redacted=has_marker(event.text),
     )

@@ -64,7 +64,7 @@ class Log(Struct, frozen=True, kw_only=True):
     """One conversation as found in a source, in UTF-8 and without a BOM.
 
     Its body is either `lines` (JSONL, endings kept) or `pieces`. A body may be lazy: read it before
-    asking the source for its next log. `sides` are files that belong with it but are not exported.
+    asking the source for its next log. `sidecars` are files that belong with it but are not exported.
 
     `identity`, with `agent`, makes the conversation's id, and `parent` is the identity of the
     conversation that started this one as a subagent. `session` is the id that the agent gives its
@@ -76,7 +76,7 @@ class Log(Struct, frozen=True, kw_only=True):
     identity: tuple[bytes | str, ...]
     lines: Iterable[bytes] | None = None
     pieces: Iterable[Piece] = ()
-    sides: Iterable[Piece] = ()
+    sidecars: Iterable[Piece] = ()
     encoding: str = "utf-8"
     bom: bool = False
     title: str | None = None
@@ -87,6 +87,10 @@ class Log(Struct, frozen=True, kw_only=True):
     line: int = 0
     member: str | None = None
     project_hash: str | None = None
+
+    @property
+    def sides(self) -> Iterable[Piece]:
+        return self.sidecars
 
 
 Found = Log | ReadProblem | Skipped

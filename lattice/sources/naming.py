@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from lattice.sources.adapter import LogMetadata
 from lattice.sources.model import Log
-from lattice.sources.registry import parser
-from lattice.sources.speech import tables_for_ids
+from lattice.sources.registry import adapter
 from objects_format.framing import Piece, Record
 
 Identity = tuple[bytes | str, ...]
@@ -17,13 +16,12 @@ def stem(name: str) -> str:
     return name.rpartition(".")[0] or name
 
 
-def by_opening(agent: str, name: str, records: Iterable[Record]) -> Identity:
+def identity_from_first_message(agent: str, name: str, records: Iterable[Record]) -> Identity:
     """The name and the first record in which someone speaks: many logs share their system prompt."""
-    parse = parser(agent)
-    with tables_for_ids():
-        for record in records:
-            if any(event.role != "system" for event in parse(record).events):
-                return (name, record.data)
+    parse = adapter(agent).parse_safely  # Without the agent's own injected marks, which may grow.
+    for record in records:
+        if any(event.role != "system" for event in parse(record).events):
+            return (name, record.data)
     return ()
 
 
@@ -33,7 +31,7 @@ def records_of(pieces: Iterable[Piece]) -> list[Record]:
 
 def new_log(
     agent: str,
-    heading: LogMetadata,
+    metadata: LogMetadata,
     identity: Identity = (),
     *,
     lines: Iterable[bytes] | None = None,
@@ -41,12 +39,12 @@ def new_log(
 ) -> Log:
     return Log(
         agent=agent,
-        identity=heading.identity or identity,
+        identity=metadata.identity or identity,
         lines=lines,
         pieces=pieces,
-        title=heading.title,
-        cwd=heading.cwd,
-        session=heading.session,
-        parent=heading.parent,
-        project_hash=heading.project_hash,
+        title=metadata.title,
+        cwd=metadata.cwd,
+        session=metadata.session,
+        parent=metadata.parent,
+        project_hash=metadata.project_hash,
     )

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from lattice.sources import registry
 from lattice.sources.model import Log
 from lattice.sources.visits import paths_visited
 from objects_format.framing import Record
@@ -24,14 +25,14 @@ class Project:
             return any(map(self._contains, _spellings(cwd)))
         if log.project_hash:
             return log.project_hash in map(_hash, self._folders)
-        slug = _cursor_slug(log, source)
+        slug = _recorded_slug(log, source)
         return slug is not None and any(_is_slug_within(slug, folder) for folder in self._folders)
 
     def parent_started_in(self, log: Log, source: Path) -> Path | None:
         """Where the agent was started, if that is above one of the folders."""
         if cwd := start_folder(log, source):
             return min(_spellings(cwd) & self._parents, default=None)
-        slug = _cursor_slug(log, source)
+        slug = _recorded_slug(log, source)
         for parent in sorted(self._parents):
             if log.project_hash == _hash(parent) or slug == _slug(str(parent)):
                 return parent
@@ -56,7 +57,7 @@ def start_folder(log: Log, source: Path) -> Path | None:
 
 
 def names_a_folder(log: Log, source: Path) -> bool:
-    return bool(start_folder(log, source) or log.project_hash or _cursor_slug(log, source))
+    return bool(start_folder(log, source) or log.project_hash or _recorded_slug(log, source))
 
 
 def _spellings(path: Path) -> set[Path]:
@@ -68,20 +69,17 @@ def _spellings(path: Path) -> set[Path]:
     return {Path(name) for name in exact | {os.fsencode(name).decode(errors="replace") for name in exact}}
 
 
-def _cursor_slug(log: Log, source: Path) -> str | None:
-    """Cursor files a transcript under its project's path, with dashes for the other characters."""
-    if log.agent == "cursor" and "agent-transcripts" in source.parts[1:]:
-        return _slug(source.parts[source.parts.index("agent-transcripts", 1) - 1])
-    return None
+def _recorded_slug(log: Log, source: Path) -> str | None:
+    """Returns the project's slug, for an agent that files its logs under one."""
+    find_slug = registry.agent(log.agent).project_slug
+    slug = find_slug(source) if find_slug else None
+    return None if slug is None else _slug(slug)
 
 
 def _recorded_root(log: Log, source: Path) -> str | None:
-    """Newer versions of Gemini CLI name the project in a file beside `chats`."""
-    if log.agent == "gemini":
-        for note in (folder.parent / ".project_root" for folder in source.parents if folder.name == "chats"):
-            with suppress(OSError):
-                return os.fsdecode(note.read_bytes()).strip() if note.is_file() else None
-    return None
+    """Returns the project's folder, for an agent that records it outside the log."""
+    find_folder = registry.agent(log.agent).project_folder
+    return find_folder(source) if find_folder else None
 
 
 def _hash(root: Path) -> str:

@@ -1,4 +1,4 @@
-"""Reads a source of any format. Bad input never raises: it comes back as a `ReadProblem` or an `Skipped`."""
+"""Reads a source of any format. Bad input never raises: it comes back as a `ReadProblem` or a `Skipped`."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -9,21 +9,17 @@ from typing import BinaryIO
 
 from blake3 import blake3
 
-from lattice.sources import opencode_tree, registry
-from lattice.sources.conversations import read_text
+from lattice.sources import registry
+from lattice.sources.containers.conversations import read_text
+from lattice.sources.containers.folder import Allowed, Folder, name_if_file, open_regular
+from lattice.sources.containers.text import BLOCK_BYTES, SourceText, Unreadable, blocks_of, gather, reason_for
 from lattice.sources.model import OVERWRITTEN, Found, Log, ReadProblem, Skipped
-from lattice.sources.neighbours import (
-    Allowed,
-    Neighbours,
-    open_regular,
-    owner_of,
-    printable,
-    sidecar_owner,
-    with_neighbours,
-)
-from lattice.sources.text import BLOCK_BYTES, SourceText, Unreadable, blocks_of, gather, reason_for
 
-_SQLITE, _ZIP, _ZSTD, _GZIP = b"SQLite format 3\0", b"PK\3\4", b"\x28\xb5\x2f\xfd", b"\x1f\x8b\x08"
+# The first bytes of each kind of file that is not plain text.
+_SQLITE = b"SQLite format 3\0"
+_ZIP = b"PK\3\4"
+_ZSTD = b"\x28\xb5\x2f\xfd"
+_GZIP = b"\x1f\x8b\x08"
 
 
 def read(path: Path, *, adapter: str | None = None, allowed: Allowed | None = None) -> Iterator[Found]:
@@ -64,30 +60,36 @@ def _check(adapter: str | None) -> None:
 
 
 def _read_path(path: Path, adapter: str | None, allowed: Allowed | None) -> Iterator[Found]:
-    place = opencode_tree.place_in_tree(path)
-    if place in ("message", "part"):
-        yield Skipped("is read with its session's file, under storage/session", companion=True)
-        return
-    if owner := owner_of(path):
+    if owner := _owner_of_sidecar(path):
         yield _read_with(owner)
         return
     with open_regular(path) as file:
         reading = _CheckedReading(file)
         start = reading.read(BLOCK_BYTES)
-        blocks = chain([start], blocks_of(reading.read))
-        if place == "session":
-            yield from opencode_tree.read_session(path, gather(blocks), allowed)
-        elif start.startswith(_ZIP):
-            yield from _read_zip(file, adapter)
-        elif not start.startswith(_SQLITE):
-            text = SourceText(_unpacked(start, blocks, os.fstat(file.fileno()).st_size))
-            yield from _among_neighbours(read_text(text, path.name, adapter), path, allowed)
-        if not start.startswith(_SQLITE) and reading.was_overwritten():
-            yield OVERWRITTEN
-    if start.startswith(_SQLITE):  # Closing any other descriptor of the file would drop SQLite's locks.
-        from lattice.sources.databases.reader import read_database
+        if not start.startswith(_SQLITE):
+            blocks = chain([start], blocks_of(reading.read))
+            if (found := _read_by_path(path, blocks, allowed)) is not None:
+                yield from found
+            elif start.startswith(_ZIP):
+                yield from _read_zip(file, adapter)
+            else:
+                text = SourceText(_unpacked(start, blocks, os.fstat(file.fileno()).st_size))
+                yield from _with_sidecars(read_text(text, path.name, adapter), path, allowed)
+            if reading.was_overwritten():
+                yield OVERWRITTEN
+            return
+    # The file is closed first: closing any other descriptor of it later would drop SQLite's locks.
+    from lattice.sources.containers.database import read_database
 
-        yield from read_database(path, allowed)
+    yield from read_database(path, allowed)
+
+
+def _read_by_path(path: Path, blocks: Iterator[bytes], allowed: Allowed | None) -> Iterable[Found] | None:
+    """Hands the file to the first agent that knows it by its path, if any does."""
+    for agent in registry.local_agents().values():
+        if agent.read_file and (found := agent.read_file(path, blocks, allowed)) is not None:
+            return found
+    return None
 
 
 class _CheckedReading:
@@ -117,24 +119,46 @@ class _CheckedReading:
         return again.digest() != self._hash.digest()
 
 
-def _among_neighbours(items: Iterable[Found], path: Path, allowed: Allowed | None) -> Iterator[Found]:
-    neighbours = Neighbours(path.parent, allowed)
+def _with_sidecars(items: Iterable[Found], path: Path, allowed: Allowed | None) -> Iterator[Found]:
+    """Lets each log's agent add what it keeps outside the log."""
+    folder = Folder(path.parent, allowed)
     for found in items:
-        if isinstance(found, Log):
-            yield with_neighbours(found, path, neighbours)
-        elif isinstance(found, Skipped) and (owner := sidecar_owner(path)):
+        if isinstance(found, Log) and (complete := registry.agent(found.agent).complete):
+            yield complete(found, path, folder)
+        elif isinstance(found, Skipped) and (owner := _log_described_by(path)):
             yield _read_with(owner)
         else:
             yield found
-    yield from neighbours.problems
+    yield from folder.problems
 
 
-def _read_with(owner: Path) -> Skipped:
-    return Skipped(f"is read with {printable(owner.name)}", companion=True)
+def _owner_of_sidecar(path: Path) -> str | None:
+    """Names the file that `path` is read with, if its path alone shows it to be a sidecar."""
+    for agent in registry.local_agents().values():
+        if agent.read_with and (owner := agent.read_with(path)):
+            return owner
+    if path.name.endswith(("-wal", "-shm", "-journal")):
+        return name_if_file(path.parent / path.name.rpartition("-")[0])
+    if path.name.endswith(".jsonl.zst"):
+        return name_if_file(path.with_suffix(""))
+    return None
+
+
+def _log_described_by(path: Path) -> str | None:
+    """Names the log that a JSON file without a conversation of its own describes, if there is one."""
+    for agent in registry.local_agents().values():
+        log = agent.metadata_files.get(path.name)
+        if log and (owner := name_if_file(path.with_name(log))):
+            return owner
+    return name_if_file(path.with_suffix(".jsonl")) if path.suffix == ".json" else None
+
+
+def _read_with(owner: str) -> Skipped:
+    return Skipped(f"is read with {owner}", companion=True)
 
 
 def _read_zip(file: BinaryIO, adapter: str | None) -> Iterator[Found]:
-    from lattice.sources.archives import read_zip
+    from lattice.sources.containers.archives import read_zip
 
     return read_zip(file, adapter)
 
@@ -142,6 +166,8 @@ def _read_zip(file: BinaryIO, adapter: str | None) -> Iterator[Found]:
 def _unpacked(start: bytes, blocks: Iterator[bytes], size: int | None) -> Iterator[bytes]:
     if not start.startswith((_ZSTD, _GZIP)):
         return blocks
-    from lattice.sources.archives import gunzip, unzstd
+    from lattice.sources.containers.archives import gunzip, unzstd
 
-    return (unzstd if start.startswith(_ZSTD) else gunzip)(blocks, size)
+    if start.startswith(_ZSTD):
+        return unzstd(blocks, size)
+    return gunzip(blocks, size)

@@ -1,42 +1,62 @@
-"""The adapters by name. Each is imported on first use, since a search needs only one or two."""
+"""The agents by name. Each module, and then its parser, is imported only when it is first needed."""
 
-from collections.abc import Callable
+from __future__ import annotations
+
 from functools import cache
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from lattice.errors import InvalidArgument
-from lattice.sources import limits
-from lattice.sources.adapter import Adapter
-from lattice.sources.model import Parsed
-from lattice.sources.values import Malformed
-from objects_format.framing import Record
 
-# In the order that detection asks them: `generic` would claim much of the others.
-AGENTS = (
-    "claude", "codex", "pi", "cursor", "kiro", "gemini", "opencode", "chatgpt", "claude-ai", "canonical",
-    "generic",
-)  # fmt: skip
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+
+    from lattice.sources.adapter import Adapter
+    from lattice.sources.agent import Agent
+    from lattice.sources.model import Parsed
+    from objects_format.framing import Record
+
+# Detection asks the agents in this order, so a format comes before any looser one that resembles it.
+# A name is part of its conversations' ids, and must never change.
+_LOCAL_AGENTS = (
+    "claude",
+    "codex",
+    "pi",
+    "cursor",
+    "kiro",
+    "gemini",
+    "opencode",
+)
+# These have no place on this machine, so discovery never imports them.
+_EXPORT_FORMATS = ("chatgpt", "claude-ai", "canonical", "generic")
+
+AGENTS = (*_LOCAL_AGENTS, *_EXPORT_FORMATS)
+FALLBACK = AGENTS[-1]
+"""The format that takes whatever else looks like messages."""
 
 
 @cache
-def adapter(agent: str) -> Adapter:
-    if agent not in AGENTS:
-        raise InvalidArgument(f"There is no adapter called {agent!r}.", f"Use one of {', '.join(AGENTS)}.")
-    found: Adapter = import_module(f"lattice.sources.agents.{agent.replace('-', '_')}").ADAPTER
+def agent(name: str) -> Agent:
+    """Returns the agent of this name, without loading its parser."""
+    if name not in AGENTS:
+        raise InvalidArgument(f"There is no adapter called {name!r}.", f"Use one of {', '.join(AGENTS)}.")
+    found: Agent = import_module(f"lattice.sources.agents.{name.replace('-', '_')}").AGENT
     return found
 
 
 @cache
-def parser(agent: str) -> Callable[[Record], Parsed]:
-    """A pure function from one of this agent's records to its events. It never raises."""
-    parse = adapter(agent).parse
+def local_agents() -> Mapping[str, Agent]:
+    """Returns the agents that keep logs on this machine, by name and in the order of detection."""
+    return {name: agent(name) for name in _LOCAL_AGENTS}
 
-    def parse_or_explain(record: Record) -> Parsed:
-        if len(record.data) > limits.RECORD_BYTES:
-            return Parsed(error=limits.too_large("the record", limits.RECORD_BYTES))
-        try:
-            return parse(record)
-        except Malformed as error:
-            return Parsed(error=str(error))
 
-    return parse_or_explain
+@cache
+def adapter(name: str) -> Adapter:
+    """Loads and returns an agent's adapter."""
+    return agent(name).adapter()
+
+
+@cache
+def parser(name: str) -> Callable[[Record], Parsed]:
+    """Returns a pure function from one of this agent's records to its events. The function never raises."""
+    return adapter(name).read_record

@@ -9,6 +9,7 @@ import msgspec
 
 from lattice.sources import limits
 from lattice.system import clock
+from objects_format.framing import BOM
 from objects_format.layout import LAST_TIME
 
 Fields = dict[str, Any]
@@ -74,12 +75,18 @@ def _without_surrogates(value: Any, depth: int = 0) -> Any:
 
 
 def decode_text(data: bytes) -> str:
-    """UTF-8, or Windows-1252 for text in which no character outside ASCII is valid UTF-8."""
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        legacy = data.decode(errors="ignore").isascii() and not re.search(rb"\xed[\xa0-\xbf]", data)
-        return data.decode("cp1252" if legacy else "utf-8", "replace")
+    """Decodes UTF-8, with U+FFFD in place of any bad byte. The stored bytes keep what was there."""
+    return data.decode(errors="replace")
+
+
+def decode_object(data: bytes | None) -> Fields:
+    """Returns the JSON object in a small file, or an empty object if the file is missing or damaged."""
+    return fields(decode_or_none(data.removeprefix(BOM.encode()))) if data else {}
+
+
+def printable(name: str) -> str:
+    """Returns a file name with `?` for any byte that is not UTF-8, so that it can be stored and shown."""
+    return name.encode(errors="replace").decode()
 
 
 def embedded(value: Any) -> Any:
@@ -145,7 +152,7 @@ def string(value: Any) -> str | None:
     return value if value and isinstance(value, str) else None
 
 
-def word(value: Any) -> str:
+def normalized(value: Any) -> str:
     """A role or a type name, in the one spelling that adapters compare with."""
     return value.strip().lower() if isinstance(value, str) else ""
 
@@ -159,7 +166,7 @@ def uuid_in(name: str) -> str | None:
     return found[0].lower() if found else None
 
 
-def moment(value: Any) -> int | None:
+def parse_time(value: Any) -> int | None:
     """Epoch milliseconds from ISO 8601 (UTC unless it says otherwise) or from an epoch number."""
     if isinstance(value, str):
         time = _spelled_time(value.strip())

@@ -302,7 +302,7 @@ class Reading:
         records = [
             (number, Record(line_record(line))) for number, line in enumerate(lines, 1) if line.strip()
         ]
-        for piece in (*pieces, *log.sides):
+        for piece in (*pieces, *log.sidecars):
             if not piece.framing:
                 records.append(
                     (piece.pointer, Record(piece.data, 0, None, piece.pointer, piece.hint, piece.file))

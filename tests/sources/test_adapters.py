@@ -146,7 +146,7 @@ class TestKiro:
         sidecar = write(tmp_path / f"{SESSION}.json", document({"title": "Directions", "cwd": CWD}))
         log = read_file(tmp_path / f"{SESSION}.jsonl").log
         assert (log.title, log.cwd, log.identity) == ("Directions", CWD, alone.identity)
-        assert [side.framing for side in log.sides] == [True] and read_file(sidecar).others[0].companion
+        assert [side.framing for side in log.sidecars] == [True] and read_file(sidecar).others[0].companion
 
     def test_a_placeholder_reply_is_reported_and_the_execution_is_read(self):
         history = [

@@ -124,7 +124,7 @@ def test_a_subagent_is_its_own_conversation_under_its_parent(tmp_path):
     meta = write(tmp_path / "agent-a1.meta.json", b'{"description": "Survey the tests"}')
     log = read_file(tmp_path / "agent-a1.jsonl", jsonl(claude("user", "Go.", isSidechain=True))).log
     assert (log.identity, log.parent, log.title) == ((SESSION, "a1"), (SESSION,), "Survey the tests")
-    assert [(side.file, side.framing) for side in log.sides] == [("agent-a1.meta.json", True)]
+    assert [(side.file, side.framing) for side in log.sidecars] == [("agent-a1.meta.json", True)]
     assert read_file(meta).others == [Skipped("is read with agent-a1.jsonl", companion=True)]
 
 

@@ -148,14 +148,14 @@ def test_cursor_names_its_project_by_slug(project, suffix, belongs):
     [
         ("/p/s.jsonl", ["/p/s/tool-results"]),
         ("/p/agent-a.jsonl", ["/p/agent-a.meta.json"]),
-        ("/sessions/cli/s.jsonl", ["/sessions/cli/s.json"]),
+        ("/sessions/cli/s.jsonl", ["/sessions/cli/s/tool-results", "/sessions/cli/s.json"]),
         ("/p/state.vscdb", ["/p/state.vscdb-wal"]),
         ("/p/rollout-1.jsonl.zst", ["/p/rollout-1.jsonl"]),
-        ("/p/rollout-1.jsonl", []),
+        ("/p/notes.md", []),
         ("/p/ses_1.json", []),
     ],
 )
-def test_companions(path, expected):
+def test_sidecars(path, expected):
     assert sidecars(path) == expected
 
 

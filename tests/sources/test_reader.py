@@ -10,7 +10,8 @@ from io import BytesIO
 import pytest
 import zstandard
 
-from lattice.sources import limits, spans
+from lattice.sources import limits
+from lattice.sources.containers import spans
 from lattice.sources.model import Log, ReadProblem, Skipped
 from lattice.sources.reader import read_stream
 from tests.sources.samples import (

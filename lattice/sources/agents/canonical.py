@@ -1,19 +1,20 @@
 """lattice's own format, for tools that have none: see objects_format/schemas/canonical.schema.json."""
 
-from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, known_as
-from lattice.sources.agents.generic import ROLES, time_doubt
+from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, identity_of
+from lattice.sources.agent import Agent
+from lattice.sources.agents.generic import ROLES, time_warning
+from lattice.sources.events.rendering import without_blobs
 from lattice.sources.model import Event, Parsed
-from lattice.sources.rendering import without_blobs
 from lattice.sources.values import (
     Fields,
     Malformed,
     array,
     decode,
     identifier,
-    moment,
+    normalized,
+    parse_time,
     require_fields,
     string,
-    word,
 )
 from objects_format.derived import Kind
 from objects_format.framing import Record
@@ -26,7 +27,7 @@ _KINDS: tuple[Kind, ...] = ("message", "thinking", "tool_call", "tool_result")
 def parse(record: Record) -> Parsed:
     """A message needs its role and content. A fault in anything else is reported, and it is kept."""
     message = require_fields(decode(record.data), "the message")
-    role, content = ROLES.get(word(message.get("role"))), message.get("content")
+    role, content = ROLES.get(normalized(message.get("role"))), message.get("content")
     if role is None:
         raise Malformed("`role` must be user, assistant, tool or system")
     if not isinstance(content, str):
@@ -34,9 +35,9 @@ def parse(record: Record) -> Parsed:
     usual: Kind = "tool_result" if role == "tool" else "message"
     event = Event(
         role,
-        next((kind for kind in _KINDS if kind == word(message.get("kind"))), usual),
+        next((kind for kind in _KINDS if kind == normalized(message.get("kind"))), usual),
         without_blobs(content),
-        moment(message.get("timestamp")),
+        parse_time(message.get("timestamp")),
         tool=string(message.get("tool")),
         name=string(message.get("name")),
         fact_key=string(message.get("fact_key")),
@@ -52,20 +53,20 @@ def _fault(message: Fields, event: Event) -> str | None:
     entities = message.get("entities")
     if not isinstance(entities, list | None) or not all(isinstance(item, str) for item in entities or ()):
         return "`entities` must be a list of strings"
-    if message.get("kind") is not None and word(message.get("kind")) not in _KINDS:
+    if message.get("kind") is not None and normalized(message.get("kind")) not in _KINDS:
         return f"`kind` must be one of {', '.join(_KINDS)}"
     if isinstance(message.get("timestamp"), dict | list):
         return "`timestamp` must be a string or a number"
-    return time_doubt(message.get("timestamp"), event.time)
+    return time_warning(message.get("timestamp"), event.time)
 
 
 def layout(document: Fields) -> Layout | None:
-    schema = word(document.get("schema"))
+    schema = normalized(document.get("schema"))
     if not schema.startswith("context-lattice/"):
         return None
     name = identifier(document.get("conversation_id"))
-    heading = LogMetadata(identity=known_as(name), title=string(document.get("title")))
-    return Layout(("messages", EACH), heading, refusal=_refusal(schema, document))
+    metadata = LogMetadata(identity=identity_of(name), title=string(document.get("title")))
+    return Layout(("messages", EACH), metadata, refusal=_refusal(schema, document))
 
 
 def _refusal(schema: str, document: Fields) -> str | None:
@@ -75,3 +76,4 @@ def _refusal(schema: str, document: Fields) -> str | None:
 
 
 ADAPTER = Adapter(parse, layout=layout)
+AGENT = Agent(adapter=lambda: ADAPTER)

@@ -2,22 +2,23 @@
 
 from typing import Any
 
-from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, known_as
-from lattice.sources.content import said, thought, tool_call, tool_result
+from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, identity_of
+from lattice.sources.agent import Agent
+from lattice.sources.events.content import text_events, thinking_events, tool_call, tool_result
+from lattice.sources.events.rendering import placeholder, plain_text
 from lattice.sources.model import Event, Parsed
-from lattice.sources.rendering import placeholder, plain_text
 from lattice.sources.values import (
     Fields,
     array,
     decode,
     dig,
     fields,
-    moment,
+    normalized,
     objects,
+    parse_time,
     pick,
     require_fields,
     string,
-    word,
 )
 from objects_format.framing import Record
 
@@ -39,18 +40,20 @@ def parse(record: Record) -> Parsed:
 
 def _events(message: Fields) -> list[Event]:
     content, author = fields(message.get("content")), fields(message.get("author"))
-    role, kind = word(author.get("role")), word(content.get("content_type"))
-    text, time = _text(content), moment(message.get("create_time"))
+    role, kind = normalized(author.get("role")), normalized(content.get("content_type"))
+    text, time = _text(content), parse_time(message.get("create_time"))
     if kind in ("thoughts", "reasoning_recap"):
         ideas = objects(content.get("thoughts"))
-        return thought([idea.get(key) for idea in ideas for key in ("summary", "content")], time)
+        return thinking_events([idea.get(key) for idea in ideas for key in ("summary", "content")], time)
     if role == "tool":
         return tool_result(text, None, time, author.get("name"))
-    if role == "assistant" and word(message.get("recipient")) not in ("all", ""):
+    if role == "assistant" and normalized(message.get("recipient")) not in ("all", ""):
         return tool_call(message.get("recipient"), text, None, time)
     if kind.endswith("editable_context") or dig(message, "metadata", "is_visually_hidden_from_conversation"):
-        return said("system", text, time)
-    return said("assistant" if role == "assistant" else "user" if role == "user" else "system", text, time)
+        return text_events("system", text, time)
+    return text_events(
+        "assistant" if role == "assistant" else "user" if role == "user" else "system", text, time
+    )
 
 
 def _text(content: Fields) -> str:
@@ -70,8 +73,9 @@ def layout(document: Fields) -> Layout | None:
         return None
     # Early exports gave a conversation no id; its first node's is as lasting.
     name = string(pick(document, "conversation_id", "id")) or next(iter(nodes), None)
-    heading = LogMetadata(identity=known_as(name), title=string(document.get("title")))
-    return Layout(("mapping", EACH, "message"), heading)
+    metadata = LogMetadata(identity=identity_of(name), title=string(document.get("title")))
+    return Layout(("mapping", EACH, "message"), metadata)
 
 
 ADAPTER = Adapter(parse, layout=layout)
+AGENT = Agent(adapter=lambda: ADAPTER)

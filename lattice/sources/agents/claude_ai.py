@@ -1,9 +1,19 @@
 """claude.ai's data export: conversations with their `chat_messages`."""
 
-from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, known_as
-from lattice.sources.content import content_events, said, tool_result
+from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, identity_of
+from lattice.sources.agent import Agent
+from lattice.sources.events.content import content_events, text_events, tool_result
 from lattice.sources.model import Parsed
-from lattice.sources.values import Fields, decode, moment, objects, pick, require_fields, string, word
+from lattice.sources.values import (
+    Fields,
+    decode,
+    normalized,
+    objects,
+    parse_time,
+    pick,
+    require_fields,
+    string,
+)
 from objects_format.derived import Role
 from objects_format.framing import Record
 
@@ -12,8 +22,13 @@ _ROLES: dict[str, Role] = {"human": "user", "user": "user", "assistant": "assist
 
 def parse(record: Record) -> Parsed:
     message = require_fields(decode(record.data), "the message")
-    role, time = _ROLES.get(word(message.get("sender")), "system"), moment(message.get("created_at"))
-    events = content_events(role, message.get("content"), time) or said(role, message.get("text"), time)
+    role, time = (
+        _ROLES.get(normalized(message.get("sender")), "system"),
+        parse_time(message.get("created_at")),
+    )
+    events = content_events(role, message.get("content"), time) or text_events(
+        role, message.get("text"), time
+    )
     for upload in objects(message.get("attachments")):
         events += tool_result(upload.get("extracted_content"), None, time, "attachment")
     return Parsed(events)
@@ -23,8 +38,9 @@ def layout(document: Fields) -> Layout | None:
     if not isinstance(document.get("chat_messages"), list):
         return None
     name = string(pick(document, "uuid", "conversation_id"))
-    heading = LogMetadata(identity=known_as(name), title=string(document.get("name")))
-    return Layout(("chat_messages", EACH), heading)
+    metadata = LogMetadata(identity=identity_of(name), title=string(document.get("name")))
+    return Layout(("chat_messages", EACH), metadata)
 
 
 ADAPTER = Adapter(parse, layout=layout)
+AGENT = Agent(adapter=lambda: ADAPTER)

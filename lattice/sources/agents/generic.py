@@ -2,31 +2,37 @@
 
 from collections.abc import Iterable
 from itertools import takewhile
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, known_as
-from lattice.sources.agents.codex import item_events
-from lattice.sources.content import content_events, thought, tool_call, tool_result
-from lattice.sources.model import Event, Parsed
+from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, identity_of
+from lattice.sources.agent import Agent
+from lattice.sources.events.content import content_events, thinking_events, tool_call, tool_result
+from lattice.sources.events.responses import item_events
+from lattice.sources.model import Event, Log, Parsed
 from lattice.sources.values import (
     Fields,
     array,
     decode,
+    decode_object,
     dig,
     embedded,
     fields,
     identifier,
-    moment,
+    normalized,
     objects,
+    parse_time,
     pick,
+    printable,
     require_fields,
     string,
-    word,
 )
 from objects_format.derived import Role
-from objects_format.framing import Record
+from objects_format.framing import Piece, Record
+
+if TYPE_CHECKING:
+    from lattice.sources.containers.folder import Folder
 
 ROLES: dict[str, Role] = {
     **dict.fromkeys(("user", "human", "me", "you", "customer", "prompter", "user_message"), "user"),
@@ -56,19 +62,19 @@ def parse(record: Record) -> Parsed:
 
 def parse_message(entry: Fields) -> Parsed:
     message = _innermost(entry)
-    stamp = pick(entry, *_TIME) or pick(message, *_TIME)
-    time = moment(stamp)
-    if word(message.get("type")) in _ITEMS and "role" not in message:
+    raw_time = pick(entry, *_TIME) or pick(message, *_TIME)
+    time = parse_time(raw_time)
+    if normalized(message.get("type")) in _ITEMS and "role" not in message:
         return Parsed(item_events(message, time))
     speaker = _speaker(message) or _speaker(entry)
     if not speaker:
         return _without_speaker(entry)
-    role, doubt = _role(speaker, message)
+    role, warning = _role(speaker, message)
     events = turn_events(role, message, _content(speaker, message), time)
-    name = string(message.get("name")) if word(speaker) in ROLES else speaker
+    name = string(message.get("name")) if normalized(speaker) in ROLES else speaker
     if name and role != "tool":
         events = [replace(event, name=name) for event in events]
-    return Parsed(events, error=doubt or time_doubt(stamp, time))
+    return Parsed(events, error=warning or time_warning(raw_time, time))
 
 
 def _without_speaker(entry: Fields) -> Parsed:
@@ -91,27 +97,29 @@ def _speaker(message: Fields) -> str | None:
     speaker = pick(message, *_SPEAKER)
     if isinstance(speaker, dict):
         speaker = pick(fields(speaker), "role", "name")
-    return string(speaker) or (word(message.get("type")) if word(message.get("type")) in ROLES else None)
+    return string(speaker) or (
+        normalized(message.get("type")) if normalized(message.get("type")) in ROLES else None
+    )
 
 
 def _role(speaker: str, message: Fields) -> tuple[Role, str | None]:
     """A speaker with a name is a person. A role that we do not know could be anyone, so we say so."""
-    if role := ROLES.get(word(speaker)):
+    if role := ROLES.get(normalized(speaker)):
         return role, None
     if "role" not in message:
         return "user", None
     return "system", f"the role {speaker[:40]!r} is not user, assistant, tool or system; read as system"
 
 
-def time_doubt(stamp: Any, time: int | None) -> str | None:
-    if time is not None or not stamp or isinstance(stamp, dict | list):
+def time_warning(raw_time: Any, time: int | None) -> str | None:
+    if time is not None or not raw_time or isinstance(raw_time, dict | list):
         return None
-    return f"the time {str(stamp)[:40]!r} is not an ISO 8601 or epoch time since 1970; kept undated"
+    return f"the time {str(raw_time)[:40]!r} is not an ISO 8601 or epoch time since 1970; kept undated"
 
 
 def _content(speaker: str, message: Fields) -> Any:
     content = pick(message, *_TEXT)
-    if word(speaker) not in ("function_call", "tool_call"):
+    if normalized(speaker) not in ("function_call", "tool_call"):
         return content
     calls = _one_or_many(embedded(content))  # ShareGPT spells a call as JSON inside the text.
     return [{**call, "type": "tool_call"} for call in calls if "name" in call] or content
@@ -123,10 +131,10 @@ def _one_or_many(value: Any) -> list[Fields]:
 
 def turn_events(role: Role, message: Fields, content: Any, time: int | None) -> list[Event]:
     """The events of `content`, and of the reasoning and calls that `message` holds beside it."""
-    if role == "tool" and not any("result" in word(block.get("type")) for block in objects(content)):
+    if role == "tool" and not any("result" in normalized(block.get("type")) for block in objects(content)):
         call, tool = pick(message, "tool_call_id", "toolCallId", "call_id"), pick(message, "name", "toolName")
         return tool_result(content or pick(message, "output", "result"), call, time, tool)
-    events = thought(string(pick(message, "reasoning_content", "reasoning", "thinking")), time)
+    events = thinking_events(string(pick(message, "reasoning_content", "reasoning", "thinking")), time)
     events += content_events(role, content, time)
     for call in _one_or_many(pick(message, *_CALLS)):
         function = fields(call.get("function")) or call
@@ -137,7 +145,7 @@ def turn_events(role: Role, message: Fields, content: Any, time: int | None) -> 
 
 def claims(entry: Fields) -> bool:
     message = _innermost(entry)
-    is_spoken = word(_speaker(message) or _speaker(entry)) in ROLES or "speaker" in message
+    is_spoken = normalized(_speaker(message) or _speaker(entry)) in ROLES or "speaker" in message
     return is_spoken and any(key in message for key in (*_TEXT, *_CALLS))
 
 
@@ -145,21 +153,37 @@ def _with_metadata(header: Fields) -> Fields:
     return fields({**fields(header.get("metadata")), **header})
 
 
-def heading(header: Fields) -> LogMetadata:
+def read_metadata(header: Fields) -> LogMetadata:
     header = _with_metadata(header)
     session = identifier(pick(header, *_SESSION))
     return LogMetadata(
-        identity=known_as(session),
+        identity=identity_of(session),
         title=string(pick(header, "title", "name")),
         cwd=string(pick(header, "cwd", "workspacePath", "workspaceDirectory")),
         session=session,
     )
 
 
-def describe(name: str, opening: Iterable[Fields]) -> LogMetadata:
+def with_metadata_file(log: Log, name: str, folder: "Folder") -> Log:
+    """Returns the log with the JSON file `name` as its sidecar, and with the metadata found there."""
+    data = folder.read(name)
+    if not data:
+        return log
+    header = decode_object(data)
+    metadata = read_metadata(header)
+    return replace(
+        log,
+        title=string(header.get("description")) or metadata.title or log.title,
+        cwd=log.cwd or metadata.cwd,
+        session=log.session or metadata.session,
+        sidecars=[Piece(data, file=printable(name), framing=True)],
+    )
+
+
+def describe(name: str, first_lines: Iterable[Fields]) -> LogMetadata:
     """From the lines that stand before the first message."""
-    headers = takewhile(lambda entry: not claims(entry), opening)
-    return heading({key: value for header in headers for key, value in header.items()})
+    headers = takewhile(lambda entry: not claims(entry), first_lines)
+    return read_metadata({key: value for header in headers for key, value in header.items()})
 
 
 def holds_messages(value: Any) -> bool:
@@ -169,11 +193,11 @@ def holds_messages(value: Any) -> bool:
 def layout(document: Fields) -> Layout | None:
     for key in _LISTS:
         if holds_messages(document.get(key)):
-            return Layout((key, EACH), heading(document), extras=("chosen", "rejected"))
+            return Layout((key, EACH), read_metadata(document), extras=("chosen", "rejected"))
     keys = [key for key, value in document.items() if holds_messages(dig(value, "messages"))]
     if not keys:
         return None
-    inner = heading({**document, **document[keys[0]]})
+    inner = read_metadata({**document, **document[keys[0]]})
     return Layout((keys[0], "messages", EACH), replace(inner, warning=_only_first(keys)))
 
 
@@ -187,3 +211,4 @@ def _only_first(keys: list[str]) -> str | None:
 
 
 ADAPTER = Adapter(parse, claims, describe, layout)
+AGENT = Agent(adapter=lambda: ADAPTER)

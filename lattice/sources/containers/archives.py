@@ -8,11 +8,11 @@ from typing import BinaryIO
 from msgspec.structs import replace
 
 from lattice.sources import limits
-from lattice.sources.conversations import read_text
-from lattice.sources.detection import NO_CONVERSATION
+from lattice.sources.containers.conversations import read_text
+from lattice.sources.containers.detection import NO_CONVERSATION
+from lattice.sources.containers.text import BLOCK_BYTES, SourceText, Unreadable, blocks_of
 from lattice.sources.model import Found, Log, ReadProblem
-from lattice.sources.sidecars import TOOL_RESULTS
-from lattice.sources.text import BLOCK_BYTES, SourceText, Unreadable, blocks_of
+from lattice.sources.registry import local_agents
 
 # An export also holds images, sound and every conversation again as HTML.
 _TEXT_MEMBERS = (".json", ".jsonl", ".ndjson", ".md", ".txt", ".chat")
@@ -95,12 +95,12 @@ def read_zip(file: BinaryIO, forced: str | None) -> Iterator[Found]:
         if sum(member.file_size for member in members) > limit:
             yield ReadProblem(limits.too_large("the unpacked archive", limit))
             return
-        is_barren = True
+        found_nothing = True
         for member in members:
             for found in _read_member(archive, member, forced):
-                is_barren = False
+                found_nothing = False
                 yield found
-        if is_barren:
+        if found_nothing:
             yield NO_CONVERSATION
         yield from _left_out([member.filename for member in files])
 
@@ -111,9 +111,16 @@ def _is_file(member: zipfile.ZipInfo) -> bool:
 
 def _left_out(names: list[str]) -> Iterator[ReadProblem]:
     """Warns of what would be read from a folder: files that are packed again, and a session's side files."""
-    unread = [name for name in names if name.lower().endswith(_PACKED_MEMBERS) or f"/{TOOL_RESULTS}/" in name]
+    folders = [f"/{name}/" for agent in local_agents().values() for name in agent.sidecar_folders]
+    unread = [
+        name
+        for name in names
+        if name.lower().endswith(_PACKED_MEMBERS) or any(folder in name for folder in folders)
+    ]
     if unread:
-        which = unread[0] + (f" and {len(unread) - 1:,} more" if unread[1:] else "")
+        which = unread[0]
+        if len(unread) > 1:
+            which += f" and {len(unread) - 1:,} more"
         yield ReadProblem(f"{which} cannot be read within an archive; unpack it and add that", warning=True)
 
 

@@ -4,14 +4,15 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from lattice.sources import detection, limits, transcripts
+from lattice.sources import limits
 from lattice.sources.adapter import LogMetadata
-from lattice.sources.detection import NO_CONVERSATION, FirstLines
-from lattice.sources.documents import one_of_many, read_document
+from lattice.sources.containers import detection
+from lattice.sources.containers.detection import NO_CONVERSATION, FirstLines
+from lattice.sources.containers.documents import read_document, read_one_of_many
+from lattice.sources.containers.text import SourceText, Unreadable
 from lattice.sources.model import Found, Log, ReadProblem, Skipped
-from lattice.sources.naming import Identity, by_opening, new_log, stem
-from lattice.sources.registry import adapter
-from lattice.sources.text import SourceText, Unreadable
+from lattice.sources.naming import Identity, identity_from_first_message, new_log, stem
+from lattice.sources.registry import FALLBACK, adapter, local_agents
 from lattice.sources.values import Malformed, decode, fields
 from objects_format.framing import Record, line_record
 
@@ -33,70 +34,72 @@ def read_text(text: SourceText, name: str, forced: str | None) -> Iterator[Found
     yield from text.problems
 
 
-def _read(text: SourceText, name: str, forced: str | None) -> Iterator[Found]:
+def _read(text: SourceText, name: str, forced: str | None) -> Iterable[Found]:
+    if text.is_binary:
+        return [NO_CONVERSATION]
     if text.start.startswith(_TAR_MAGIC, _TAR_MAGIC_OFFSET):  # Its files' lines would pass for one log.
-        yield _TAR
-    elif transcripts.is_transcript(text.start):
-        yield transcripts.read_transcript(text.whole(), name)
-    elif refusal := detection.lack_of_json(text):
-        yield refusal
-    elif detection.is_document(text, FirstLines(text)):
-        yield from read_document(text, name, forced)
-    else:
-        yield from _read_lines(text, name, forced)
+        return [_TAR]
+    for agent in local_agents().values():
+        if agent.read_text and (found := agent.read_text(text, name)) is not None:
+            return found
+    if refusal := detection.refusal_without_json(text):
+        return [refusal]
+    if detection.is_document(text, FirstLines(text)):
+        return read_document(text, name, forced)
+    return _read_lines(text, name, forced)
 
 
 def _read_lines(text: SourceText, name: str, forced: str | None) -> Iterable[Found]:
     """The first line that is recognised decides, so a log's agent never changes as it grows."""
-    opening = FirstLines(text)
-    if detection.is_prose(opening):
+    first_lines = FirstLines(text)
+    if detection.is_prose(first_lines):
         return [_AMID_TEXT if b'"role"' in text.start else NO_CONVERSATION]
-    for line in opening.lines():
-        agent = detection.claimant(fields(line.value))
-        if agent in (None, "generic") and line.value and detection.find_layout(line.value):
+    for line in first_lines.lines():
+        agent = detection.agent_of_record(fields(line.value))
+        if agent in (None, FALLBACK) and line.value and detection.find_layout(line.value):
             return _conversation_per_line(text, forced)
         if agent:
-            return [_log(text, forced or agent, name, opening)]
-    return [_why_not(opening)]
+            return [_log(text, forced or agent, name, first_lines)]
+    return [_why_not(first_lines)]
 
 
-def _log(text: SourceText, agent: str, name: str, opening: FirstLines) -> Log | Skipped:
-    heading, identity = _describe(agent, name, opening)
-    if opening.reached_limit and not (identity and heading.cwd):
+def _log(text: SourceText, agent: str, name: str, first_lines: FirstLines) -> Log | Skipped:
+    metadata, identity = _describe(agent, name, first_lines)
+    if first_lines.reached_limit and not (identity and metadata.cwd):
         # The log opens with a long run of bookkeeping. An identity found already must not change.
-        opening = FirstLines(text, any_count=True)
-        later_heading, later_identity = _describe(agent, name, opening)
-        heading = replace(heading, cwd=later_heading.cwd) if identity else later_heading
+        first_lines = FirstLines(text, any_count=True)
+        later_metadata, later_identity = _describe(agent, name, first_lines)
+        metadata = replace(metadata, cwd=later_metadata.cwd) if identity else later_metadata
         identity = identity or later_identity
     if identity:
-        return new_log(agent, heading, identity, lines=text.lines())
-    if opening.reached_limit:
+        return new_log(agent, metadata, identity, lines=text.lines())
+    if first_lines.reached_limit:
         reach = f"{limits.OPENING_BYTES / limits.MIB:,.0f} MiB"
         return Skipped(f"holds no message within the limit of its first {reach}", is_log=True)
     # Any identity made now would change with the first message.
     return Skipped(f"holds no message yet that the {agent} adapter can read", is_log=True)
 
 
-def _describe(agent: str, name: str, opening: FirstLines) -> tuple[LogMetadata, Identity]:
-    heading = adapter(agent).describe(name, opening)
-    records = (Record(line.data) for line in opening.lines())
-    return heading, heading.identity or by_opening(agent, name, records)
+def _describe(agent: str, name: str, first_lines: FirstLines) -> tuple[LogMetadata, Identity]:
+    metadata = adapter(agent).describe(name, first_lines)
+    records = (Record(line.data) for line in first_lines.lines())
+    return metadata, metadata.identity or identity_from_first_message(agent, name, records)
 
 
 def _conversation_per_line(text: SourceText, forced: str | None) -> Iterator[Found]:
     for number, line in enumerate(text.lines(), 1):
         if record := line_record(line):
-            yield from one_of_many(record, forced, line=number)
+            yield from read_one_of_many(record, forced, line=number)
 
 
-def _why_not(opening: FirstLines) -> ReadProblem | Skipped:
+def _why_not(first_lines: FirstLines) -> ReadProblem | Skipped:
     """Lines of JSON that are all broken are damage; anything else is some other kind of file."""
-    lines = list(opening.lines())
+    lines = list(first_lines.lines())
     if lines and all(line.value is None and line.data.startswith(b'{"') for line in lines):
         try:
             decode(lines[0].data)
         except Malformed as error:
             return ReadProblem(str(error))
-    if opening.reached_limit:
+    if first_lines.reached_limit:
         return Skipped(limits.beyond_opening("holds no conversation that lattice knows"), is_log=True)
     return NO_CONVERSATION

@@ -1,15 +1,72 @@
-"""Opens a database that an agent may be writing to, without changing it."""
+"""Reads a SQLite database that an agent may be writing to, without changing it."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from lattice.sources.neighbours import Allowed, open_regular
+from msgspec import Struct
+
+from lattice.sources.containers.folder import Allowed, open_regular
+from lattice.sources.model import OVERWRITTEN, Found, ReadProblem, Skipped
+from lattice.sources.registry import local_agents
 from lattice.sources.values import decode_text
 
 _WAL_MODE = b"\2"
 _WAL_MODE_OFFSET = 18
+
+
+class Database(Struct, frozen=True, kw_only=True):
+    """An open database, as an agent's reader gets it. `allowed` says which other files may be opened."""
+
+    connection: sqlite3.Connection
+    tables: set[str]
+    path: Path
+    allowed: Allowed | None
+
+    def columns(self, table: str) -> set[str]:
+        """Returns the names of a table's columns, or none if there is no such table."""
+        found = self.connection.execute("SELECT name FROM pragma_table_info(?)", (table,))
+        return {text(name) for (name,) in found}
+
+
+def read_database(path: Path, allowed: Allowed | None) -> Iterator[Found]:
+    """Yields the conversations in a database.
+
+    A database with no write-ahead log may be opened without locks, so a change withdraws what was read.
+    """
+    has_wal = Path(f"{path}-wal").exists()
+    before = _size_and_time(path)
+    yield from _read(path, allowed)
+    if not has_wal and _size_and_time(path) != before:
+        yield OVERWRITTEN
+
+
+def _size_and_time(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_ctime_ns
+
+
+def _read(path: Path, allowed: Allowed | None) -> Iterator[Found]:
+    found_nothing = True
+    try:
+        with snapshot(path, allowed) as connection:
+            database = Database(connection=connection, tables=_tables(connection), path=path, allowed=allowed)
+            for found in _ask_agents(database):
+                found_nothing = False
+                yield found
+    except (sqlite3.Error, UnicodeDecodeError) as error:
+        yield ReadProblem(f"the database cannot be read: {error}")
+        return
+    if found_nothing:
+        yield Skipped("is a database that holds no conversation in a format that lattice knows")
+
+
+def _ask_agents(database: Database) -> Iterable[Found]:
+    for agent in local_agents().values():
+        if agent.read_database and (found := agent.read_database(database)) is not None:
+            return found
+    return ()
 
 
 @contextmanager
@@ -33,9 +90,12 @@ def _stands_alone(path: Path, allowed: Allowed | None) -> bool:
         return file.read(_WAL_MODE_OFFSET + 1).endswith(_WAL_MODE)
 
 
-def tables(database: sqlite3.Connection) -> set[str]:
+def _tables(database: sqlite3.Connection) -> set[str]:
     return {text(name) for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
 
 
 def text(value: object) -> str:
-    return decode_text(value) if isinstance(value, bytes) else "" if value is None else str(value)
+    """Returns a column's value as a string, which is empty for NULL."""
+    if isinstance(value, bytes):
+        return decode_text(value)
+    return "" if value is None else str(value)

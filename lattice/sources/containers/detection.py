@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from lattice.sources import limits
 from lattice.sources.adapter import EACH, Layout
+from lattice.sources.containers.text import SourceText, split
 from lattice.sources.model import Skipped
 from lattice.sources.registry import AGENTS, adapter
-from lattice.sources.text import SourceText, split
 from lattice.sources.values import Fields, decode_or_none, fields, objects
 from objects_format.framing import line_record
 
@@ -41,7 +41,7 @@ class FirstLines:
         self.reached_limit = False
         """Whether a reader has come to the end of the opening, with more of the text to follow."""
         self._rest = self._decoded(text, None if any_count else limits.OPENING_RECORDS)
-        self._seen: list[Line] = []
+        self._buffered: list[Line] = []
 
     def __iter__(self) -> Iterator[Fields]:
         return (fields(line.value) for line in self.lines() if isinstance(line.value, dict))
@@ -49,11 +49,11 @@ class FirstLines:
     def lines(self) -> Iterator[Line]:
         index = 0
         while True:
-            if index == len(self._seen):
+            if index == len(self._buffered):
                 if (line := next(self._rest, None)) is None:
                     return
-                self._seen.append(line)
-            yield self._seen[index]
+                self._buffered.append(line)
+            yield self._buffered[index]
             index += 1
 
     def _decoded(self, text: SourceText, most_lines: int | None) -> Iterator[Line]:
@@ -78,7 +78,7 @@ def _bounded(blocks: Iterable[bytes]) -> Iterator[bytes]:
             return
 
 
-def lack_of_json(text: SourceText) -> Skipped | None:
+def refusal_without_json(text: SourceText) -> Skipped | None:
     """Refuses a text if none of its first lines opens with a bracket, which spares it a closer look."""
     lines = size = 0
     is_blank = True
@@ -92,9 +92,9 @@ def lack_of_json(text: SourceText) -> Skipped | None:
     return _EMPTY if is_blank else NO_CONVERSATION
 
 
-def is_prose(opening: FirstLines) -> bool:
+def is_prose(first_lines: FirstLines) -> bool:
     """Whether the JSON in a text is only quoted there, as in a README, and not a log with a damaged start."""
-    lines = opening.lines()
+    lines = first_lines.lines()
     if (first := next(lines, None)) is None or first.data.lstrip(b" \t\0").startswith((b'{"', b"[{")):
         return False
     starts = [line.data.lstrip(b" \t\0")[:3] for line in (first, *lines)]
@@ -102,13 +102,13 @@ def is_prose(opening: FirstLines) -> bool:
     return b"```" in starts or other > max(_STRAY_LINES, len(starts) - other)
 
 
-def is_document(text: SourceText, opening: FirstLines) -> bool:
+def is_document(text: SourceText, first_lines: FirstLines) -> bool:
     """Whether the text is one JSON value, as against a value on each line, some perhaps damaged."""
     if not _DOCUMENT_START.match(text.start):
         return False
     if text.start.lstrip().startswith(b"[") and _first_line_is_long(text):
         return True
-    lines = opening.lines()
+    lines = first_lines.lines()
     first = next(lines, None)
     if first is None or first.value is None:
         return not _has_free_standing_object(lines)
@@ -138,10 +138,10 @@ def _has_free_standing_object(lines: Iterator[Line]) -> bool:
 
 
 def _is_log_line(value: Fields) -> bool:
-    return claimant(fields(value)) is not None and find_layout(value) is None
+    return agent_of_record(fields(value)) is not None and find_layout(value) is None
 
 
-def claimant(entry: Fields) -> str | None:
+def agent_of_record(entry: Fields) -> str | None:
     return next((agent for agent in AGENTS if adapter(agent).claims(entry)), None)
 
 
@@ -149,7 +149,7 @@ def find_layout(document: Any, name: str = "", forced: str | None = None) -> tup
     """Whose conversation a decoded document is, and where its messages are."""
     if isinstance(document, list):
         entries = objects(document[: limits.OPENING_RECORDS])
-        agent = next(filter(None, map(claimant, entries)), None)
+        agent = next(filter(None, map(agent_of_record, entries)), None)
         if agent is None:
             return None
         return forced or agent, Layout((EACH,), adapter(forced or agent).describe(name, entries))

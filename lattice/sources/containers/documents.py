@@ -6,12 +6,13 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from lattice.sources import limits, spans
+from lattice.sources import limits
 from lattice.sources.adapter import EACH, Layout
-from lattice.sources.detection import NO_CONVERSATION, claimant, find_layout
+from lattice.sources.containers import spans
+from lattice.sources.containers.detection import NO_CONVERSATION, agent_of_record, find_layout
+from lattice.sources.containers.text import SourceText
 from lattice.sources.model import Found, Log, ReadProblem, Skipped
-from lattice.sources.naming import Identity, by_opening, new_log, records_of
-from lattice.sources.text import SourceText
+from lattice.sources.naming import Identity, identity_from_first_message, new_log, records_of
 from lattice.sources.values import Malformed, array, decode, fields
 from objects_format.framing import Piece
 
@@ -22,7 +23,7 @@ def read_document(text: SourceText, name: str, forced: str | None) -> Iterator[F
     listed = _what_is_listed(text) if text.start.lstrip().startswith(b"[") else "messages"
     if listed == "conversations":
         for index, element in enumerate(spans.stream_elements(text.blocks())):
-            yield from one_of_many(element, forced, pointer=f"/{index}")
+            yield from read_one_of_many(element, forced, pointer=f"/{index}")
     elif listed == "messages":
         yield from _read_whole(text.whole(), name, forced)
     else:
@@ -42,7 +43,7 @@ def _what_is_listed(text: SourceText) -> Literal["conversations", "messages"] | 
         value = spans.salvage(element)
         if find_layout(value):
             return "conversations"
-        if claimant(fields(value)):
+        if agent_of_record(fields(value)):
             return "messages"
         size += len(element)
     return NO_CONVERSATION
@@ -57,7 +58,7 @@ def _read_whole(data: bytes, name: str, forced: str | None) -> Iterator[Found]:
         yield from _with_fault(_conversation(data, *found, name), fault)
     elif keys := _keys_of_conversations(document):
         for pointer, begin, end in spans.select(data, start, [(key, EACH) for key in keys]):
-            yield from one_of_many(data[begin:end], forced, pointer=pointer)
+            yield from read_one_of_many(data[begin:end], forced, pointer=pointer)
         if fault and spans.value_end(data, start) is None:
             yield ReadProblem(fault)
     elif fault and (spans.value_end(data, start) is None or _MENTIONS_MESSAGES.search(data)):
@@ -98,11 +99,11 @@ def _concatenated(data: bytes, start: int) -> Iterator[spans.Member]:
 def _read_concatenated(
     data: bytes, values: list[spans.Member], name: str, forced: str | None
 ) -> Iterator[Found]:
-    opening = [spans.salvage(data[start:end]) for _, start, end in values[: limits.OPENING_RECORDS]]
-    if find_layout(opening[0]):
+    first_lines = [spans.salvage(data[start:end]) for _, start, end in values[: limits.OPENING_RECORDS]]
+    if find_layout(first_lines[0]):
         for pointer, start, end in values:
-            yield from one_of_many(data[start:end], forced, pointer=pointer)
-    elif found := find_layout(opening, name, forced):
+            yield from read_one_of_many(data[start:end], forced, pointer=pointer)
+    elif found := find_layout(first_lines, name, forced):
         yield from _logs(data, values, *found, name)
     else:
         yield _past_limit() if len(values) > limits.OPENING_RECORDS else NO_CONVERSATION
@@ -120,7 +121,7 @@ def _keys_of_conversations(document: Any) -> list[str]:
     ]
 
 
-def one_of_many(data: bytes, forced: str | None, *, pointer: str = "", line: int = 0) -> Iterator[Found]:
+def read_one_of_many(data: bytes, forced: str | None, *, pointer: str = "", line: int = 0) -> Iterator[Found]:
     """One conversation of a file or a database that holds many."""
     document, fault = _decoded(data)
     items: Iterable[Found] = []
@@ -154,10 +155,10 @@ def _logs(
 ) -> Iterator[Found]:
     """`name` is None within a file of many conversations, where only their records tell them apart."""
     pieces = list(spans.cut(data, messages))
-    identity = layout.heading.identity or _made_identity(agent, name, pieces)
-    yield new_log(agent, layout.heading, identity, pieces=pieces)
-    if layout.heading.warning:
-        yield ReadProblem(layout.heading.warning, warning=True)
+    identity = layout.metadata.identity or _made_identity(agent, name, pieces)
+    yield new_log(agent, layout.metadata, identity, pieces=pieces)
+    if layout.metadata.warning:
+        yield ReadProblem(layout.metadata.warning, warning=True)
     for piece in pieces:
         if piece.framing and piece.pointer:
             yield ReadProblem(limits.too_large(f"the message at {piece.pointer}", limits.RECORD_BYTES))
@@ -165,5 +166,5 @@ def _logs(
 
 def _made_identity(agent: str, name: str | None, pieces: list[Piece]) -> Identity:
     records = records_of(pieces)
-    opening = () if name is None else by_opening(agent, name, records)
-    return opening or (name or "", *(record.data for record in records))
+    first_lines = () if name is None else identity_from_first_message(agent, name, records)
+    return first_lines or (name or "", *(record.data for record in records))

@@ -2,20 +2,14 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
-from msgspec.structs import replace
-
 from lattice.sources import limits
-from lattice.sources.agents import generic
-from lattice.sources.agents.claude import TOOL_RESULT_FILE
-from lattice.sources.model import Log, ReadProblem
-from lattice.sources.sidecars import TOOL_RESULTS
-from lattice.sources.text import reason_for
-from lattice.sources.values import Fields, decode_or_none, fields, string, uuid_in
-from objects_format.framing import BOM, Piece
+from lattice.sources.containers.text import reason_for
+from lattice.sources.model import ReadProblem
+from lattice.sources.values import printable
 
 Allowed = Callable[[Path], bool]
 
@@ -29,7 +23,7 @@ def open_regular(path: Path) -> BinaryIO:
     return os.fdopen(descriptor, "rb")
 
 
-class Neighbours:
+class Folder:
     """The files under one folder. No symlink below it is followed, and faults gather in `problems`."""
 
     def __init__(self, folder: Path, allowed: Allowed | None) -> None:
@@ -71,68 +65,6 @@ class Neighbours:
             self.problems.append(ReadProblem(f"{printable(name)} {reason_for(error)}"))
 
 
-def printable(name: str) -> str:
-    return name.encode(errors="replace").decode()
-
-
-def header_of(data: bytes | None) -> Fields:
-    return fields(decode_or_none(data.removeprefix(BOM.encode()))) if data else {}
-
-
-def with_neighbours(log: Log, path: Path, neighbours: Neighbours) -> Log:
-    """Adds what the log's agent keeps outside it."""
-    if log.agent == "claude" and path.name.startswith("agent-"):
-        return _with_sidecar(log, f"{path.stem}.meta.json", neighbours)
-    if log.agent == "claude":
-        return replace(log, sides=_tool_results(path.stem, neighbours))
-    if log.agent == "kiro" and path.suffix == ".jsonl":
-        sidecar = "session.json" if path.stem == "messages" else f"{path.stem}.json"
-        return _with_sidecar(log, sidecar, neighbours)
-    if log.agent == "cursor" and path.parent.name == "subagents":
-        parent = uuid_in(path.parent.parent.name)
-        return replace(log, parent=(parent,) if parent else None)
-    if log.agent == "gemini" and path.parent.parent.name == "chats":
-        return replace(log, parent=(printable(path.parent.name),))
-    return log
-
-
-def _tool_results(session: str, neighbours: Neighbours) -> Iterator[Piece]:
-    for name in neighbours.names(f"{session}/{TOOL_RESULTS}"):
-        if data := neighbours.read(name):
-            yield Piece(data, hint=TOOL_RESULT_FILE, file=printable(name))
-
-
-def _with_sidecar(log: Log, name: str, neighbours: Neighbours) -> Log:
-    data = neighbours.read(name)
-    if not data:
-        return log
-    header = header_of(data)
-    heading = generic.heading(header)
-    return replace(
-        log,
-        title=string(header.get("description")) or heading.title or log.title,
-        cwd=log.cwd or heading.cwd,
-        session=log.session or heading.session,
-        sides=[Piece(data, file=printable(name), framing=True)],
-    )
-
-
-def owner_of(path: Path) -> Path | None:
-    """The file that `path` is read with, if there is one."""
-    name, folder = path.name, path.parent
-    owner = None
-    if folder.name == TOOL_RESULTS:
-        owner = Path(f"{folder.parent}.jsonl")
-    elif name.endswith(".meta.json"):
-        owner = folder / f"{name.removesuffix('.meta.json')}.jsonl"
-    elif name.endswith(("-wal", "-shm", "-journal")):
-        owner = folder / name.rpartition("-")[0]
-    elif name.endswith(".jsonl.zst"):
-        owner = path.with_suffix("")
-    return owner if owner and os.path.isfile(owner) else None  # noqa: PTH113 (Path's can raise.)
-
-
-def sidecar_owner(path: Path) -> Path | None:
-    """The log that a JSON file without a conversation of its own describes, if there is one."""
-    owner = path.with_name("messages.jsonl") if path.name == "session.json" else path.with_suffix(".jsonl")
-    return owner if path.suffix == ".json" and os.path.isfile(owner) else None  # noqa: PTH113
+def name_if_file(path: Path) -> str | None:
+    """Returns the name of `path`, for a message, if it is an existing file."""
+    return printable(path.name) if os.path.isfile(path) else None  # noqa: PTH113 (Path's can raise.)

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from lattice.sources import spans
+from lattice.sources.containers import spans
 from lattice.sources.values import Fields, decode_or_none, fields
 from objects_format.framing import Piece
 

@@ -12,7 +12,7 @@ import msgspec
 
 from lattice.sources import limits
 from lattice.sources.adapter import EACH
-from lattice.sources.text import Unreadable
+from lattice.sources.containers.text import Unreadable
 from lattice.sources.values import Malformed, decode, decode_or_none
 from objects_format.framing import Piece
 

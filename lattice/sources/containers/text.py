@@ -1,5 +1,7 @@
 """A source's bytes as a stream of UTF-8 that can be looked into before it is read."""
 
+import json
+import re
 from codecs import getincrementaldecoder
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -33,21 +35,24 @@ class SourceText:
 
     def __init__(self, blocks: Iterable[bytes]) -> None:
         self.problems: list[ReadProblem] = []
-        self.encoding, self.bom = "utf-8", False
+        self.encoding = "utf-8"
+        self.bom = False
+        self.is_binary = False
+        self.start = b""
         self._rest = self._guarded(self._as_utf8(iter(blocks)))
-        self._seen: deque[bytes] = deque()
+        self._buffered: deque[bytes] = deque()
         self.start = next(self.peek(), b"")
 
     def peek(self) -> Iterator[bytes]:
         """The blocks from the start, which stay to be read."""
         index = 0
-        while index < len(self._seen) or self._read_ahead():
-            yield self._seen[index]
+        while index < len(self._buffered) or self._read_ahead():
+            yield self._buffered[index]
             index += 1
 
     def blocks(self) -> Iterator[bytes]:
-        while self._seen:
-            yield self._seen.popleft()
+        while self._buffered:
+            yield self._buffered.popleft()
         yield from self._rest
 
     def whole(self) -> bytes:
@@ -68,7 +73,7 @@ class SourceText:
     def _read_ahead(self) -> bool:
         block = next(self._rest, None)
         if block is not None:
-            self._seen.append(block)
+            self._buffered.append(block)
         return block is not None
 
     def _guarded(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
@@ -77,7 +82,9 @@ class SourceText:
         except OSError as error:
             self.problems.append(ReadProblem(reason_for(error)))
         except UnicodeDecodeError:
-            self.problems.append(ReadProblem(f"the text stops being valid {self.encoding.upper()}"))
+            self.is_binary = not self.bom and not self.start  # It never was text, so nothing is damaged.
+            if not self.is_binary:
+                self.problems.append(ReadProblem(f"the text stops being valid {self.encoding.upper()}"))
         except Unreadable as error:
             self.problems.append(ReadProblem(str(error)))
 
@@ -94,18 +101,14 @@ class SourceText:
 
 
 def _encoding_of(start: bytes) -> tuple[str, bool]:
-    """By its BOM, or else by how it spells the character that JSON opens with."""
-    widest_first = ENCODINGS[::-1]  # UTF-32's marks begin like UTF-16's.
-    for encoding in widest_first:
-        if start.startswith(BOM.encode(encoding)):
-            return encoding, True
-    for encoding in widest_first if b"\0" in start[:4] else ():
-        if start[:8].decode(encoding, "replace")[:2] in _JSON_OPENINGS:
-            return encoding, False
-    return "utf-8", False
-
-
-_JSON_OPENINGS = {first + second for first in "{[ \r\n" for second in '"{[ \t\r\n'}
+    """Returns a text's encoding, with its byte order spelled out, and whether the text has a BOM."""
+    # A crash can leave NULs at the start of a log, where they would pass for a wide encoding.
+    without_hole = re.sub(rb"\A\0+(?=[^\0]{3}|\Z)", b"", start)
+    encoding = json.detect_encoding(without_hole).removesuffix("-sig")
+    for exact in ENCODINGS:
+        if exact.startswith(encoding) and without_hole.startswith(BOM.encode(exact)):
+            return exact, start == without_hole
+    return encoding, False
 
 
 def gather(blocks: Iterable[bytes]) -> bytes:

@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from lattice.sources.events.injected import COMMON
+from lattice.sources.events.rendering import placeholder, plain_text, readable, without_blobs
 from lattice.sources.model import Event
-from lattice.sources.rendering import placeholder, plain_text, readable, without_blobs
-from lattice.sources.speech import split_injected_text
-from lattice.sources.values import Fields, embedded, fields, pick, string, word
+from lattice.sources.values import Fields, embedded, fields, normalized, pick, string
 from objects_format.derived import Role
 
 _THOUGHTS = {"thinking", "reasoning", "redacted_thinking"}
@@ -20,16 +20,16 @@ _RESULTS = ("tool_result", "tool-result", "toolresult")
 _CALL_ID = ("tool_use_id", "toolCallId", "tool_call_id", "toolUseId", "call_id", "id")
 
 
-def said(role: Role, text: Any, time: int | None) -> list[Event]:
+def text_events(role: Role, text: Any, time: int | None) -> list[Event]:
     """A message's text as events, with what a harness injected set apart from what the user typed."""
     if not isinstance(text, str) or not text or text.isspace():
         return []
     text = without_blobs(text)
-    parts = split_injected_text(text) if role == "user" else [(role, text)]
+    parts = COMMON.split(text) if role == "user" else [(role, text)]
     return [Event(who, "tool_result" if who == "tool" else "message", part, time) for who, part in parts]
 
 
-def thought(content: Any, time: int | None) -> list[Event]:
+def thinking_events(content: Any, time: int | None) -> list[Event]:
     text = plain_text(content)
     return [Event("assistant", "thinking", text, time)] if text.strip() else []
 
@@ -47,7 +47,7 @@ def tool_result(output: Any, call: Any, time: int | None, name: Any = None) -> l
 
 def shell_run(command: Any, output: Any, time: int | None) -> list[Event]:
     """A command that the user ran from the agent's prompt."""
-    return said("user", command, time) + tool_result(output, None, time, "bash")
+    return text_events("user", command, time) + tool_result(output, None, time, "bash")
 
 
 def echoes(events: Iterable[Event]) -> list[Event]:
@@ -61,14 +61,14 @@ def content_events(role: Role, content: Any, time: int | None) -> list[Event]:
         if isinstance(block, dict):
             events += _block_events(role, fields(block), time)
         else:
-            events += said(role, block if isinstance(block, str) else readable(block), time)
+            events += text_events(role, block if isinstance(block, str) else readable(block), time)
     return events
 
 
 def _block_events(role: Role, block: Fields, time: int | None) -> list[Event]:
-    kind = word(block.get("type"))
+    kind = normalized(block.get("type"))
     if kind == "text" and isinstance(text := block.get("text"), str):
-        return said(role, text, time)
+        return text_events(role, text, time)
     if kind in _CALLS:
         arguments = pick(block, "input", "arguments", "args")
         return tool_call(pick(block, "name", "toolName"), arguments, pick(block, *_CALL_ID), time)
@@ -76,11 +76,11 @@ def _block_events(role: Role, block: Fields, time: int | None) -> list[Event]:
         output = pick(block, "content", "output", "result", "text")
         return tool_result(output, pick(block, *_CALL_ID), time, pick(block, "name", "toolName"))
     if kind in _THOUGHTS or block.get("thought") is True:
-        return thought(pick(block, "thinking", "text", "summary"), time)
+        return thinking_events(pick(block, "thinking", "text", "summary"), time)
     if "functionCall" in block or "functionResponse" in block:
         return _google_function_events(block, time)
     text = pick(block, "text", "content", "value", "refusal", "parts")
-    return said(role, plain_text(text) or placeholder(block), time)
+    return text_events(role, plain_text(text) or placeholder(block), time)
 
 
 def _google_function_events(part: Fields, time: int | None) -> list[Event]:

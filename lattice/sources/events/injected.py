@@ -1,93 +1,101 @@
-"""Tells what a person typed from what an agent's harness put into the same message."""
+"""Tells what a person typed from what an agent injected into the same message."""
 
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Iterable, Iterator, Mapping
 
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lattice.sources.model import Event
 from objects_format.derived import Role
 
-# The two tables for ids must never change: a log without an id of its own is named after the first
-# record that they do not call injected. Add a new tag or opening to the two tables below them.
+_OPENING_TAG = r"(?<!`)<([A-Za-z_-]{4,40})(?: [^<>\n]{0,300})?>"
 
-# Whose words each wrapper holds. None marks one that only repeats its neighbour.
-_WRAPPERS_FOR_IDS: Mapping[str, Role | None] = {
-    **dict.fromkeys(("command-name", "command-args", "bash-input", "user_query"), "user"),
-    **dict.fromkeys(("bash-stdout", "bash-stderr"), "tool"),
-    **dict.fromkeys(
-        (
-            # Claude Code
-            "system-reminder", "local-command-stdout", "local-command-stderr", "local-command-caveat",
-            "task-notification", "ide_opened_file", "ide_selection", "ide_diagnostics", "teammate-message",
-            "user-prompt-submit-hook", "session-start-hook", "bash-notification",
-            # Codex
-            "environment_context", "user_instructions", "subagent_notification", "turn_aborted",
-            "user_shell_command", "skill", "recommended_plugins",
-            # Cursor
-            "user_info", "attached_files", "additional_data", "system_reminder", "git_status",
-            "open_and_recently_viewed_files", "project_layout", "agent_transcripts", "cursor_commands",
-            # Gemini CLI and Kiro
-            "session_context", "state_snapshot", "EnvironmentContext", "steering-reminder",
+
+class InjectedText(Struct, frozen=True, kw_only=True):
+    """The marks by which injected text is known within a message in the user's role."""
+
+    tags: Mapping[str, Role | None] = {}
+    """Whose words each `<tag>` holds. None drops a tag that only repeats the text beside it."""
+    prefixes: tuple[str, ...] = ()
+    """A message that starts with one of these is injected as a whole."""
+
+    def split(self, text: str) -> list[tuple[Role, str]]:
+        """Returns the parts of a message, each with the role of its real author."""
+        if text.startswith(self.prefixes):
+            return [("system", text)]
+        if "<" not in text:
+            return [("user", text)]
+        parts: list[tuple[Role, str]] = []
+        for tag, part in self._cut_at_tags(text):
+            role = self.tags[tag] if tag else "user"
+            if tag == "command-args" and parts and parts[-1][0] == "user":
+                _, command = parts.pop()
+                part = f"{command} {part}"
+            if role and part.strip():
+                is_whole_text = len(part) == len(text)
+                parts.append((role, part if is_whole_text else part.strip()))
+        return parts
+
+    def split_events(self, events: Iterable[Event]) -> list[Event]:
+        """Returns the events, with each of the user's messages replaced by its parts."""
+        result = []
+        for event in events:
+            if event.role != "user" or event.kind != "message":
+                result.append(event)
+                continue
+            for role, text in self.split(event.text):
+                kind = "tool_result" if role == "tool" else "message"
+                result.append(replace(event, role=role, kind=kind, text=text))
+        return result
+
+    def _cut_at_tags(self, text: str) -> Iterator[tuple[str | None, str]]:
+        """Yields each run of the text with the known tag around it, or with None.
+
+        A tag that never closes is only being mentioned, unless it opens the text.
+        """
+        done = 0
+        unclosed = set()
+        for opening in re.finditer(_OPENING_TAG, text):
+            tag = opening[1]
+            if opening.start() < done or tag not in self.tags or tag in unclosed:
+                continue
+            end = text.find(f"</{tag}>", opening.end())
+            if end < 0:
+                if opening.start() or text.startswith(" ", opening.end()):
+                    unclosed.add(tag)
+                    continue
+                end = len(text)
+            yield None, text[done : opening.start()]
+            yield tag, text[opening.end() : end]
+            done = end + len(f"</{tag}>")
+        yield None, text[done:]
+
+
+# These marks apply in every format, and must never change: a log without an id of its own is named after
+# the first record that they do not call injected. A new mark goes into its agent's `Adapter.injected`.
+COMMON = InjectedText(
+    tags={
+        **dict.fromkeys(("command-name", "command-args", "bash-input", "user_query"), "user"),
+        **dict.fromkeys(("bash-stdout", "bash-stderr"), "tool"),
+        **dict.fromkeys(
+            (
+                "system-reminder", "local-command-stdout", "local-command-stderr", "local-command-caveat",
+                "task-notification", "ide_opened_file", "ide_selection", "ide_diagnostics",
+                "teammate-message", "user-prompt-submit-hook", "session-start-hook", "bash-notification",
+                "environment_context", "user_instructions", "subagent_notification", "turn_aborted",
+                "user_shell_command", "skill", "recommended_plugins",
+                "user_info", "attached_files", "additional_data", "system_reminder", "git_status",
+                "open_and_recently_viewed_files", "project_layout", "agent_transcripts", "cursor_commands",
+                "session_context", "state_snapshot", "EnvironmentContext", "steering-reminder",
+            ),
+            "system",
         ),
-        "system",
+        "command-message": None,
+    },
+    prefixes=(
+        "[Request interrupted", "[SUGGESTION MODE", "Caveat: The messages below were generated",
+        "This session is being continued from a previous conversation", "# AGENTS.md instructions",
+        "# AGENTS.md\n", "<scratchpad>\n", '{"task_id":',
     ),
-    "command-message": None,
-}  # fmt: skip
-_OPENINGS_FOR_IDS = (
-    "[Request interrupted", "[SUGGESTION MODE", "Caveat: The messages below were generated",
-    "This session is being continued from a previous conversation", "# AGENTS.md instructions",
-    "# AGENTS.md\n", "<scratchpad>\n", '{"task_id":',
 )  # fmt: skip
-
-_WRAPPERS: dict[str, Role | None] = {**_WRAPPERS_FOR_IDS}
-_INJECTED_OPENINGS: tuple[str, ...] = (*_OPENINGS_FOR_IDS,)
-
-_OPENING_TAG = r"(?<!`)<([A-Za-z_-]{5,40})(?: [^<>\n]{0,300})?>"
-_is_making_id = ContextVar("is_making_id", default=False)
-
-
-@contextmanager
-def tables_for_ids() -> Iterator[None]:
-    """Within it, every adapter tells injected text from typed text by the tables that never change."""
-    token = _is_making_id.set(True)
-    try:
-        yield
-    finally:
-        _is_making_id.reset(token)
-
-
-def split_injected_text(text: str) -> list[tuple[Role, str]]:
-    """The parts of a message in the user's role, each with whose it really is."""
-    for_id = _is_making_id.get()
-    wrappers = _WRAPPERS_FOR_IDS if for_id else _WRAPPERS
-    if text.startswith(_OPENINGS_FOR_IDS if for_id else _INJECTED_OPENINGS):
-        return [("system", text)]
-    if "<" not in text:
-        return [("user", text)]
-    parts: list[tuple[Role, str]] = []
-    for tag, part in _unwrap(text, wrappers):
-        role = wrappers[tag] if tag else "user"
-        if tag == "command-args" and parts and parts[-1][0] == "user":
-            part = f"{parts.pop()[1]} {part}"
-        if role and part.strip():
-            parts.append((role, part if len(part) == len(text) else part.strip()))
-    return parts
-
-
-def _unwrap(text: str, wrappers: Mapping[str, Role | None]) -> Iterator[tuple[str | None, str]]:
-    """Cuts at known wrappers. One that never closes is only being mentioned, unless it opens the text."""
-    done = 0
-    unclosed = set()
-    for opening in re.finditer(_OPENING_TAG, text):
-        tag = opening[1]
-        if opening.start() < done or tag not in wrappers or tag in unclosed:
-            continue
-        end = text.find(f"</{tag}>", opening.end())
-        if end < 0 and (opening.start() or text.startswith(" ", opening.end())):
-            unclosed.add(tag)
-            continue
-        end = len(text) if end < 0 else end
-        yield None, text[done : opening.start()]
-        yield tag, text[opening.end() : end]
-        done = end + len(f"</{tag}>")
-    yield None, text[done:]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from lattice.sources import limits
-from lattice.sources.values import dig, fields, pick, string, too_deep, word
+from lattice.sources.values import dig, fields, normalized, pick, string, too_deep
 
 _BLOB_CHARACTERS = 1000
 _DATA_URI = rf"(?<=;base64,)[A-Za-z0-9+/=]{{{_BLOB_CHARACTERS},}}"
@@ -53,11 +53,11 @@ def _lines(value: Any, label: str, depth: int) -> Iterator[str]:
 def placeholder(block: Any) -> str | None:
     """What stands in for an image, sound or file; a plain-text document stands for itself."""
     block = fields(block)
-    if word(dig(block, "source", "type")) == "text":
+    if normalized(dig(block, "source", "type")) == "text":
         return string(dig(block, "source", "data"))
     if "inlineData" in block:
         return "[file]"
-    return _MEDIA.get(word(pick(block, "type", "content_type")))
+    return _MEDIA.get(normalized(pick(block, "type", "content_type")))
 
 
 def plain_text(content: Any) -> str:

@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from lattice.sources.adapter import Adapter, LogMetadata, known_as
-from lattice.sources.content import content_events, echoes, said, tool_result
+from lattice.sources.adapter import Adapter, LogMetadata, identity_of
+from lattice.sources.events.content import content_events, echoes, text_events, tool_result
 from lattice.sources.model import Event, Parsed
 from lattice.sources.values import (
     Fields,
@@ -16,12 +16,12 @@ from lattice.sources.values import (
     decode_text,
     dig,
     fields,
-    moment,
+    normalized,
+    parse_time,
     pick,
     require_fields,
     string,
     uuid_in,
-    word,
 )
 from objects_format.derived import Role
 from objects_format.framing import Record
@@ -69,7 +69,7 @@ def parse(record: Record) -> Parsed:
     entry = decode(record.data, _decode_entry)
     if not isinstance(entry, _Entry):
         entry = _coerced(require_fields(entry))
-    kind = word(entry.type)
+    kind = normalized(entry.type)
     if kind in ("user", "assistant"):
         return Parsed(_message_events(kind, entry))
     if kind in _TITLES:
@@ -92,7 +92,7 @@ def _message_events(kind: str, entry: _Entry) -> list[Event]:
         raise Malformed("`message.content` is missing, or is neither text nor a list of blocks")
     content = entry.message if isinstance(entry.message, str) else entry.message.content
     role = "assistant" if kind == "assistant" else _prompter(entry)
-    return content_events(role, content, moment(entry.timestamp))
+    return content_events(role, content, parse_time(entry.timestamp))
 
 
 def _prompter(entry: _Entry) -> Role:
@@ -100,20 +100,20 @@ def _prompter(entry: _Entry) -> Role:
     if entry.is_meta or entry.is_compact_summary:
         return "system"
     if entry.origin:
-        return "user" if word(dig(entry.origin, "kind")) == "human" else "system"
+        return "user" if normalized(dig(entry.origin, "kind")) == "human" else "system"
     return "system" if entry.is_sidechain else "user"
 
 
 def _aside_events(kind: str, entry: _Entry) -> list[Event]:
     """Prompts typed while the agent was busy, which may or may not become messages, and notices."""
-    if kind == "queue-operation" and word(entry.operation) == "enqueue":
-        return echoes(content_events("user", entry.content, moment(entry.timestamp)))
-    if kind == "attachment" and word(dig(entry.attachment, "type")) == "queued_command":
+    if kind == "queue-operation" and normalized(entry.operation) == "enqueue":
+        return echoes(content_events("user", entry.content, parse_time(entry.timestamp)))
+    if kind == "attachment" and normalized(dig(entry.attachment, "type")) == "queued_command":
         queued = fields(entry.attachment)
-        role: Role = "user" if word(queued.get("commandMode")) in ("prompt", "") else "system"
-        return echoes(content_events(role, queued.get("prompt"), moment(entry.timestamp)))
-    if kind == "system" and (speaker := _NOTICES.get(word(entry.subtype))):
-        return said(speaker, entry.content, moment(entry.timestamp))
+        role: Role = "user" if normalized(queued.get("commandMode")) in ("prompt", "") else "system"
+        return echoes(content_events(role, queued.get("prompt"), parse_time(entry.timestamp)))
+    if kind == "system" and (speaker := _NOTICES.get(normalized(entry.subtype))):
+        return text_events(speaker, entry.content, parse_time(entry.timestamp))
     return []
 
 
@@ -126,26 +126,26 @@ def _side_file_events(record: Record) -> list[Event]:
 
 
 def claims(entry: Fields) -> bool:
-    kind = word(entry.get("type"))
+    kind = normalized(entry.get("type"))
     if kind in ("user", "assistant"):
         return "message" in entry and ("uuid" in entry or "sessionId" in entry)
     in_tree = "leafUuid" in entry or ("parentUuid" in entry and "sessionId" in entry)
     return kind in _BOOKKEEPING or (in_tree and "role" not in entry)
 
 
-def describe(name: str, opening: Iterable[Fields]) -> LogMetadata:
+def describe(name: str, first_lines: Iterable[Fields]) -> LogMetadata:
     """A log can open with the previous session's id, so the id in its name comes first."""
-    first = next((entry for entry in opening if pick(entry, *_SESSION)), {})
+    first = next((entry for entry in first_lines if pick(entry, *_SESSION)), {})
     session = string(pick(first, *_SESSION))
-    cwd = next(filter(None, (string(entry.get("cwd")) for entry in opening)), None)
+    cwd = next(filter(None, (string(entry.get("cwd")) for entry in first_lines)), None)
     if agent := _subagent(name, first):
-        identity = (*known_as(session), agent)
-        return LogMetadata(identity=identity, cwd=cwd, session=session, parent=known_as(session) or None)
+        identity = (*identity_of(session), agent)
+        return LogMetadata(identity=identity, cwd=cwd, session=session, parent=identity_of(session) or None)
     if named := uuid_in(name):
         session = named
-    elif any(entry.get("sessionId") == name for entry in opening):
+    elif any(entry.get("sessionId") == name for entry in first_lines):
         session = name
-    return LogMetadata(identity=known_as(session), cwd=cwd, session=session)
+    return LogMetadata(identity=identity_of(session), cwd=cwd, session=session)
 
 
 def _subagent(name: str, first: Fields) -> str | None:

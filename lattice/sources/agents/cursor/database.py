@@ -9,27 +9,28 @@ from urllib.parse import unquote, urlsplit
 
 from msgspec.structs import replace
 
-from lattice.sources import rows, spans
 from lattice.sources.adapter import EACH
-from lattice.sources.agents import cursor
-from lattice.sources.databases.connection import snapshot, tables, text
-from lattice.sources.documents import one_of_many
+from lattice.sources.agents.cursor import records
+from lattice.sources.containers import rows, spans
+from lattice.sources.containers.database import Database, snapshot, text
+from lattice.sources.containers.documents import read_one_of_many
+from lattice.sources.containers.folder import Allowed, Folder
 from lattice.sources.model import Found, Log, ReadProblem
 from lattice.sources.naming import new_log
-from lattice.sources.neighbours import Allowed, Neighbours, header_of
-from lattice.sources.values import Fields, array, moment, objects, string
+from lattice.sources.values import Fields, array, decode_object, objects, parse_time, string
 
 _OLD_CHATS = "workbench.panel.aichat.view.aichat.chatdata"
 
 
-def conversations(database: sqlite3.Connection, path: Path, allowed: Allowed | None) -> Iterator[Found]:
-    names = tables(database)
-    if "cursorDiskKV" in names:
-        workspaces = cache(lambda: _workspaces(path.parent.parent / "workspaceStorage", allowed))
-        for composer in _composers(database):
-            yield from _conversation(database, composer, workspaces)
-    if "ItemTable" in names:
-        yield from _old_chats(database, path, allowed)
+def conversations(database: Database) -> Iterator[Found]:
+    """Yields the conversations ("composers") in a database, then the chat tabs of old versions."""
+    if "cursorDiskKV" in database.tables:
+        storage = database.path.parent.parent / "workspaceStorage"
+        workspaces = cache(lambda: _workspaces(storage, database.allowed))
+        for composer in _composers(database.connection):
+            yield from _conversation(database.connection, composer, workspaces)
+    if "ItemTable" in database.tables:
+        yield from _old_chats(database.connection, database.path, database.allowed)
 
 
 def _composers(database: sqlite3.Connection) -> list[str]:
@@ -56,9 +57,9 @@ def _conversation(
         return
     pieces = list(spans.cut(data + b"\n", inline))
     pieces += [piece for bubble in bubbles for piece in rows.record(bubble)]
-    heading = cursor.heading({**header, "composerId": composer})
-    cwd = heading.cwd or _named_workspace(bubbles) or workspaces().get(composer)
-    yield new_log("cursor", replace(heading, cwd=cwd), pieces=pieces)
+    metadata = records.read_metadata({**header, "composerId": composer})
+    cwd = metadata.cwd or _named_workspace(bubbles) or workspaces().get(composer)
+    yield new_log("cursor", replace(metadata, cwd=cwd), pieces=pieces)
 
 
 def _bubbles(database: sqlite3.Connection, composer: str, header: Fields) -> list[bytes]:
@@ -74,7 +75,7 @@ def _bubbles(database: sqlite3.Connection, composer: str, header: Fields) -> lis
 
 
 def _created(bubble: bytes) -> int:
-    return moment(rows.decoded(bubble).get("createdAt")) or 0
+    return parse_time(rows.decoded(bubble).get("createdAt")) or 0
 
 
 def _named_workspace(bubbles: list[bytes]) -> str | None:
@@ -90,7 +91,7 @@ def _local_path(uri: object) -> str | None:
 
 
 def _folder_of(workspace: Path, allowed: Allowed | None) -> str | None:
-    return _local_path(header_of(Neighbours(workspace, allowed).read("workspace.json")).get("folder"))
+    return _local_path(decode_object(Folder(workspace, allowed).read("workspace.json")).get("folder"))
 
 
 def _workspaces(storage: Path, allowed: Allowed | None) -> dict[str, str]:
@@ -112,7 +113,7 @@ def _workspaces(storage: Path, allowed: Allowed | None) -> dict[str, str]:
 def _old_chats(database: sqlite3.Connection, path: Path, allowed: Allowed | None) -> Iterator[Found]:
     data = _value(database, "ItemTable", _OLD_CHATS)
     for pointer, start, end in spans.select(data, 0, [("tabs", EACH)]):
-        for found in one_of_many(data[start:end], "cursor", pointer=pointer):
+        for found in read_one_of_many(data[start:end], "cursor", pointer=pointer):
             if isinstance(found, Log):
                 yield replace(found, cwd=_folder_of(path.parent, allowed))
             elif isinstance(found, ReadProblem) and not found.warning:  # Every workspace has an empty tab.

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from lattice.sources.adapter import LogMetadata, known_as
+from lattice.sources.adapter import LogMetadata, identity_of
 from lattice.sources.model import Log
-from lattice.sources.naming import by_opening, new_log, records_of
+from lattice.sources.naming import identity_from_first_message, new_log, records_of
 from lattice.sources.values import decode_text, uuid_in
 from objects_format.framing import Piece
 
@@ -25,10 +25,10 @@ def read_transcript(data: bytes, name: str) -> Log:
     pieces = list(_sections(data, _EXPORT_SECTION if export else _TRANSCRIPT_SECTION))
     title = decode_text(export[1] or b"").strip() if export else None
     session = None if export else uuid_in(name)
-    heading = LogMetadata(identity=known_as(session), title=title or None, session=session)
+    metadata = LogMetadata(identity=identity_of(session), title=title or None, session=session)
     label = title or name  # Each export of one chat may be saved under another name.
-    identity = by_opening("cursor", label, records_of(pieces)) or (label,)
-    return new_log("cursor", heading, identity, pieces=pieces)
+    identity = identity_from_first_message("cursor", label, records_of(pieces)) or (label,)
+    return new_log("cursor", metadata, identity, pieces=pieces)
 
 
 def _sections(data: bytes, pattern: re.Pattern[bytes]) -> Iterator[Piece]:

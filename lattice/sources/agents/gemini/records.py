@@ -2,10 +2,19 @@
 
 from collections.abc import Iterable
 
-from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, known_as
-from lattice.sources.content import content_events, echoes, thought, tool_call
+from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, identity_of
+from lattice.sources.events.content import content_events, echoes, thinking_events, tool_call
 from lattice.sources.model import Event, Parsed
-from lattice.sources.values import Fields, decode, fields, moment, objects, require_fields, string, word
+from lattice.sources.values import (
+    Fields,
+    decode,
+    fields,
+    normalized,
+    objects,
+    parse_time,
+    require_fields,
+    string,
+)
 from objects_format.derived import Role
 from objects_format.framing import Record
 
@@ -25,7 +34,7 @@ def parse(record: Record) -> Parsed:
 
 def _events(message: Fields, rewritten: bool = False) -> list[Event]:
     """The log writes a reply again once its calls are known, and their results again as the user's."""
-    role, time = _ROLES.get(word(message.get("type"))), moment(message.get("timestamp"))
+    role, time = _ROLES.get(normalized(message.get("type"))), parse_time(message.get("timestamp"))
     if role is None:
         return []
     events = [event for idea in objects(message.get("thoughts")) for event in _thought(idea, time)]
@@ -33,14 +42,16 @@ def _events(message: Fields, rewritten: bool = False) -> list[Event]:
     if rewritten or any(event.kind == "tool_result" for event in events):
         events = echoes(events)
     for call in objects(message.get("toolCalls")):
-        when = moment(call.get("timestamp")) or time
+        when = parse_time(call.get("timestamp")) or time
         events += tool_call(call.get("name"), call.get("args"), call.get("id"), when)
         events += content_events("tool", call.get("result") or string(call.get("resultDisplay")), when)
     return events
 
 
 def _thought(idea: Fields, time: int | None) -> list[Event]:
-    return thought([idea.get("subject"), idea.get("description")], moment(idea.get("timestamp")) or time)
+    return thinking_events(
+        [idea.get("subject"), idea.get("description")], parse_time(idea.get("timestamp")) or time
+    )
 
 
 def _is_header(entry: Fields) -> bool:
@@ -50,29 +61,29 @@ def _is_header(entry: Fields) -> bool:
 def claims(entry: Fields) -> bool:
     if _is_header(entry):
         return "messages" not in entry
-    update, kind = fields(entry.get("$set")), word(entry.get("type"))
+    update, kind = fields(entry.get("$set")), normalized(entry.get("type"))
     if kind == "user":  # Met first only when the header is damaged. Google's parts have no `type`.
         return "id" in entry and any("type" not in part for part in objects(entry.get("content")))
     return kind == "gemini" or "lastUpdated" in update or "messages" in update
 
 
-def _heading(header: Fields) -> LogMetadata:
+def _read_metadata(header: Fields) -> LogMetadata:
     session = string(header.get("sessionId"))
     return LogMetadata(
-        identity=known_as(session),
+        identity=identity_of(session),
         title=string(header.get("summary")),
         session=session,
         project_hash=string(header.get("projectHash")),
     )
 
 
-def describe(name: str, opening: Iterable[Fields]) -> LogMetadata:
-    return _heading(next(filter(claims, opening), {}))
+def describe(name: str, first_lines: Iterable[Fields]) -> LogMetadata:
+    return _read_metadata(next(filter(claims, first_lines), {}))
 
 
 def layout(document: Fields) -> Layout | None:
     is_session = _is_header(document) and "messages" in document
-    return Layout(("messages", EACH), _heading(document)) if is_session else None
+    return Layout(("messages", EACH), _read_metadata(document)) if is_session else None
 
 
 ADAPTER = Adapter(parse, claims, describe, layout)

@@ -5,9 +5,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, known_as
+from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, identity_of
 from lattice.sources.agents import generic
-from lattice.sources.content import said, thought, tool_call, tool_result
+from lattice.sources.events.content import text_events, thinking_events, tool_call, tool_result
 from lattice.sources.model import Event, Parsed
 from lattice.sources.values import (
     Fields,
@@ -16,13 +16,13 @@ from lattice.sources.values import (
     dig,
     fields,
     identifier,
-    moment,
+    normalized,
     objects,
+    parse_time,
     pick,
     require_fields,
     string,
     uuid_in,
-    word,
 )
 from objects_format.derived import Role
 from objects_format.framing import Record
@@ -35,9 +35,9 @@ _PLACEHOLDER = "On it."
 
 def parse(record: Record) -> Parsed:
     entry = require_fields(decode(record.data))
-    if role := _KINDS.get(word(entry.get("kind"))):
+    if role := _KINDS.get(normalized(entry.get("kind"))):
         data = require_fields(entry.get("data"), "`data`")
-        time = moment(dig(data, "meta", "timestamp"))
+        time = parse_time(dig(data, "meta", "timestamp"))
         blocks = objects(data.get("content"))
         return Parsed([event for block in blocks for event in _block(role, block, time)])
     if _is_pair(entry):
@@ -45,9 +45,11 @@ def parse(record: Record) -> Parsed:
     if "actionType" in entry:
         return Parsed(_action_events(entry))
     payload = fields(entry.get("payload"))
-    if word(payload.get("type")) == "tool_call":
+    if normalized(payload.get("type")) == "tool_call":
         name, arguments = pick(payload, "toolName", "name"), pick(payload, "args", "input")
-        return Parsed(tool_call(name, arguments, payload.get("toolCallId"), moment(entry.get("timestamp"))))
+        return Parsed(
+            tool_call(name, arguments, payload.get("toolCallId"), parse_time(entry.get("timestamp")))
+        )
     if _is_placeholder(entry):
         return Parsed()
     parsed = generic.parse_message(entry)
@@ -55,7 +57,7 @@ def parse(record: Record) -> Parsed:
 
 
 def _block(role: Role, block: Fields, time: int | None) -> list[Event]:
-    kind, data = word(block.get("kind")), block.get("data")
+    kind, data = normalized(block.get("kind")), block.get("data")
     members = fields(data)
     if kind == "tooluse":
         return tool_call(members.get("name"), members.get("input"), members.get("toolUseId"), time)
@@ -63,8 +65,8 @@ def _block(role: Role, block: Fields, time: int | None) -> list[Event]:
         outputs = [_output(part.get("data")) for part in objects(members.get("content"))]
         return tool_result(outputs, members.get("toolUseId"), time)
     if kind == "thinking":
-        return thought(string(data) or members.get("text"), time)
-    return said(role, "[image]" if kind == "image" else data, time)
+        return thinking_events(string(data) or members.get("text"), time)
+    return text_events(role, "[image]" if kind == "image" else data, time)
 
 
 def _output(data: Any) -> Any:
@@ -79,9 +81,9 @@ def _is_pair(entry: Fields) -> bool:
 
 def _prompt_events(user: Fields) -> list[Event]:
     """The content is an object with one member, which is named after its kind."""
-    time, events = moment(user.get("timestamp")), []
+    time, events = parse_time(user.get("timestamp")), []
     for content in objects(list(fields(user.get("content")).values())):
-        events += said("user", content.get("prompt"), time)
+        events += text_events("user", content.get("prompt"), time)
         for result in objects(content.get("tool_use_results")):
             outputs = [_output(value) for part in objects(result.get("content")) for value in part.values()]
             events += tool_result(outputs, result.get("tool_use_id"), time)
@@ -89,20 +91,20 @@ def _prompt_events(user: Fields) -> list[Event]:
 
 
 def _reply_events(pair: Fields) -> list[Event]:
-    time, events = moment(dig(pair, "request_metadata", "stream_end_timestamp_ms")), []
+    time, events = parse_time(dig(pair, "request_metadata", "stream_end_timestamp_ms")), []
     for reply in objects(list(fields(pair.get("assistant")).values())):
-        events += said("assistant", reply.get("content"), time)
+        events += text_events("assistant", reply.get("content"), time)
         for use in objects(reply.get("tool_uses")):
             events += tool_call(use.get("name"), use.get("args"), use.get("id"), time)
     return events
 
 
 def _action_events(action: Fields) -> list[Event]:
-    kind, time, call = action.get("actionType"), moment(action.get("emittedAt")), action.get("actionId")
-    if word(kind) == "say":
-        return said("assistant", dig(action, "output", "message"), time)
-    if word(kind) == "reasoning":
-        return thought(dig(action, "output", "message"), time)
+    kind, time, call = action.get("actionType"), parse_time(action.get("emittedAt")), action.get("actionId")
+    if normalized(kind) == "say":
+        return text_events("assistant", dig(action, "output", "message"), time)
+    if normalized(kind) == "reasoning":
+        return thinking_events(dig(action, "output", "message"), time)
     if not (arguments := action.get("input")):
         return []
     return tool_call(kind, arguments, call, time) + tool_result(action.get("output"), call, time, kind)
@@ -119,33 +121,33 @@ def _unless_injected(event: Event) -> Event:
 
 def claims(entry: Fields) -> bool:
     if "kind" in entry and "data" in entry:
-        return word(entry.get("kind")) in _KINDS
+        return normalized(entry.get("kind")) in _KINDS
     if "payload" in entry and "id" in entry and "type" not in entry:
-        return word(dig(entry, "payload", "type")) in _PAYLOADS
-    is_header = word(entry.get("type")) == "metadata" or list(entry) == ["metadata"]
-    return is_header and generic.heading(entry).session is not None
+        return normalized(dig(entry, "payload", "type")) in _PAYLOADS
+    is_header = normalized(entry.get("type")) == "metadata" or list(entry) == ["metadata"]
+    return is_header and generic.read_metadata(entry).session is not None
 
 
-def describe(name: str, opening: Iterable[Fields]) -> LogMetadata:
-    header = generic.heading(next(filter(claims, opening), {}))
+def describe(name: str, first_lines: Iterable[Fields]) -> LogMetadata:
+    header = generic.read_metadata(next(filter(claims, first_lines), {}))
     session = header.session or uuid_in(name)
-    return replace(header, identity=known_as(session), session=session)
+    return replace(header, identity=identity_of(session), session=session)
 
 
 def layout(document: Fields) -> Layout | None:
     if execution := identifier(document.get("executionId")):
         return _execution_layout(execution, document)
-    history, heading = objects(document.get("history")), generic.heading(document)
+    history, metadata = objects(document.get("history")), generic.read_metadata(document)
     if any(map(_is_pair, history)):
         cwd = string(dig(history[0], "user", "env_context", "env_state", "current_working_directory"))
-        return Layout(("history", EACH), replace(heading, cwd=cwd))
+        return Layout(("history", EACH), replace(metadata, cwd=cwd))
     if "sessionId" in document and any("message" in entry for entry in history):
-        return Layout(("history", EACH), replace(heading, warning=_missing_replies(history)))
+        return Layout(("history", EACH), replace(metadata, warning=_missing_replies(history)))
     return None
 
 
 def _execution_layout(execution: str, document: Fields) -> Layout | None:
-    parent = known_as(string(document.get("chatSessionId"))) or None
+    parent = identity_of(string(document.get("chatSessionId"))) or None
     for key in ("chat", "actions"):
         if array(document.get(key)):
             return Layout((key, EACH), LogMetadata(identity=(key, execution), parent=parent))

@@ -3,9 +3,9 @@
 import sqlite3
 from collections.abc import Iterator
 
-from lattice.sources import rows
-from lattice.sources.agents import opencode
-from lattice.sources.databases.connection import tables, text
+from lattice.sources.agents.opencode import records
+from lattice.sources.containers import rows
+from lattice.sources.containers.database import Database, text
 from lattice.sources.model import Log
 from lattice.sources.naming import new_log
 from objects_format.framing import Piece
@@ -14,8 +14,10 @@ from objects_format.framing import Piece
 _SESSION_COLUMNS = ("id", "parent_id", "directory", "title", "version", "time_created")
 
 
-def sessions(database: sqlite3.Connection) -> Iterator[Log]:
-    has_whole_messages = "session_message" in tables(database)
+def sessions(source: Database, agent: str) -> Iterator[Log]:
+    """Yields each session that has messages, filed under `agent`: forks of OpenCode have the same tables."""
+    database = source.connection
+    has_whole_messages = "session_message" in source.tables
     listing = database.execute("SELECT * FROM session ORDER BY id")
     columns = [column[0] for column in listing.description]
     for row in listing.fetchall():
@@ -28,7 +30,7 @@ def sessions(database: sqlite3.Connection) -> Iterator[Log]:
             pieces += _whole_messages(database, name)
         if pieces:
             header = rows.header(rows.encode(session))
-            yield new_log("opencode", opencode.heading(session), pieces=[header, *pieces])
+            yield new_log(agent, records.read_metadata(session), pieces=[header, *pieces])
 
 
 def _messages(database: sqlite3.Connection, session: str) -> Iterator[Piece]:
@@ -36,7 +38,7 @@ def _messages(database: sqlite3.Connection, session: str) -> Iterator[Piece]:
     for name, value in database.execute(query, (session,)).fetchall():
         message = rows.without_keys(value)
         yield rows.header(message)
-        hint = opencode.part_hint(rows.decoded(message))
+        hint = records.part_hint(rows.decoded(message))
         parts = database.execute("SELECT data FROM part WHERE message_id = ? ORDER BY id", (text(name),))
         for (part,) in parts:
             if data := rows.without_keys(part):
@@ -48,4 +50,4 @@ def _whole_messages(database: sqlite3.Connection, session: str) -> Iterator[Piec
     query = "SELECT type, data FROM session_message WHERE session_id = ? ORDER BY time_created, id"
     for kind, value in database.execute(query, (session,)):
         if data := rows.without_keys(value):
-            yield from rows.record(data, opencode.MESSAGE_HINT + text(kind))
+            yield from rows.record(data, records.MESSAGE_HINT + text(kind))

@@ -1,19 +1,19 @@
 """OpenCode: sessions of messages made of parts, in a database, a file tree or an export."""
 
-from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, known_as
-from lattice.sources.content import said, shell_run, thought, tool_call, tool_result
+from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, identity_of
+from lattice.sources.events.content import shell_run, text_events, thinking_events, tool_call, tool_result
 from lattice.sources.model import Event, Parsed
 from lattice.sources.values import (
     Fields,
     decode,
     dig,
     fields,
-    moment,
+    normalized,
     objects,
+    parse_time,
     pick,
     require_fields,
     string,
-    word,
 )
 from objects_format.derived import Role
 from objects_format.framing import Record
@@ -35,35 +35,35 @@ def parse(record: Record) -> Parsed:
         entry = {"type": record.hint.removeprefix(MESSAGE_HINT), **entry}
     elif record.hint:
         role, _, time = record.hint.partition(" ")
-        return Parsed(_part_events(_ROLES.get(role, "system"), entry, moment(time)))
+        return Parsed(_part_events(_ROLES.get(role, "system"), entry, parse_time(time)))
     message, parts = fields(entry.get("info")) or entry, objects(pick(entry, "parts", "content"))
     return Parsed(_message_events(message, parts))
 
 
 def _role(message: Fields) -> Role:
-    return _ROLES.get(word(pick(message, "role", "type")), "system")
+    return _ROLES.get(normalized(pick(message, "role", "type")), "system")
 
 
 def _created(message: Fields) -> int | None:
-    return moment(dig(message, "time", "created"))
+    return parse_time(dig(message, "time", "created"))
 
 
 def _message_events(message: Fields, parts: list[Fields]) -> list[Event]:
     role, time = _role(message), _created(message)
-    if word(message.get("type")) == "shell":
+    if normalized(message.get("type")) == "shell":
         return shell_run(message.get("command"), message.get("output"), time)
-    events = said(role, pick(message, "text", "summary"), time)
+    events = text_events(role, pick(message, "text", "summary"), time)
     return events + [event for part in parts for event in _part_events(role, part, time)]
 
 
 def _part_events(role: Role, part: Fields, time: int | None) -> list[Event]:
-    kind = word(part.get("type"))
+    kind = normalized(part.get("type"))
     if kind == "text":
-        return said("system" if part.get("synthetic") else role, part.get("text"), time)
+        return text_events("system" if part.get("synthetic") else role, part.get("text"), time)
     if kind == "reasoning":
-        return thought(part.get("text"), time)
+        return thinking_events(part.get("text"), time)
     if kind == "subtask":
-        return said(role, part.get("prompt"), time)
+        return text_events(role, part.get("prompt"), time)
     if kind != "tool":
         return []
     name, call, state = pick(part, "tool", "name"), pick(part, "callID", "id"), fields(part.get("state"))
@@ -71,21 +71,21 @@ def _part_events(role: Role, part: Fields, time: int | None) -> list[Event]:
     return tool_call(name, state.get("input"), call, time) + tool_result(output, call, time, name)
 
 
-def heading(session: Fields) -> LogMetadata:
+def read_metadata(session: Fields) -> LogMetadata:
     name = string(session.get("id"))
     return LogMetadata(
-        identity=known_as(name),
+        identity=identity_of(name),
         title=string(session.get("title")),
         cwd=string(session.get("directory") or dig(session, "location", "directory")),
         session=name,
-        parent=known_as(string(pick(session, "parentID", "parent_id"))) or None,
+        parent=identity_of(string(pick(session, "parentID", "parent_id"))) or None,
     )
 
 
 def layout(document: Fields) -> Layout | None:
     session = fields(document.get("info"))
-    is_export = word(session.get("id")).startswith("ses_") and "messages" in document
-    return Layout(("messages", EACH), heading(session)) if is_export else None
+    is_export = normalized(session.get("id")).startswith("ses_") and "messages" in document
+    return Layout(("messages", EACH), read_metadata(session)) if is_export else None
 
 
 ADAPTER = Adapter(parse, layout=layout)

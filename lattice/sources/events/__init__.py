@@ -1,0 +1,1 @@
+"""Builds events from the shapes of message that many agents share."""
