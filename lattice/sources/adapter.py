@@ -80,4 +80,5 @@ class Adapter(Struct, frozen=True):
 
 
 def identity_of(session: str | None) -> tuple[str, ...]:
+    """Returns the identity of a log that has this session id, or an empty one if it has none."""
     return (session,) if session else ()

@@ -21,7 +21,7 @@ class AgentFolder(Struct, frozen=True):
 
 
 def agent_folders() -> list[AgentFolder]:
-    """Every place that `add --all` looks, whether or not it is there."""
+    """Lists every place that `add --all` looks, whether or not it is there."""
     return [
         AgentFolder(name, path, os.access(path, os.F_OK))
         for name, agent in local_agents().items()
@@ -30,7 +30,7 @@ def agent_folders() -> list[AgentFolder]:
 
 
 def walk(root: str, allowed: Callable[[Path], bool] | None = None) -> Iterator[str | tuple[str, ReadProblem]]:
-    """The regular files under `root`, sorted; or `root` itself if it is no folder.
+    """Yields the regular files under `root`, sorted; or `root` itself if it is no folder.
 
     Symlinks are followed where `allowed` lets them lead, and no folder is entered twice.
     """
@@ -51,11 +51,12 @@ def walk(root: str, allowed: Callable[[Path], bool] | None = None) -> Iterator[s
 
 
 def _children(folder: str, allowed: Callable[[Path], bool] | None) -> Iterator[tuple[str, bool]]:
+    """Yields each entry of a folder that is worth visiting, with whether it is a folder."""
     with os.scandir(folder) as entries:
         for entry in entries:
-            if entry.name in _NEVER_LOGS or (
-                allowed and entry.is_symlink() and not allowed(Path(entry.path))
-            ):
+            if entry.name in _NEVER_LOGS:
+                continue
+            if allowed and entry.is_symlink() and not allowed(Path(entry.path)):
                 continue
             try:
                 if entry.is_file() or entry.is_dir():

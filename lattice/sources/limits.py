@@ -16,16 +16,21 @@ OPENING_BYTES = 16 * MIB
 
 
 def too_large(what: str, limit: int) -> str:
+    """Words the reason for refusing something that is past a limit."""
     return f"{what} is larger than the limit of {limit / MIB:,.0f} MiB"
 
 
 def beyond_opening(finding: str, unit: str = "lines") -> str:
-    """For a file of which only the start was looked at: `finding` is what that start lacks."""
+    """Words the reason for refusing a file of which only the start was read.
+
+    `finding` is what that start lacks.
+    """
     reach = f"{OPENING_RECORDS:,} {unit} or {OPENING_BYTES / MIB:,.0f} MiB"
     return f"{finding} within the limit of its first {reach}"
 
 
 def unpacked_limit(packed_bytes: int | None) -> int:
+    """Returns how many bytes a compressed source of this size, or of unknown size, may unpack to."""
     if packed_bytes is None:
         return UNPACKED_BYTES
     return min(UNPACKED_BYTES, max(DOCUMENT_BYTES, packed_bytes * UNPACKED_RATIO))

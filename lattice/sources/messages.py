@@ -1,16 +1,16 @@
-"""A version's events with their text."""
+"""Turns a conversation's stored records into the messages that commands show."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from msgspec import Struct
 
-from objects_format.markers import has_marker
 from lattice.sources.model import Event
 from lattice.sources.registry import parser
 from lattice.system import clock
 from lattice.text.formatting import speaker
 from objects_format.framing import Record
 from objects_format.ids import content_id
+from objects_format.markers import has_marker
 
 
 class Message(Struct, frozen=True, omit_defaults=True):
@@ -39,13 +39,16 @@ def is_redacted(text: str) -> bool:
 
 
 def messages_of(agent: str, records: Iterable[Record]) -> list[Message]:
-    """The records' events in order, without those that only echo another."""
+    """Returns the records' events in order, without those that only echo another."""
     listed = list(records)
     return list(stream_messages(agent, lambda: listed))
 
 
 def stream_messages(agent: str, read: Callable[[], Iterable[Record]]) -> Iterator[Message]:
-    """As `messages_of`, a record at a time. An echo may come first, so `read` may be called twice."""
+    """Yields what `messages_of` returns, a record at a time.
+
+    An echo may come before its original, so `read` may be called twice.
+    """
     parse = parser(agent)
     tools: dict[str, str] = {}
     original_texts: set[str] | None = None
@@ -55,11 +58,17 @@ def stream_messages(agent: str, read: Callable[[], Iterable[Record]]) -> Iterato
                 tools[event.call] = event.tool
             if event.echo:
                 if original_texts is None:
-                    original_texts = {_digest(e) for each in read() for e in parse(each).events if not e.echo}
+                    original_texts = _original_digests(agent, read())
                 if _digest(event) in original_texts:
                     continue
                 original_texts.add(_digest(event))
             yield _message(content_id(record.data), record.line, event, tools)
+
+
+def _original_digests(agent: str, records: Iterable[Record]) -> set[str]:
+    """Returns the digests of the texts of all events that are not echoes."""
+    parse = parser(agent)
+    return {_digest(event) for record in records for event in parse(record).events if not event.echo}
 
 
 def _digest(event: Event) -> str:
@@ -67,7 +76,10 @@ def _digest(event: Event) -> str:
 
 
 def _message(record_id: str, line: int | None, event: Event, tools: Mapping[str, str]) -> Message:
-    """A result seldom names its tool, so `tools` gives that of each call."""
+    """Builds the message for an event.
+
+    A result seldom names its tool, so `tools` maps each call's id to it.
+    """
     return Message(
         id=record_id,
         line=line,

@@ -1,4 +1,4 @@
-"""Makes a `Log` from a heading, and gives an identity to logs that have none of their own."""
+"""Makes a `Log` from its metadata, and gives an identity to logs that have none of their own."""
 
 from collections.abc import Iterable
 
@@ -11,13 +11,16 @@ Identity = tuple[bytes | str, ...]
 
 
 def stem(name: str) -> str:
-    """A file's name less its extension and its compression, which can change while the log does not."""
+    """Returns a file's name less its extension and its compression, which can change while the log does not."""
     name = name.encode(errors="replace").decode().removesuffix(".zst").removesuffix(".gz")
     return name.rpartition(".")[0] or name
 
 
 def identity_from_first_message(agent: str, name: str, records: Iterable[Record]) -> Identity:
-    """The name and the first record in which someone speaks: many logs share their system prompt."""
+    """Returns the name and the first record in which someone speaks, or nothing if no one does.
+
+    The very first record would not do: many logs share their system prompt.
+    """
     parse = adapter(agent).parse_safely  # Without the agent's own injected marks, which may grow.
     for record in records:
         if any(event.role != "system" for event in parse(record).events):
@@ -26,7 +29,10 @@ def identity_from_first_message(agent: str, name: str, records: Iterable[Record]
 
 
 def records_of(pieces: Iterable[Piece]) -> list[Record]:
-    return [Record(p.data, pointer=p.pointer, hint=p.hint) for p in pieces if not p.framing]
+    """Returns the pieces that are records, without the framing."""
+    return [
+        Record(piece.data, pointer=piece.pointer, hint=piece.hint) for piece in pieces if not piece.framing
+    ]
 
 
 def new_log(
@@ -37,6 +43,7 @@ def new_log(
     lines: Iterable[bytes] | None = None,
     pieces: Iterable[Piece] = (),
 ) -> Log:
+    """Builds a log from its metadata and its body. `identity` is used if the metadata has none."""
     return Log(
         agent=agent,
         identity=metadata.identity or identity,

@@ -62,14 +62,14 @@ def _prints_stored_text(pipeline: shell.Pipeline) -> bool:
 
 
 def _only_filters(command: shell.Command) -> bool:
-    """`cat - notes.txt` and `grep word notes.txt` print more than they are given."""
+    """Says whether a command prints only what it is given, unlike `cat - notes.txt` or `grep word notes.txt`."""
     operands = [word for word in command.arguments if not word.startswith("-") and not word.isdigit()]
     most = 0 if command.program in ("cat", "head", "tail") else 1
     return command.program in shell.FILTERS and len(operands) <= most
 
 
 def _lattice_command(command: shell.Command) -> str | None:
-    """The verb, if this runs lattice."""
+    """Returns the subcommand, if the command runs lattice."""
     words = [command.program, *command.arguments]
     if command.program != "lattice" and not re.match(_LAUNCHER, " ".join(words)):
         return None
@@ -80,7 +80,7 @@ def _lattice_command(command: shell.Command) -> str | None:
 
 
 def may_be_own_reply(opening: str) -> bool:
-    """A cheap test on the start of a text, which nearly all other output fails."""
+    """Tests the start of a text cheaply. Nearly all output that is not lattice's fails."""
     return any(mark in opening for mark in _REPLY_MARKS)
 
 
@@ -99,5 +99,5 @@ def is_own_reply(text: str) -> bool:
 
 
 def receipt_ids(text: str) -> list[str]:
-    """The observations that receipts in this text name."""
+    """Returns the ids of the observations that receipts in this text name."""
     return sorted(set(OBSERVATION_ID.findall(text))) if RECEIPT_TYPE in text else []

@@ -29,7 +29,7 @@ class Project:
         return slug is not None and any(_is_slug_within(slug, folder) for folder in self._folders)
 
     def parent_started_in(self, log: Log, source: Path) -> Path | None:
-        """Where the agent was started, if that is above one of the folders."""
+        """Returns the folder that the agent was started in, if that is above one of the project's folders."""
         if cwd := start_folder(log, source):
             return min(_spellings(cwd) & self._parents, default=None)
         slug = _recorded_slug(log, source)
@@ -51,22 +51,24 @@ class Project:
 
 
 def start_folder(log: Log, source: Path) -> Path | None:
-    """The folder that the agent was started in, if the log or a note beside it gives a usable one."""
+    """Returns the folder that the agent was started in, if the log or a file beside it gives a usable one."""
     cwd = log.cwd or _recorded_root(log, source)
     return Path(cwd) if cwd and "\0" not in cwd and Path(cwd).is_absolute() else None
 
 
 def names_a_folder(log: Log, source: Path) -> bool:
+    """Says whether the log records its project in any way: as a path, a hash or a slug."""
     return bool(start_folder(log, source) or log.project_hash or _recorded_slug(log, source))
 
 
 def _spellings(path: Path) -> set[Path]:
-    """An agent may have been started through a symlink, or have resolved one.
+    """Returns the ways in which a log may spell a path.
 
-    It also replaces any bytes of a name that are not UTF-8 when it writes the name in its log.
+    An agent may or may not have resolved symlinks, and it replaces any bytes of a name that are not UTF-8.
     """
     exact = {os.path.normpath(path), os.path.realpath(path)}
-    return {Path(name) for name in exact | {os.fsencode(name).decode(errors="replace") for name in exact}}
+    as_logged = {os.fsencode(name).decode(errors="replace") for name in exact}
+    return {Path(name) for name in exact | as_logged}
 
 
 def _recorded_slug(log: Log, source: Path) -> str | None:
@@ -93,7 +95,10 @@ def _slug(path: str) -> str:
 
 
 def _is_slug_within(slug: str, folder: Path) -> bool:
-    """`app-web` may be the folder `app/web` or its neighbour `app-web`, so the subfolder must exist."""
+    """Says whether a slug names the folder or one below it.
+
+    `app-web` may be `app/web` or the sibling `app-web`, so the subfolder must exist.
+    """
     own = _slug(str(folder))
     if not slug.startswith(f"{own}-"):
         return slug == own

@@ -23,9 +23,10 @@ _GZIP = b"\x1f\x8b\x08"
 
 
 def read(path: Path, *, adapter: str | None = None, allowed: Allowed | None = None) -> Iterator[Found]:
-    """The conversations in a file. Read each log's body and sides before asking for what follows it.
+    """Yields the conversations in a file.
 
-    `adapter` overrides detection. `allowed` is asked about every other file before it is opened.
+    Read each log's body and sidecars before asking for the next item. `adapter` overrides detection.
+    `allowed` is asked about every other file before it is opened.
     """
     _check(adapter)
     try:
@@ -37,7 +38,7 @@ def read(path: Path, *, adapter: str | None = None, allowed: Allowed | None = No
 
 
 def read_stream(stream: BinaryIO, *, adapter: str | None = None) -> Iterator[Found]:
-    """The conversations in a pipe, which has no name and no files beside it."""
+    """Yields the conversations in a pipe, which has no name and no files beside it."""
     _check(adapter)
     try:
         start = stream.read(BLOCK_BYTES)
@@ -55,11 +56,13 @@ def read_stream(stream: BinaryIO, *, adapter: str | None = None) -> Iterator[Fou
 
 
 def _check(adapter: str | None) -> None:
+    """Raises if the user chose an adapter that does not exist."""
     if adapter is not None:
         registry.adapter(adapter)
 
 
 def _read_path(path: Path, adapter: str | None, allowed: Allowed | None) -> Iterator[Found]:
+    """Chooses the reader for a file, by its path and its first bytes."""
     if owner := _owner_of_sidecar(path):
         yield _read_with(owner)
         return
@@ -104,15 +107,22 @@ class _CheckedReading:
         self._size = 0
 
     def read(self, size: int) -> bytes:
+        """Yields the conversations in a file.
+
+        Read each log's body and sidecars before asking for the next item. `adapter` overrides detection.
+        `allowed` is asked about every other file before it is opened.
+        """
         block = self._file.read(size)
         self._hash.update(block)
         self._size += len(block)
         return block
 
     def was_overwritten(self) -> bool:
+        """Reads the same bytes again, and says whether they have changed."""
         self._file.seek(0, os.SEEK_END)  # Drops whatever the file object has buffered.
         self._file.seek(0)
-        again, left = blake3(), self._size
+        again = blake3()
+        left = self._size
         while left and (block := self._file.read(min(left, BLOCK_BYTES))):
             again.update(block)
             left -= len(block)
@@ -164,6 +174,7 @@ def _read_zip(file: BinaryIO, adapter: str | None) -> Iterator[Found]:
 
 
 def _unpacked(start: bytes, blocks: Iterator[bytes], size: int | None) -> Iterator[bytes]:
+    """Returns the blocks, unpacked if `start` shows them to be compressed."""
     if not start.startswith((_ZSTD, _GZIP)):
         return blocks
     from lattice.sources.containers.archives import gunzip, unzstd

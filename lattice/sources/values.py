@@ -16,7 +16,8 @@ Fields = dict[str, Any]
 
 # As seconds this is the year 5138, and as milliseconds 1973: no real time can be read both ways.
 _FIRST_MILLISECONDS = 10**11
-_EPOCH, _MILLISECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(milliseconds=1)
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
 _UUID = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 
@@ -25,11 +26,12 @@ class Malformed(Exception):
 
 
 def too_deep() -> Malformed:
+    """Returns the error for a record that nests past the limit."""
     return Malformed(f"the record nests deeper than the limit of {limits.NESTING} levels")
 
 
 def decode(data: bytes, fast: Callable[[bytes], Any] = msgspec.json.decode) -> Any:
-    """The value in `data`, with every string in it encodable as UTF-8."""
+    """Decodes JSON, with every string in it encodable as UTF-8. Raises `Malformed` if it is not JSON."""
     try:
         try:
             return fast(data)
@@ -59,10 +61,12 @@ def _decode_leniently(data: bytes) -> Any:
 
 
 def _integer(digits: str) -> int | str:
+    """Parses an integer, but leaves a huge one as text, since Python refuses to convert those."""
     return int(digits) if len(digits) < 100 else digits
 
 
 def _without_surrogates(value: Any, depth: int = 0) -> Any:
+    """Replaces each lone surrogate, which UTF-8 cannot encode, with U+FFFD."""
     if depth > limits.NESTING:
         raise too_deep()
     if isinstance(value, str) and not value.isascii():
@@ -90,7 +94,7 @@ def printable(name: str) -> str:
 
 
 def embedded(value: Any) -> Any:
-    """The object or array that a string spells as JSON; any other value as it is."""
+    """Decodes a string that spells a JSON object or array. Any other value comes back as it is."""
     if isinstance(value, str) and value.startswith(("{", "[")):
         inner = decode_or_none(value.encode())
         return value if inner is None else inner
@@ -112,7 +116,7 @@ class _Caseless(Fields):
 
 
 def fields(value: Any) -> Fields:
-    """`value` if it is an object, else an empty one. Keys such as `Role` are found as `role`."""
+    """Returns `value` if it is an object, else an empty one. Keys such as `Role` are found as `role`."""
     if not isinstance(value, dict):
         return {}
     # Capitals sort before small letters, so `min` finds one without a loop in Python.
@@ -120,19 +124,21 @@ def fields(value: Any) -> Fields:
 
 
 def require_fields(value: Any, what: str = "the record") -> Fields:
+    """Returns `value` as `fields` does, but raises `Malformed` if it is not an object."""
     if not isinstance(value, dict):
         raise Malformed(f"{what} is not a JSON object")
     return fields(value)
 
 
 def dig(value: Any, *keys: str) -> Any:
+    """Follows keys through nested objects, and returns None where one is missing."""
     for key in keys:
         value = fields(value).get(key)
     return value
 
 
 def pick(record: Fields, *keys: str) -> Any:
-    """The first of these members that is there and not empty."""
+    """Returns the first of these members that is there and not empty."""
     for key in keys:
         value = record.get(key)
         if value or value == 0:
@@ -141,33 +147,38 @@ def pick(record: Fields, *keys: str) -> Any:
 
 
 def array(value: Any) -> list[Any]:
+    """Returns `value` if it is a list, else an empty one."""
     return value if isinstance(value, list) else []
 
 
 def objects(value: Any) -> list[Fields]:
+    """Returns the objects in a list, and ignores anything else."""
     return [fields(item) for item in array(value) if isinstance(item, dict)]
 
 
 def string(value: Any) -> str | None:
+    """Returns `value` if it is a string that is not empty, else None."""
     return value if value and isinstance(value, str) else None
 
 
 def normalized(value: Any) -> str:
-    """A role or a type name, in the one spelling that adapters compare with."""
+    """Returns a role or a type name trimmed and in lower case. Anything but a string gives ""."""
     return value.strip().lower() if isinstance(value, str) else ""
 
 
 def identifier(value: Any) -> str | None:
+    """Returns an id as a string, whether the log has it as a string or as an integer."""
     return str(value) if type(value) is int else string(value)
 
 
 def uuid_in(name: str) -> str | None:
+    """Returns the first UUID in a name, in lower case."""
     found = re.search(_UUID, name)
     return found[0].lower() if found else None
 
 
 def parse_time(value: Any) -> int | None:
-    """Epoch milliseconds from ISO 8601 (UTC unless it says otherwise) or from an epoch number."""
+    """Returns epoch milliseconds from ISO 8601 (UTC unless it says otherwise) or from an epoch number."""
     if isinstance(value, str):
         time = _spelled_time(value.strip())
     else:
@@ -187,7 +198,10 @@ def _spelled_time(text: str) -> int | None:
 
 
 def _epoch_time(number: float) -> int | None:
-    """Seconds, or milli-, micro- or nanoseconds, told apart by size. Zero is how logs say "unknown"."""
+    """Converts seconds or milli-, micro- or nanoseconds, told apart by size.
+
+    Zero is how logs say "unknown".
+    """
     for scale in (1, 1000, 1000**2, 1000**3):
         if 0 < number < _FIRST_MILLISECONDS * scale:
             return round(number * 1000 / scale)

@@ -25,7 +25,7 @@ _TAKES_A_FOLDER = ("cd", "pushd", "-C")
 
 
 def paths_visited(agent: str, record: Record, start: Path) -> Iterator[Path]:
-    """The absolute paths that one record worked on, in a session that began in `start`."""
+    """Yields the absolute paths that one record worked on, in a session that began in `start`."""
     entry = decode_or_none(record.data)
     cwd = string(dig(entry, "cwd") or dig(entry, "payload", "cwd"))
     folder = _absolute(cwd, start) if cwd else start
@@ -36,6 +36,7 @@ def paths_visited(agent: str, record: Record, start: Path) -> Iterator[Path]:
 
 
 def _paths_in_call(call: str, folder: Path) -> Iterator[Path]:
+    """Yields the paths in a tool call's arguments, patch and shell command."""
     if named := _FOLDER_ARGUMENT.search(call):
         folder = _absolute(named[1], folder)
         yield folder
@@ -46,7 +47,10 @@ def _paths_in_call(call: str, folder: Path) -> Iterator[Path]:
 
 
 def _paths_in_command(command: str, folder: Path) -> Iterator[Path]:
-    """A bare word, as in `grep app`, is taken for a path only where a folder is expected."""
+    """Yields the paths in a shell command.
+
+    A bare word, as in `grep app`, counts only where a folder is expected.
+    """
     previous = ""
     for match in _SHELL_WORD.finditer(command):
         word = match[1] or match[2] or match[3] or ""

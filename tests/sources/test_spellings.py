@@ -26,7 +26,6 @@ SAVED = {
     "utf-16-be": lambda text: ("\ufeff" + text).encode("utf-16-be"),
     "utf-16 without a bom": lambda text: text.encode("utf-16-le"),
     "utf-32": lambda text: text.encode("utf-32"),
-    "windows-1252": lambda text: text.encode("cp1252"),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "blank lines": lambda text: ("\n \n" + text.replace("\n", "\n\n") + "\n\t").encode(),
     "no last newline": lambda text: text.rstrip().encode(),

@@ -25,17 +25,19 @@ _KINDS: tuple[Kind, ...] = ("message", "thinking", "tool_call", "tool_result")
 
 
 def parse(record: Record) -> Parsed:
-    """A message needs its role and content. A fault in anything else is reported, and it is kept."""
+    """Returns a message's event. It needs a role and content; any other fault is reported, and it is kept."""
     message = require_fields(decode(record.data), "the message")
-    role, content = ROLES.get(normalized(message.get("role"))), message.get("content")
+    role = ROLES.get(normalized(message.get("role")))
+    content = message.get("content")
     if role is None:
         raise Malformed("`role` must be user, assistant, tool or system")
     if not isinstance(content, str):
         raise Malformed("`content` must be a string")
-    usual: Kind = "tool_result" if role == "tool" else "message"
+    default_kind: Kind = "tool_result" if role == "tool" else "message"
+    given_kind = normalized(message.get("kind"))
     event = Event(
         role,
-        next((kind for kind in _KINDS if kind == normalized(message.get("kind"))), usual),
+        next((kind for kind in _KINDS if kind == given_kind), default_kind),
         without_blobs(content),
         parse_time(message.get("timestamp")),
         tool=string(message.get("tool")),
@@ -47,6 +49,7 @@ def parse(record: Record) -> Parsed:
 
 
 def _fault(message: Fields, event: Event) -> str | None:
+    """Says what is wrong with a message's optional members, if anything is."""
     for key in ("name", "fact_key", "tool"):
         if not isinstance(message.get(key), str | None):
             return f"`{key}` must be a string"
@@ -61,6 +64,7 @@ def _fault(message: Fields, event: Event) -> str | None:
 
 
 def layout(document: Fields) -> Layout | None:
+    """Recognises a document by its `schema`."""
     schema = normalized(document.get("schema"))
     if not schema.startswith("context-lattice/"):
         return None
@@ -70,6 +74,7 @@ def layout(document: Fields) -> Layout | None:
 
 
 def _refusal(schema: str, document: Fields) -> str | None:
+    """Says why a document of this format cannot be read, if it cannot."""
     if schema != SCHEMA:
         return f"its schema is {schema[:40]!r} and this lattice reads {SCHEMA!r}; upgrade lattice"
     return None if isinstance(document.get("messages"), list) else "`messages` must be a list"

@@ -20,8 +20,10 @@ from lattice.sources.values import (
     require_fields,
     string,
 )
+from objects_format.derived import Role
 from objects_format.framing import Record
 
+_ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant"}
 _TEXT = (
     "title",
     "url",
@@ -35,13 +37,17 @@ _TEXT = (
 
 
 def parse(record: Record) -> Parsed:
+    """Returns the events of one message in the tree."""
     return Parsed(_events(require_fields(decode(record.data), "the message")))
 
 
 def _events(message: Fields) -> list[Event]:
-    content, author = fields(message.get("content")), fields(message.get("author"))
-    role, kind = normalized(author.get("role")), normalized(content.get("content_type"))
-    text, time = _text(content), parse_time(message.get("create_time"))
+    content = fields(message.get("content"))
+    author = fields(message.get("author"))
+    role = normalized(author.get("role"))
+    kind = normalized(content.get("content_type"))
+    text = _text(content)
+    time = parse_time(message.get("create_time"))
     if kind in ("thoughts", "reasoning_recap"):
         ideas = objects(content.get("thoughts"))
         return thinking_events([idea.get(key) for idea in ideas for key in ("summary", "content")], time)
@@ -51,12 +57,11 @@ def _events(message: Fields) -> list[Event]:
         return tool_call(message.get("recipient"), text, None, time)
     if kind.endswith("editable_context") or dig(message, "metadata", "is_visually_hidden_from_conversation"):
         return text_events("system", text, time)
-    return text_events(
-        "assistant" if role == "assistant" else "user" if role == "user" else "system", text, time
-    )
+    return text_events(_ROLES.get(role, "system"), text, time)
 
 
 def _text(content: Fields) -> str:
+    """Joins a message's parts and whichever other members hold its text."""
     parts = [_part_text(part) for part in array(content.get("parts"))]
     return plain_text(parts + [string(content.get(key)) for key in _TEXT])
 
@@ -66,6 +71,7 @@ def _part_text(part: Any) -> str | None:
 
 
 def layout(document: Fields) -> Layout | None:
+    """Recognises a conversation by its `mapping` of nodes."""
     nodes = document.get("mapping")
     if not isinstance(nodes, dict):
         return None

@@ -21,11 +21,10 @@ _ROLES: dict[str, Role] = {"human": "user", "user": "user", "assistant": "assist
 
 
 def parse(record: Record) -> Parsed:
+    """Returns a message's events, with the text of each attachment as a tool result."""
     message = require_fields(decode(record.data), "the message")
-    role, time = (
-        _ROLES.get(normalized(message.get("sender")), "system"),
-        parse_time(message.get("created_at")),
-    )
+    role = _ROLES.get(normalized(message.get("sender")), "system")
+    time = parse_time(message.get("created_at"))
     events = content_events(role, message.get("content"), time) or text_events(
         role, message.get("text"), time
     )
@@ -35,6 +34,7 @@ def parse(record: Record) -> Parsed:
 
 
 def layout(document: Fields) -> Layout | None:
+    """Recognises a conversation by its `chat_messages`."""
     if not isinstance(document.get("chat_messages"), list):
         return None
     name = string(pick(document, "uuid", "conversation_id"))

@@ -57,10 +57,12 @@ _ITEMS = ("reasoning", "function_call", "function_call_output", "custom_tool_cal
 
 
 def parse(record: Record) -> Parsed:
+    """Returns the events of one JSON message."""
     return parse_message(require_fields(decode(record.data)))
 
 
 def parse_message(entry: Fields) -> Parsed:
+    """Returns the events of a decoded message in any of the common shapes."""
     message = _innermost(entry)
     raw_time = pick(entry, *_TIME) or pick(message, *_TIME)
     time = parse_time(raw_time)
@@ -78,13 +80,14 @@ def parse_message(entry: Fields) -> Parsed:
 
 
 def _without_speaker(entry: Fields) -> Parsed:
+    """Reads an entry that names no speaker: it is a header, or a message that lacks its role."""
     if "content" in entry and "type" not in entry and "title" not in entry:
         return Parsed(error="the message has no `role`")
     return Parsed(title=string(_with_metadata(entry).get("title")))
 
 
 def _innermost(entry: Fields) -> Fields:
-    """The message itself, which may lie in a wrapper or two beside its time or its role."""
+    """Returns the message itself, which may lie in a wrapper or two beside its time or its role."""
     for _ in range(2):
         wrapped = pick(entry, *_WRAPPERS)
         if not isinstance(wrapped, dict) or pick(entry, "content", "text"):
@@ -97,13 +100,17 @@ def _speaker(message: Fields) -> str | None:
     speaker = pick(message, *_SPEAKER)
     if isinstance(speaker, dict):
         speaker = pick(fields(speaker), "role", "name")
-    return string(speaker) or (
-        normalized(message.get("type")) if normalized(message.get("type")) in ROLES else None
-    )
+    if name := string(speaker):
+        return name
+    kind = normalized(message.get("type"))
+    return kind if kind in ROLES else None
 
 
 def _role(speaker: str, message: Fields) -> tuple[Role, str | None]:
-    """A speaker with a name is a person. A role that we do not know could be anyone, so we say so."""
+    """Returns the speaker's role, and a warning if that is a guess.
+
+    A speaker with a name is a person, but an unknown `role` could be anyone.
+    """
     if role := ROLES.get(normalized(speaker)):
         return role, None
     if "role" not in message:
@@ -112,6 +119,7 @@ def _role(speaker: str, message: Fields) -> tuple[Role, str | None]:
 
 
 def time_warning(raw_time: Any, time: int | None) -> str | None:
+    """Returns a warning if a message gives a time that could not be parsed."""
     if time is not None or not raw_time or isinstance(raw_time, dict | list):
         return None
     return f"the time {str(raw_time)[:40]!r} is not an ISO 8601 or epoch time since 1970; kept undated"
@@ -130,9 +138,10 @@ def _one_or_many(value: Any) -> list[Fields]:
 
 
 def turn_events(role: Role, message: Fields, content: Any, time: int | None) -> list[Event]:
-    """The events of `content`, and of the reasoning and calls that `message` holds beside it."""
+    """Returns the events of `content`, and of the reasoning and calls that `message` holds beside it."""
     if role == "tool" and not any("result" in normalized(block.get("type")) for block in objects(content)):
-        call, tool = pick(message, "tool_call_id", "toolCallId", "call_id"), pick(message, "name", "toolName")
+        call = pick(message, "tool_call_id", "toolCallId", "call_id")
+        tool = pick(message, "name", "toolName")
         return tool_result(content or pick(message, "output", "result"), call, time, tool)
     events = thinking_events(string(pick(message, "reasoning_content", "reasoning", "thinking")), time)
     events += content_events(role, content, time)
@@ -144,16 +153,19 @@ def turn_events(role: Role, message: Fields, content: Any, time: int | None) -> 
 
 
 def claims(entry: Fields) -> bool:
+    """Says whether an entry has a known speaker, and text or tool calls."""
     message = _innermost(entry)
-    is_spoken = normalized(_speaker(message) or _speaker(entry)) in ROLES or "speaker" in message
-    return is_spoken and any(key in message for key in (*_TEXT, *_CALLS))
+    has_speaker = normalized(_speaker(message) or _speaker(entry)) in ROLES or "speaker" in message
+    return has_speaker and any(key in message for key in (*_TEXT, *_CALLS))
 
 
 def _with_metadata(header: Fields) -> Fields:
+    """Returns the header with the members of its `metadata` lifted into it."""
     return fields({**fields(header.get("metadata")), **header})
 
 
 def read_metadata(header: Fields) -> LogMetadata:
+    """Reads a session's id, title and folder from a header, under their common names."""
     header = _with_metadata(header)
     session = identifier(pick(header, *_SESSION))
     return LogMetadata(
@@ -181,16 +193,18 @@ def with_metadata_file(log: Log, name: str, folder: "Folder") -> Log:
 
 
 def describe(name: str, first_lines: Iterable[Fields]) -> LogMetadata:
-    """From the lines that stand before the first message."""
+    """Reads the metadata in the lines that stand before the first message."""
     headers = takewhile(lambda entry: not claims(entry), first_lines)
     return read_metadata({key: value for header in headers for key, value in header.items()})
 
 
 def holds_messages(value: Any) -> bool:
+    """Says whether a value is a list with a message near its start."""
     return any(map(claims, objects(array(value)[:50])))
 
 
 def layout(document: Fields) -> Layout | None:
+    """Finds a list of messages under one of the common keys, or one level further down."""
     for key in _LISTS:
         if holds_messages(document.get(key)):
             return Layout((key, EACH), read_metadata(document), extras=("chosen", "rejected"))
@@ -198,10 +212,10 @@ def layout(document: Fields) -> Layout | None:
     if not keys:
         return None
     inner = read_metadata({**document, **document[keys[0]]})
-    return Layout((keys[0], "messages", EACH), replace(inner, warning=_only_first(keys)))
+    return Layout((keys[0], "messages", EACH), replace(inner, warning=_only_first_warning(keys)))
 
 
-def _only_first(keys: list[str]) -> str | None:
+def _only_first_warning(keys: list[str]) -> str | None:
     if len(keys) == 1:
         return None
     return (

@@ -23,11 +23,15 @@ _ZSTD_STEP = 1024
 
 
 def unzstd(blocks: Iterable[bytes], size: int | None) -> Iterator[bytes]:
+    """Yields the unpacked blocks of a zstd stream. `size` is its packed size, if that is known."""
     return _within_limit(_zstd_frames(blocks), limits.unpacked_limit(size))
 
 
 def _zstd_frames(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """zstandard's own stream reader takes a file that is cut off for one that has ended."""
+    """Unpacks frame after frame.
+
+    zstandard's own stream reader would take a file that is cut off for a whole one.
+    """
     import zstandard
 
     frame = zstandard.ZstdDecompressor().decompressobj()
@@ -45,6 +49,7 @@ def _zstd_frames(blocks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def gunzip(blocks: Iterable[bytes], size: int | None) -> Iterator[bytes]:
+    """Yields the unpacked blocks of a gzip stream. `size` is its packed size, if that is known."""
     return _within_limit(_gzip_members(blocks), limits.unpacked_limit(size))
 
 
@@ -64,8 +69,11 @@ def _gzip_members(blocks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _within_limit(parts: Iterable[bytes], limit: int) -> Iterator[bytes]:
-    """Also joins the parts into full blocks, since detection looks at the first block alone."""
-    size, pending = 0, bytearray()
+    """Passes on at most `limit` bytes, joined into full blocks, since detection looks at the first block
+    alone.
+    """
+    size = 0
+    pending = bytearray()
     try:
         for part in parts:
             size += len(part)
@@ -82,6 +90,7 @@ def _within_limit(parts: Iterable[bytes], limit: int) -> Iterator[bytes]:
 
 
 def read_zip(file: BinaryIO, forced: str | None) -> Iterator[Found]:
+    """Yields the conversations in an archive's text files. `forced` is the adapter that the user chose."""
     try:
         archive = zipfile.ZipFile(file)
     except _ZIP_FAULTS as error:
@@ -110,7 +119,7 @@ def _is_file(member: zipfile.ZipInfo) -> bool:
 
 
 def _left_out(names: list[str]) -> Iterator[ReadProblem]:
-    """Warns of what would be read from a folder: files that are packed again, and a session's side files."""
+    """Warns of members that would be read from a folder, but not here: packed files and sidecars."""
     folders = [f"/{name}/" for agent in local_agents().values() for name in agent.sidecar_folders]
     unread = [
         name

@@ -18,11 +18,15 @@ from objects_format.framing import Record, line_record
 
 _AMID_TEXT = Skipped("has other text around its JSON, such as a comment or a code fence; keep the JSON alone")
 _TAR = Skipped("is a tar archive; unpack it and add that")
-_TAR_MAGIC, _TAR_MAGIC_OFFSET = (b"ustar\0", b"ustar  \0"), 257
+_TAR_MAGIC = (b"ustar\0", b"ustar  \0")
+_TAR_MAGIC_OFFSET = 257
 
 
 def read_text(text: SourceText, name: str, forced: str | None) -> Iterator[Found]:
-    """`forced` is the adapter that the user chose, if any."""
+    """Yields a text's conversations, then its problems.
+
+    `forced` is the adapter that the user chose, if any.
+    """
     try:
         for found in _read(text, stem(name), forced):
             if isinstance(found, Log):
@@ -35,6 +39,7 @@ def read_text(text: SourceText, name: str, forced: str | None) -> Iterator[Found
 
 
 def _read(text: SourceText, name: str, forced: str | None) -> Iterable[Found]:
+    """Chooses the reader for a text: an agent's own, the one for JSON documents, or the one for JSONL."""
     if text.is_binary:
         return [NO_CONVERSATION]
     if text.start.startswith(_TAR_MAGIC, _TAR_MAGIC_OFFSET):  # Its files' lines would pass for one log.
@@ -50,7 +55,10 @@ def _read(text: SourceText, name: str, forced: str | None) -> Iterable[Found]:
 
 
 def _read_lines(text: SourceText, name: str, forced: str | None) -> Iterable[Found]:
-    """The first line that is recognised decides, so a log's agent never changes as it grows."""
+    """Reads a JSONL text.
+
+    The first line that is recognised decides, so a log's agent never changes as it grows.
+    """
     first_lines = FirstLines(text)
     if detection.is_prose(first_lines):
         return [_AMID_TEXT if b'"role"' in text.start else NO_CONVERSATION]
@@ -60,17 +68,21 @@ def _read_lines(text: SourceText, name: str, forced: str | None) -> Iterable[Fou
             return _conversation_per_line(text, forced)
         if agent:
             return [_log(text, forced or agent, name, first_lines)]
-    return [_why_not(first_lines)]
+    return [_refusal(first_lines)]
 
 
 def _log(text: SourceText, agent: str, name: str, first_lines: FirstLines) -> Log | Skipped:
+    """Returns the text as one log of `agent`, unless it holds nothing yet to make an id from."""
     metadata, identity = _describe(agent, name, first_lines)
     if first_lines.reached_limit and not (identity and metadata.cwd):
         # The log opens with a long run of bookkeeping. An identity found already must not change.
         first_lines = FirstLines(text, any_count=True)
         later_metadata, later_identity = _describe(agent, name, first_lines)
-        metadata = replace(metadata, cwd=later_metadata.cwd) if identity else later_metadata
-        identity = identity or later_identity
+        if identity:
+            metadata = replace(metadata, cwd=later_metadata.cwd)
+        else:
+            metadata = later_metadata
+            identity = later_identity
     if identity:
         return new_log(agent, metadata, identity, lines=text.lines())
     if first_lines.reached_limit:
@@ -92,8 +104,11 @@ def _conversation_per_line(text: SourceText, forced: str | None) -> Iterator[Fou
             yield from read_one_of_many(record, forced, line=number)
 
 
-def _why_not(first_lines: FirstLines) -> ReadProblem | Skipped:
-    """Lines of JSON that are all broken are damage; anything else is some other kind of file."""
+def _refusal(first_lines: FirstLines) -> ReadProblem | Skipped:
+    """Says why no line was recognised.
+
+    JSON lines that are all broken are damage; anything else is another kind of file.
+    """
     lines = list(first_lines.lines())
     if lines and all(line.value is None and line.data.startswith(b'{"') for line in lines):
         try:

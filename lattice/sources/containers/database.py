@@ -71,7 +71,7 @@ def _ask_agents(database: Database) -> Iterable[Found]:
 
 @contextmanager
 def snapshot(path: Path, allowed: Allowed | None) -> Iterator[sqlite3.Connection]:
-    """One consistent, read-only view. Text comes back as bytes, since rows need not be valid UTF-8."""
+    """Opens one consistent, read-only view. Text comes back as bytes, since rows need not be valid UTF-8."""
     path = path.resolve()
     mode = "immutable=1" if _stands_alone(path, allowed) else "mode=ro"
     with closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True, isolation_level=None)) as database:
@@ -82,7 +82,7 @@ def snapshot(path: Path, allowed: Allowed | None) -> Iterator[sqlite3.Connection
 
 
 def _stands_alone(path: Path, allowed: Allowed | None) -> bool:
-    """Whether to ignore the write-ahead log. If there is none, a read-only open would create one."""
+    """Says whether to ignore the write-ahead log. If there is none, a read-only open would create one."""
     wal = Path(f"{path}-wal")
     if wal.exists():
         return not wal.is_file() or wal.is_symlink() or (allowed is not None and not allowed(wal))

@@ -39,7 +39,7 @@ class FirstLines:
 
     def __init__(self, text: SourceText, *, any_count: bool = False) -> None:
         self.reached_limit = False
-        """Whether a reader has come to the end of the opening, with more of the text to follow."""
+        """Whether a reader has come to the limit, with more of the text to follow."""
         self._rest = self._decoded(text, None if any_count else limits.OPENING_RECORDS)
         self._buffered: list[Line] = []
 
@@ -47,6 +47,7 @@ class FirstLines:
         return (fields(line.value) for line in self.lines() if isinstance(line.value, dict))
 
     def lines(self) -> Iterator[Line]:
+        """Yields the first lines from the start, however often it is called."""
         index = 0
         while True:
             if index == len(self._buffered):
@@ -57,7 +58,8 @@ class FirstLines:
             index += 1
 
     def _decoded(self, text: SourceText, most_lines: int | None) -> Iterator[Line]:
-        size = size_before_last = 0  # The last line does not count, so one long line cannot end the opening.
+        # The last line does not count, so that a single long line cannot reach the limit.
+        size = size_before_last = 0
         records = filter(None, (line_record(line or b"") for line in split(_bounded(text.peek()))))
         for count, data in enumerate(records):
             if count == most_lines or size_before_last > limits.OPENING_BYTES:
@@ -65,11 +67,12 @@ class FirstLines:
                 return
             is_bracketed = data.rstrip(b" \t\r\0").endswith((b"}", b"]"))
             yield Line(data, decode_or_none(data) if is_bracketed else None)
-            size_before_last, size = size, size + len(data)
+            size_before_last = size
+            size = size + len(data)
 
 
 def _bounded(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """Enough to see past one line of the greatest length."""
+    """Yields enough blocks to see past one line of the greatest length."""
     size = 0
     for block in blocks:
         yield block
@@ -87,13 +90,16 @@ def refusal_without_json(text: SourceText) -> Skipped | None:
             return Skipped(limits.beyond_opening("holds no JSON"))
         if _BRACKETED_LINE.search(block):
             return None
-        lines, size = lines + block.count(b"\n"), size + len(block)
+        lines = lines + block.count(b"\n")
+        size = size + len(block)
         is_blank = is_blank and block.isspace()
     return _EMPTY if is_blank else NO_CONVERSATION
 
 
 def is_prose(first_lines: FirstLines) -> bool:
-    """Whether the JSON in a text is only quoted there, as in a README, and not a log with a damaged start."""
+    """Says whether the JSON in a text is only quoted there, as in a README, and not a log with a damaged
+    start.
+    """
     lines = first_lines.lines()
     if (first := next(lines, None)) is None or first.data.lstrip(b" \t\0").startswith((b'{"', b"[{")):
         return False
@@ -103,7 +109,7 @@ def is_prose(first_lines: FirstLines) -> bool:
 
 
 def is_document(text: SourceText, first_lines: FirstLines) -> bool:
-    """Whether the text is one JSON value, as against a value on each line, some perhaps damaged."""
+    """Says whether the text is one JSON value, as against a value on each line, some perhaps damaged."""
     if not _DOCUMENT_START.match(text.start):
         return False
     if text.start.lstrip().startswith(b"[") and _first_line_is_long(text):
@@ -112,11 +118,15 @@ def is_document(text: SourceText, first_lines: FirstLines) -> bool:
     first = next(lines, None)
     if first is None or first.value is None:
         return not _has_free_standing_object(lines)
-    return next(lines, None) is None and not (isinstance(first.value, dict) and _is_log_line(first.value))
+    if next(lines, None) is not None:
+        return False
+    return not (isinstance(first.value, dict) and _is_log_line(first.value))
 
 
 def _first_line_is_long(text: SourceText) -> bool:
-    """An export is one line of any length, and must not be read as a line to find that out."""
+    """Says whether the first line passes 1 MiB, without reading it whole: an export is one line of any
+    length.
+    """
     size = 0
     for block in text.peek():
         if b"\n" in (block if size else block.lstrip()):
@@ -128,7 +138,10 @@ def _first_line_is_long(text: SourceText) -> bool:
 
 
 def _has_free_standing_object(lines: Iterator[Line]) -> bool:
-    """Within a document, a line that is a whole object is followed by a comma or a closing bracket."""
+    """Says whether some line is an object that stands alone.
+
+    Within a document, a comma or a closing bracket would follow it.
+    """
     after_object = False
     for line in islice(lines, _LINES_TO_TELL_SHAPE):
         if after_object and not line.data.lstrip().startswith((b",", b"]", b"}")):
@@ -142,11 +155,12 @@ def _is_log_line(value: Fields) -> bool:
 
 
 def agent_of_record(entry: Fields) -> str | None:
+    """Returns the first agent that claims a decoded record, if any does."""
     return next((agent for agent in AGENTS if adapter(agent).claims(entry)), None)
 
 
 def find_layout(document: Any, name: str = "", forced: str | None = None) -> tuple[str, Layout] | None:
-    """Whose conversation a decoded document is, and where its messages are."""
+    """Returns the agent whose conversation a decoded document is, and where its messages are."""
     if isinstance(document, list):
         entries = objects(document[: limits.OPENING_RECORDS])
         agent = next(filter(None, map(agent_of_record, entries)), None)
@@ -154,7 +168,8 @@ def find_layout(document: Any, name: str = "", forced: str | None = None) -> tup
             return None
         return forced or agent, Layout((EACH,), adapter(forced or agent).describe(name, entries))
     document = fields(document)
-    for agent in (forced, *AGENTS) if forced else AGENTS:
+    candidates = (forced, *AGENTS) if forced else AGENTS
+    for agent in candidates:
         if layout := adapter(agent).layout(document):
             return forced or agent, layout
     return None

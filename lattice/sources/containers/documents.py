@@ -20,6 +20,7 @@ _MENTIONS_MESSAGES = re.compile(rb'(?i)"(?:role|speaker|messages|chat_messages|m
 
 
 def read_document(text: SourceText, name: str, forced: str | None) -> Iterator[Found]:
+    """Yields the conversations in a JSON document. An array of conversations is streamed, one at a time."""
     listed = _what_is_listed(text) if text.start.lstrip().startswith(b"[") else "messages"
     if listed == "conversations":
         for index, element in enumerate(spans.stream_elements(text.blocks())):
@@ -35,7 +36,9 @@ def _past_limit() -> Skipped:
 
 
 def _what_is_listed(text: SourceText) -> Literal["conversations", "messages"] | Skipped:
-    """Judged from an array's first elements, so that a large file of other data is never held whole."""
+    """Says what an array holds, from its first elements, so that a large file of other data is never held
+    whole.
+    """
     size = 0
     for count, element in enumerate(spans.stream_elements(text.peek())):
         if count == limits.OPENING_RECORDS or size > limits.OPENING_BYTES:
@@ -50,6 +53,7 @@ def _what_is_listed(text: SourceText) -> Literal["conversations", "messages"] | 
 
 
 def _read_whole(data: bytes, name: str, forced: str | None) -> Iterator[Found]:
+    """Reads a document held in memory: one conversation, several under keys, or objects in a row."""
     start = spans.skip_gap(data, 0)
     document, fault = _decoded(data)
     if fault and len(values := list(_concatenated(data, start))) > 1:
@@ -70,12 +74,13 @@ def _read_whole(data: bytes, name: str, forced: str | None) -> Iterator[Found]:
 
 
 def _decoded(data: bytes) -> tuple[Any, str | None]:
-    """As much of the document as can be decoded, and what is wrong with the rest."""
+    """Returns as much of the document as can be decoded, and what is wrong with the rest."""
     try:
         return decode(data), None
     except Malformed as error:
         is_cut_off = spans.value_end(data, spans.skip_gap(data, 0)) is None
-        return spans.salvage(data), "the JSON document is cut off" if is_cut_off else str(error)
+        fault = "the JSON document is cut off" if is_cut_off else str(error)
+        return spans.salvage(data), fault
 
 
 def _with_fault(found: Iterable[Found], fault: str | None) -> Iterator[Found]:
@@ -89,21 +94,23 @@ def _with_fault(found: Iterable[Found], fault: str | None) -> Iterator[Found]:
 
 
 def _concatenated(data: bytes, start: int) -> Iterator[spans.Member]:
-    """Objects that follow each other, as `jq` prints the lines of a log."""
+    """Finds objects that follow each other, as `jq` prints the lines of a log."""
     index = 0
     while data.startswith(b"{", start) and (end := spans.value_end(data, start)):
         yield spans.Member(f"/{index}", start, end)
-        start, index = spans.skip_gap(data, end), index + 1
+        start = spans.skip_gap(data, end)
+        index = index + 1
 
 
 def _read_concatenated(
     data: bytes, values: list[spans.Member], name: str, forced: str | None
 ) -> Iterator[Found]:
-    first_lines = [spans.salvage(data[start:end]) for _, start, end in values[: limits.OPENING_RECORDS]]
-    if find_layout(first_lines[0]):
+    """Reads objects in a row, as a conversation each or else as the messages of one."""
+    first_values = [spans.salvage(data[start:end]) for _, start, end in values[: limits.OPENING_RECORDS]]
+    if find_layout(first_values[0]):
         for pointer, start, end in values:
             yield from read_one_of_many(data[start:end], forced, pointer=pointer)
-    elif found := find_layout(first_lines, name, forced):
+    elif found := find_layout(first_values, name, forced):
         yield from _logs(data, values, *found, name)
     else:
         yield _past_limit() if len(values) > limits.OPENING_RECORDS else NO_CONVERSATION
@@ -113,7 +120,7 @@ def _read_concatenated(
 
 
 def _keys_of_conversations(document: Any) -> list[str]:
-    """The members of a wrapper, such as `{"train": [...], "test": [...]}`, that list conversations."""
+    """Returns the keys that list conversations in a wrapper such as `{"train": [...], "test": [...]}`."""
     return [
         key
         for key, value in fields(document).items()
@@ -122,22 +129,24 @@ def _keys_of_conversations(document: Any) -> list[str]:
 
 
 def read_one_of_many(data: bytes, forced: str | None, *, pointer: str = "", line: int = 0) -> Iterator[Found]:
-    """One conversation of a file or a database that holds many."""
+    """Reads one conversation of a file or a database that holds many.
+
+    `pointer` or `line` says where it lies.
+    """
     document, fault = _decoded(data)
     items: Iterable[Found] = []
     if found := find_layout(document, "", forced):
         items = _with_fault(_conversation(data, *found, None), fault)
-    elif fault or (isinstance(document, dict | list) and document):
-        items = [
-            ReadProblem(fault) if fault else ReadProblem("this entry holds no conversation", warning=True)
-        ]
+    elif fault:
+        items = [ReadProblem(fault)]
+    elif isinstance(document, dict | list) and document:
+        items = [ReadProblem("this entry holds no conversation", warning=True)]
     for item in items:
         if isinstance(item, Log):
             yield replace(item, pointer=pointer, line=line)
         elif isinstance(item, ReadProblem):
-            yield ReadProblem(
-                f"{pointer}: {item.reason}" if pointer else item.reason, line or None, item.warning
-            )
+            reason = f"{pointer}: {item.reason}" if pointer else item.reason
+            yield ReadProblem(reason, line=line or None, warning=item.warning)
 
 
 def _conversation(data: bytes, agent: str, layout: Layout, name: str | None) -> Iterator[Found]:
@@ -145,15 +154,22 @@ def _conversation(data: bytes, agent: str, layout: Layout, name: str | None) -> 
         yield ReadProblem(layout.refusal)
         return
     extras = {f"/{key}" for key in layout.extras}
-    found = spans.select(data, spans.skip_gap(data, 0), [layout.messages, *((key,) for key in layout.extras)])
-    messages = [m for m in found if m.key.lower() not in extras or data.startswith(b"{", m.start)]
+    paths = [layout.messages, *((key,) for key in layout.extras)]
+    messages = [
+        member
+        for member in spans.select(data, spans.skip_gap(data, 0), paths)
+        if member.key.lower() not in extras or data.startswith(b"{", member.start)
+    ]
     yield from _logs(data, messages, agent, layout, name)
 
 
 def _logs(
     data: bytes, messages: list[spans.Member], agent: str, layout: Layout, name: str | None
 ) -> Iterator[Found]:
-    """`name` is None within a file of many conversations, where only their records tell them apart."""
+    """Yields the log made of these messages, then its warnings.
+
+    `name` is None within a file of many conversations, where only their records tell them apart.
+    """
     pieces = list(spans.cut(data, messages))
     identity = layout.metadata.identity or _made_identity(agent, name, pieces)
     yield new_log(agent, layout.metadata, identity, pieces=pieces)
@@ -165,6 +181,10 @@ def _logs(
 
 
 def _made_identity(agent: str, name: str | None, pieces: list[Piece]) -> Identity:
+    """Makes an identity for a conversation without an id: from its first message, or else from all its
+    records.
+    """
     records = records_of(pieces)
-    first_lines = () if name is None else identity_from_first_message(agent, name, records)
-    return first_lines or (name or "", *(record.data for record in records))
+    if name is not None and (identity := identity_from_first_message(agent, name, records)):
+        return identity
+    return (name or "", *(record.data for record in records))

@@ -1,4 +1,4 @@
-"""Reads the files that belong with a log: tool results, sidecars, and the parts of a file tree."""
+"""Safely reads the other files in a log's folder: its sidecars, or the parts of a tree of files."""
 
 import os
 import stat
@@ -15,7 +15,10 @@ Allowed = Callable[[Path], bool]
 
 
 def open_regular(path: Path) -> BinaryIO:
-    """Opens without blocking and then looks, since opening a FIFO would wait for its writer."""
+    """Opens a file for reading, and refuses anything but a regular file.
+
+    It opens without blocking, since a FIFO would wait for its writer.
+    """
     descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0))
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
@@ -32,7 +35,7 @@ class Folder:
         self._allowed = allowed
 
     def names(self, folder: str) -> list[str]:
-        """The regular files in a subfolder, as paths that `read` takes."""
+        """Lists the regular files in a subfolder, as paths that `read` takes."""
         try:
             if self._has_link(folder):
                 return []
@@ -43,6 +46,7 @@ class Folder:
             return []
 
     def read(self, name: str) -> bytes | None:
+        """Returns a file's bytes, or None if it is missing, linked, not allowed, too large or unreadable."""
         path = self.folder / name
         try:
             if self._has_link(name) or (self._allowed and not self._allowed(path)):

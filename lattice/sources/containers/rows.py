@@ -17,12 +17,16 @@ _QUOTED_KEY = re.compile(rb'(?i)(encryption_?key\w*(\\+)"\s*:\s*\2")[^"\\]*')
 
 
 def record(data: bytes, hint: str | None = None, file: str | None = None) -> Iterator[Piece]:
+    """Yields a row or a file as one record, followed by a newline as framing."""
     yield Piece(data, hint=hint, file=file)
     yield _NEWLINE
 
 
 def header(data: bytes) -> Piece:
-    """A row that changes as its conversation goes on. As a record, each state would be kept for ever."""
+    """Returns as framing a row that changes as its conversation goes on.
+
+    As a record, each state would be kept for ever.
+    """
     return Piece(data + b"\n", framing=True)
 
 
@@ -31,15 +35,17 @@ def encode(row: Fields) -> bytes:
 
 
 def decoded(data: bytes) -> Fields:
+    """Returns the JSON object in a column, or an empty object if it holds none."""
     return fields(decode_or_none(data))
 
 
 def without_keys(value: Any) -> bytes:
-    """A column's bytes with every `*EncryptionKey` member emptied, and otherwise as they are."""
+    """Returns a column's bytes with every `*EncryptionKey` member emptied, and otherwise as they are."""
     data = value if isinstance(value, bytes) else b""
     if b"encryption" not in data.lower():
         return data
-    kept, done = [], 0
+    kept = []
+    done = 0
     for name in _KEY_NAME.finditer(data):
         if name.start() >= done:
             kept += [data[done : name.end()], b"null"]

@@ -27,6 +27,7 @@ def blocks_of(read: Read) -> Iterator[bytes]:
 
 
 def reason_for(error: OSError) -> str:
+    """Words an operating system's error for the user."""
     return f"cannot be read: {error.strerror or error}"
 
 
@@ -44,22 +45,24 @@ class SourceText:
         self.start = next(self.peek(), b"")
 
     def peek(self) -> Iterator[bytes]:
-        """The blocks from the start, which stay to be read."""
+        """Yields the blocks from the start without consuming them."""
         index = 0
         while index < len(self._buffered) or self._read_ahead():
             yield self._buffered[index]
             index += 1
 
     def blocks(self) -> Iterator[bytes]:
+        """Yields the blocks and consumes them."""
         while self._buffered:
             yield self._buffered.popleft()
         yield from self._rest
 
     def whole(self) -> bytes:
+        """Returns the whole text, which must fit the limit on a document."""
         return gather(self.blocks())
 
     def lines(self) -> Iterator[bytes]:
-        """Lines with their endings. An unfinished last line is left for the day it is whole."""
+        """Yields the lines with their endings. An unfinished last line is left until it is whole."""
         for number, line in enumerate(split(self.blocks()), 1):
             if line is None:
                 self.problems.append(ReadProblem(limits.too_large("the line", limits.RECORD_BYTES), number))
@@ -77,6 +80,7 @@ class SourceText:
         return block is not None
 
     def _guarded(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        """Passes the blocks on, and turns a failure into an entry in `problems`."""
         try:
             yield from filter(None, blocks)
         except OSError as error:
@@ -89,6 +93,7 @@ class SourceText:
             self.problems.append(ReadProblem(str(error)))
 
     def _as_utf8(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        """Transcodes the blocks, and notes their encoding so that an export can restore it."""
         first = next(blocks, b"")
         self.encoding, self.bom = _encoding_of(first)
         blocks = chain([first.removeprefix(BOM.encode(self.encoding))], blocks)
@@ -112,7 +117,7 @@ def _encoding_of(start: bytes) -> tuple[str, bool]:
 
 
 def gather(blocks: Iterable[bytes]) -> bytes:
-    """One document's bytes, which must fit its limit."""
+    """Joins the blocks of one document, which must fit its limit."""
     buffer = BytesIO()
     for block in blocks:
         if buffer.tell() + len(block) > limits.DOCUMENT_BYTES:
@@ -122,7 +127,10 @@ def gather(blocks: Iterable[bytes]) -> bytes:
 
 
 def split(blocks: Iterable[bytes]) -> Iterator[bytes | None]:
-    """Lines, cut at LF alone. None stands for a line past the record limit, which is never held whole."""
+    """Yields lines, cut at LF alone.
+
+    None stands for a line past the record limit, which is never held whole.
+    """
     pending: list[bytes] = []
     size = 0
     for block in blocks:
@@ -138,7 +146,8 @@ def split(blocks: Iterable[bytes]) -> Iterator[bytes | None]:
                 pending.clear()
             if part.endswith(b"\n"):
                 line = b"".join(pending) if fits else None
-                pending, size = [], 0
+                pending = []
+                size = 0
                 yield line
     if size:
         yield b"".join(pending) if pending else None

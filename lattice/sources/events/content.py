@@ -21,7 +21,7 @@ _CALL_ID = ("tool_use_id", "toolCallId", "tool_call_id", "toolUseId", "call_id",
 
 
 def text_events(role: Role, text: Any, time: int | None) -> list[Event]:
-    """A message's text as events, with what a harness injected set apart from what the user typed."""
+    """Returns a message's text as events, with what the agent injected set apart from what the user typed."""
     if not isinstance(text, str) or not text or text.isspace():
         return []
     text = without_blobs(text)
@@ -30,32 +30,39 @@ def text_events(role: Role, text: Any, time: int | None) -> list[Event]:
 
 
 def thinking_events(content: Any, time: int | None) -> list[Event]:
+    """Returns the model's reasoning as one event, or none if it is blank."""
     text = plain_text(content)
     return [Event("assistant", "thinking", text, time)] if text.strip() else []
 
 
 def tool_call(name: Any, arguments: Any, call: Any, time: int | None) -> list[Event]:
+    """Returns a call as one event, whose text is the tool's name and its arguments.
+
+    `call` is the call's id.
+    """
     tool = string(name)
     text = "\n".join(filter(None, (tool, readable(embedded(arguments)))))
-    return [Event("assistant", "tool_call", text, time, tool, string(call))] if text else []
+    return [Event("assistant", "tool_call", text, time, tool=tool, call=string(call))] if text else []
 
 
 def tool_result(output: Any, call: Any, time: int | None, name: Any = None) -> list[Event]:
+    """Returns a tool's output as one event, or none if it is empty. `call` is the id of its call."""
     text = plain_text(output)
-    return [Event("tool", "tool_result", text, time, string(name), string(call))] if text else []
+    return [Event("tool", "tool_result", text, time, tool=string(name), call=string(call))] if text else []
 
 
 def shell_run(command: Any, output: Any, time: int | None) -> list[Event]:
-    """A command that the user ran from the agent's prompt."""
+    """Returns the events of a command that the user ran from the agent's prompt."""
     return text_events("user", command, time) + tool_result(output, None, time, "bash")
 
 
 def echoes(events: Iterable[Event]) -> list[Event]:
+    """Marks events as copies, which are cited only if the log has no original."""
     return [replace(event, echo=True) for event in events]
 
 
 def content_events(role: Role, content: Any, time: int | None) -> list[Event]:
-    """The events in a string, a block or a list of blocks."""
+    """Returns the events in a string, a block or a list of blocks."""
     events = []
     for block in content if isinstance(content, list) else [content]:
         if isinstance(block, dict):
@@ -84,9 +91,12 @@ def _block_events(role: Role, block: Fields, time: int | None) -> list[Event]:
 
 
 def _google_function_events(part: Fields, time: int | None) -> list[Event]:
-    call, reply = fields(part.get("functionCall")), fields(part.get("functionResponse"))
+    call = fields(part.get("functionCall"))
+    reply = fields(part.get("functionResponse"))
     response = fields(reply.get("response"))
-    output = pick(response, "output", "error") if "output" in response or "error" in response else response
+    output = response
+    if "output" in response or "error" in response:
+        output = pick(response, "output", "error")
     return [
         *tool_call(call.get("name"), call.get("args"), call.get("id"), time),
         *tool_result(output, reply.get("id"), time, reply.get("name")),

@@ -18,11 +18,12 @@ _MEDIA = {
 
 
 def without_blobs(text: str) -> str:
+    """Replaces the data in long base64 data URIs with a placeholder."""
     return re.sub(_DATA_URI, "[base64]", text) if ";base64," in text else text
 
 
 def readable(value: Any) -> str:
-    """Any value as `key: value` lines, with its strings decoded."""
+    """Returns any JSON value as `key: value` lines, with its strings decoded."""
     return "\n".join(_lines(value, "", 0))
 
 
@@ -51,7 +52,7 @@ def _lines(value: Any, label: str, depth: int) -> Iterator[str]:
 
 
 def placeholder(block: Any) -> str | None:
-    """What stands in for an image, sound or file; a plain-text document stands for itself."""
+    """Returns what stands in for an image, sound or file. A plain-text document stands for itself."""
     block = fields(block)
     if normalized(dig(block, "source", "type")) == "text":
         return string(dig(block, "source", "data"))
@@ -61,7 +62,10 @@ def placeholder(block: Any) -> str | None:
 
 
 def plain_text(content: Any) -> str:
-    """The text of a string or of a list of blocks, as it was written. Anything else is made readable."""
+    """Returns the text of a string or of a list of blocks, as it was written.
+
+    Anything else is made readable.
+    """
     if isinstance(content, str):
         return without_blobs(content)
     blocks = content if isinstance(content, list) else [content]

@@ -1,4 +1,4 @@
-"""Claude Code: a JSONL log per session or subagent, with large tool results in files beside it."""
+"""Parses Claude Code's JSONL entries and its files of tool results."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -64,21 +64,22 @@ _decode_entry = msgspec.json.Decoder(_Entry).decode
 
 
 def parse(record: Record) -> Parsed:
+    """Returns the events or the title in one entry, or in one file of tool output."""
     if record.hint == TOOL_RESULT_FILE:
-        return Parsed(_side_file_events(record))
+        return Parsed(_tool_result_file_events(record))
     entry = decode(record.data, _decode_entry)
     if not isinstance(entry, _Entry):
-        entry = _coerced(require_fields(entry))
+        entry = _lenient_entry(require_fields(entry))
     kind = normalized(entry.type)
     if kind in ("user", "assistant"):
         return Parsed(_message_events(kind, entry))
     if kind in _TITLES:
         return Parsed(title=string(entry.custom_title or entry.ai_title or entry.summary))
-    return Parsed(_aside_events(kind, entry))
+    return Parsed(_queue_and_notice_events(kind, entry))
 
 
-def _coerced(members: Fields) -> _Entry:
-    """An entry that the strict decoder refused, for its characters, its letter case or its shape."""
+def _lenient_entry(members: Fields) -> _Entry:
+    """Builds an entry that the strict decoder refused for its characters, letter case or shape."""
     wanted: Fields = {field.name: members.get(field.encode_name) for field in msgspec.structs.fields(_Entry)}
     message = wanted["message"]
     if not isinstance(message, str):
@@ -91,12 +92,12 @@ def _message_events(kind: str, entry: _Entry) -> list[Event]:
     if entry.message is None:
         raise Malformed("`message.content` is missing, or is neither text nor a list of blocks")
     content = entry.message if isinstance(entry.message, str) else entry.message.content
-    role = "assistant" if kind == "assistant" else _prompter(entry)
+    role = "assistant" if kind == "assistant" else _author_role(entry)
     return content_events(role, content, parse_time(entry.timestamp))
 
 
-def _prompter(entry: _Entry) -> Role:
-    """Who wrote a `user` record. A subagent's prompts come from its parent, not from a person."""
+def _author_role(entry: _Entry) -> Role:
+    """Returns who wrote a `user` record. A subagent's prompts come from its parent, not a person."""
     if entry.is_meta or entry.is_compact_summary:
         return "system"
     if entry.origin:
@@ -104,8 +105,11 @@ def _prompter(entry: _Entry) -> Role:
     return "system" if entry.is_sidechain else "user"
 
 
-def _aside_events(kind: str, entry: _Entry) -> list[Event]:
-    """Prompts typed while the agent was busy, which may or may not become messages, and notices."""
+def _queue_and_notice_events(kind: str, entry: _Entry) -> list[Event]:
+    """Returns notices, and prompts typed while the agent was busy.
+
+    A queued prompt may or may not become a message later, so it is an echo.
+    """
     if kind == "queue-operation" and normalized(entry.operation) == "enqueue":
         return echoes(content_events("user", entry.content, parse_time(entry.timestamp)))
     if kind == "attachment" and normalized(dig(entry.attachment, "type")) == "queued_command":
@@ -117,7 +121,8 @@ def _aside_events(kind: str, entry: _Entry) -> list[Event]:
     return []
 
 
-def _side_file_events(record: Record) -> list[Event]:
+def _tool_result_file_events(record: Record) -> list[Event]:
+    """Returns a file's text as the result of the call that it is named after. PDFs and media have none."""
     if record.data.startswith((b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF")):
         return []
     name = (record.file or "").rpartition("/")[2].partition(".")[0]
@@ -126,6 +131,7 @@ def _side_file_events(record: Record) -> list[Event]:
 
 
 def claims(entry: Fields) -> bool:
+    """Says whether a line is a message or a bookkeeping entry of Claude Code's."""
     kind = normalized(entry.get("type"))
     if kind in ("user", "assistant"):
         return "message" in entry and ("uuid" in entry or "sessionId" in entry)
@@ -134,7 +140,10 @@ def claims(entry: Fields) -> bool:
 
 
 def describe(name: str, first_lines: Iterable[Fields]) -> LogMetadata:
-    """A log can open with the previous session's id, so the id in its name comes first."""
+    """Finds a log's session and folder.
+
+    A log can open with the previous session's id, so the id in its file name comes first.
+    """
     first = next((entry for entry in first_lines if pick(entry, *_SESSION)), {})
     session = string(pick(first, *_SESSION))
     cwd = next(filter(None, (string(entry.get("cwd")) for entry in first_lines)), None)
@@ -149,7 +158,10 @@ def describe(name: str, first_lines: Iterable[Fields]) -> LogMetadata:
 
 
 def _subagent(name: str, first: Fields) -> str | None:
-    """Subagents carry their parent's session id, and some open by replaying its records."""
+    """Returns the subagent's own id, if the log is a subagent's.
+
+    Its records carry the parent's session id, and some open by replaying the parent's records.
+    """
     if name.startswith("agent-"):
         return name.removeprefix("agent-").partition(" ")[0]
     return string(first.get("agentId")) if first.get("isSidechain") else None

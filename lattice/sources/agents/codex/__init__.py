@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-
 from lattice.sources.agent import Agent
 from lattice.sources.places import from_environment
 

@@ -33,8 +33,10 @@ _IDE_REQUEST = "## My request for Codex"
 
 
 def parse(record: Record) -> Parsed:
+    """Returns the events or the thread's name in one line."""
     entry = require_fields(decode(record.data))
-    kind, time = normalized(entry.get("type")), parse_time(entry.get("timestamp"))
+    kind = normalized(entry.get("type"))
+    time = parse_time(entry.get("timestamp"))
     if kind not in _ENVELOPES:
         return Parsed(_item_events(entry, time))
     payload = require_fields(entry.get("payload"), "`payload`")
@@ -47,7 +49,7 @@ def parse(record: Record) -> Parsed:
 
 
 def _item_events(item: Fields, time: int | None) -> list[Event]:
-    """The events in one item of the Responses API."""
+    """Returns the events in one item of the Responses API."""
     kind = normalized(item.get("type"))
     if kind == "message" or (not kind and "role" in item):
         return _message_events(_ROLES.get(normalized(item.get("role")), "system"), item.get("content"), time)
@@ -55,21 +57,24 @@ def _item_events(item: Fields, time: int | None) -> list[Event]:
 
 
 def _message_events(role: Role, content: Any, time: int | None) -> list[Event]:
+    """Returns a message's events, with the context that the IDE puts before a request set apart."""
     events = []
     for block in array(content) or [content]:
         text = string(fields(block).get("text")) or ""
-        context, marker, request = text.partition(_IDE_REQUEST) if role == "user" else ("", "", "")
-        if marker:
-            events += text_events("system", context.strip(), time) + text_events(
-                "user", request.lstrip(":").strip(), time
-            )
+        if role == "user" and _IDE_REQUEST in text:
+            context, _, request = text.partition(_IDE_REQUEST)
+            events += text_events("system", context.strip(), time)
+            events += text_events("user", request.lstrip(":").strip(), time)
         else:
             events += content_events(role, block, time)
     return events
 
 
 def _completed_events(item: Fields, time: int | None) -> list[Event]:
-    """Other events mirror an item. These can hold output that the model was never shown in full."""
+    """Returns the output of a finished command or MCP call, which the model may not have seen in full.
+
+    Other kinds of completed item only repeat a response item.
+    """
     kind = normalized(item.get("type"))
     if kind == "commandexecution":
         return tool_result(item.get("aggregated_output"), item.get("id"), time, "exec_command")
@@ -84,13 +89,17 @@ def _is_bare_header(entry: Fields) -> bool:
 
 
 def claims(entry: Fields) -> bool:
+    """Says whether a line is an envelope, or the header or state line of an old rollout."""
     if "payload" in entry:
         return normalized(entry.get("type")) in _ENVELOPES
     return entry.get("record_type") == "state" or (_is_bare_header(entry) and "role" not in entry)
 
 
 def describe(name: str, first_lines: Iterable[Fields]) -> LogMetadata:
-    """Forks and subagents repeat their parent's header after their own, so only the first counts."""
+    """Reads the thread's id, folder and parent from the first header.
+
+    Forks and subagents repeat their parent's header after their own.
+    """
     entries = iter(first_lines)
     first = next(filter(claims, entries), {})
     if normalized(first.get("type")) == "session_meta":
@@ -109,7 +118,7 @@ def describe(name: str, first_lines: Iterable[Fields]) -> LogMetadata:
 
 
 def _cwd(entry: Fields) -> str | None:
-    """The oldest logs give the working directory only in the context that they inject."""
+    """Returns the working directory that an entry names. The oldest logs give it only in injected context."""
     for block in array(entry.get("content")):
         context = string(dig(block, "text")) or ""
         if context.startswith("<environment_context>"):

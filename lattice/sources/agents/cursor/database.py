@@ -34,7 +34,10 @@ def conversations(database: Database) -> Iterator[Found]:
 
 
 def _composers(database: sqlite3.Connection) -> list[str]:
-    """From the bubbles' keys too, since a conversation's own row can be missing or NULL."""
+    """Lists the conversations' ids.
+
+    Bubbles' keys count too, since a conversation's own row can be missing or NULL.
+    """
     keys = database.execute(
         "SELECT key FROM cursorDiskKV WHERE key GLOB 'composerData:*' OR key GLOB 'bubbleId:*'"
     )
@@ -49,6 +52,7 @@ def _value(database: sqlite3.Connection, table: str, key: str) -> bytes:
 def _conversation(
     database: sqlite3.Connection, composer: str, workspaces: Callable[[], dict[str, str]]
 ) -> Iterator[Log]:
+    """Yields the conversation with this id, unless it is empty."""
     data = _value(database, "cursorDiskKV", f"composerData:{composer}")
     header = rows.decoded(data)
     inline = list(spans.select(data, 0, [("conversation", EACH)])) if header.get("conversation") else []
@@ -56,19 +60,24 @@ def _conversation(
     if not inline and not bubbles:
         return
     pieces = list(spans.cut(data + b"\n", inline))
-    pieces += [piece for bubble in bubbles for piece in rows.record(bubble)]
+    for bubble in bubbles:
+        pieces += rows.record(bubble)
     metadata = records.read_metadata({**header, "composerId": composer})
     cwd = metadata.cwd or _named_workspace(bubbles) or workspaces().get(composer)
     yield new_log("cursor", replace(metadata, cwd=cwd), pieces=pieces)
 
 
 def _bubbles(database: sqlite3.Connection, composer: str, header: Fields) -> list[bytes]:
-    """In the conversation's order, followed by those that an edit or a rewind left out of it."""
+    """Returns a conversation's bubbles in order, followed by those that an edit or a rewind left out."""
     prefix = f"bubbleId:{composer}"
     found = database.execute(
         "SELECT key, value FROM cursorDiskKV WHERE key > ? AND key < ?", (f"{prefix}:", f"{prefix};")
     )
-    bubbles = {text(key).split(":", 2)[2]: data for key, value in found if (data := rows.without_keys(value))}
+    bubbles = {}
+    for key, value in found:
+        if data := rows.without_keys(value):
+            _, _, bubble_id = text(key).split(":", 2)
+            bubbles[bubble_id] = data
     order = [string(entry.get("bubbleId")) for entry in objects(header.get("fullConversationHeadersOnly"))]
     listed = [bubbles.pop(name) for name in order if name and name in bubbles]
     return listed + sorted(bubbles.values(), key=_created)
@@ -79,11 +88,13 @@ def _created(bubble: bytes) -> int:
 
 
 def _named_workspace(bubbles: list[bytes]) -> str | None:
+    """Returns the folder that the first bubble names, if it names one."""
     uris = array(rows.decoded(bubbles[0]).get("workspaceUris")) if bubbles else []
     return _local_path(uris[0]) if uris else None
 
 
 def _local_path(uri: object) -> str | None:
+    """Returns the path in a `file:` URI."""
     if not isinstance(uri, str) or not uri.startswith("file:///"):
         return None
     path = unquote(urlsplit(uri).path)
@@ -95,7 +106,7 @@ def _folder_of(workspace: Path, allowed: Allowed | None) -> str | None:
 
 
 def _workspaces(storage: Path, allowed: Allowed | None) -> dict[str, str]:
-    """Each conversation's folder, which only the database of that folder's workspace records."""
+    """Maps conversation ids to folders, which only the database of each folder's workspace records."""
     folders: dict[str, str] = {}
     for path in sorted(storage.glob("*/state.vscdb")):
         # A workspace that cannot be read is reported when its own turn comes.
@@ -111,6 +122,7 @@ def _workspaces(storage: Path, allowed: Allowed | None) -> dict[str, str]:
 
 
 def _old_chats(database: sqlite3.Connection, path: Path, allowed: Allowed | None) -> Iterator[Found]:
+    """Yields the chat tabs that old versions kept together in one row."""
     data = _value(database, "ItemTable", _OLD_CHATS)
     for pointer, start, end in spans.select(data, 0, [("tabs", EACH)]):
         for found in read_one_of_many(data[start:end], "cursor", pointer=pointer):

@@ -1,4 +1,4 @@
-"""Cursor: agent transcripts, the bubbles in its database and in JSON exports, and its text exports."""
+"""Parses Cursor's records: transcript lines, bubbles (its word for messages) and sections of text exports."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -31,7 +31,10 @@ _HIDDEN_REASONING = "[REDACTED]"
 
 
 def parse(record: Record) -> Parsed:
-    """A record with a hint is a section of a text export, and the hint is its speaker."""
+    """Returns one record's events.
+
+    A record with a hint is a section of a text, and the hint is its speaker.
+    """
     if record.hint:
         text = decode_text(record.data).replace("\r\n", "\n")
         return Parsed(text_events(generic.ROLES.get(record.hint, "system"), text, None))
@@ -39,16 +42,20 @@ def parse(record: Record) -> Parsed:
     if role := _bubble_role(entry):
         return Parsed(_bubble_events(role, entry))
     parsed = generic.parse_message(entry)
-    return replace(parsed, events=[event for event in map(_unmasked, parsed.events) if event.text])
+    return replace(
+        parsed, events=[event for event in map(_without_hidden_reasoning, parsed.events) if event.text]
+    )
 
 
-def _unmasked(event: Event) -> Event:
+def _without_hidden_reasoning(event: Event) -> Event:
+    """Removes the marker that Cursor leaves at the end of a reply in place of its reasoning."""
     if event.role != "assistant" or not event.text.endswith(_HIDDEN_REASONING):
         return event
     return replace(event, text=event.text.removesuffix(_HIDDEN_REASONING).rstrip())
 
 
 def _bubble_role(entry: Fields) -> Role | None:
+    """Returns the role that a bubble's numeric type stands for, or None if the entry is no bubble."""
     kind = entry.get("type")
     if kind in (1, "1"):
         return "user"
@@ -59,8 +66,10 @@ def _bubble_events(role: Role, bubble: Fields) -> list[Event]:
     time = parse_time(
         pick(bubble, "createdAt", "timestamp") or dig(bubble, "timingInfo", "clientRpcSendTime")
     )
-    thinking, tool = bubble.get("thinking"), fields(bubble.get("toolFormerData"))
-    name, call = tool.get("name"), tool.get("toolCallId")
+    thinking = bubble.get("thinking")
+    tool = fields(bubble.get("toolFormerData"))
+    name = tool.get("name")
+    call = tool.get("toolCallId")
     return [
         *thinking_events(string(thinking) or dig(thinking, "text"), time),
         *text_events(role, pick(bubble, "text", "rawText", "content"), time),
@@ -75,6 +84,7 @@ def _output(tool: Fields) -> Any:
 
 
 def claims(entry: Fields) -> bool:
+    """Says whether a line is a bubble, or a transcript's message with its role outside it."""
     if "bubbleId" in entry:
         return _bubble_role(entry) is not None
     message = fields(entry.get("message"))
@@ -82,11 +92,14 @@ def claims(entry: Fields) -> bool:
 
 
 def describe(name: str, first_lines: Iterable[Fields]) -> LogMetadata:
+    """Takes the session's id from the file's name, since a transcript holds none."""
     return LogMetadata(identity=identity_of(uuid_in(name)), session=uuid_in(name))
 
 
 def read_metadata(document: Fields) -> LogMetadata:
-    header = fields({**fields(document.get("head")), **fields(document.get("data")), **document})
+    """Reads a conversation's id, title, folder and parent from a database row or an export."""
+    nested = fields(document.get("head")) | fields(document.get("data"))
+    header = fields({**nested, **document})
     composer = string(pick(header, "composerId", "tabId"))
     common = generic.read_metadata(header)
     return LogMetadata(
@@ -99,6 +112,7 @@ def read_metadata(document: Fields) -> LogMetadata:
 
 
 def layout(document: Fields) -> Layout | None:
+    """Recognises an export by its bubbles, or by messages in a document that names Cursor."""
     is_cursors = "composerId" in document or "cursor" in normalized(pick(document, "source", "app"))
     for key in ("bubbles", "conversation", "messages", "turns"):
         entries = objects(document.get(key))

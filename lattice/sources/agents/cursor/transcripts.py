@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from lattice.sources.adapter import LogMetadata, identity_of
 from lattice.sources.model import Log
@@ -17,10 +18,12 @@ _TRANSCRIPT_SECTION = re.compile(rb"(?im)^(user|assistant):[ \t]*\r?$")
 
 
 def is_transcript(start: bytes) -> bool:
+    """Says whether a text that starts with these bytes is in one of the two formats."""
     return bool(_EXPORT.match(start) or (_TRANSCRIPT.match(start) and b"<user_query>" in start))
 
 
 def read_transcript(data: bytes, name: str) -> Log:
+    """Returns the log in a text, with a record for each speaker's section."""
     export = _EXPORT.match(data)
     pieces = list(_sections(data, _EXPORT_SECTION if export else _TRANSCRIPT_SECTION))
     title = decode_text(export[1] or b"").strip() if export else None
@@ -32,11 +35,15 @@ def read_transcript(data: bytes, name: str) -> Log:
 
 
 def _sections(data: bytes, pattern: re.Pattern[bytes]) -> Iterator[Piece]:
+    """Cuts the text into each section's body, with its speaker as the hint, and the framing between."""
     headers = list(pattern.finditer(data))
     done = 0
-    for header, following in zip(headers, [*headers[1:], None], strict=False):
-        section = data[header.end() : following.start() if following else None]
-        body = section.strip() if following else section.strip().removesuffix(b"\n---").rstrip()
+    for header, following in zip_longest(headers, headers[1:]):
+        end = following.start() if following else len(data)
+        section = data[header.end() : end]
+        body = section.strip()
+        if not following:
+            body = body.removesuffix(b"\n---").rstrip()
         if body:
             start = header.end() + len(section) - len(section.lstrip())
             yield Piece(data[done:start], framing=True)

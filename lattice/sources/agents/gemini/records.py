@@ -24,6 +24,7 @@ _ROLES: dict[str, Role] = {
 
 
 def parse(record: Record) -> Parsed:
+    """Returns the events of one message, or of the messages that a header or a `$set` update repeats."""
     entry = require_fields(decode(record.data))
     if "$set" in entry or _is_header(entry):
         session = fields(entry.get("$set")) or entry
@@ -33,8 +34,12 @@ def parse(record: Record) -> Parsed:
 
 
 def _events(message: Fields, rewritten: bool = False) -> list[Event]:
-    """The log writes a reply again once its calls are known, and their results again as the user's."""
-    role, time = _ROLES.get(normalized(message.get("type"))), parse_time(message.get("timestamp"))
+    """Returns one message's events, with repeats marked as echoes.
+
+    The log writes a reply again once its calls are known, and their results again as the user's.
+    """
+    role = _ROLES.get(normalized(message.get("type")))
+    time = parse_time(message.get("timestamp"))
     if role is None:
         return []
     events = [event for idea in objects(message.get("thoughts")) for event in _thought(idea, time)]
@@ -59,9 +64,11 @@ def _is_header(entry: Fields) -> bool:
 
 
 def claims(entry: Fields) -> bool:
+    """Says whether a line is a session's header, an update or a message."""
     if _is_header(entry):
         return "messages" not in entry
-    update, kind = fields(entry.get("$set")), normalized(entry.get("type"))
+    update = fields(entry.get("$set"))
+    kind = normalized(entry.get("type"))
     if kind == "user":  # Met first only when the header is damaged. Google's parts have no `type`.
         return "id" in entry and any("type" not in part for part in objects(entry.get("content")))
     return kind == "gemini" or "lastUpdated" in update or "messages" in update
@@ -78,10 +85,12 @@ def _read_metadata(header: Fields) -> LogMetadata:
 
 
 def describe(name: str, first_lines: Iterable[Fields]) -> LogMetadata:
+    """Reads the session's metadata from its header line."""
     return _read_metadata(next(filter(claims, first_lines), {}))
 
 
 def layout(document: Fields) -> Layout | None:
+    """Recognises a whole session in one document."""
     is_session = _is_header(document) and "messages" in document
     return Layout(("messages", EACH), _read_metadata(document)) if is_session else None
 

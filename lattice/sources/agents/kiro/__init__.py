@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-
 from lattice.sources.agent import Agent
 from lattice.sources.places import application_data, editor_data, from_environment
 

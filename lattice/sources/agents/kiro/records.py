@@ -1,4 +1,4 @@
-"""Kiro: its CLI's logs and database rows, and its IDE's sessions, chats and executions."""
+"""Parses Kiro's records: its CLI's lines and rows, and its IDE's sessions, chats and executions."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -34,6 +34,7 @@ _PLACEHOLDER = "On it."
 
 
 def parse(record: Record) -> Parsed:
+    """Returns one record's events, whichever of Kiro's shapes it has."""
     entry = require_fields(decode(record.data))
     if role := _KINDS.get(normalized(entry.get("kind"))):
         data = require_fields(entry.get("data"), "`data`")
@@ -46,7 +47,8 @@ def parse(record: Record) -> Parsed:
         return Parsed(_action_events(entry))
     payload = fields(entry.get("payload"))
     if normalized(payload.get("type")) == "tool_call":
-        name, arguments = pick(payload, "toolName", "name"), pick(payload, "args", "input")
+        name = pick(payload, "toolName", "name")
+        arguments = pick(payload, "args", "input")
         return Parsed(
             tool_call(name, arguments, payload.get("toolCallId"), parse_time(entry.get("timestamp")))
         )
@@ -57,7 +59,8 @@ def parse(record: Record) -> Parsed:
 
 
 def _block(role: Role, block: Fields, time: int | None) -> list[Event]:
-    kind, data = normalized(block.get("kind")), block.get("data")
+    kind = normalized(block.get("kind"))
+    data = block.get("data")
     members = fields(data)
     if kind == "tooluse":
         return tool_call(members.get("name"), members.get("input"), members.get("toolUseId"), time)
@@ -70,18 +73,19 @@ def _block(role: Role, block: Fields, time: int | None) -> list[Event]:
 
 
 def _output(data: Any) -> Any:
-    """A shell's result is an object; what it printed is the output."""
+    """Returns what a shell command printed, or any other result as it is."""
     return "".join(string(fields(data).get(stream)) or "" for stream in ("stdout", "stderr")) or data
 
 
 def _is_pair(entry: Fields) -> bool:
-    """The CLI's database keeps a prompt and its reply in one entry."""
+    """Says whether an entry holds both a prompt and its reply, as those in the CLI's database do."""
     return "content" in fields(entry.get("user")) and isinstance(entry.get("assistant"), dict)
 
 
 def _prompt_events(user: Fields) -> list[Event]:
-    """The content is an object with one member, which is named after its kind."""
-    time, events = parse_time(user.get("timestamp")), []
+    """Returns a pair's prompt or tool results. The content has one member, named after its kind."""
+    time = parse_time(user.get("timestamp"))
+    events = []
     for content in objects(list(fields(user.get("content")).values())):
         events += text_events("user", content.get("prompt"), time)
         for result in objects(content.get("tool_use_results")):
@@ -91,7 +95,8 @@ def _prompt_events(user: Fields) -> list[Event]:
 
 
 def _reply_events(pair: Fields) -> list[Event]:
-    time, events = parse_time(dig(pair, "request_metadata", "stream_end_timestamp_ms")), []
+    time = parse_time(dig(pair, "request_metadata", "stream_end_timestamp_ms"))
+    events = []
     for reply in objects(list(fields(pair.get("assistant")).values())):
         events += text_events("assistant", reply.get("content"), time)
         for use in objects(reply.get("tool_uses")):
@@ -100,7 +105,10 @@ def _reply_events(pair: Fields) -> list[Event]:
 
 
 def _action_events(action: Fields) -> list[Event]:
-    kind, time, call = action.get("actionType"), parse_time(action.get("emittedAt")), action.get("actionId")
+    """Returns the events of one action in an IDE execution: a reply, reasoning or a tool call."""
+    kind = action.get("actionType")
+    time = parse_time(action.get("emittedAt"))
+    call = action.get("actionId")
     if normalized(kind) == "say":
         return text_events("assistant", dig(action, "output", "message"), time)
     if normalized(kind) == "reasoning":
@@ -111,15 +119,18 @@ def _action_events(action: Fields) -> list[Event]:
 
 
 def _is_placeholder(entry: Fields) -> bool:
+    """Says whether a message only stands in for a reply that is kept in an execution file."""
     return "executionId" in entry and dig(entry, "message", "content") == _PLACEHOLDER
 
 
 def _unless_injected(event: Event) -> Event:
+    """Gives the system's role to a user message that is really Kiro's prompt or rules."""
     injected = event.role == "user" and event.text.lstrip().startswith(_INJECTED)
     return replace(event, role="system") if injected else event
 
 
 def claims(entry: Fields) -> bool:
+    """Says whether a line is a message or a header of one of Kiro's JSONL logs."""
     if "kind" in entry and "data" in entry:
         return normalized(entry.get("kind")) in _KINDS
     if "payload" in entry and "id" in entry and "type" not in entry:
@@ -129,15 +140,18 @@ def claims(entry: Fields) -> bool:
 
 
 def describe(name: str, first_lines: Iterable[Fields]) -> LogMetadata:
+    """Reads the session's metadata from its header, with the id in the file's name as a second choice."""
     header = generic.read_metadata(next(filter(claims, first_lines), {}))
     session = header.session or uuid_in(name)
     return replace(header, identity=identity_of(session), session=session)
 
 
 def layout(document: Fields) -> Layout | None:
+    """Recognises an execution, a database row or an IDE session."""
     if execution := identifier(document.get("executionId")):
         return _execution_layout(execution, document)
-    history, metadata = objects(document.get("history")), generic.read_metadata(document)
+    history = objects(document.get("history"))
+    metadata = generic.read_metadata(document)
     if any(map(_is_pair, history)):
         cwd = string(dig(history[0], "user", "env_context", "env_state", "current_working_directory"))
         return Layout(("history", EACH), replace(metadata, cwd=cwd))
@@ -155,6 +169,7 @@ def _execution_layout(execution: str, document: Fields) -> Layout | None:
 
 
 def _missing_replies(history: list[Fields]) -> str | None:
+    """Returns a warning if a session holds placeholders instead of replies."""
     if count := sum(map(_is_placeholder, history)):
         return (
             f"Kiro wrote {_PLACEHOLDER!r} in place of {count} of its replies here; they are in its "

@@ -34,6 +34,7 @@ def sessions(source: Database, agent: str) -> Iterator[Log]:
 
 
 def _messages(database: sqlite3.Connection, session: str) -> Iterator[Piece]:
+    """Yields each message's row as framing, followed by its parts as records."""
     query = "SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id"
     for name, value in database.execute(query, (session,)).fetchall():
         message = rows.without_keys(value)
@@ -46,7 +47,7 @@ def _messages(database: sqlite3.Connection, session: str) -> Iterator[Piece]:
 
 
 def _whole_messages(database: sqlite3.Connection, session: str) -> Iterator[Piece]:
-    """The newer table holds a message with its parts, and keeps its type in a column."""
+    """Yields the rows of the newer table, which holds a message with its parts and its type in a column."""
     query = "SELECT type, data FROM session_message WHERE session_id = ? ORDER BY time_created, id"
     for kind, value in database.execute(query, (session,)):
         if data := rows.without_keys(value):

@@ -1,4 +1,4 @@
-"""OpenCode: sessions of messages made of parts, in a database, a file tree or an export."""
+"""Parses OpenCode's messages and their parts, from its database, its tree of files or an export."""
 
 from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, identity_of
 from lattice.sources.events.content import shell_run, text_events, thinking_events, tool_call, tool_result
@@ -25,18 +25,20 @@ _ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant"}
 
 
 def part_hint(message: Fields) -> str:
-    """A part stored apart from its message knows neither who said it nor when: `user 1785878628789`."""
+    """Returns a message's role and time, as in `user 1785878628789`, for the parts stored apart from it."""
     return f"{_role(message)} {_created(message) or ''}".strip()
 
 
 def parse(record: Record) -> Parsed:
+    """Returns the events of a whole message, or of one part whose hint gives its role and time."""
     entry = require_fields(decode(record.data))
     if record.hint and record.hint.startswith(MESSAGE_HINT):
         entry = {"type": record.hint.removeprefix(MESSAGE_HINT), **entry}
     elif record.hint:
         role, _, time = record.hint.partition(" ")
         return Parsed(_part_events(_ROLES.get(role, "system"), entry, parse_time(time)))
-    message, parts = fields(entry.get("info")) or entry, objects(pick(entry, "parts", "content"))
+    message = fields(entry.get("info")) or entry
+    parts = objects(pick(entry, "parts", "content"))
     return Parsed(_message_events(message, parts))
 
 
@@ -49,7 +51,8 @@ def _created(message: Fields) -> int | None:
 
 
 def _message_events(message: Fields, parts: list[Fields]) -> list[Event]:
-    role, time = _role(message), _created(message)
+    role = _role(message)
+    time = _created(message)
     if normalized(message.get("type")) == "shell":
         return shell_run(message.get("command"), message.get("output"), time)
     events = text_events(role, pick(message, "text", "summary"), time)
@@ -66,12 +69,15 @@ def _part_events(role: Role, part: Fields, time: int | None) -> list[Event]:
         return text_events(role, part.get("prompt"), time)
     if kind != "tool":
         return []
-    name, call, state = pick(part, "tool", "name"), pick(part, "callID", "id"), fields(part.get("state"))
+    name = pick(part, "tool", "name")
+    call = pick(part, "callID", "id")
+    state = fields(part.get("state"))
     output = pick(state, "output", "error", "content")
     return tool_call(name, state.get("input"), call, time) + tool_result(output, call, time, name)
 
 
 def read_metadata(session: Fields) -> LogMetadata:
+    """Reads a session's id, title, folder and parent."""
     name = string(session.get("id"))
     return LogMetadata(
         identity=identity_of(name),
@@ -83,6 +89,7 @@ def read_metadata(session: Fields) -> LogMetadata:
 
 
 def layout(document: Fields) -> Layout | None:
+    """Recognises the output of `opencode export`."""
     session = fields(document.get("info"))
     is_export = normalized(session.get("id")).startswith("ses_") and "messages" in document
     return Layout(("messages", EACH), read_metadata(session)) if is_export else None

@@ -17,6 +17,7 @@ from objects_format.framing import Piece
 
 
 def read_session(path: Path, data: bytes, allowed: Allowed | None) -> Iterator[Found]:
+    """Yields the log made of a session's file and the files of its messages and parts."""
     metadata = records.read_metadata(decode_object(data))
     if not metadata.identity:
         # The file is damaged, or only named like a session.
@@ -53,4 +54,5 @@ def _files(storage: Folder, folder: str) -> Iterator[tuple[str, bytes]]:
 
 
 def _from_session(name: str) -> str:
+    """Turns a path within the storage folder into one relative to the session's folder."""
     return f"../../{printable(name)}"

@@ -11,8 +11,10 @@ from objects_format.framing import Record
 
 
 def parse(record: Record) -> Parsed:
+    """Returns the events or the session's name in one entry."""
     entry = require_fields(decode(record.data))
-    kind, time = normalized(entry.get("type")), parse_time(entry.get("timestamp"))
+    kind = normalized(entry.get("type"))
+    time = parse_time(entry.get("timestamp"))
     if "role" in entry:  # Other tools put plain messages under the same header.
         return generic.parse_message(entry)
     if kind == "message":
@@ -25,7 +27,8 @@ def parse(record: Record) -> Parsed:
 
 
 def _message_events(message: Fields, time: int | None) -> list[Event]:
-    role, time = normalized(message.get("role")), time or parse_time(message.get("timestamp"))
+    role = normalized(message.get("role"))
+    time = time or parse_time(message.get("timestamp"))
     if role == "bashexecution":
         return shell_run(message.get("command"), message.get("output"), time)
     content = message.get("content") or message.get("summary")
@@ -37,11 +40,13 @@ def _is_header(entry: Fields) -> bool:
 
 
 def claims(entry: Fields) -> bool:
+    """Says whether a line is a session's header, or a message with a parent."""
     is_entry = normalized(entry.get("type")) == "message" and "parentId" in entry and "message" in entry
     return is_entry or _is_header(entry)
 
 
 def describe(name: str, first_lines: Iterable[Fields]) -> LogMetadata:
+    """Reads the session's id and folder from its header."""
     first = next(filter(claims, first_lines), {})
     header = first if _is_header(first) else {}
     session = string(header.get("id")) or uuid_in(name)
