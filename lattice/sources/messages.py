@@ -34,8 +34,7 @@ class Message(Struct, frozen=True, omit_defaults=True):
 
 
 def is_redacted(text: str) -> bool:
-    """Whether a marker stands in it where a secret was."""
-    return OPENING.decode() in text and bool(MARKER.search(text.encode()))
+    return has_marker(text)
 
 
 def messages_of(agent: str, records: Iterable[Record]) -> list[Message]:

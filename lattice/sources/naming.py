@@ -11,7 +11,7 @@ Identity = tuple[bytes | str, ...]
 
 
 def stem(name: str) -> str:
-    """Returns a file's name less its extension and its compression, which can change while the log does not."""
+    """Returns a file's name less its extension and compression, which can change while the log does not."""
     name = name.encode(errors="replace").decode().removesuffix(".zst").removesuffix(".gz")
     return name.rpartition(".")[0] or name
 

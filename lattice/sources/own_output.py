@@ -62,7 +62,7 @@ def _prints_stored_text(pipeline: shell.Pipeline) -> bool:
 
 
 def _only_filters(command: shell.Command) -> bool:
-    """Says whether a command prints only what it is given, unlike `cat - notes.txt` or `grep word notes.txt`."""
+    """Says whether a command prints only its input, unlike `cat - notes.txt` or `grep word notes.txt`."""
     operands = [word for word in command.arguments if not word.startswith("-") and not word.isdigit()]
     most = 0 if command.program in ("cat", "head", "tail") else 1
     return command.program in shell.FILTERS and len(operands) <= most
