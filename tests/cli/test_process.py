@@ -1,11 +1,15 @@
+"""What every command shares, tested in real processes: terminals, pipes, options and errors."""
+
 import json
 import os
 import pty
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from lattice.cli.main import COMMANDS
 from tests.support import lattice, long_output, say
 
 COMMAND = [sys.executable, "-m", "lattice"]
@@ -21,16 +25,8 @@ def on_a_terminal(*arguments, **environment):
         os.close(writing)
 
 
-def test_search_as_a_person_sees_it(store):
+def test_query_is_search_and_explains_its_decision(store):
     say(store, "s1", "Why do uploads stall?", "The gateway drops idle sockets.")
-    name = store.search("gateway").results[0].id[:10]
-    assert lattice("search", "gateway").stdout.decode() == (
-        f"{name}  assistant  2026-03-01 09:00  claude\n"
-        "logs/s1.jsonl:2\n"
-        "    The gateway drops idle sockets.\n"
-        "\n"
-        f"1 result, confidence 1.00. For more: lattice show {name} -C 2\n"
-    )
     assert b"answered with confidence" in lattice("query", "gateway", "--debug").stdout
 
 
@@ -137,3 +133,8 @@ def test_odd_calls_give_no_traceback(store):
     for arguments in (["show", f"{name}@²"], ["search", "x", "--tool", os.fsdecode(b"\xe9")], ["show"]):
         assert json.loads(lattice(*arguments, "--json", exits=2).stdout)["error"]
     assert subprocess.run(["sh", "-c", '"$@" ls <&- 2>&-', "sh", *COMMAND], stdout=subprocess.PIPE).stdout
+
+
+def test_each_command_has_a_file_of_tests():
+    files = [Path(__file__).with_name(f"test_{name.replace('-', '_')}.py") for name in COMMANDS]
+    assert [file.name for file in files if not file.exists()] == []

@@ -1,0 +1,25 @@
+from tests.cli.support import Result
+
+
+def test_a_sound_store_passes_every_check(cli, chat):
+    assert cli("doctor", hide=r"(?<=Python )[\w.+]+|(?<=SQLite )[\d.]+") == Result(
+        stdout=(
+            "ok    python        Python <hidden> at PYTHON, with SQLite <hidden>\n"
+            "ok    permissions   writable, and private to its owner\n"
+            "ok    settings      valid; the embedder is hashed\n"
+            "ok    format        version 1\n"
+            "ok    integrity     1 snapshot verified\n"
+            "ok    index         up to date\n"
+            "ok    search cache  up to date, with 2 passages\n"
+        )
+    )
+
+
+def test_there_is_no_store(cli):
+    assert cli("doctor") == Result(
+        stderr=(
+            "error: There is no store in HOME or above it.\n"
+            "hint: Run `lattice init` here, or `lattice init --global`.\n"
+        ),
+        status=2,
+    )
