@@ -10,10 +10,10 @@ from typing import BinaryIO
 from blake3 import blake3
 
 from lattice.sources import registry
-from lattice.sources.containers.conversations import read_text
 from lattice.sources.containers.folder import Allowed, Folder, name_if_file, open_regular
 from lattice.sources.containers.text import BLOCK_BYTES, SourceText, Unreadable, blocks_of, gather, reason_for
 from lattice.sources.model import OVERWRITTEN, Found, Log, ReadProblem, Skipped
+from lattice.sources.reading.conversations import read_text
 
 # The first bytes of each kind of file that is not plain text.
 _SQLITE = b"SQLite format 3\0"
@@ -82,7 +82,7 @@ def _read_path(path: Path, adapter: str | None, allowed: Allowed | None) -> Iter
                 yield OVERWRITTEN
             return
     # The file is closed first: closing any other descriptor of it later would drop SQLite's locks.
-    from lattice.sources.containers.database import read_database
+    from lattice.sources.reading.databases import read_database
 
     yield from read_database(path, allowed)
 
@@ -168,7 +168,7 @@ def _read_with(owner: str) -> Skipped:
 
 
 def _read_zip(file: BinaryIO, adapter: str | None) -> Iterator[Found]:
-    from lattice.sources.containers.archives import read_zip
+    from lattice.sources.reading.archives import read_zip
 
     return read_zip(file, adapter)
 
@@ -177,7 +177,7 @@ def _unpacked(start: bytes, blocks: Iterator[bytes], size: int | None) -> Iterat
     """Returns the blocks, unpacked if `start` shows them to be compressed."""
     if not start.startswith((_ZSTD, _GZIP)):
         return blocks
-    from lattice.sources.containers.archives import gunzip, unzstd
+    from lattice.sources.reading.archives import gunzip, unzstd
 
     if start.startswith(_ZSTD):
         return unzstd(blocks, size)

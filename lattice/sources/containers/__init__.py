@@ -1,1 +1,1 @@
-"""Readers for the kinds of file that logs come in. None of them knows any one agent."""
+"""Access to the kinds of file that logs come in: text, JSON, SQLite and folders. No agent is known here."""

@@ -1,15 +1,13 @@
-"""Reads a SQLite database that an agent may be writing to, without changing it."""
+"""Opens a SQLite database that an agent may be writing to, without changing it."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from msgspec import Struct
 
 from lattice.sources.containers.folder import Allowed, open_regular
-from lattice.sources.model import OVERWRITTEN, Found, ReadProblem, Skipped
-from lattice.sources.registry import local_agents
 from lattice.sources.values import decode_text
 
 _WAL_MODE = b"\2"
@@ -28,45 +26,6 @@ class Database(Struct, frozen=True, kw_only=True):
         """Returns the names of a table's columns, or none if there is no such table."""
         found = self.connection.execute("SELECT name FROM pragma_table_info(?)", (table,))
         return {text(name) for (name,) in found}
-
-
-def read_database(path: Path, allowed: Allowed | None) -> Iterator[Found]:
-    """Yields the conversations in a database.
-
-    A database with no write-ahead log may be opened without locks, so a change withdraws what was read.
-    """
-    has_wal = Path(f"{path}-wal").exists()
-    before = _size_and_time(path)
-    yield from _read(path, allowed)
-    if not has_wal and _size_and_time(path) != before:
-        yield OVERWRITTEN
-
-
-def _size_and_time(path: Path) -> tuple[int, int]:
-    status = path.stat()
-    return status.st_size, status.st_ctime_ns
-
-
-def _read(path: Path, allowed: Allowed | None) -> Iterator[Found]:
-    found_nothing = True
-    try:
-        with snapshot(path, allowed) as connection:
-            database = Database(connection=connection, tables=_tables(connection), path=path, allowed=allowed)
-            for found in _ask_agents(database):
-                found_nothing = False
-                yield found
-    except (sqlite3.Error, UnicodeDecodeError) as error:
-        yield ReadProblem(f"the database cannot be read: {error}")
-        return
-    if found_nothing:
-        yield Skipped("is a database that holds no conversation in a format that lattice knows")
-
-
-def _ask_agents(database: Database) -> Iterable[Found]:
-    for agent in local_agents().values():
-        if agent.read_database and (found := agent.read_database(database)) is not None:
-            return found
-    return ()
 
 
 @contextmanager
@@ -90,7 +49,7 @@ def _stands_alone(path: Path, allowed: Allowed | None) -> bool:
         return file.read(_WAL_MODE_OFFSET + 1).endswith(_WAL_MODE)
 
 
-def _tables(database: sqlite3.Connection) -> set[str]:
+def table_names(database: sqlite3.Connection) -> set[str]:
     return {text(name) for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
 
 

@@ -13,10 +13,10 @@ from lattice.sources.adapter import EACH
 from lattice.sources.agents.cursor import records
 from lattice.sources.containers import rows, spans
 from lattice.sources.containers.database import Database, snapshot, text
-from lattice.sources.containers.documents import read_one_of_many
 from lattice.sources.containers.folder import Allowed, Folder
 from lattice.sources.model import Found, Log, ReadProblem
 from lattice.sources.naming import new_log
+from lattice.sources.reading.documents import read_one_of_many
 from lattice.sources.values import Fields, array, decode_object, objects, parse_time, string
 
 _OLD_CHATS = "workbench.panel.aichat.view.aichat.chatdata"

@@ -45,8 +45,8 @@ def _read_database(database: Database) -> Iterable[Found] | None:
 
 def _conversations(database: Database, tables: list[str]) -> Iterator[Found]:
     """Yields a conversation for each row, whose `value` is a JSON document."""
-    from lattice.sources.containers.documents import read_one_of_many
     from lattice.sources.containers.rows import without_keys
+    from lattice.sources.reading.documents import read_one_of_many
 
     for table in tables:
         for (value,) in database.connection.execute(f"SELECT value FROM {table}"):

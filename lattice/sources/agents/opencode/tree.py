@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 from lattice.sources.agents.opencode import records
 from lattice.sources.containers import rows
-from lattice.sources.containers.conversations import read_text
 from lattice.sources.containers.folder import Allowed, Folder
 from lattice.sources.containers.text import SourceText
 from lattice.sources.model import Found
 from lattice.sources.naming import new_log
+from lattice.sources.reading.conversations import read_text
 from lattice.sources.values import decode_object, dig, printable, string
 from objects_format.framing import Piece
 

@@ -6,12 +6,12 @@ from msgspec.structs import replace
 
 from lattice.sources import limits
 from lattice.sources.adapter import LogMetadata
-from lattice.sources.containers import detection
-from lattice.sources.containers.detection import NO_CONVERSATION, FirstLines
-from lattice.sources.containers.documents import read_document, read_one_of_many
 from lattice.sources.containers.text import SourceText, Unreadable
 from lattice.sources.model import Found, Log, ReadProblem, Skipped
 from lattice.sources.naming import Identity, identity_from_first_message, new_log, stem
+from lattice.sources.reading import detection
+from lattice.sources.reading.detection import NO_CONVERSATION, FirstLines
+from lattice.sources.reading.documents import read_document, read_one_of_many
 from lattice.sources.registry import FALLBACK, adapter, local_agents
 from lattice.sources.values import Malformed, decode, fields
 from objects_format.framing import Record, line_record

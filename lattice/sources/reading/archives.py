@@ -8,10 +8,10 @@ from typing import BinaryIO
 from msgspec.structs import replace
 
 from lattice.sources import limits
-from lattice.sources.containers.conversations import read_text
-from lattice.sources.containers.detection import NO_CONVERSATION
 from lattice.sources.containers.text import BLOCK_BYTES, SourceText, Unreadable, blocks_of
 from lattice.sources.model import Found, Log, ReadProblem
+from lattice.sources.reading.conversations import read_text
+from lattice.sources.reading.detection import NO_CONVERSATION
 from lattice.sources.registry import local_agents
 
 # An export also holds images, sound and every conversation again as HTML.

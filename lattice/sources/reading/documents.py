@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from lattice.sources import limits
 from lattice.sources.adapter import EACH, Layout
 from lattice.sources.containers import spans
-from lattice.sources.containers.detection import NO_CONVERSATION, agent_of_record, find_layout
 from lattice.sources.containers.text import SourceText
 from lattice.sources.model import Found, Log, ReadProblem, Skipped
 from lattice.sources.naming import Identity, identity_from_first_message, new_log, records_of
+from lattice.sources.reading.detection import NO_CONVERSATION, agent_of_record, find_layout
 from lattice.sources.values import Malformed, array, decode, fields
 from objects_format.framing import Piece
 

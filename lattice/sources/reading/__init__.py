@@ -1,0 +1,1 @@
+"""Works out whose conversations a text, archive or database holds, and turns each into a `Log`."""
