@@ -8,7 +8,7 @@ from objects_format import markers
 
 
 class Citation(Struct, frozen=True):
-    """Where a record was read. `sha256` is of the same bytes as its BLAKE3 id."""
+    """Where a record was read. `sha256` is the hash of its stored bytes, which its BLAKE3 id also hashes."""
 
     path: str | None
     line: int | None
@@ -20,13 +20,14 @@ class Citation(Struct, frozen=True):
     def of(
         cls, stored: bytes, path: str | None = None, line: int | None = None, pointer: str | None = None
     ) -> "Citation":
-        from hashlib import sha256
+        """Returns the citation for a record with the bytes `stored`."""
+        from hashlib import sha256  # It loads OpenSSL, which most commands can do without.
 
         return cls(path, line, pointer, sha256(stored).hexdigest(), markers.OPENING in stored)
 
 
 class NextAction(Struct, frozen=True):
-    """The call that fetches more."""
+    """The tool call that fetches more of a result."""
 
     tool: str
     arguments: dict[str, Any]

@@ -5,7 +5,7 @@ INTERRUPTED = 130
 
 
 class LatticeError(Exception):
-    """The call was wrong or refused."""
+    """The base of lattice's errors. `exit_code` is the status that the command line exits with."""
 
     exit_code = 2
 

@@ -1,4 +1,4 @@
-"""Reads the git checkout that holds the user's code: its root, its worktrees and what it ignores."""
+"""Reads the git checkout that holds the user's code: its root, its worktrees, what it tracks and ignores."""
 
 import os
 from contextlib import suppress
@@ -8,7 +8,7 @@ from lattice.system.files import ensure_directory, read_if_present
 
 
 def checkout_root(folder: Path) -> Path | None:
-    """The top of the checkout that `folder` is in, which may be a linked worktree or a submodule."""
+    """Returns the top of the checkout that `folder` is in. That may be a linked worktree or a submodule."""
     return next((place for place in (folder, *folder.parents) if git_directory(place)), None)
 
 
@@ -35,28 +35,38 @@ def _own_git_directory(root: Path) -> Path:
 
 
 def main_checkout(root: Path) -> Path | None:
-    """The main checkout, if `root` is the top of a linked worktree."""
+    """Returns the main checkout if `root` is the top of a linked worktree, and otherwise None."""
     git = git_directory(root)
-    is_linked = git is not None and git.name == ".git" and (root / ".git").is_file()
-    return git.parent if git and is_linked else None
+    # A submodule's `.git` is a file too, but points to a folder with another name.
+    if git is not None and git.name == ".git" and (root / ".git").is_file():
+        return git.parent
+    return None
 
 
 def in_main_checkout(folder: Path) -> Path:
-    """The main checkout's counterpart of a folder in a linked worktree. Any other folder is its own."""
+    """Maps a folder in a linked worktree to the same folder in the main checkout.
+
+    Any other folder is returned as it is.
+    """
     root = checkout_root(folder)
     main = main_checkout(root) if root else None
     return main / folder.relative_to(root) if root and main else folder
 
 
 def linked_worktrees(root: Path) -> list[Path]:
-    """The worktrees that git lists for the main checkout at `root`, deleted ones too until it prunes them."""
-    git = None if main_checkout(root) else git_directory(root)
+    """Returns the worktrees of the main checkout at `root`.
+
+    Deleted worktrees are included until git prunes them.
+    """
+    git = git_directory(root)
+    if git is None or main_checkout(root):
+        return []
     worktrees = []
-    for note in sorted(git.glob("worktrees/*/gitdir")) if git else ():
+    for link_file in sorted(git.glob("worktrees/*/gitdir")):
         with suppress(OSError):
-            link = os.fsdecode(note.read_bytes()).strip() if note.is_file() else ""
+            link = os.fsdecode(link_file.read_bytes()).strip() if link_file.is_file() else ""
             if link.endswith(".git"):
-                worktrees.append(Path(os.path.normpath(note.parent / link)).parent)
+                worktrees.append(Path(os.path.normpath(link_file.parent / link)).parent)
     return worktrees
 
 
@@ -96,15 +106,17 @@ def could_be_committed(path: Path) -> bool:
 
 
 def exclude(root: Path, pattern: str) -> None:
-    """Has git ignore `pattern` in this checkout and its worktrees, on this machine only."""
+    """Makes git ignore `pattern` in this checkout and its worktrees, on this machine only."""
     if git := git_directory(root):
         add_ignore_pattern(git / "info" / "exclude", pattern)
 
 
 def add_ignore_pattern(ignore_file: Path, pattern: str) -> None:
     """Appends a line to a file in `.gitignore`'s format, unless the file has it."""
-    listed, line = read_if_present(ignore_file) or b"", os.fsencode(pattern)
+    listed = read_if_present(ignore_file) or b""
+    line = os.fsencode(pattern)
     if line not in listed.splitlines():
         ensure_directory(ignore_file.parent)
         with ignore_file.open("ab") as file:
-            file.write((b"\n" if listed and not listed.endswith(b"\n") else b"") + line + b"\n")
+            separator = b"\n" if listed and not listed.endswith(b"\n") else b""
+            file.write(separator + line + b"\n")

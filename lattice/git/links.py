@@ -1,4 +1,4 @@
-"""Which objects an object points to, and all that can be reached that way."""
+"""Follows the links between objects: from a commit to its tree and parents, from a tree to its entries."""
 
 import re
 from binascii import hexlify
@@ -6,22 +6,23 @@ from collections.abc import Callable, Iterable, Iterator
 
 from lattice.git.packs import BLOB, COMMIT, TAG, TREE
 from lattice.git.refs import ObjectId
+from lattice.git.trees import TREE_MODE, tree_entries
 
 Link = tuple[ObjectId, int]
-"""An object, and the type that whatever names it says it has."""
+"""An object's id, and the type that the object which points to it expects."""
 
-_TREE_ENTRY = re.compile(rb"([0-7]+) [^\0]*\0(.{20})", re.DOTALL)
 _HEADER_LINK = re.compile(rb"^(tree|parent|object) ([0-9a-f]{40})$", re.MULTILINE)
 
 
 def links(kind: int, data: bytes) -> list[Link]:
-    """What an object points to. Whether it is well formed is for others to say.
+    """Returns the objects that an object points to, without checking that it is well formed.
 
-    `decode_tree` would not do: it refuses names that are not UTF-8, which plain git allows.
+    This must work on whatever plain git allows, so it does not use the stricter `decode_tree`.
     """
     if kind == TREE:
-        entries = _TREE_ENTRY.findall(data)
-        return [(hexlify(name), TREE if mode == b"40000" else BLOB) for mode, name in entries]
+        return [
+            (hexlify(raw_id), TREE if mode == TREE_MODE else BLOB) for mode, _, raw_id in tree_entries(data)
+        ]
     if kind in (COMMIT, TAG):
         headers = _HEADER_LINK.findall(data.partition(b"\n\n")[0])
         return [(name, TREE if key == b"tree" else COMMIT) for key, name in headers]
@@ -33,13 +34,16 @@ def reachable(
     tips: Iterable[Link],
     skip: Callable[[ObjectId], bool] = lambda _: False,
 ) -> Iterator[ObjectId]:
-    """Every object behind `tips`, once, not going past those to `skip`. No blob is read."""
+    """Yields every object reachable from `tips` once, and stops at those for which `skip` is true.
+
+    No blob is read.
+    """
     stack = list(tips)
-    seen: set[ObjectId] = set()
+    visited: set[ObjectId] = set()
     while stack:
         name, kind = stack.pop()
-        if name not in seen and not skip(name):
-            seen.add(name)
+        if name not in visited and not skip(name):
+            visited.add(name)
             yield name
             if kind != BLOB:
                 stack += links(*read(name))

@@ -1,9 +1,7 @@
-"""Git objects by id: blobs, trees and commits, packed or loose."""
+"""Reads and writes git objects (blobs, trees and commits) by id, whether packed or loose."""
 
-import re
 import zlib
-from binascii import hexlify, unhexlify
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -23,35 +21,34 @@ from lattice.git.packs import (
     streamed_object_id,
 )
 from lattice.git.refs import ObjectId
+from lattice.git.trees import Tree, decode_tree, encode_tree
+from lattice.system.blocks import file_blocks
 from lattice.system.files import ensure_directory, list_names, read_if_present
 from objects_format import codec
 from objects_format.errors import FormatError
 
 T = TypeVar("T")
 
-Tree = Mapping[str, ObjectId]
-"""A directory. The name of a subdirectory ends in "/", which also makes names sort as git sorts them."""
 
 _RECENT_BYTES = 8 * 1024 * 1024
-"""What was just written is soon read again, to be indexed; so much of it is kept at hand."""
+"""How much of the newly written objects is kept in memory, since indexing soon reads them again."""
 
-_TREE_MODE, _FILE_MODE = b"40000", b"100644"
-_TREE_ENTRY = re.compile(rb"([0-7]+) ([^\0/]+)\0(.{20})", re.DOTALL)
+_READ_ATTEMPTS = 3
 _KINDS = {name: kind for kind, name in TYPE_NAMES.items()}
 
 
 class Objects:
-    """Reads objects, and inside `writing()` writes them. One thread at a time."""
+    """A repository's `objects/` folder. Writing is possible inside `writing()`. Not thread-safe."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.pack_folder = folder / "pack"
         self.unreadable_packs: list[Path] = []
         self.mends = False
-        """Whether to write an object again if the stored copy is damaged. It ends with `writing()`."""
+        """Whether `write` checks a stored copy, and replaces a damaged one. Reset when `writing()` ends."""
         self._packs: dict[str, PackFile] = {}
         self._has_loose = False
-        self._sources: Sequence[Callable[[ObjectId], tuple[int, bytes] | None]] = []
+        self._readers: list[Callable[[ObjectId], tuple[int, bytes] | None]] = []
         self._recent: dict[ObjectId, tuple[int, bytes]] = {}
         self._recent_bytes = 0
         self._writer: PackWriter | None = None
@@ -60,7 +57,7 @@ class Objects:
 
     def refresh(self) -> None:
         """Notices the packs that other processes have added and removed."""
-        names = {name[:-4] for name in list_names(self.pack_folder) if name.endswith(".idx")}
+        names = {name.removesuffix(".idx") for name in list_names(self.pack_folder) if name.endswith(".idx")}
         for name in self._packs.keys() - names:
             self._packs.pop(name).close()
         self.unreadable_packs = []
@@ -69,30 +66,38 @@ class Objects:
             try:
                 self._packs[name] = PackFile(path)
             except Exception:  # noqa: BLE001 - dulwich reports a broken index in many ways.
-                self.unreadable_packs += [path] if path.with_suffix(".idx").exists() else []
+                if path.with_suffix(".idx").exists():  # Otherwise a repack has just removed it.
+                    self.unreadable_packs.append(path)
         self._packs = dict(sorted(self._packs.items(), key=lambda item: -item[1].size))
-        self._has_loose = any(len(name) == 2 for name in list_names(self.folder))
-        self._sources = [pack.find for pack in self._packs.values()] + [self._read_loose] * self._has_loose
+        self._has_loose = bool(self._loose_folders())
+        self._readers = [pack.find for pack in self._packs.values()]
+        if self._has_loose:
+            self._readers.append(self._read_loose)
 
     def reopen(self) -> None:
-        """As `refresh`, and also notices a pack or an index that was replaced under its name."""
+        """Does what `refresh` does, and also notices a pack or index that was replaced in place."""
         self.close()
         self.refresh()
 
     @property
     def packs(self) -> list[PackFile]:
-        """Largest first."""
+        """The open packs, largest first."""
         return list(self._packs.values())
 
     def names(self) -> set[ObjectId]:
+        """Returns the id of every object."""
         return {name for pack in self.packs for name in pack.names()}.union(self.loose())
 
     def loose(self) -> Iterator[ObjectId]:
-        """Objects in files of their own, which only plain git writes."""
-        for prefix in (name for name in list_names(self.folder) if len(name) == 2):
-            yield from (
-                (prefix + name).encode() for name in list_names(self.folder / prefix) if len(name) == 38
-            )
+        """Yields the ids of the objects that lie in files of their own. Only plain git writes those."""
+        for prefix in self._loose_folders():
+            for rest in list_names(self.folder / prefix):
+                if len(prefix + rest) == 40:
+                    yield (prefix + rest).encode()
+
+    def _loose_folders(self) -> list[str]:
+        """Returns the folders of loose objects, which are named after the first two digits of an id."""
+        return [name for name in list_names(self.folder) if len(name) == 2]
 
     def loose_path(self, name: ObjectId) -> Path:
         return self.folder / name[:2].decode() / name[2:].decode()
@@ -106,11 +111,14 @@ class Objects:
         return self._has_loose and self.loose_path(name).exists()
 
     def read(self, name: ObjectId, *, check: bool = False) -> tuple[int, bytes]:
-        """An object's type and bytes, from its first sound copy. With `check`, they must hash to `name`."""
+        """Returns an object's type and bytes, from its first readable copy.
+
+        With `check`, a copy counts only if it hashes to `name`.
+        """
         if not check and name in self._recent:
             return self._recent[name]
-        for attempt in range(3):  # A repack may have moved it.
-            if attempt:
+        for attempt in range(_READ_ATTEMPTS):
+            if attempt:  # A repack may have moved the object.
                 self.refresh()
             if found := self._first_copy(name, check):
                 return found
@@ -118,13 +126,14 @@ class Objects:
         raise StoreDamaged(f"The object {name.decode()} is {state}.", object=name)
 
     def _first_copy(self, name: ObjectId, check: bool) -> tuple[int, bytes] | None:
+        """Looks in the unfinished pack, then in the other packs, then among the loose objects."""
         if self._writer is not None and name in self._writer.places:
             found = self._writer.read(name)
             if not check or object_id(*found) == name:
                 return found
-        for source in self._sources:
+        for read in self._readers:
             try:
-                copy = source(name)
+                copy = read(name)
             except Exception:  # noqa: BLE001 - damage has a dozen errors; each means that this copy is no good.
                 continue
             if copy and (not check or object_id(*copy) == name):
@@ -139,6 +148,7 @@ class Objects:
         return _KINDS[header.partition(b" ")[0]], data
 
     def read_as(self, kind: int, name: ObjectId) -> bytes:
+        """Returns an object's bytes. Raises `StoreDamaged` if it is not of the type `kind`."""
         found, data = self.read(name)
         if found != kind:
             raise StoreDamaged(f"The object {name.decode()} is not a {TYPE_NAMES[kind].decode()}.")
@@ -148,33 +158,34 @@ class Objects:
         return self.read_as(BLOB, name)
 
     def blob_blocks(self, name: ObjectId) -> Iterator[bytes]:
-        """A blob a block at a time, so that a large one is never in memory whole."""
-        given = 0
+        """Yields a blob in blocks, so that a large blob is never in memory whole."""
+        yielded_bytes = 0
         # If this copy is damaged or a repack closes it, `blob` finds another or names the fault.
         with suppress(zlib.error, OSError, ValueError, IndexError):
             for pack in self.packs:
                 if blocks := pack.blocks(name):
                     for block in blocks:
-                        given += len(block)
+                        yielded_bytes += len(block)
                         yield block
                     return
-        yield self.blob(name)[given:]
+        yield self.blob(name)[yielded_bytes:]
 
     def node(self, name: ObjectId, kind: type[T]) -> T:
+        """Reads a blob of JSON as the type `kind`."""
         try:
             return codec.decode(self.blob(name), kind)
         except FormatError as error:
             raise StoreDamaged(f"The object {name.decode()} is {error}.") from error
 
     def tree(self, name: ObjectId | None) -> Tree:
-        """No tree at all is the empty one: empty directories are never stored."""
+        """Returns a tree's entries. None gives no entries, since empty directories are never stored."""
         return self._cached_tree(name) if name else {}
 
     def _read_tree(self, name: ObjectId) -> Tree:
         return decode_tree(name, self.read_as(TREE, name))
 
     def entry(self, tree: ObjectId, name: str) -> ObjectId:
-        """An entry that the format says must be there."""
+        """Returns an entry that the format requires. Raises `StoreDamaged` if the tree lacks it."""
         found = self.tree(tree).get(name)
         if found is None:
             raise StoreDamaged(f"The tree {tree.decode()} lacks {name}.")
@@ -188,13 +199,15 @@ class Objects:
         try:
             yield writer
         finally:
-            self._writer, self.mends = None, False
+            self._writer = None
+            self.mends = False
             writer.discard()
             self._cached_tree.cache_clear()
             self._forget_recent()
             self.refresh()
 
     def write(self, kind: int, data: bytes) -> ObjectId:
+        """Adds an object to the unfinished pack unless the store has it, and returns its id."""
         assert self._writer is not None, "write inside Objects.writing()"
         name = object_id(kind, data)
         if name not in self or (self.mends and not self._first_copy(name, check=True)):
@@ -213,16 +226,16 @@ class Objects:
         return self.write(BLOB, data)
 
     def write_blob_file(self, path: Path) -> ObjectId:
-        """Stores a file of any size in bounded memory, and again if the stored copy is damaged."""
+        """Stores a file of any size in bounded memory. A damaged stored copy is replaced."""
         assert self._writer is not None, "write inside Objects.writing()"
         size = path.stat().st_size
-        name = streamed_object_id(BLOB, size, _file_blocks(path))
+        name = streamed_object_id(BLOB, size, file_blocks(path, BLOCK_BYTES))
         if name in self._writer.places or self._has_sound_blob(name, size):
             return name
         if size <= _RECENT_BYTES:
             self._writer.append(name, encode_entry(BLOB, path.read_bytes()))
         else:
-            self._writer.append_pieces(name, streamed_entry(BLOB, size, _file_blocks(path)))
+            self._writer.append_pieces(name, streamed_entry(BLOB, size, file_blocks(path, BLOCK_BYTES)))
         return name
 
     def _has_sound_blob(self, name: ObjectId, size: int) -> bool:
@@ -231,35 +244,13 @@ class Objects:
         return False
 
     def write_node(self, node: object) -> ObjectId:
+        """Stores a value as a blob of JSON."""
         return self.write(BLOB, codec.encode(node))
 
     def write_tree(self, tree: Tree) -> ObjectId:
         return self.write(TREE, encode_tree(tree))
 
     def close(self) -> None:
-        self._sources = []
+        self._readers = []
         while self._packs:
             self._packs.popitem()[1].close()
-
-
-def _file_blocks(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        while block := file.read(BLOCK_BYTES):
-            yield block
-
-
-def decode_tree(name: ObjectId, data: bytes) -> Tree:
-    """Importing dulwich for this would add a tenth to every search."""
-    entries = _TREE_ENTRY.findall(data)
-    with suppress(UnicodeDecodeError):
-        if sum(len(mode) + len(entry) + 22 for mode, entry, _ in entries) == len(data):
-            return {entry.decode() + "/" * (mode == _TREE_MODE): hexlify(raw) for mode, entry, raw in entries}
-    raise StoreDamaged(f"The object {name.decode()} is not a valid tree.")
-
-
-def encode_tree(tree: Tree) -> bytes:
-    entries = []
-    for name, child in sorted(tree.items()):
-        mode = _TREE_MODE if name.endswith("/") else _FILE_MODE
-        entries.append(b"%b %b\0%b" % (mode, name.rstrip("/").encode(), unhexlify(child)))
-    return b"".join(entries)

@@ -7,7 +7,6 @@ import mmap
 import struct
 from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import count
 from operator import itemgetter
 
 Row = tuple[bytes, int, int]
@@ -15,58 +14,75 @@ Row = tuple[bytes, int, int]
 
 _SIGNATURE = b"\xfftOc\0\0\0\2"
 _FAN_OUT = struct.Struct(">256L")
-_IDS = len(_SIGNATURE) + _FAN_OUT.size
+_IDS_START = len(_SIGNATURE) + _FAN_OUT.size
 _ID_BYTES = 20
 _LARGE_OFFSET = 1 << 31
-"""An offset from here on is listed as this plus its place in a further table."""
+"""An offset this large goes in a table of 64-bit offsets, and is listed as this plus its row there."""
 
 
 class PackIndex:
+    """Looks up objects in the bytes of a `.idx` file."""
+
     def __init__(self, data: bytes | mmap.mmap) -> None:
         self._data = data
         self._fan_out = (0, *_FAN_OUT.unpack_from(data, len(_SIGNATURE)))
         self._count = self._fan_out[-1]
-        self._checksums = _IDS + _ID_BYTES * self._count
-        self._offsets = self._checksums + 4 * self._count
-        self._large_offsets = self._offsets + 4 * self._count
-        if data[: len(_SIGNATURE)] != _SIGNATURE or len(data) < self._large_offsets:
+        self._checksums_start = _IDS_START + _ID_BYTES * self._count
+        self._offsets_start = self._checksums_start + 4 * self._count
+        self._large_offsets_start = self._offsets_start + 4 * self._count
+        if data[: len(_SIGNATURE)] != _SIGNATURE or len(data) < self._large_offsets_start:
             raise ValueError("the pack's index is not valid")
 
     def offset(self, raw_id: bytes) -> int | None:
-        """Scans the ids with that first byte, which is quicker than a binary search in Python."""
-        start = _IDS + _ID_BYTES * self._fan_out[raw_id[0]]
-        end = _IDS + _ID_BYTES * self._fan_out[raw_id[0] + 1]
+        """Returns where an object's entry begins in the pack, or None if the pack lacks it.
+
+        It scans the ids with the same first byte, which is quicker than a binary search in Python.
+        """
+        start = _IDS_START + _ID_BYTES * self._fan_out[raw_id[0]]
+        end = _IDS_START + _ID_BYTES * self._fan_out[raw_id[0] + 1]
         while (at := self._data.find(raw_id, start, end)) >= 0:
-            number, misaligned = divmod(at - _IDS, _ID_BYTES)
+            number, misaligned = divmod(at - _IDS_START, _ID_BYTES)
             if not misaligned:
-                return self._full_offset(*struct.unpack_from(">L", self._data, self._offsets + 4 * number))
+                return self._full_offset(
+                    *struct.unpack_from(">L", self._data, self._offsets_start + 4 * number)
+                )
             start = at + 1
         return None
 
     def rows(self) -> Iterator[Row]:
-        places = range(_IDS, self._checksums, _ID_BYTES)
-        checksums = struct.unpack_from(f">{self._count}L", self._data, self._checksums)
-        offsets = struct.unpack_from(f">{self._count}L", self._data, self._offsets)
-        for at, offset, checksum in zip(places, offsets, checksums, strict=True):
+        """Yields a row for each object, in the order of their ids."""
+        id_positions = range(_IDS_START, self._checksums_start, _ID_BYTES)
+        checksums = struct.unpack_from(f">{self._count}L", self._data, self._checksums_start)
+        offsets = struct.unpack_from(f">{self._count}L", self._data, self._offsets_start)
+        for at, offset, checksum in zip(id_positions, offsets, checksums, strict=True):
             yield self._data[at : at + _ID_BYTES], self._full_offset(offset), checksum
 
     def _full_offset(self, listed: int) -> int:
         if listed < _LARGE_OFFSET:
             return listed
-        at = self._large_offsets + 8 * (listed - _LARGE_OFFSET)
+        at = self._large_offsets_start + 8 * (listed - _LARGE_OFFSET)
         return int.from_bytes(self._data[at : at + 8])
 
 
 def encode_index(rows: list[Row]) -> bytes:
-    """All but the two checksums that end it."""
+    """Returns the bytes of an index, without the two checksums that end the file."""
     ids, offsets, checksums = zip(*sorted(rows), strict=True)
-    large, places = [offset for offset in offsets if offset >= _LARGE_OFFSET], count(_LARGE_OFFSET)
+    listed_offsets = []
+    large_offsets: list[int] = []
+    for offset in offsets:
+        if offset < _LARGE_OFFSET:
+            listed_offsets.append(offset)
+        else:
+            listed_offsets.append(_LARGE_OFFSET + len(large_offsets))
+            large_offsets.append(offset)
+    # For each value of a byte, how many ids begin with that byte or a lower one.
+    fan_out = [bisect_right(ids, byte, key=itemgetter(0)) for byte in range(256)]
     tables = (
         _SIGNATURE,
-        _FAN_OUT.pack(*(bisect_right(ids, byte, key=itemgetter(0)) for byte in range(256))),
+        _FAN_OUT.pack(*fan_out),
         b"".join(ids),
         struct.pack(f">{len(rows)}L", *checksums),
-        struct.pack(f">{len(rows)}L", *(at if at < _LARGE_OFFSET else next(places) for at in offsets)),
-        struct.pack(f">{len(large)}Q", *large),
+        struct.pack(f">{len(rows)}L", *listed_offsets),
+        struct.pack(f">{len(large_offsets)}Q", *large_offsets),
     )
     return b"".join(tables)

@@ -13,7 +13,7 @@ from lattice.system.files import ensure_directory, move_into, sync_directory, te
 
 
 def unindexed_packs(objects: Objects) -> list[Path]:
-    """Packs that no reader sees, since their index was lost or a kill came before it."""
+    """Returns the packs that no reader sees, because their index was lost or never written."""
     packs = sorted(objects.pack_folder.glob("pack-*.pack"))
     return [path for path in packs if not path.with_suffix(".idx").exists()]
 
@@ -27,6 +27,7 @@ def index_again(objects: Objects, paths: Iterable[Path]) -> list[Path]:
 
 
 def _write_index(pack: Path) -> bool:
+    """Writes the index of a pack if the pack is intact, and returns whether it did."""
     from dulwich.object_format import SHA1
     from dulwich.pack import PackData
 
@@ -52,17 +53,19 @@ def set_aside(objects: Objects, flawed: Iterable[Path], damaged_folder: Path) ->
                 writer.append(object_id(kind, data), encode_entry(kind, data))
             rescued = writer.finish()
         remove_git_summaries(objects)
-        # If only its ends were damaged, the copy has taken the pack's name and place.
-        for file in () if rescued == path else (path.with_suffix(".idx"), path):
-            if file.exists():
-                move_into(damaged_folder, file)
+        # If only the header or checksum was damaged, the copy has the pack's name and has replaced it.
+        if rescued != path:
+            for file in (path.with_suffix(".idx"), path):
+                if file.exists():
+                    move_into(damaged_folder, file)
         objects.reopen()
 
 
 def _readable_objects(path: Path) -> Iterator[tuple[int, bytes]]:
-    """Through the index, which leads past damage, and from the start, in case the index is damaged too.
+    """Yields the type and bytes of each object that can still be read from a damaged pack.
 
-    Damage surfaces as any of a dozen errors. zlib's checksum vouches for each object that is read.
+    It reads through the index, which leads past damage, and then from the start, in case the index is
+    damaged too. Damage surfaces as any of a dozen errors. zlib's checksum guards each object that is read.
     """
     from dulwich.object_format import SHA1
     from dulwich.pack import PackData

@@ -40,6 +40,12 @@ BLOCK_BYTES = 1 << 18
 _COMPRESSION_LEVEL = 4
 _SMALL_OBJECT = 8192
 _SHORT_TREE = 256
+_MAX_EXPANSION = 1032
+"""Deflate cannot pack more bytes than this into one."""
+
+# An entry's header is its type and its size, lowest bits first. The first byte holds 3 bits of type and
+# 4 of size, and each later byte 7 more of size. A byte's top bit says that another byte follows.
+_MORE = 0x80
 
 
 def _sha1(data: bytes = b"") -> "_Hash":
@@ -49,10 +55,12 @@ def _sha1(data: bytes = b"") -> "_Hash":
 
 
 def object_id(kind: int, data: bytes) -> ObjectId:
+    """Returns git's id for an object of this type and content."""
     return streamed_object_id(kind, len(data), [data])
 
 
 def streamed_object_id(kind: int, size: int, blocks: Iterable[bytes]) -> ObjectId:
+    """Returns git's id for an object of `size` bytes that arrives in blocks."""
     hasher = _sha1(b"%s %d\0" % (TYPE_NAMES[kind], size))
     for block in blocks:
         hasher.update(block)
@@ -60,11 +68,12 @@ def streamed_object_id(kind: int, size: int, blocks: Iterable[bytes]) -> ObjectI
 
 
 def encode_entry(kind: int, data: bytes) -> bytes:
+    """Returns an object as a pack entry: a header, then the compressed bytes."""
     return _entry_header(kind, len(data)) + deflate.zlib_compress(data, _level_for(kind, data))
 
 
 def streamed_entry(kind: int, size: int, blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """As `encode_entry`, in pieces. libdeflate cannot stream."""
+    """Yields a pack entry in pieces. It uses zlib, because libdeflate cannot stream."""
     yield _entry_header(kind, size)
     deflater = zlib.compressobj(1)
     yield from map(deflater.compress, blocks)
@@ -72,41 +81,53 @@ def streamed_entry(kind: int, size: int, blocks: Iterable[bytes]) -> Iterator[by
 
 
 def _entry_header(kind: int, size: int) -> bytes:
-    header, size = bytearray([kind << 4 | size & 15]), size >> 4
+    header = bytearray([(kind << 4) | (size & 0x0F)])
+    size >>= 4
     while size:
-        header[-1] |= 128
-        header.append(size & 127)
+        header[-1] |= _MORE
+        header.append(size & 0x7F)
         size >>= 7
     return bytes(header)
 
 
 def _level_for(kind: int, data: bytes) -> int:
-    """A short tree is all hashes. Searching hard for repeats is wasted on a small object, and on base64."""
+    """Chooses a compression level, spending time only where it saves space."""
+    if kind == TREE and len(data) <= _SHORT_TREE:
+        return 0  # It is nearly all hashes.
     if len(data) <= _SMALL_OBJECT:
-        return 0 if kind == TREE and len(data) <= _SHORT_TREE else 1
+        return 1
     samples = (data[at : at + 256] for at in (len(data) // 4, len(data) // 2, len(data) * 3 // 4))
-    return _COMPRESSION_LEVEL if any(b" " in sample or b'"' in sample for sample in samples) else 1
+    is_text = any(b" " in sample or b'"' in sample for sample in samples)  # Base64 has neither.
+    return _COMPRESSION_LEVEL if is_text else 1
+
+
+def _entry_type(entry: bytes) -> int:
+    return (entry[0] >> 4) & 0b111
 
 
 def is_whole(entry: bytes) -> bool:
-    """Whether an entry stands alone, unlike a delta, and so can be copied to another pack."""
-    return entry[0] >> 4 & 7 in TYPE_NAMES
+    """Returns whether an entry stands alone, unlike a delta, and so can be copied to another pack."""
+    return _entry_type(entry) in TYPE_NAMES
 
 
 def _read_header(entry: bytes) -> tuple[int, int, int]:
-    """An entry's type, its unpacked size, and where its data begins."""
-    size, position = entry[0] & 15, 1
-    while entry[position - 1] & 128:
-        size |= (entry[position] & 127) << (7 * position - 3)
+    """Returns an entry's type, its unpacked size, and the length of its header."""
+    size = entry[0] & 0x0F
+    position = 1
+    while entry[position - 1] & _MORE:
+        size |= (entry[position] & 0x7F) << (7 * position - 3)
         position += 1
-    return entry[0] >> 4 & 7, size, position
+    return _entry_type(entry), size, position
 
 
 def decode_entry(entry: bytes) -> tuple[int, bytes]:
+    """Returns the type and bytes of the object in an entry that is not a delta."""
     kind, size, position = _read_header(entry)
-    if size > 1032 * len(entry):  # More than deflate can expand to, so do not allocate it.
+    if size > _MAX_EXPANSION * len(entry):  # Checked before that much memory is allocated.
         raise ValueError("the entry's size is impossible")
-    return kind, bytes(deflate.zlib_decompress(memoryview(entry)[position:], size)) if size else b""
+    if size == 0:
+        return kind, b""
+    return kind, bytes(deflate.zlib_decompress(memoryview(entry)[position:], size))
 
 
 def read_at(file: BinaryIO, offset: int, length: int) -> bytes:
@@ -115,6 +136,7 @@ def read_at(file: BinaryIO, offset: int, length: int) -> bytes:
 
 
 def _inflate(file: BinaryIO, position: int) -> Iterator[bytes]:
+    """Yields, in blocks, what the zlib stream at `position` unpacks to."""
     inflater = zlib.decompressobj()
     while not inflater.eof:
         packed = inflater.unconsumed_tail
@@ -142,47 +164,54 @@ class PackFile:
         self.close = weakref.finalize(self, self._closing.close)
 
     def offset(self, name: ObjectId) -> int | None:
+        """Returns where an object's entry begins, or None if this pack lacks the object."""
         return self._index.offset(unhexlify(name))
 
     def find(self, name: ObjectId) -> tuple[int, bytes] | None:
-        """An object's type and bytes, if it is in this pack."""
+        """Returns an object's type and bytes, or None if this pack lacks it."""
         offset = self.offset(name)
         if offset is None:
             return None
         entry = read_at(self._file, offset, _FIRST_READ)
         if not is_whole(entry):
             return self._read_delta(name)
-        size = _read_header(entry)[1]
+        _, size, _ = _read_header(entry)
+        # The index does not give an entry's length, so read as much as deflate could have made of it.
         longest = min(size + size // 8 + 128, self.size)
-        return decode_entry(entry if longest <= _FIRST_READ else read_at(self._file, offset, longest))
+        if longest > _FIRST_READ:
+            entry = read_at(self._file, offset, longest)
+        return decode_entry(entry)
 
     def blocks(self, name: ObjectId) -> Iterator[bytes] | None:
-        """An object's bytes a block at a time, if this pack holds it whole."""
+        """Returns an object's bytes in blocks, or None if this pack lacks it or holds it as a delta."""
         offset = self.offset(name)
         if offset is None or not is_whole(entry := read_at(self._file, offset, _FIRST_READ)):
             return None
-        return _inflate(self._file, offset + _read_header(entry)[2])
+        _, _, header_length = _read_header(entry)
+        return _inflate(self._file, offset + header_length)
 
     def names(self) -> Iterator[ObjectId]:
         return (hexlify(name) for name, _, _ in self._index.rows())
 
     def possible_commits(self) -> Iterator[ObjectId]:
-        """The commits, and the deltas, whose type shows only once they are resolved."""
+        """Yields the ids of the commits, and of the deltas, whose type shows only once they are resolved."""
         for name, offset, _ in self._index.rows():
             first_byte = read_at(self._file, offset, 1)
-            if first_byte and first_byte[0] >> 4 & 7 not in (TREE, BLOB):
+            if first_byte and _entry_type(first_byte) not in (TREE, BLOB):
                 yield hexlify(name)
 
     def entries(self) -> Iterator[tuple[ObjectId, bytes | None]]:
-        """Each entry as it lies in the file, or None in place of one that fails its checksum."""
+        """Yields each object's id with its raw entry, or with None if the entry fails its checksum."""
         rows = sorted((offset, name, crc) for name, offset, crc in self._index.rows())
-        ends = [*(row[0] for row in rows[1:]), self.size - _CHECKSUM_BYTES]
+        ends = [offset for offset, _, _ in rows[1:]]
+        ends.append(self.size - _CHECKSUM_BYTES)
         for (offset, name, crc), end in zip(rows, ends, strict=False):
             entry = read_at(self._file, offset, max(0, min(end, self.size) - offset))
-            yield hexlify(name), entry if entry and deflate.crc32(entry) == crc else None
+            is_sound = bool(entry) and deflate.crc32(entry) == crc
+            yield hexlify(name), (entry if is_sound else None)
 
     def is_intact(self) -> bool:
-        """Whether the pack and its index both match the checksums at their ends."""
+        """Returns whether the pack and its index both match the checksums at their ends."""
         return ends_in_its_checksum(self._index_file) and ends_in_its_checksum(self._file)
 
     @cached_property
@@ -194,6 +223,7 @@ class PackFile:
 
 
 def _checksum(file: BinaryIO, length: int) -> bytes:
+    """Returns the SHA-1 of a file's first `length` bytes."""
     hasher = _sha1()
     for offset in range(0, length, 1 << 20):
         hasher.update(read_at(file, offset, min(1 << 20, length - offset)))
@@ -201,17 +231,20 @@ def _checksum(file: BinaryIO, length: int) -> bytes:
 
 
 def ends_in_its_checksum(file: BinaryIO) -> bool:
+    """Returns whether a file ends in the SHA-1 of the rest, as packs and their indexes do."""
     length = file.seek(0, os.SEEK_END) - _CHECKSUM_BYTES
     return length > 0 and _checksum(file, length) == read_at(file, length, _CHECKSUM_BYTES)
 
 
 class PackFragment(Struct, frozen=True):
+    """Pack entries that a worker process has written to a temporary file, and where each lies."""
+
     path: Path
     places: dict[ObjectId, PackSpan]
 
 
 class PackWriter:
-    """A pack in the making. Its entries can be read back; no one else sees them before `finish`."""
+    """A pack being written. The writer can read its entries back; no one else sees them before `finish`."""
 
     def __init__(self, folder: Path) -> None:
         self.path = temporary_name(folder)
@@ -222,9 +255,11 @@ class PackWriter:
         self._at_end = True
 
     def append(self, name: ObjectId, entry: bytes) -> None:
+        """Adds an encoded entry, unless this pack already has the object."""
         self.append_pieces(name, [entry])
 
     def append_pieces(self, name: ObjectId, pieces: Iterable[bytes]) -> None:
+        """Does what `append` does, for an entry that arrives in pieces."""
         if name in self.places:
             return
         if not self._at_end:
@@ -239,13 +274,15 @@ class PackWriter:
         self._end += length
 
     def read(self, name: ObjectId) -> tuple[int, bytes]:
+        """Returns the type and bytes of an object that was appended."""
         self._at_end = False
         return decode_entry(read_at(self._file, *self.places[name]))
 
     def truncate(self, count: int) -> None:
         """Takes back all but the first `count` entries."""
         while len(self.places) > count:
-            self._end = self.places.popitem()[1][0]
+            _, (offset, _) = self.places.popitem()
+            self._end = offset
             self._checksums.pop()
         self._file.truncate(self._end)
         self._at_end = False
@@ -255,16 +292,20 @@ class PackWriter:
         self._file.close()
         return PackFragment(self.path.replace(temporary_name(self.path.parent)), self.places)
 
-    def absorb(self, spool: PackFragment) -> None:
-        with spool.path.open("rb") as file:
-            for name, place in spool.places.items():
+    def absorb(self, fragment: PackFragment) -> None:
+        """Copies in the entries that another process handed over, and deletes their file."""
+        with fragment.path.open("rb") as file:
+            for name, place in fragment.places.items():
                 self.append(name, read_at(file, *place))
-        spool.path.unlink()
+        fragment.path.unlink()
         self._file.flush()
-        os.fsync(self._file.fileno())  # Now, while the workers go on, and not all in `finish`.
+        os.fsync(self._file.fileno())  # Syncing while the workers go on leaves less for `finish`.
 
     def finish(self) -> Path | None:
-        """Makes the pack durable. The index goes last, since a pack exists for git once it has one."""
+        """Makes the pack durable and visible, and returns its path, or None if it is empty.
+
+        The index is renamed last, since a pack exists for git once it has an index.
+        """
         if not self.places:
             self.discard()
             return None
@@ -281,11 +322,15 @@ class PackWriter:
         return final
 
     def _index_for(self, checksum: bytes) -> bytes:
-        entries = zip(self.places.items(), self._checksums, strict=True)
-        index = encode_index([(unhexlify(name), at, crc) for (name, (at, _)), crc in entries]) + checksum
+        rows = []
+        for name, crc in zip(self.places, self._checksums, strict=True):
+            offset, _ = self.places[name]
+            rows.append((unhexlify(name), offset, crc))
+        index = encode_index(rows) + checksum
         return index + _sha1(index).digest()
 
     def _seal(self) -> bytes:
+        """Writes the header and the closing checksum, syncs and closes the file, and returns the checksum."""
         self._file.seek(0)
         self._file.write(b"PACK" + struct.pack(">LL", 2, len(self.places)))
         checksum = _checksum(self._file, self._end)
@@ -297,7 +342,7 @@ class PackWriter:
         return checksum
 
     def discard(self) -> None:
-        """Drops what is unfinished; after `finish` there is nothing."""
+        """Deletes the unfinished pack. After `finish` it does nothing."""
         with suppress(OSError):  # On a full disk, closing fails to flush.
             self._file.close()
         self.path.unlink(missing_ok=True)

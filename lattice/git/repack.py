@@ -1,4 +1,4 @@
-"""Merging packs. The new pack is durable before an old one goes, so readers always find their object."""
+"""Merges packs. The new pack is durable before an old one goes, so readers always find their object."""
 
 from collections.abc import Container, Iterable
 from contextlib import suppress
@@ -16,10 +16,10 @@ _PACK_SUFFIXES = (".idx", ".pack", ".bitmap", ".rev", ".mtimes", ".keep")
 
 
 def merge_small_packs(objects: Objects) -> None:
-    """Keeps the packs few, and removes nothing.
+    """Merges the smaller packs into one if there are too many. No object is removed.
 
-    A pack is left alone while it is twice the size of all smaller ones together, so each byte is
-    copied a logarithmic number of times.
+    A pack is left alone while it is twice the size of all smaller ones together, so each byte is copied a
+    logarithmic number of times.
     """
     packs = objects.packs
     if len(packs) <= MAX_PACKS:
@@ -27,7 +27,7 @@ def merge_small_packs(objects: Objects) -> None:
     while len(packs) > MAX_PACKS // 2 and packs[0].size >= 2 * sum(pack.size for pack in packs[1:]):
         packs.pop(0)
     with suppress(StoreDamaged):  # Merging is optional; damage stays where `verify` will find it.
-        _replace(objects, packs, [], None, silent)
+        _combine(objects, packs, loose=[], keep=None, progress=silent)
 
 
 def repack(objects: Objects, keep: Container[ObjectId], progress: Progress = silent) -> None:
@@ -36,7 +36,7 @@ def repack(objects: Objects, keep: Container[ObjectId], progress: Progress = sil
     The caller must have found every one of `keep` in the store, and have indexed every pack.
     """
     loose = list(objects.loose())
-    _replace(objects, objects.packs, loose, keep, progress)
+    _combine(objects, objects.packs, loose, keep, progress)
     kept = {pack.path.stem for pack in objects.packs}
     for path in objects.pack_folder.iterdir():  # What is left of packs that are gone.
         if path.stem not in kept:
@@ -47,21 +47,25 @@ def repack(objects: Objects, keep: Container[ObjectId], progress: Progress = sil
     objects.refresh()
 
 
-def _replace(
+def _combine(
     objects: Objects,
     packs: list[PackFile],
     loose: Iterable[ObjectId],
     keep: Container[ObjectId] | None,
     progress: Progress,
 ) -> None:
-    total, done = sum(pack.size for pack in packs), 0
+    """Copies the objects in `keep` (all, if None) from `packs` and `loose` to a new pack, and deletes
+    `packs`.
+    """
+    total = sum(pack.size for pack in packs)
+    done = 0
     entries = chain(*(pack.entries() for pack in packs), ((name, None) for name in loose))
     with objects.writing() as writer:
         for name, entry in entries:
             done += len(entry or b"")
             progress("Repacking", done, total)
             if (keep is None or name in keep) and name not in writer.places:
-                if not (entry and is_whole(entry)):
+                if not (entry and is_whole(entry)):  # It is loose, damaged or a delta.
                     entry = encode_entry(*objects.read(name, check=True))
                 writer.append(name, entry)
         merged = writer.finish()
@@ -76,7 +80,10 @@ def _replace(
 
 
 def remove_git_summaries(objects: Objects) -> None:
-    """`git gc` leaves lists of packs and commits, which `git fsck` holds against what is there."""
+    """Deletes the lists of packs and commits that `git gc` leaves.
+
+    `git fsck` would report them as wrong once a pack has gone.
+    """
     remove_folder(objects.folder / "info")
     for path in objects.pack_folder.glob("multi-pack-index*"):
         path.unlink()

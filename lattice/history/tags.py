@@ -19,11 +19,11 @@ from objects_format.ids import OBSERVATION_PREFIX
 from objects_format.ledgers import Tag, Tags
 
 _NAME = r"(?!.*\.\.)\w[\w./+-]{0,99}"
-_TAKEN = rf"(?i)HEAD|[0-9a-f]{{{SHORTEST_PREFIX},}}|{OBSERVATION_PREFIX}[0-9a-f]+"
+_RESERVED_NAME = rf"(?i)HEAD|[0-9a-f]{{{SHORTEST_PREFIX},}}|{OBSERVATION_PREFIX}[0-9a-f]+"
 
 
 class TagInfo(Struct, frozen=True):
-    """`time` and `message` are the snapshot's, and None if history no longer holds it."""
+    """A tag and its snapshot. `time` and `message` are None if history no longer holds the snapshot."""
 
     name: str
     snapshot: str
@@ -32,13 +32,17 @@ class TagInfo(Struct, frozen=True):
 
 
 def list_tags(repository: Repository) -> list[TagInfo]:
+    """Returns the tags, sorted by name."""
     live = repository.tags().live()
     snapshots = _snapshots(repository, {tag.snapshot for tag in live.values()})
     return [_info(name, tag, snapshots.get(tag.snapshot)) for name, tag in sorted(live.items())]
 
 
 def create_tag(repository: Repository, name: str, snapshot: str | None = None) -> TagInfo:
-    """Needs the writer's lock. Giving a snapshot the same tag again changes nothing."""
+    """Tags a snapshot, by default the head after pending results are committed.
+
+    Giving a snapshot the same tag again changes nothing. Needs the writer's lock.
+    """
     _check_name(repository, name)
     if snapshot is None:
         commit_pending(repository)
@@ -58,30 +62,28 @@ def create_tag(repository: Repository, name: str, snapshot: str | None = None) -
 
 
 def delete_tag(repository: Repository, name: str) -> TagInfo:
-    """Needs the writer's lock."""
+    """Deletes a tag, and returns what it named. Needs the writer's lock."""
     tags = repository.tags()
     tag = tags.live().get(name)
     if tag is None:
         raise NameNotFound(f"There is no tag {name!r}.", "Run `lattice tag` to list them.")
     # Machines that made the same tag may have given it different serials.
-    twins = frozenset(old for old in tags.created if (old.name, old.snapshot) == (tag.name, tag.snapshot))
-    _save(repository, tags.union(Tags(deleted=twins)))
+    same_tags = frozenset(old for old in tags.created if (old.name, old.snapshot) == (tag.name, tag.snapshot))
+    _save(repository, tags.union(Tags(deleted=same_tags)))
     return _info(name, tag, _snapshots(repository, {tag.snapshot}).get(tag.snapshot))
 
 
 def looks_like_an_id(name: str) -> bool:
-    """Whether a tag of this name would hide something else that `show` and `diff` accept."""
-    return bool(re.fullmatch(_TAKEN, name))
+    """Returns whether a tag of this name would hide something else that `show` and `diff` accept."""
+    return bool(re.fullmatch(_RESERVED_NAME, name))
 
 
 def _check_name(repository: Repository, name: str) -> None:
     if Redactor(secrets=repository.erasures().secrets).clean_text(name) != name:
         raise InvalidArgument("That name holds a secret.", "Choose another.")
     if looks_like_an_id(name):
-        raise InvalidArgument(
-            f"A tag named {name} would be mistaken for {'HEAD' if name.upper() == 'HEAD' else 'an id'}.",
-            f"Try v-{name}.",
-        )
+        mistaken_for = "HEAD" if name.upper() == "HEAD" else "an id"
+        raise InvalidArgument(f"A tag named {name} would be mistaken for {mistaken_for}.", f"Try v-{name}.")
     if not re.fullmatch(_NAME, name):
         raise InvalidArgument(
             f"{name!r} is not a valid name for a tag.",
@@ -98,6 +100,7 @@ def _save(repository: Repository, tags: Tags) -> None:
 
 
 def _snapshots(repository: Repository, ids: set[str]) -> dict[str, Snapshot]:
+    """Finds the snapshots with these ids, reading history only as far as needed."""
     found: dict[str, Snapshot] = {}
     history = walk(repository.objects, repository.refs.get(MAIN))
     while len(found) < len(ids) and (commit := next(history, None)):

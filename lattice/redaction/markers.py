@@ -1,4 +1,4 @@
-"""The marker that takes a secret's place: writing it, and reading around it."""
+"""Puts markers in the place of secrets, and reads around them. `objects_format.markers` spells the marker."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
@@ -16,28 +16,30 @@ Edit = tuple[int, int, bytes]
 """A range of bytes and what replaces it."""
 
 MARKER = Pattern(MARKER_PATTERN)
-_LONGEST = len(OPENING) + 33
+_LONGEST_MARKER = len(OPENING) + 33  # The longest kind, and the closing bracket.
 
 # A known secret that was a JSON number gained quotes along with its marker.
-_HOLE = Pattern(rf'\\*"\[REDACTED:secret\]\\*"|{MARKER.source}')
+_MARKER_WITH_QUOTES = Pattern(rf'\\*"\[REDACTED:secret\]\\*"|{MARKER.source}')
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:
-    """Sort spans and join those that overlap. The one that starts first names the kind."""
+    """Sorts spans and joins those that overlap. The span that starts first gives the kind."""
     result: list[Span] = []
     for start, end, kind in sorted(spans, key=lambda span: span[0]):
         if result and start < result[-1][1]:
-            first, last, kind = result.pop()
-            start, end = first, max(last, end)
-        result.append((start, end, kind))
+            first_start, first_end, first_kind = result[-1]
+            result[-1] = (first_start, max(first_end, end), first_kind)
+        else:
+            result.append((start, end, kind))
     return result
 
 
 def edited(data: bytes, edits: list[Edit]) -> bytes:
-    """Apply sorted edits that do not overlap. With none, `data` itself comes back."""
+    """Applies edits, which must be sorted and must not overlap. With no edits, returns `data` itself."""
     if not edits:
         return data
-    view, position = memoryview(data), 0
+    view = memoryview(data)
+    position = 0
     pieces: list[bytes | memoryview] = []
     for start, end, replacement in edits:
         pieces += view[position:start], replacement
@@ -46,31 +48,37 @@ def edited(data: bytes, edits: list[Edit]) -> bytes:
 
 
 def marked(data: bytes, spans: list[Span]) -> bytes:
+    """Returns `data` with a marker in the place of each span."""
     return edited(data, [(start, end, marker(kind)) for start, end, kind in spans])
 
 
 def before_marking(later: list[Span], earlier: list[Span]) -> Iterator[Span]:
-    """Move spans of `marked(data, earlier)` to where they are in `data`."""
+    """Maps the spans `later`, found in `marked(data, earlier)`, back to their places in `data`."""
+    # shifts[n] is how many bytes shorter the first n markers have made the text.
     shifts = [0, *accumulate(end - start - len(marker(kind)) for start, end, kind in earlier)]
     marker_starts = [start - shift for (start, _, _), shift in zip(earlier, shifts, strict=False)]
     for start, end, kind in later:
-        low, high = (edge + shifts[bisect_left(marker_starts, edge)] for edge in (start, end))
-        yield low, high, kind
+        original_start = start + shifts[bisect_left(marker_starts, start)]
+        original_end = end + shifts[bisect_left(marker_starts, end)]
+        yield original_start, original_end, kind
 
 
 def touches_marker(data: bytes, start: int, end: int) -> bool:
-    low, high = max(0, start - _LONGEST), end + _LONGEST
+    """Returns whether a marker overlaps `data[start:end]`."""
+    low = max(0, start - _LONGEST_MARKER)
+    high = end + _LONGEST_MARKER
     if data.find(OPENING, low, high) < 0:
         return False
     return any(found.start() < end and start < found.end() for found in MARKER.finditer(data, low, high))
 
 
 def matches_around_markers(stored: bytes, source: bytes) -> bool:
-    """Whether `source` is `stored` with at least one byte in the place of each marker."""
+    """Returns whether `source` is `stored` with at least one byte in the place of each marker."""
     if stored == source or not MARKER.search(stored):
         return stored == source
     first, *middle, last = _between_markers(stored)
-    position, limit = len(first), len(source) - len(last)
+    position = len(first)
+    limit = len(source) - len(last)
     for piece in middle:
         # The earliest place leaves the most room for the rest, so no choice is ever revisited.
         position = source.find(piece, position + 1, limit)
@@ -81,5 +89,10 @@ def matches_around_markers(stored: bytes, source: bytes) -> bool:
 
 
 def _between_markers(stored: bytes) -> list[bytes]:
-    edges = [0, *(edge for hole in _HOLE.finditer(stored) for edge in hole.span()), len(stored)]
-    return [stored[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+    """Splits `stored` at its markers."""
+    pieces = []
+    position = 0
+    for found in _MARKER_WITH_QUOTES.finditer(stored):
+        pieces.append(stored[position : found.start()])
+        position = found.end()
+    return [*pieces, stored[position:]]

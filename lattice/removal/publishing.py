@@ -19,7 +19,7 @@ from objects_format.ledgers import Removals, Tags
 
 
 class RefState(NamedTuple):
-    """What the three refs of a store or a remote stand for."""
+    """What the three refs of a store or a remote stand for: the history, the removal list and the tags."""
 
     head: ObjectId | None
     removals: Removals
@@ -44,16 +44,19 @@ class SweepMarker(Struct, frozen=True):
 
     @property
     def proposed(self) -> list[ObjectId]:
+        """The commits that the removal meant to move the refs to."""
         return [name.encode() for name in self.commits]
 
 
 def read_sweep_marker(repository: Repository) -> SweepMarker:
+    """Returns the store's sweep marker, or an empty marker if the file is missing or unreadable."""
     with suppress(FormatError):
         return codec.decode(read_if_present(repository.sweep_marker) or b"", SweepMarker)
     return SweepMarker()
 
 
 def local_state(repository: Repository) -> RefState:
+    """Reads what the store's three refs stand for now."""
     return RefState(repository.refs.get(MAIN), repository.removals(), repository.tags())
 
 
@@ -67,13 +70,15 @@ class RefTransaction:
         self._moves = {MAIN: RefMove(old.head, new.head)}
         for ref, before, after in ((REMOVALS, old.removals, new.removals), (TAGS, old.tags, new.tags)):
             commit = repository.refs.get(ref)
-            moved = commit if after == before else write_ledger_commit(repository.objects, after)
-            self._moves[ref] = RefMove(commit, moved)
+            new_commit = commit if after == before else write_ledger_commit(repository.objects, after)
+            self._moves[ref] = RefMove(commit, new_commit)
 
     def check(self, *, erasing: bool) -> LiveObjects:
-        """Raises now, while nothing has changed, if the sweep could not finish the job.
+        """Returns the objects that will stay. Raises, while nothing has changed, if the sweep could not
+        finish.
 
-        Refs made with plain git are the user's. They keep what they lead to, so an erasure stops at them.
+        Refs made with plain git are the user's. They keep what they lead to, so an erasure refuses to go on
+        while such a ref holds old history.
         """
         repository = self._repository
         names = reachable(repository, (move.new for move in self._moves.values()))
@@ -89,7 +94,10 @@ class RefTransaction:
         return LiveObjects(names, require_sound(repository, names, self._pack))
 
     def publish(self, *, sweep: bool) -> None:
-        """The marker goes first, since the pack itself may hold what has to be swept."""
+        """Moves the refs. With `sweep`, it first leaves a marker that removed bytes are still on the disk.
+
+        The marker goes before the pack, since the pack itself may hold what has to be swept.
+        """
         if sweep:
             earlier = read_sweep_marker(self._repository)
             proposed = [move.new.decode() for move in self._moves.values() if move.new]
@@ -100,5 +108,6 @@ class RefTransaction:
 
 
 def _has_erasures(entries: Removals) -> bool:
+    """Returns whether any entry erases content, rather than expiring it or recording an alias."""
     kinds = (kind for kind in entries.__struct_fields__ if getattr(entries, kind))
     return any(kind != "aliases" and not kind.startswith("expired_") for kind in kinds)

@@ -1,4 +1,7 @@
-"""The time and the machine's name, both replaceable. Inside lattice a time is epoch milliseconds."""
+"""The time and the machine's name. Inside lattice a time is milliseconds since the epoch.
+
+`LATTICE_NOW` and `LATTICE_HOST` override what the system says.
+"""
 
 import os
 import time
@@ -13,24 +16,26 @@ _PLAUSIBLE = range(946_684_800_000, 4_102_444_800_000)
 
 
 def now() -> int:
-    """Refuses a clock that cannot be right."""
+    """Returns the current time. Raises `InvalidArgument` if the clock cannot be right."""
     if not is_plausible():
         source = "LATTICE_NOW" if os.environ.get("LATTICE_NOW") else "This machine's clock"
-        side = "before the year 2000" if _reading() < _PLAUSIBLE.start else "after the year 2099"
+        side = "before the year 2000" if _unchecked_now() < _PLAUSIBLE.start else "after the year 2099"
         raise InvalidArgument(f"{source} gives a time {side}.", "Set it right, and try again.")
-    return _reading()
+    return _unchecked_now()
 
 
 def is_plausible() -> bool:
-    return _reading() in _PLAUSIBLE
+    """Returns whether the clock gives a time from 2000 to 2099."""
+    return _unchecked_now() in _PLAUSIBLE
 
 
-def _reading() -> int:
+def _unchecked_now() -> int:
     fixed = os.environ.get("LATTICE_NOW")
     return parse(fixed, "LATTICE_NOW") if fixed else time.time_ns() // 1_000_000
 
 
 def hostname() -> str:
+    """Returns this machine's name, on one line and never empty."""
     name = os.environ.get("LATTICE_HOST")
     if not name:
         name = os.uname().nodename if hasattr(os, "uname") else os.environ.get("COMPUTERNAME")
@@ -38,7 +43,7 @@ def hostname() -> str:
 
 
 def parse(text: str, what: str = "The time") -> int:
-    """Reads ISO 8601. A time without a zone is UTC."""
+    """Reads ISO 8601, taking a time without a zone as UTC. `what` names the value in the error."""
     try:
         return from_datetime(datetime.fromisoformat(text.strip()))
     except ValueError:
@@ -48,33 +53,35 @@ def parse(text: str, what: str = "The time") -> int:
         ) from None
 
 
-def from_datetime(moment: datetime) -> int:
-    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(milliseconds=1)
+def from_datetime(when: datetime) -> int:
+    """Converts to milliseconds, taking a time without a zone as UTC."""
+    return (when.replace(tzinfo=when.tzinfo or UTC) - _EPOCH) // timedelta(milliseconds=1)
 
 
 def to_datetime(milliseconds: int) -> datetime:
+    """Converts to a datetime in UTC."""
     return _EPOCH + timedelta(milliseconds=milliseconds)
 
 
 def to_local(milliseconds: int) -> datetime:
-    """In the person's zone (TZ), with the offset that held at that time."""
-    moment = to_datetime(milliseconds)
+    """Converts to a datetime in the user's zone (TZ), with the offset that held at that time."""
+    when = to_datetime(milliseconds)
     try:
-        return moment.astimezone()
+        return when.astimezone()
     except (OverflowError, OSError):  # Windows knows no zone at the start of 1970, or before.
-        return moment
+        return when
 
 
-def from_local(moment: datetime) -> int:
-    """A time without a zone is the person's."""
+def from_local(when: datetime) -> int:
+    """Converts to milliseconds, taking a time without a zone as local."""
     try:
-        return from_datetime(moment.astimezone())
+        return from_datetime(when.astimezone())
     except (OverflowError, OSError, ValueError):  # The system knows no zone for the first and last years.
-        return from_datetime(moment)
+        return from_datetime(when)
 
 
 def start_of(day: date) -> int:
-    """When a day begins for the person. Where the clocks skip midnight, that is at the jump."""
+    """Returns when a day begins in the user's zone. Where the clocks skip midnight, that is at the jump."""
     midnight = datetime(day.year, day.month, day.day)
     start = from_local(midnight)
     if start in _PLAUSIBLE and to_local(start).date() < day:
@@ -83,11 +90,12 @@ def start_of(day: date) -> int:
 
 
 def local(iso_time: str) -> str:
-    """A time from a JSON field, as a person reads it: local, and to the minute."""
+    """Formats an ISO 8601 time for people: in the user's zone, and to the minute."""
     return to_local(parse(iso_time)).strftime("%Y-%m-%d %H:%M")
 
 
 def iso(milliseconds: int) -> str:
+    """Formats a time as ISO 8601 in UTC, to the second."""
     return to_datetime(milliseconds).isoformat()[:19] + "Z"
 
 

@@ -1,4 +1,4 @@
-"""Durable writes. A file is written under a temporary name, synced, and only then renamed."""
+"""Small file operations, above all durable writes: write under a temporary name, sync, then rename."""
 
 import os
 from contextlib import suppress
@@ -9,7 +9,7 @@ TEMPORARY_PREFIX = "tmp_"
 
 
 def temporary_name(folder: Path) -> Path:
-    """Git knows `tmp_*` for a leftover and passes over it."""
+    """Returns an unused path in `folder`. Git knows `tmp_*` for a leftover, and ignores it."""
     return folder / f"{TEMPORARY_PREFIX}{os.urandom(8).hex()}"
 
 
@@ -40,7 +40,7 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = True, mode: int
 
 
 def sync_directory(path: Path) -> None:
-    """A new name is durable only once its directory is synced. Windows has no such call."""
+    """Makes the names in a directory durable, as a rename needs. Windows has no such call."""
     if os.name == "nt":
         return
     descriptor = os.open(path, os.O_RDONLY)
@@ -51,6 +51,7 @@ def sync_directory(path: Path) -> None:
 
 
 def ensure_directory(path: Path) -> Path:
+    """Creates a directory and its parents durably, if they are missing, and returns it."""
     if not path.is_dir():
         ensure_directory(path.parent)
         path.mkdir(exist_ok=True)
@@ -59,7 +60,7 @@ def ensure_directory(path: Path) -> Path:
 
 
 def move_into(folder: Path, path: Path) -> None:
-    """Moves a file or folder there, under a name that nothing else has."""
+    """Moves a file or folder into `folder`. If its name is taken there, it gets a random prefix."""
     target = ensure_directory(folder) / path.name
     path.replace(folder / f"{os.urandom(4).hex()}-{path.name}" if target.exists() else target)
     sync_directory(folder)
@@ -73,7 +74,7 @@ def read_if_present(path: Path) -> bytes | None:
 
 
 def list_names(folder: Path) -> list[str]:
-    """The finished files of a folder that may not exist, sorted."""
+    """Returns the sorted names in a folder, without temporary files. A missing folder has none."""
     try:
         return sorted(name for name in os.listdir(folder) if not name.startswith(TEMPORARY_PREFIX))  # noqa: PTH208
     except FileNotFoundError:
@@ -81,19 +82,21 @@ def list_names(folder: Path) -> list[str]:
 
 
 def remove_leftovers(folder: Path) -> None:
-    """Deletes what killed writers left. Call it only under the lock that those writers held."""
+    """Deletes the temporary files of killed writers. Call it only under the lock that those writers held."""
     for path in folder.glob(f"{TEMPORARY_PREFIX}*"):
         with suppress(OSError):
             path.unlink()
 
 
 def remove_folder(folder: Path, *, ignore_errors: bool = True) -> None:
+    """Deletes a folder with everything in it."""
     import shutil  # It loads three compression libraries, and most commands remove nothing.
 
     shutil.rmtree(folder, ignore_errors=ignore_errors)
 
 
 def folder_size(folder: Path) -> int:
+    """Returns the total size in bytes of the files below a folder."""
     total = 0
     for parent, _, names in os.walk(folder):
         for name in names:

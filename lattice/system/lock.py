@@ -1,6 +1,6 @@
-"""A lock that the operating system frees when its holder dies.
+"""A file lock that the operating system frees when its holder dies.
 
-`filelock` does the same, but importing it takes a third of the time that `put` is allowed.
+`filelock` does the same, but importing it would add 23 ms to every `put`.
 """
 
 import os
@@ -31,7 +31,11 @@ else:
 def locked(
     path: Path, timeout: float | None = None, on_wait: Callable[[], None] | None = None
 ) -> Iterator[None]:
-    """Holds the lock at `path`, waiting for it for `timeout` seconds, or for ever. Not reentrant."""
+    """Holds the lock at `path`. Not reentrant.
+
+    Raises `StoreBusy` after waiting for `timeout` seconds; None waits for ever. After the first second of
+    waiting, `on_wait` is called at each attempt.
+    """
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
         began = time.monotonic()
@@ -50,6 +54,7 @@ def locked(
 
 
 def _acquire(descriptor: int) -> bool:
+    """Tries once to take the lock, and returns whether that worked."""
     try:
         _try_lock(descriptor)
     except (BlockingIOError, PermissionError):

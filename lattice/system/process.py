@@ -1,4 +1,4 @@
-"""Running a command to its end, and handing on its output as it is printed."""
+"""Runs a command to its end, and hands on its output as it is printed."""
 
 import os
 import signal
@@ -10,14 +10,18 @@ from contextlib import contextmanager, suppress
 from lattice.system.blocks import QUEUED_BLOCKS, QUIET_SECONDS, arriving
 
 _FORWARDED = ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2")
-_TYPED = ("SIGINT", "SIGQUIT")
+_SENT_BY_KEYBOARD = ("SIGINT", "SIGQUIT")
 # Enough to empty the queue and the pipe.
 _READS_AFTER_STOPPING = QUEUED_BLOCKS + 4
-NOT_EXECUTABLE, NOT_FOUND, SIGNALLED = 126, 127, 128
+
+# Exit statuses, as a shell gives them. A signal's number is added to the last.
+NOT_EXECUTABLE = 126
+NOT_FOUND = 127
+SIGNALLED = 128
 
 
 class Child:
-    """Stays in our process group, so that it keeps the terminal and dies with the group."""
+    """A child process. It stays in our process group, so it keeps the terminal and dies with the group."""
 
     def __init__(self) -> None:
         self.status = 0
@@ -27,7 +31,7 @@ class Child:
         self._is_signalled = False
 
     def run(self, command: Sequence[str]) -> Iterator[bytes]:
-        """The output in blocks, with an empty one whenever the command is quiet."""
+        """Starts the command and yields its output in blocks, with an empty block whenever it is quiet."""
         try:
             # One pipe for both streams keeps them in the order in which they were written.
             process = subprocess.Popen(command, bufsize=0, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
@@ -43,11 +47,11 @@ class Child:
 
     @contextmanager
     def receiving_signals(self) -> Iterator[None]:
-        """Meanwhile our signals are the command's. Those that we ignore, as under `nohup`, stay ignored."""
+        """Forwards our signals to the command. Signals that we ignore, as under `nohup`, stay ignored."""
         names = _FORWARDED if threading.current_thread() is threading.main_thread() else ()
         numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
-        heeded = [number for number in numbers if signal.getsignal(number) not in (signal.SIG_IGN, None)]
-        handlers = {number: signal.signal(number, self._forward) for number in heeded}
+        not_ignored = [number for number in numbers if signal.getsignal(number) not in (signal.SIG_IGN, None)]
+        handlers = {number: signal.signal(number, self._forward) for number in not_ignored}
         try:
             yield
         finally:
@@ -59,7 +63,7 @@ class Child:
         if self._process is None:
             self._early_signals.append(number)
         # A terminal signals the whole group, and a second Ctrl-C tells many programs not to clean up.
-        elif not (signal.Signals(number).name in _TYPED and _has_terminal()):
+        elif not (signal.Signals(number).name in _SENT_BY_KEYBOARD and _has_terminal()):
             self._process.send_signal(number)
 
     def _output(self, process: subprocess.Popen[bytes]) -> Iterator[bytes]:
@@ -67,13 +71,13 @@ class Child:
         reads_left = _READS_AFTER_STOPPING
         for block in arriving(process.stdout.read):
             yield block
-            # What the command started may still write. That is waited for, unless we were told to stop.
+            # The command's own children may still write. Wait for them, unless we were told to stop.
             if self._is_signalled and process.poll() is not None:
                 reads_left -= 1
                 if not reads_left:
                     return
         process.stdout.close()
-        # No wait is endless: a signal that came just as one began is only handled when it ends.
+        # Wait in short steps: Python handles a signal that came just before a wait only after it.
         while process.poll() is None:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(QUIET_SECONDS)
@@ -81,7 +85,7 @@ class Child:
 
 
 def _has_terminal() -> bool:
-    """Whether this process is in the foreground of a terminal."""
+    """Returns whether this process is in the foreground of a terminal."""
     if os.name == "nt":
         return True
     with suppress(OSError), open("/dev/tty", "rb", buffering=0) as terminal:  # noqa: PTH123

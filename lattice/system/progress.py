@@ -1,4 +1,4 @@
-"""How long operations say where they are."""
+"""The callback through which long operations report their progress."""
 
 from collections.abc import Callable
 

@@ -12,7 +12,10 @@ T = TypeVar("T")
 
 
 class RotatingLog(Generic[T]):
-    """Needs no lock: an entry is one appending write, and a full file is renamed over the older one."""
+    """A log of entries of the type `kind`, in a current file and an older one.
+
+    It needs no lock: an entry is one appending write, and a full file is renamed over the older file.
+    """
 
     def __init__(self, path: Path, kind: type[T], max_bytes: int) -> None:
         self.paths = (path.with_suffix(".old.jsonl"), path)
@@ -30,9 +33,10 @@ class RotatingLog(Generic[T]):
                 current.replace(older)
 
     def entries(self) -> list[T]:
-        """Oldest first."""
+        """Returns the entries that can be read, oldest first."""
         entries = []
-        for line in b"\n".join(read_if_present(path) or b"" for path in self.paths).split(b"\n"):
-            with suppress(FormatError):
-                entries.append(codec.decode(line, self._kind))
+        for path in self.paths:
+            for line in (read_if_present(path) or b"").split(b"\n"):
+                with suppress(FormatError):
+                    entries.append(codec.decode(line, self._kind))
         return entries

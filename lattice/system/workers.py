@@ -28,6 +28,8 @@ _START = "import sys; sys.path[:] = sys.argv[1:]; from lattice.system.workers im
 
 
 class _Worker:
+    """One worker process, which is sent a pickled task and answers with a pickled result."""
+
     def __init__(self) -> None:
         pipe = subprocess.PIPE
         self._process = subprocess.Popen(
@@ -35,6 +37,7 @@ class _Worker:
         )
 
     def call(self, function: Callable[[T], R], task: T) -> R:
+        """Runs `function(task)` in the worker, and returns its result or raises its error."""
         assert self._process.stdin and self._process.stdout
         try:
             pickle.dump((function, task), self._process.stdin)
@@ -53,12 +56,13 @@ class _Worker:
         self._process.kill()
 
     def close(self) -> None:
+        """Closes the pipes and waits for the process to end."""
         with suppress(OSError), self._process:
             pass
 
 
 def parallel_map(function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
-    """Results in the order of `tasks`, with only a few held at a time."""
+    """Yields `function(task)` for each task, in order. Only a few results are held at a time."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     workers = [_Worker() for _ in range(min(cores, _MAX_WORKERS))]
     idle: SimpleQueue[_Worker] = SimpleQueue()
@@ -90,7 +94,7 @@ def parallel_map(function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
 
 
 def serve() -> None:
-    """The worker's side."""
+    """Runs in a worker process: answers tasks from standard input until it closes."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what an interrupt means.
     gc.set_threshold(100_000)  # The work makes many objects and next to no cycles.
     tasks, results = sys.stdin.buffer, sys.stdout.buffer
@@ -103,6 +107,7 @@ def serve() -> None:
 
 
 def _attempt(function: Callable[[Any], Any], task: Any) -> tuple[Exception | None, Any]:
+    """Returns the error that the task raised, or None, and its result."""
     try:
         return None, function(task)
     except Exception as error:  # noqa: BLE001 - raised again in the parent.

@@ -1,4 +1,4 @@
-"""Splitting a shell script into its commands, closely enough to tell whose output it prints."""
+"""Splits a shell script into its commands, closely enough to tell whose output it prints."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -41,7 +41,7 @@ _CALL_IN_CODE = r"""tools\.\w+\(\{\s*"?(?:cmd|command)"?:\s*("(?:[^"\\]|\\.)*")"
 
 
 class Command(Struct, frozen=True):
-    """`program` is a name without its folder."""
+    """One command of a pipeline. `program` is a name without its folder."""
 
     program: str
     arguments: list[str]
@@ -51,7 +51,10 @@ Pipeline = list[Command]
 
 
 def script_in(arguments: Any) -> str:
-    """The script in a tool call's arguments: a mapping, its JSON, its `key: value` lines, or the script."""
+    """Returns the shell script in a tool call's arguments, or "" if there is none.
+
+    The arguments may be a mapping, its JSON, its `key: value` lines, or the script itself.
+    """
     if isinstance(arguments, Mapping):
         script = arguments.get("command") or arguments.get("cmd")
         if isinstance(script, list):
@@ -70,7 +73,10 @@ def script_in(arguments: Any) -> str:
 
 
 def pipelines(script: str) -> list[Pipeline]:
-    """Every pipeline of a script, those in loops and in `sh -c` too. Empty if a quote is left open."""
+    """Returns every pipeline of a script, also those in loops and in `sh -c`.
+
+    A script that is too long or leaves a quote open has none.
+    """
     if len(script) > _LONGEST_SCRIPT:
         return []
     found: list[Pipeline] = []
@@ -84,7 +90,7 @@ def pipelines(script: str) -> list[Pipeline]:
 
 
 def as_command(words: list[str]) -> Command | None:
-    """The program that these words run, past keywords, variables and the likes of `env`."""
+    """Returns the command that these words run, skipping keywords, variables and wrappers such as `env`."""
     for position, word in enumerate(words):
         if word not in _KEYWORDS and not re.fullmatch(_PREFIX, word, re.DOTALL):
             return Command(word.rpartition("/")[2].removesuffix(".exe"), words[position + 1 :])
@@ -92,7 +98,10 @@ def as_command(words: list[str]) -> Command | None:
 
 
 def _split(script: str) -> list[list[list[str]]]:
-    """Pipelines, of commands, of words. A file that is read with `<` counts as an argument."""
+    """Splits a script into pipelines, each a list of commands, each a list of words.
+
+    A file that is read with `<` counts as an argument.
+    """
     found: list[list[list[str]]] = [[[]]]
     for kind, text in _tokens(script):
         if kind == "stray":
@@ -107,7 +116,7 @@ def _split(script: str) -> list[list[list[str]]]:
 
 
 def _tokens(script: str) -> Iterator[tuple[str | None, str]]:
-    """Each token with its kind, but for the files that output is sent to."""
+    """Yields the kind and text of each token, leaving out blanks and the files that output is sent to."""
     is_target = False
     for token in re.finditer(_TOKEN, script, re.DOTALL):
         if token.lastgroup == "blank":
@@ -122,5 +131,8 @@ def _unquoted(word: str) -> str:
 
 
 def _inner_script(command: Command) -> str | None:
-    flag, *rest = command.arguments or [""]
-    return " ".join(rest) if command.program in _SHELLS and re.fullmatch(r"-[a-z]*c", flag) else None
+    """Returns the script that a command such as `sh -c SCRIPT` runs, or None for any other command."""
+    if command.program not in _SHELLS or not command.arguments:
+        return None
+    flag, *script = command.arguments
+    return " ".join(script) if re.fullmatch(r"-[a-z]*c", flag) else None
