@@ -15,6 +15,7 @@ from lattice.removal.sweep import sweep
 from lattice.store.repository import Repository
 from lattice.sync import tracking
 from lattice.sync.damage import DamageScan
+from lattice.sync.negotiation import haves, settled
 from lattice.sync.receiving import Receiver
 from lattice.sync.remotes import remote_url
 from lattice.sync.restoring import restore, restore_refs
@@ -22,7 +23,6 @@ from lattice.sync.state import STATE_REF, Tips
 from lattice.sync.tracking import Tracking
 from lattice.sync.transport.addresses import without_credentials
 from lattice.sync.transport.interface import FetchResult, Transport, connect, unsound
-from lattice.sync.transport.negotiation import haves, settled
 from lattice.system import clock
 
 

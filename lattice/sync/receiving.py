@@ -13,9 +13,9 @@ from lattice.removal.reconcile import RefState
 from lattice.store.ledgers import read_ledger
 from lattice.store.repository import Repository
 from lattice.store.snapshots import Commit
-from lattice.sync.packed import counted
 from lattice.sync.state import Tips
 from lattice.sync.transport.interface import PackSource
+from lattice.sync.transport.packed import counted
 from lattice.verify.snapshots import Checker
 from objects_format.commits import encode_commit
 from objects_format.ledgers import Fingerprint, Removals, Tags

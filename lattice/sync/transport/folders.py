@@ -19,7 +19,6 @@ from lattice.git.repack import merge_small_packs
 from lattice.store.config import CONFIG_FILE
 from lattice.store.location import STORE_NAME
 from lattice.store.repository import Repository
-from lattice.sync.packed import PackedSource, counted
 from lattice.sync.state import STATE_REF, store_refs
 from lattice.sync.transport.interface import (
     FetchResult,
@@ -29,6 +28,7 @@ from lattice.sync.transport.interface import (
     not_for_pushing,
     overtaken,
 )
+from lattice.sync.transport.packed import PackedSource, counted
 from lattice.system.files import TEMPORARY_PREFIX, ensure_directory, sync_directory
 
 _GUARDING_HOOKS = ("pre-receive", "update")

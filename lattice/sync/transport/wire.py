@@ -15,9 +15,9 @@ from lattice.errors import Declined, StoreDamaged
 from lattice.git.packs import BLOB
 from lattice.git.refs import REMOVALS, TAGS, ObjectId
 from lattice.store.repository import Repository
-from lattice.sync.packed import PackedSource, counted
 from lattice.sync.state import STATE_REF, STORE_REFS
 from lattice.sync.transport.addresses import ServerAddress
+from lattice.sync.transport.incoming import IncomingPack
 from lattice.sync.transport.interface import (
     FetchResult,
     Plan,
@@ -26,7 +26,7 @@ from lattice.sync.transport.interface import (
     overtaken,
     unsound,
 )
-from lattice.sync.transport.spool import IncomingPack
+from lattice.sync.transport.packed import PackedSource, counted
 
 T = TypeVar("T")
 

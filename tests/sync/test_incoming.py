@@ -11,7 +11,7 @@ from dulwich.pack import REF_DELTA, create_delta, pack_object_header
 from lattice.errors import StoreDamaged
 from lattice.git.objects import Objects
 from lattice.git.packs import BLOB, encode_entry, object_id
-from lattice.sync.transport.spool import MAX_OBJECT_BYTES, IncomingPack
+from lattice.sync.transport.incoming import MAX_OBJECT_BYTES, IncomingPack
 from lattice.system.progress import silent
 
 FIRST = b"a line that the later texts begin with\n" * 20
