@@ -8,6 +8,7 @@ from lattice.health.only_here import OnlyHere, only_here
 from lattice.history.log import SnapshotInfo, describe
 from lattice.store.leases import Leases
 from lattice.store.repository import Notice
+from lattice.sync.state import local_tips
 from lattice.sync.tracking import RemoteState, remote_states
 from lattice.system import clock
 from lattice.system.files import folder_size
@@ -71,7 +72,7 @@ def status(cache: Cache) -> Status:
             folder_size(repository.cache_folder),
         ),
         counters=read_counters(repository.path),
-        remotes=remote_states(repository),
+        remotes=remote_states(repository, local_tips(repository)),
         warnings=_warnings(cache, is_over_quota=artifact_bytes > quota),
     )
     if not cache.catalog.is_confined:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from hashlib import sha1
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from lattice.errors import StoreDamaged
 from lattice.git.links import reachable
@@ -19,37 +19,41 @@ from lattice.git.refs import ObjectId
 from lattice.history.ancestry import commits_since
 from lattice.store.repository import Repository
 from lattice.sync.additions import Additions
-from lattice.sync.state import local_tips, store_refs
+from lattice.sync.state import local_tips
 from lattice.system import clock
 from lattice.system.files import read_if_present, write_atomically
 from objects_format import codec
 from objects_format.errors import FormatError
 
 
-class _Record(Struct, frozen=True):
-    """The store as it was when last found sound. `time` is that of the last look at everything."""
+class _LastScan(Struct, frozen=True):
+    """The store as it was when last found sound. `time` is that of the last full scan."""
 
     time: int = 0
     head: str = ""
     objects: int = 0
-    stamps: dict[str, list[int]] = {}
+    file_stats: dict[str, list[int]] = field(default_factory=dict, name="stamps")
 
 
 class DamageScan:
+    """One check of the store's objects. With `thorough`, the result of the last check is ignored."""
+
     def __init__(self, repository: Repository, *, thorough: bool = False) -> None:
-        self.flawed: list[Path] = []
-        """The packs and loose objects that `finds_damage` found fault with."""
+        self.damaged: list[Path] = []
+        """The packs and loose objects that `finds_damage` found damaged."""
         self._repository = repository
         self._objects = repository.objects
         self._path = repository.cache_folder / "sound.json"
-        self._last = _Record() if thorough else self._recall()
-        self._is_due = not 0 <= clock.now() - self._last.time < clock.DAY
+        self._last = _LastScan() if thorough else self._read_last_scan()
+        self._full_scan_is_due = not 0 <= clock.now() - self._last.time < clock.DAY
 
     def finds_damage(self) -> bool:
-        self.flawed = self.flawed_files()
-        return bool(self.flawed) or not self._is_complete()
+        """Returns whether a file is damaged or an object is missing, and sets `damaged`."""
+        self.damaged = self.damaged_files()
+        return bool(self.damaged) or not self._is_complete()
 
-    def flawed_files(self) -> list[Path]:
+    def damaged_files(self) -> list[Path]:
+        """Returns the packs and loose objects that fail their checks."""
         objects = self._objects
         objects.reopen()
         packs = [pack.path for pack in objects.packs if not self._is_sound(pack)]
@@ -57,36 +61,44 @@ class DamageScan:
         return [*objects.unreadable_packs, *packs, *loose]
 
     def record(self) -> None:
-        """Call it when all that was written since `finds_damage` has been checked."""
+        """Saves the present state as sound.
+
+        All that was written since the scan must have been checked.
+        """
         head = local_tips(self._repository).head or b""
-        time = clock.now() if self._is_due else self._last.time
+        time = clock.now() if self._full_scan_is_due else self._last.time
         with suppress(OSError):
-            stamps = {path.name: _stamp(path) for path in self._files()}
-            record = _Record(time, head.decode(), self._count(), stamps)
+            file_stats = {path.name: _file_stat(path) for path in self._files()}
+            record = _LastScan(
+                time=time, head=head.decode(), objects=self._count_objects(), file_stats=file_stats
+            )
             self._path.parent.mkdir(exist_ok=True)
             write_atomically(self._path, codec.encode(record), durable=False)
 
-    def _recall(self) -> _Record:
+    def _read_last_scan(self) -> _LastScan:
         with suppress(FormatError):
-            return codec.decode(read_if_present(self._path) or b"", _Record)
-        return _Record()
+            return codec.decode(read_if_present(self._path) or b"", _LastScan)
+        return _LastScan()
 
     def _files(self) -> list[Path]:
         packs = [pack.path.with_suffix(end) for pack in self._objects.packs for end in (".pack", ".idx")]
         return [*packs, *map(self._objects.loose_path, self._objects.loose())]
 
-    def _is_untouched(self, *paths: Path) -> bool:
-        return all(self._last.stamps.get(path.name) == _stamp(path) for path in paths)
+    def _is_unchanged(self, *paths: Path) -> bool:
+        return all(self._last.file_stats.get(path.name) == _file_stat(path) for path in paths)
 
     def _is_sound(self, pack: PackFile) -> bool:
         with suppress(Exception):  # Damage surfaces as any of a dozen errors.
-            if self._is_untouched(pack.path, pack.path.with_suffix(".idx")):
-                return not self._is_due or pack.is_intact()
-            return pack.is_intact() and self._holds_what_it_says(pack)
+            if self._is_unchanged(pack.path, pack.path.with_suffix(".idx")):
+                return not self._full_scan_is_due or pack.is_intact()
+            return pack.is_intact() and self._hashes_match(pack)
         return False
 
-    def _holds_what_it_says(self, pack: PackFile) -> bool:
-        """Deltas are left to the checksums: only plain git writes them, and it hashes what it packs."""
+    def _hashes_match(self, pack: PackFile) -> bool:
+        """Returns whether each whole object in the pack hashes to its name.
+
+        Deltas are left to the checksums: only plain git writes them, and it hashes what it packs.
+        """
         done = 0
         for name, entry in pack.entries():
             if entry is None or (is_whole(entry) and object_id(*decode_entry(entry)) != name):
@@ -97,41 +109,52 @@ class DamageScan:
 
     def _is_sound_loose(self, name: ObjectId) -> bool:
         path = self._objects.loose_path(name)
-        if self._is_untouched(path) and not self._is_due:
+        if self._is_unchanged(path) and not self._full_scan_is_due:
             return True
-        with suppress(zlib.error):  # Not through `Objects`, which would fall back on a packed copy.
+        # Read the file itself, because `Objects` would fall back on a packed copy.
+        with suppress(zlib.error):
             data = zlib.decompress(path.read_bytes())
             return sha1(data, usedforsecurity=False).hexdigest() == name.decode()
         return False
 
     def _is_complete(self) -> bool:
-        """Whether all that the refs lead to is there."""
+        """Returns whether every object that the refs lead to is present."""
         with suppress(StoreDamaged):
-            return all(name in self._objects for name in self._in_doubt())
+            return all(name in self._objects for name in self._objects_to_check())
         return False
 
-    def _in_doubt(self) -> Iterable[ObjectId]:
-        """What is new since the last look. A count vouches for the rest, through any merging of packs."""
-        if not self._is_due:
-            tips, base = local_tips(self._repository), self._last.head.encode()
-            untouched = [pack for pack in self._objects.packs if self._is_untouched(pack.path)]
-            added = Additions(self._objects, lambda name: any(pack.offset(name) for pack in untouched))
-            for commit in commits_since(self._objects, tips.head, lambda commit: commit.name == base):
-                added.add_commit(commit)
-            if self._count() >= self._last.objects + len(added.names):
-                return [*added.names, *reachable(self._objects.read, ((t, TREE) for t in tips.ledgers()))]
-        commits = store_refs(self._repository.refs).values()
+    def _objects_to_check(self) -> Iterable[ObjectId]:
+        """Returns only the new objects, unless a full scan is due or the count shows that old ones are gone.
+
+        The count is compared, and not the list of packs, because packs get merged.
+        """
+        if not self._full_scan_is_due:
+            tips = local_tips(self._repository)
+            added = self._added_since_last_scan(tips.head)
+            if self._count_objects() >= self._last.objects + len(added):
+                return [*added, *reachable(self._objects.read, ((tree, TREE) for tree in tips.set_trees()))]
+        commits = self._repository.refs.own().values()
         return reachable(self._objects.read, ((name, COMMIT) for name in commits))
 
-    def _count(self) -> int:
+    def _added_since_last_scan(self, head: ObjectId | None) -> set[ObjectId]:
+        last_head = self._last.head.encode()
+        old_packs = [pack for pack in self._objects.packs if self._is_unchanged(pack.path)]
+        additions = Additions(self._objects, known=lambda name: any(pack.offset(name) for pack in old_packs))
+        for commit in commits_since(self._objects, head, lambda commit: commit.name == last_head):
+            additions.add_commit(commit)
+        return additions.names
+
+    def _count_objects(self) -> int:
         return sum(map(_entries_in, self._objects.packs)) + sum(1 for _ in self._objects.loose())
 
 
-def _stamp(path: Path) -> list[int]:
+def _file_stat(path: Path) -> list[int]:
+    """Returns the size and the times by which a change to the file is noticed."""
     status = path.stat()
     return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
 
 
 def _entries_in(pack: PackFile) -> int:
+    """Returns the number of objects that the pack's header states."""
     with pack.path.open("rb") as file:
         return int.from_bytes(file.read(12)[8:])

@@ -15,22 +15,24 @@ from lattice.removal.sweep import sweep
 from lattice.store.repository import Repository
 from lattice.sync import tracking
 from lattice.sync.damage import DamageScan
-from lattice.sync.negotiation import haves, settled
+from lattice.sync.negotiation import haves, merged_tips
 from lattice.sync.receiving import Receiver
 from lattice.sync.remotes import remote_url
 from lattice.sync.restoring import restore, restore_refs
-from lattice.sync.state import STATE_REF, Tips
+from lattice.sync.state import Tips, remote_tips
 from lattice.sync.tracking import Tracking
 from lattice.sync.transport.addresses import without_credentials
-from lattice.sync.transport.interface import FetchResult, Transport, connect, unsound
+from lattice.sync.transport.connection import connect
+from lattice.sync.transport.interface import STATE_REF, FetchResult, Transport, damaged_remote_error
 from lattice.system import clock
 
 
 class PullReport(Struct, frozen=True, kw_only=True):
-    """`snapshot` is this store's newest now, and `merged` says whether it had to be made.
+    """What a pull did.
 
-    `expired` and `erased` count what removals made elsewhere took from this store. `repaired` says that
-    the store was found damaged, and `restored` how many objects had to come from the remote.
+    `snapshot` is this store's newest now, and `merged` says whether the pull had to make it. `expired` and
+    `erased` count what removals made elsewhere took from this store. `repaired` says that the store was
+    found damaged, and `restored` how many objects had to come from the remote.
     """
 
     remote: str
@@ -52,64 +54,84 @@ class PullReport(Struct, frozen=True, kw_only=True):
 
 
 def pull(repository: Repository, remote: str, *, prune: bool = False) -> PullReport:
-    """Needs the writer's lock."""
+    """Merges the named remote into this store. Needs the writer's lock.
+
+    Without `prune`, it refuses removals made elsewhere that would erase something or drop a conversation.
+    """
     url = remote_url(repository, remote)
-    with connect(repository, url) as transport:
+    with connect(url, repository.objects, repository.progress) as transport:
         return pull_from(repository, transport, remote, url, prune=prune)
 
 
 def pull_from(
     repository: Repository, transport: Transport, remote: str, url: str, *, prune: bool
 ) -> PullReport:
+    """Pulls through an open transport, and remembers the result under the name `remote`."""
+    # Mend this store first, since a merge trusts the objects that are already here.
     indexed = index_again(repository.objects, unindexed_packs(repository.objects))
     refs_were_lost = restore_refs(repository)
-    survey = DamageScan(repository)
-    repair = restore(repository, transport, survey.flawed) if survey.finds_damage() else None
+    scan = DamageScan(repository)
+    repair = restore(repository, transport, scan.damaged) if scan.finds_damage() else None
     if refs_were_lost:
         adopt_strays(repository)
     repository.refs.create()
     repository.refs.save_copy()
+
     commit_pending(repository)
     known = tracking.last_merged(repository, remote, url)
-    offer = transport.fetch(haves(repository, known), settled(repository, known))
-    merged, now = _merge(repository, offer, known, url, prune=prune, message=f"Merge {remote}")
-    tracking.remember(repository, remote, now)
+    fetched = transport.fetch(haves(repository, known), merged_tips(repository, known))
+    merged, remote_now = _merge(repository, fetched, known, url, prune=prune, message=f"Merge {remote}")
+    tracking.remember(repository, remote, remote_now)
     _tidy(repository)
-    survey.record()
+    scan.record()
+
     head = repository.head()
     report = PullReport(
-        **(structs.asdict(merged) if merged else {"snapshot": head.snapshot.id if head else None}),
+        snapshot=head.snapshot.id if head else None,
         remote=remote,
         url=without_credentials(url),
-        remote_is_empty=not offer.refs,
+        remote_is_empty=not fetched.refs,
         repaired=bool(indexed) or refs_were_lost or repair is not None,
         restored=repair.objects if repair else 0,
-        bytes=offer.source.transferred + (repair.bytes if repair else 0),
+        bytes=fetched.source.transferred + (repair.bytes if repair else 0),
     )
+    if merged:
+        report = structs.replace(report, **structs.asdict(merged))
     return structs.replace(report, changed=report.changed or refs_were_lost)
 
 
 def _merge(
-    repository: Repository, offer: FetchResult, known: Tracking | None, url: str, *, prune: bool, message: str
+    repository: Repository,
+    fetched: FetchResult,
+    known: Tracking | None,
+    url: str,
+    *,
+    prune: bool,
+    message: str,
 ) -> tuple[Reconciled | None, Tracking]:
-    if known and known.is_at(offer.state):
+    """Checks and merges what was fetched.
+
+    Returns what the merge did (None if there was nothing new), and what to remember of the remote.
+    """
+    if known and known.is_at(fetched.state):
         return None, structs.replace(known, time=clock.now())
-    if not offer.refs:
-        _require_empty(offer, url)
+    if not fetched.refs:
+        _require_empty(fetched, url)
         return None, tracking.describe(repository.objects, url, None, Tips())
-    with _blaming_the_remote():
-        tips = offer.tips()
-    if known and known.tips == tips and not offer.state:  # Another store, which has no state commit.
+    with _reporting_remote_damage():
+        tips = remote_tips(fetched)
+    if known and known.tips == tips and not fetched.state:  # Another store, which has no state commit.
         return None, structs.replace(known, time=clock.now())
     with repository.objects.writing() as pack:
-        with _blaming_the_remote():
-            state = Receiver(repository, pack, offer.source).receive(tips)
-        now = tracking.describe(repository.objects, url, offer.state, tips)
-        return reconcile(repository, pack, state, prune=prune, message=message), now
+        with _reporting_remote_damage():
+            state = Receiver(repository, pack, fetched.source).receive(tips)
+        remote_now = tracking.describe(repository.objects, url, fetched.state, tips)
+        return reconcile(repository, pack, state, prune=prune, message=message), remote_now
 
 
-def _require_empty(offer: FetchResult, url: str) -> None:
-    if offer.has_other_refs:
+def _require_empty(fetched: FetchResult, url: str) -> None:
+    """Refuses a remote that has refs but none of lattice's, since the URL is probably wrong."""
+    if fetched.has_other_refs:
         raise Declined(
             f"{without_credentials(url)} is not a lattice remote: it has refs, but no {STATE_REF}.",
             "Check the URL, or run `lattice push` first on the machine that has the conversations.",
@@ -117,14 +139,16 @@ def _require_empty(offer: FetchResult, url: str) -> None:
 
 
 @contextmanager
-def _blaming_the_remote() -> Iterator[None]:
+def _reporting_remote_damage() -> Iterator[None]:
+    """Reports damage found inside the block as the remote's, not as this store's."""
     try:
         yield
     except StoreDamaged as error:
-        raise unsound(error) from error
+        raise damaged_remote_error(error) from error
 
 
 def _tidy(repository: Repository) -> None:
+    """Deletes the objects that the merge removed from history, and merges small packs."""
     if repository.sweep_marker.exists():
         sweep(repository)
     with suppress(OSError):  # The merge is safe; with a full disk the packs just stay apart.

@@ -1,4 +1,4 @@
-"""`push`: makes the remote's state this store's, provided that nothing of the remote's is lost by it."""
+"""`push`: sends this store to a remote, provided that it has merged all that the remote holds."""
 
 from msgspec import Struct
 
@@ -16,11 +16,16 @@ from lattice.sync.remotes import remote_url
 from lattice.sync.state import Tips, local_tips, write_state
 from lattice.sync.tracking import Tracking
 from lattice.sync.transport.addresses import without_credentials
-from lattice.sync.transport.interface import PushRequest, connect
+from lattice.sync.transport.connection import connect
+from lattice.sync.transport.interface import PushRequest
+from lattice.sync.transport.packed import PackedSource
 
 
 class PushReport(Struct, frozen=True, kw_only=True):
-    """`snapshot` is the remote's newest now. `rewritten` says that a removal replaced its history."""
+    """What a push did.
+
+    `snapshot` is the remote's newest now. `rewritten` says that a removal replaced the remote's history.
+    """
 
     remote: str
     url: str
@@ -32,13 +37,13 @@ class PushReport(Struct, frozen=True, kw_only=True):
 
 
 def push(repository: Repository, remote: str) -> PushReport:
-    """Needs the writer's lock."""
+    """Commits what is pending, and sends what the named remote lacks. Needs the writer's lock."""
     url = remote_url(repository, remote)
-    with connect(repository, url) as transport:
+    with connect(url, repository.objects, repository.progress) as transport:
         commit_pending(repository)
-        # The state commit is dropped with this pack: in a store, nothing would lead to it.
+        # This pack is never finished, so the state commit is not kept: no ref here would lead to it.
         with repository.objects.writing():
-            plan = _Plan(repository, remote, tracking.last_merged(repository, remote, url))
+            plan = _PushPlan(repository, remote, tracking.last_merged(repository, remote, url))
             sent = transport.push(plan)
     known = tracking.describe(repository.objects, url, plan.state, plan.tips)
     tracking.remember(repository, remote, known)
@@ -53,7 +58,7 @@ def push(repository: Repository, remote: str) -> PushReport:
     )
 
 
-class _Plan:
+class _PushPlan:
     """Decides what to send once the transport has read the remote's ref, and keeps what it decided."""
 
     def __init__(self, repository: Repository, remote: str, known: Tracking | None) -> None:
@@ -61,16 +66,20 @@ class _Plan:
         self._remote = remote
         self._known = known
         self.tips = local_tips(repository)
-        self._envelope = write_state(self._objects, self.tips) if self.tips != Tips() else []
-        self.state = self._envelope[0] if self._envelope else None
-        self.changed = self.rewritten = False
+        is_empty = self.tips == Tips()
+        self._state_commit = None if is_empty else write_state(self._objects, self.tips)
+        self.state = self._state_commit.name if self._state_commit else None
+        self.changed = False
+        self.rewritten = False
         self.snapshots = 0
 
     def __call__(self, current: ObjectId | None) -> PushRequest | None:
+        """Returns what to send to a remote whose state commit is `current`, or None for nothing."""
         if current == self.state:
             return None
         known = self._known if current else None
-        if self.state is None or (current and not (known and known.is_at(current))):
+        has_merged = current is None or (known is not None and known.is_at(current))
+        if self._state_commit is None or not has_merged:
             name = "" if self._remote == "origin" else f" {self._remote}"
             raise Declined(
                 f"{self._remote} has changes that this store has not merged.",
@@ -78,23 +87,26 @@ class _Plan:
             )
         self.changed = True
         self.snapshots = len(tracking.unpushed(self._objects, self.tips.head, known))
-        return PushRequest(self.state, {*self._envelope, *self._missing(known)})
+        names = self._state_commit.objects | self._missing(known)
+        return PushRequest(self._state_commit.name, names, PackedSource(self._objects))
 
     def _missing(self, known: Tracking | None) -> set[ObjectId]:
+        """Returns the objects that the remote lacks, and sets `rewritten`."""
         theirs = known.tips if known else Tips()
         commits = commits_since(self._objects, self.tips.head, lambda commit: commit.name == theirs.head)
         history = {self.tips.head, *(parent for commit in commits for parent in commit.snapshot.parents)}
         self.rewritten = theirs.head is not None and theirs.head not in history
+        # After a rewrite the commits differ, but most of the large trees are still the same.
         landmarks = [name.encode() for name in known.landmarks] if known and self.rewritten else []
-        already_there = _behind(self._objects, landmarks + theirs.ledgers())
+        already_there = _objects_under(self._objects, landmarks + theirs.set_trees())
         additions = Additions(self._objects, already_there.__contains__)
         for commit in commits:
             additions.add_commit(commit)
-        for tree in set(self.tips.ledgers()) - set(theirs.ledgers()):
+        for tree in set(self.tips.set_trees()) - set(theirs.set_trees()):
             additions.add_tree(tree, [])
         return additions.names
 
 
-def _behind(objects: Objects, trees: list[ObjectId]) -> set[ObjectId]:
-    """The objects under these trees of the remote's, as far as this store still has them."""
+def _objects_under(objects: Objects, trees: list[ObjectId]) -> set[ObjectId]:
+    """Returns the objects under the given trees, as far as this store still has them."""
     return set(reachable(objects.read, ((tree, TREE) for tree in trees), lambda name: name not in objects))

@@ -17,6 +17,7 @@ _URL_SETTING = r'(?im)^\s*(?:push)?url\s*=\s*"?([^"\n]*?)"?\s*$'
 
 
 def add_remote(repository: Repository, name: str, url: str, *, force: bool = False) -> None:
+    """Saves a remote in the settings. A remote of the project's own code needs `force`."""
     if not re.fullmatch(_NAME, name):
         raise InvalidArgument(
             "That is not a valid name for a remote.",
@@ -44,32 +45,40 @@ def add_remote(repository: Repository, name: str, url: str, *, force: bool = Fal
 
 
 def remove_remote(repository: Repository, name: str) -> None:
-    remote_url(repository, name)
+    """Removes a remote from the settings, with what this store remembers of it."""
+    remote_url(repository, name)  # Raises if there is no such remote.
     repository.change_settings({f"remotes.{name}": None})
     tracking.forget(repository, name)
 
 
 def remote_url(repository: Repository, name: str) -> str:
-    """Only a remote that the user has added: a URL in place of its name is refused."""
+    """Returns the URL of a remote that the user has added. A URL in place of the name is refused."""
     remotes = repository.settings().remotes
     if name in remotes:
         return remotes[name]
-    is_name = re.fullmatch(_NAME, name)
-    others = f"There {'is' if len(remotes) == 1 else 'are'} {', '.join(sorted(remotes))}. " if remotes else ""
+    existing = ""
+    if remotes:
+        verb = "is" if len(remotes) == 1 else "are"
+        existing = f"There {verb} {', '.join(sorted(remotes))}. "
+    if re.fullmatch(_NAME, name):
+        raise NameNotFound(
+            f"There is no remote named {name}.", f"{existing}Add one with `lattice remote add {name} URL`."
+        )
+    # It may be a URL with a password, so it is not repeated.
     raise NameNotFound(
-        f"There is no remote named {name}." if is_name else "That is not the name of a remote.",
-        f"{others}Add one with `lattice remote add {name if is_name else 'NAME'} URL`.",
+        "That is not the name of a remote.", f"{existing}Add one with `lattice remote add NAME URL`."
     )
 
 
 def _code_remotes(store: Path) -> set[tuple[str, str]]:
-    """The remotes of the git checkout around the store."""
+    """Returns the identities of the remotes of the git checkout around the store."""
     root = checkout_root(store.parent)
     git = git_directory(root) if root else None
     if root is None or git is None:
         return set()
     found = set()
-    for url in re.findall(_URL_SETTING, (read_if_present(git / "config") or b"").decode("utf-8", "replace")):
+    git_config = (read_if_present(git / "config") or b"").decode("utf-8", "replace")
+    for url in re.findall(_URL_SETTING, git_config):
         with suppress(InvalidArgument):
             address = addresses.parse(str(root / url) if url.startswith(".") else url)
             found.add(addresses.identity(address))

@@ -1,4 +1,7 @@
-"""What this store knows of each remote. It is a plain file: a ref would keep removed history reachable."""
+"""Remembers each remote as it was at the last push or pull.
+
+It is kept in a plain file, since a remote-tracking ref would keep removed history reachable.
+"""
 
 from contextlib import suppress
 from pathlib import Path
@@ -19,36 +22,42 @@ from lattice.system.files import ensure_directory, read_if_present, write_atomic
 from objects_format import codec
 from objects_format.errors import FormatError
 
-_Name = Annotated[str, Meta(pattern="^[0-9a-f]{40}$")]
+_HexId = Annotated[str, Meta(pattern="^[0-9a-f]{40}$")]
 
 
 class Tracking(Struct, frozen=True, kw_only=True):
-    """The remote as it was when this store last merged or pushed it.
+    """The remote as it was when this store last merged it or pushed to it.
 
-    `snapshot` names its `head` across a rewrite. Those of its `landmarks` that survive one here
-    spare the next push from sending everything again.
+    `snapshot` is the snapshot id of `head`, which survives a rewrite of history. `landmarks` are the large
+    trees of `head`: those that survive a rewrite spare the next push from sending everything again.
     """
 
     url: str
     time: int
-    state: _Name | None = None
-    head: _Name | None = None
-    removals: _Name | None = None
-    tags: _Name | None = None
+    state: _HexId | None = None
+    head: _HexId | None = None
+    removals: _HexId | None = None
+    tags: _HexId | None = None
     snapshot: str | None = None
     snapshot_time: int = -1
-    landmarks: list[_Name] = []
+    landmarks: list[_HexId] = []
 
     @property
     def tips(self) -> Tips:
-        return Tips(*(name.encode() if name else None for name in (self.head, self.removals, self.tags)))
+        return Tips(
+            head=_object_id(self.head), removals=_object_id(self.removals), tags=_object_id(self.tags)
+        )
 
     def is_at(self, state: ObjectId | None) -> bool:
+        """Returns whether the remote's state commit is still the remembered one."""
         return state is not None and self.state == state.decode()
 
 
 class RemoteState(Struct, frozen=True, kw_only=True):
-    """`ahead` counts the snapshots that the remote lacked at `last_sync`, which is None before the first."""
+    """What this store has not yet pushed to one remote.
+
+    `ahead` counts the snapshots that the remote lacked at `last_sync`, which is None before the first sync.
+    """
 
     name: str
     url: str
@@ -58,13 +67,14 @@ class RemoteState(Struct, frozen=True, kw_only=True):
     last_sync: str | None
 
 
-def remote_states(repository: Repository) -> list[RemoteState]:
-    """Where this store stands against each remote, without asking any of them."""
-    return [_state(repository, name, url) for name, url in sorted(repository.settings().remotes.items())]
+def remote_states(repository: Repository, ours: Tips) -> list[RemoteState]:
+    """Returns how far `ours`, this store's tips, are ahead of each remote. No remote is asked."""
+    remotes = sorted(repository.settings().remotes.items())
+    return [_state(repository, name, url, ours) for name, url in remotes]
 
 
-def _state(repository: Repository, name: str, url: str) -> RemoteState:
-    known, ours = recall(repository, name, url), local_tips(repository)
+def _state(repository: Repository, name: str, url: str, ours: Tips) -> RemoteState:
+    known = recall(repository, name, url)
     theirs = known.tips if known else Tips()
     return RemoteState(
         name=name,
@@ -77,7 +87,10 @@ def _state(repository: Repository, name: str, url: str) -> RemoteState:
 
 
 def unpushed(objects: Objects, head: ObjectId | None, known: Tracking | None) -> list[Commit]:
-    """The snapshots that the remote lacks. If `gc` has dropped its newest, time has to tell."""
+    """Returns the snapshots that the remote lacks.
+
+    If `gc` has dropped the remote's newest snapshot from this store, they are chosen by their time.
+    """
     base = known.snapshot if known else None
     commits = commits_since(objects, head, lambda commit: commit.snapshot.id == base)
     if known and _is_all_history(commits):
@@ -86,12 +99,13 @@ def unpushed(objects: Objects, head: ObjectId | None, known: Tracking | None) ->
 
 
 def _is_all_history(commits: list[Commit]) -> bool:
+    """Returns whether the commits include all their own parents."""
     names = {commit.name for commit in commits}
     return all(names.issuperset(commit.snapshot.parents) for commit in commits)
 
 
 def describe(objects: Objects, url: str, state: ObjectId | None, tips: Tips) -> Tracking:
-    """A remote that holds `tips`, which must be among `objects`."""
+    """Returns the record of a remote that now holds `tips`, which must be among `objects`."""
     snapshot = read_commit(objects, tips.head).snapshot if tips.head else None
     return Tracking(
         url=url,
@@ -107,12 +121,19 @@ def describe(objects: Objects, url: str, state: ObjectId | None, tips: Tips) -> 
 
 
 def landmarks(objects: Objects, head: ObjectId | None) -> list[ObjectId]:
-    """The few dozen trees two levels down a snapshot, which between them hold nearly all of it."""
-    return _subtrees(objects, _subtrees(objects, [read_commit(objects, head).snapshot.tree] if head else []))
+    """Returns the few dozen trees two levels down a snapshot, which hold nearly all of it."""
+    if head is None:
+        return []
+    top_folders = _subtrees(objects, [read_commit(objects, head).snapshot.tree])
+    return _subtrees(objects, top_folders)
 
 
 def _subtrees(objects: Objects, trees: list[ObjectId]) -> list[ObjectId]:
     return [child for tree in trees for entry, child in objects.tree(tree).items() if entry.endswith("/")]
+
+
+def _object_id(text: str | None) -> ObjectId | None:
+    return text.encode() if text else None
 
 
 def _text(name: ObjectId | None) -> str | None:
@@ -120,7 +141,7 @@ def _text(name: ObjectId | None) -> str | None:
 
 
 def recall(repository: Repository, name: str, url: str) -> Tracking | None:
-    """A damaged file costs one pull, and one written for another URL says nothing about this one."""
+    """Returns the record of a remote, or None if it is missing, damaged or about another URL."""
     with suppress(FormatError):
         known = codec.decode(read_if_present(_path(repository, name)) or b"", Tracking)
         return known if known.url == url else None
@@ -128,7 +149,7 @@ def recall(repository: Repository, name: str, url: str) -> Tracking | None:
 
 
 def remembered_urls(repository: Repository) -> dict[str, str]:
-    """The remotes that this store has synced with, for when its settings are lost."""
+    """Returns the URL of each remote that was synced with, for when the settings are lost."""
     urls = {}
     for path in (repository.path / "remotes").glob("*.json"):
         with suppress(FormatError):
@@ -137,18 +158,24 @@ def remembered_urls(repository: Repository) -> dict[str, str]:
 
 
 def last_merged(repository: Repository, name: str, url: str) -> Tracking | None:
-    """As `recall`, provided that the store still has what it merged.
+    """Returns the record of a remote, provided that this store still has what it merged.
 
-    Its refs may since have been lost, or wound back with plain git. Trusting the file then would let
-    a pull find nothing to do, and a push take the same things from the remote.
+    The store's refs may since have been lost, or wound back with plain git. Trusting the record then would
+    let a pull find nothing to do, and a push delete from the remote what is missing here.
     """
-    known, ours = recall(repository, name, url), local_tips(repository)
-    if known is None or (known.removals and not ours.removals) or (known.tags and not ours.tags):
+    known = recall(repository, name, url)
+    ours = local_tips(repository)
+    if known is None:
         return None
-    return known if known.snapshot is None or _accounts_for(repository, ours.head, known.snapshot) else None
+    if (known.removals and not ours.removals) or (known.tags and not ours.tags):
+        return None
+    if known.snapshot and not _has_or_expired(repository, ours.head, known.snapshot):
+        return None
+    return known
 
 
-def _accounts_for(repository: Repository, head: ObjectId | None, snapshot_id: str) -> bool:
+def _has_or_expired(repository: Repository, head: ObjectId | None, snapshot_id: str) -> bool:
+    """Returns whether the snapshot is in history, or was dropped on purpose by `gc`."""
     return (
         any(commit.snapshot.id == snapshot_id for commit in walk(repository.objects, head))
         or snapshot_id in repository.removals("expired_snapshots").expired_snapshots
@@ -156,11 +183,13 @@ def _accounts_for(repository: Repository, head: ObjectId | None, snapshot_id: st
 
 
 def remember(repository: Repository, name: str, known: Tracking) -> None:
+    """Saves the record of a remote."""
     ensure_directory(_path(repository, name).parent)
     write_atomically(_path(repository, name), codec.encode(known))
 
 
 def forget(repository: Repository, name: str) -> None:
+    """Deletes the record of a remote, so that the next push has to pull first."""
     _path(repository, name).unlink(missing_ok=True)
 
 

@@ -105,7 +105,7 @@ def test_an_old_object_lost_is_not_hidden_by_new_ones(machine, hub):
 
 
 def test_rot_that_leaves_no_trace_is_found_within_a_day(machine, hub, monkeypatch):
-    monkeypatch.setattr(damage, "_stamp", lambda path: [])
+    monkeypatch.setattr(damage, "_file_stat", lambda path: [])
     monkeypatch.setenv("LATTICE_NOW", "2026-05-01T10:00:00Z")
     store = filled(machine, hub)
     flip(packs(store.path)[0])

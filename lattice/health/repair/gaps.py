@@ -23,7 +23,7 @@ from lattice.store.strays import commits_on_disk
 from lattice.sync import tracking
 from lattice.sync.pull import pull
 from lattice.sync.restoring import refill
-from lattice.sync.transport.interface import connect
+from lattice.sync.transport.connection import connect
 from lattice.system import clock
 from lattice.system.files import move_into
 from lattice.text.formatting import plural
@@ -91,7 +91,10 @@ class GapFiller:
 
     def _refill_from_remotes(self) -> None:
         for remote, url in self._remotes.items():
-            with self._trying(remote), connect(self._repository, url) as transport:
+            with (
+                self._trying(remote),
+                connect(url, self._repository.objects, self._repository.progress) as transport,
+            ):
                 refilled = refill(self._repository, transport, _all_tips(self._repository))
                 if refilled.objects:
                     self._report.mended.append(f"Took {plural(refilled.objects, 'object')} from {remote}.")

@@ -62,7 +62,7 @@ def _repair(repository: Repository, clues: Clues, report: RepairReport) -> None:
 
 def _mend_packs(repository: Repository, report: RepairReport) -> None:
     objects = repository.objects
-    flawed = [*DamageScan(repository, thorough=True).flawed_files(), *unindexed_packs(objects)]
+    flawed = [*DamageScan(repository, thorough=True).damaged_files(), *unindexed_packs(objects)]
     indexed = index_again(objects, flawed)
     report.mended += (f"Made the index of {path.name} again." for path in indexed)
     damaged = [path for path in flawed if path not in indexed]

@@ -1,4 +1,4 @@
-"""Where a remote is. Only a path, SSH and HTTP are understood, so no URL can name a command."""
+"""Parses the URLs of remotes. Only paths, SSH and HTTP are understood, so no URL can name a command."""
 
 import os
 import re
@@ -14,17 +14,20 @@ _FORMS = "Give a path, host:path, or an ssh://, https:// or http:// URL."
 _UNPRINTABLE = r"[\x00-\x1f\x7f\ud800-\udfff]"
 _SCHEME = r"([A-Za-z][A-Za-z0-9+.-]*)://"
 _SCP = r"(?:(?P<user>[^/:]+)@)?(?P<host>\[[^/\]]+\]|[^/:]*):(?P<path>.*)"
-# ssh may hand both to a shell, through a ProxyCommand in the user's config.
+# Hosts and users are kept simple because ssh may hand them to a shell,
+# through a ProxyCommand in the user's config.
 _HOST = r"\w[\w.-]*|[0-9A-Fa-f:.]+"
 _USER = r"\w[\w.@+-]*"
 
 
 class FolderAddress(Struct, frozen=True):
+    """A remote that is reached through the file system."""
+
     path: Path
 
 
 class ServerAddress(Struct, frozen=True, kw_only=True):
-    """`scheme` is `ssh`, `http` or `https`."""
+    """A remote on a server. `scheme` is `ssh`, `http` or `https`."""
 
     scheme: str
     host: str
@@ -35,14 +38,17 @@ class ServerAddress(Struct, frozen=True, kw_only=True):
 
     @property
     def authority(self) -> str:
+        """The host and port, as a URL writes them."""
         host = f"[{self.host}]" if ":" in self.host else self.host
         return f"{host}:{self.port}" if self.port else host
 
     @property
     def is_store(self) -> bool:
+        """Whether the path names a lattice store's own folder."""
         return PurePosixPath(self.path).name == STORE_NAME
 
     def __repr__(self) -> str:
+        """Leaves out the user and the password, so that no traceback shows them."""
         return f"<{self.scheme} server {self.authority}>"
 
 
@@ -50,6 +56,7 @@ Address = FolderAddress | ServerAddress
 
 
 def parse(url: str) -> Address:
+    """Returns the address in a URL, an scp-style `host:path`, or a path."""
     if not url.strip() or re.search(_UNPRINTABLE, url):
         raise InvalidArgument("The URL is empty, or holds characters that cannot be printed.", _FORMS)
     if re.match(r"[A-Za-z0-9+.-]*::", url):
@@ -58,14 +65,17 @@ def parse(url: str) -> Address:
         return _parse_url(scheme[1].lower(), url)
     scp = re.fullmatch(_SCP, url)
     if scp and not os.path.splitdrive(url)[0]:
-        return _checked(
+        return _validated(
             ServerAddress(scheme="ssh", host=scp["host"].strip("[]"), path=scp["path"], user=scp["user"])
         )
     return FolderAddress(real_path(url))
 
 
 def real_path(name: str) -> Path:
-    """`Path`'s own methods raise a bare RuntimeError for an unknown user's home, and for a loop."""
+    """Returns the absolute path, with `~` and symbolic links resolved.
+
+    `Path`'s own methods raise a bare RuntimeError for an unknown user's home, and for a loop of links.
+    """
     path = Path(os.path.realpath(os.path.expanduser(name)))  # noqa: PTH111
     if any(map(os.path.islink, (path, *path.parents))):
         raise InvalidArgument(f"{path} leads into a loop of symbolic links.", "Check the path.")
@@ -95,10 +105,11 @@ def _parse_url(scheme: str, url: str) -> Address:
         user=unquote(parts.username) if parts.username else None,
         password=unquote(parts.password) if parts.password else None,
     )
-    return _checked(server)
+    return _validated(server)
 
 
-def _checked(server: ServerAddress) -> ServerAddress:
+def _validated(server: ServerAddress) -> ServerAddress:
+    """Returns `server`, unless a part of it could be taken for an option or a shell command."""
     if not re.fullmatch(_HOST, server.host):
         raise InvalidArgument("The URL's host is not a valid name.", _FORMS)
     if re.search(r"[\x00-\x1f]", f"{server.user}{server.password}{unquote(server.path)}"):
@@ -114,11 +125,12 @@ def _checked(server: ServerAddress) -> ServerAddress:
 
 
 def without_credentials(url: str) -> str:
-    """The URL without its password, and without a user's name so long that it may be a token."""
+    """Returns the URL without its password, and without a user name that may be a token."""
     found = re.fullmatch(rf"{_SCHEME}(?:([^/]*)@)?(.*)", url, re.DOTALL)
     if not found or not found[2]:
         return url
-    scheme, (user, colon, _), rest = found[1], found[2].partition(":"), found[3]
+    scheme, credentials, rest = found.groups()
+    user, colon, _ = credentials.partition(":")
     may_be_token = scheme.lower().startswith("http") and len(user) >= 20 and "@" not in unquote(user)
     if not user or may_be_token:
         return f"{scheme}://{rest}"
@@ -126,13 +138,13 @@ def without_credentials(url: str) -> str:
 
 
 def storable(url: str) -> str:
-    """The URL as the settings keep it: with no credentials, and meaning the same from any folder."""
+    """Returns the URL as the settings keep it: without credentials, and valid from any folder."""
     address = parse(url)
     return str(address.path) if isinstance(address, FolderAddress) else without_credentials(url)
 
 
 def identity(address: Address) -> tuple[str, str]:
-    """Equal for the usual spellings of one repository, over SSH or HTTPS."""
+    """Returns a key that is equal for the usual spellings of one repository, over SSH or HTTPS."""
     path = address.path.as_posix() if isinstance(address, FolderAddress) else address.path
     path = path.strip("/").removeprefix("~/").removesuffix(".git").rstrip("/")
     return ("", path) if isinstance(address, FolderAddress) else (address.host.lower(), path.lower())

@@ -1,4 +1,7 @@
-"""A pack as a server sent it, held in a nameless file and readable by object."""
+"""Holds a pack that a server sent in a temporary file, and reads objects from it.
+
+dulwich's own reader is not used because it inflates an object before its size can be checked.
+"""
 
 import os
 import zlib
@@ -17,7 +20,7 @@ from lattice.errors import StoreDamaged
 from lattice.git.objects import Objects
 from lattice.git.packs import TYPE_NAMES, PackSpan, decode_entry, encode_entry, object_id, read_at
 from lattice.git.refs import ObjectId
-from lattice.sync.transport.interface import Entry
+from lattice.sync.transport.interface import PackEntry
 from lattice.system.files import TEMPORARY_PREFIX
 from lattice.system.progress import Progress
 
@@ -32,7 +35,10 @@ Base = int | ObjectId
 
 
 class IncomingPack:
-    """Objects are named by hashing them here. What the server left out is looked for in `local`."""
+    """An `ObjectSource` over a received pack.
+
+    Objects get their names by being hashed here. Those that the server left out are read from `local`.
+    """
 
     def __init__(self, folder: Path, local: Objects, progress: Progress) -> None:
         self.transferred = 0
@@ -43,12 +49,13 @@ class IncomingPack:
         self._deltas: defaultdict[Base, list[int]] = defaultdict(list)
 
     def write(self, data: bytes) -> int:
+        """Appends bytes as they arrive from the server."""
         self.transferred += self._file.write(data)
         self._progress("Receiving", self.transferred, None)
         return len(data)
 
     def index(self) -> None:
-        """Call it once the pack has arrived. Each delta is resolved, and appended as a whole entry."""
+        """Finds the objects in the pack and resolves its deltas. Call it once all has arrived."""
         if not self.transferred:
             return
         try:
@@ -62,17 +69,19 @@ class IncomingPack:
             return self._local.read(name, check=True)
         return decode_entry(read_at(self._file, *self._places[name]))
 
-    def entries(self, names: Collection[ObjectId]) -> Iterator[Entry]:
+    def entries(self, names: Collection[ObjectId]) -> Iterator[PackEntry]:
         for name in names:
             if name not in self._places:
                 raise StoreDamaged(f"The object {name.decode()} is missing.")
-            yield name, read_at(self._file, *self._places[name])
+            yield PackEntry(name, read_at(self._file, *self._places[name]))
 
     def close(self) -> None:
         self._file.close()
 
     def _scan(self) -> None:
-        header, offset = read_at(self._file, 0, _HEADER_BYTES), _HEADER_BYTES
+        """Notes where each whole object lies, and which base each delta needs."""
+        header = read_at(self._file, 0, _HEADER_BYTES)
+        offset = _HEADER_BYTES
         if header[:7] != b"PACK\0\0\0":
             raise ValueError("it does not begin as a pack does")
         count = int.from_bytes(header[8:])
@@ -87,47 +96,65 @@ class IncomingPack:
             offset = end
 
     def _unpack(self, offset: int) -> tuple[UnpackedObject, int]:
-        """The entry at `offset`, and where it ends."""
+        """Returns the entry at `offset`, and the offset at which it ends."""
         self._file.seek(offset)
         header = _varint(self._file.read)
-        _check_size(header >> 7 << 4 | header & 15)
+        # Bits 4 to 6 of the header hold the type. The bits around them hold the size.
+        _check_size(((header >> 7) << 4) | (header & 0b1111))
         self._file.seek(offset)
         found, unused = unpack_object(self._file.read, sha1, zlib_bufsize=_READ_BYTES)
         return found, self._file.tell() - len(unused)
 
     def _resolve_deltas(self) -> None:
-        """From each base outwards, so that no chain is applied twice. A thin pack's bases are local."""
-        total, done = sum(map(len, self._deltas.values())), 0
-        ready: list[tuple[int | None, ObjectId]] = [(place[0], name) for name, place in self._places.items()]
-        ready += [(None, base) for base in self._deltas if isinstance(base, bytes) and base in self._local]
-        while ready and self._deltas:
-            offset, name = ready.pop()
-            if deltas := self._deltas.pop(name, []) + (self._deltas.pop(offset, []) if offset else []):
-                kind, base = self.read(name)
-                ready += [(delta, self._append(kind, self._apply(base, delta))) for delta in deltas]
-                self._progress("Resolving deltas", done := done + len(deltas), total)
+        """Turns each delta into a whole entry, from each base outwards so that none is applied twice."""
+        total = sum(map(len, self._deltas.values()))
+        done = 0
+        # Each item is a possible base: its offset in the pack as it was sent, and its name.
+        bases: list[tuple[int | None, ObjectId]] = [
+            (offset, name) for name, (offset, _) in self._places.items()
+        ]
+        # A thin pack leaves out the bases that we already have.
+        bases += [(None, base) for base in self._deltas if isinstance(base, bytes) and base in self._local]
+        while bases and self._deltas:
+            offset, name = bases.pop()
+            deltas = self._deltas.pop(name, [])
+            if offset is not None:
+                deltas += self._deltas.pop(offset, [])
+            if not deltas:
+                continue
+            kind, content = self.read(name)
+            for delta in deltas:
+                bases.append((delta, self._append(kind, self._apply(content, delta))))
+            done += len(deltas)
+            self._progress("Resolving deltas", done, total)
         if self._deltas:
             raise ValueError("a delta has no base")
 
     def _apply(self, base: bytes, offset: int) -> bytes:
+        """Returns the content that the delta at `offset` makes of `base`."""
         delta = b"".join(self._unpack(offset)[0].decomp_chunks)
         sizes = BytesIO(delta)
         _check_size(max(_varint(sizes.read), _varint(sizes.read)))
         return b"".join(apply_delta(base, delta))
 
     def _append(self, kind: int, data: bytes) -> ObjectId:
+        """Adds an object to the end of the file, and returns its name."""
         name = object_id(kind, data)
-        self._places[name] = (self._file.seek(0, os.SEEK_END), self._file.write(encode_entry(kind, data)))
+        offset = self._file.seek(0, os.SEEK_END)
+        size = self._file.write(encode_entry(kind, data))
+        self._places[name] = (offset, size)
         return name
 
 
 def _base(delta: UnpackedObject, offset: int) -> Base:
+    """Returns the base of the delta that lies at `offset`."""
     if delta.delta_base is None:
         raise ValueError("an entry is of an unknown type")
     return offset - delta.delta_base if isinstance(delta.delta_base, int) else hexlify(delta.delta_base)
 
 
 def _varint(read: Callable[[int], bytes]) -> int:
+    """Reads git's variable-length integer: seven bits a byte, lowest first."""
     value = 0
     for shift in range(0, 70, 7):
         if not (byte := read(1)):

@@ -1,102 +1,99 @@
-"""What push and pull need from a remote, however it is reached."""
+"""What push and pull need from a remote, however it is reached.
+
+A transport carries git objects and moves one ref. It does not know what the objects mean, and it sends
+whatever source it is given, so one transport can wrap another.
+"""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
 from typing import NamedTuple, Protocol
 
 from lattice.errors import Declined, InvalidArgument, StoreDamaged
 from lattice.git.refs import ObjectId
-from lattice.store.repository import Repository
-from lattice.sync.state import STATE_REF, Tips, read_tips
-from lattice.sync.transport import addresses
 
-Entry = tuple[ObjectId, bytes]
-"""An object as a whole pack entry."""
+STATE_REF = "refs/lattice/store"
+"""The only ref that lattice keeps on a remote. It names the state commit: see `lattice.sync.state`."""
 
 
-class PackSource(Protocol):
-    """A remote's objects. Each is checked against its name, and raises `StoreDamaged` if it fails."""
+class PackEntry(NamedTuple):
+    """An object as a pack holds it: compressed, and not a delta."""
+
+    name: ObjectId
+    data: bytes
+
+
+class ObjectSource(Protocol):
+    """Objects to be transferred. One that is missing or does not match its name raises `StoreDamaged`."""
 
     @property
-    def transferred(self) -> int: ...
+    def transferred(self) -> int:
+        """How many bytes have been transferred so far."""
 
-    def read(self, name: ObjectId) -> tuple[int, bytes]: ...
+    def read(self, name: ObjectId) -> tuple[int, bytes]:
+        """Returns an object's type and content."""
 
-    def entries(self, names: Collection[ObjectId]) -> Iterator[Entry]: ...
+    def entries(self, names: Collection[ObjectId]) -> Iterator[PackEntry]:
+        """Yields the named objects, in any order, ready to be appended to a pack."""
 
 
 class FetchResult(NamedTuple):
-    """`refs` holds the state ref, or another store's own refs, or nothing."""
+    """A remote's refs and the objects behind them.
+
+    `refs` holds the state ref, or the three refs of another lattice store, or nothing.
+    """
 
     refs: Mapping[str, ObjectId]
-    source: PackSource
+    source: ObjectSource
     has_other_refs: bool
 
     @property
     def state(self) -> ObjectId | None:
+        """The remote's state commit, if it has one."""
         return self.refs.get(STATE_REF)
-
-    def tips(self) -> Tips:
-        return read_tips(self.source.read, self.refs)
 
 
 class PushRequest(NamedTuple):
-    """A new state commit, and the objects that the remote may lack for it."""
+    """A new state commit, the objects that the remote may lack for it, and where to read them."""
 
     state: ObjectId
     names: Collection[ObjectId]
+    source: ObjectSource
 
 
-Plan = Callable[[ObjectId | None], PushRequest | None]
-"""Given the remote's state commit, says what to send, or raises to send nothing."""
+PushPlanner = Callable[[ObjectId | None], PushRequest | None]
+"""Takes the remote's state commit and returns what to send, or None if it is up to date. It may refuse."""
 
 
 class Transport(Protocol):
+    """A connection to one remote."""
+
     def fetch(self, haves: list[ObjectId], skip: Collection[ObjectId]) -> FetchResult:
-        """Offers at least what lies behind the refs, other than those at `skip`, and not behind `haves`."""
+        """Returns the remote's refs and the objects that they lead to.
 
-    def push(self, plan: Plan) -> int:
-        """Moves the state ref if it is still what `plan` saw. Returns the bytes sent."""
+        It may leave out what `haves` lead to, and the objects of a ref that points at a commit in `skip`.
+        """
 
-    def close(self) -> None: ...
+    def push(self, plan: PushPlanner) -> int:
+        """Sends what `plan` asks for, and returns the bytes sent.
 
+        The state ref moves only if it still has the value that `plan` was given.
+        """
 
-@contextmanager
-def connect(repository: Repository, url: str) -> Iterator[Transport]:
-    transport = _transport(repository, addresses.parse(url))
-    try:
-        yield transport
-    finally:
-        transport.close()
+    def close(self) -> None:
+        """Frees the files that hold fetched objects."""
 
 
-def _transport(repository: Repository, address: addresses.Address) -> Transport:
-    # Importing dulwich's client takes longer than a small push to a path.
-    if isinstance(address, addresses.FolderAddress):
-        from lattice.sync.transport.folders import open_folder
-
-        return open_folder(repository, address.path)
-    if address.scheme == "ssh":
-        from lattice.sync.transport.ssh import SshTransport
-
-        return SshTransport(repository, address)
-    from lattice.sync.transport.http import HttpTransport
-
-    return HttpTransport(repository, address)
-
-
-def overtaken() -> Declined:
+def concurrent_push_error() -> Declined:
     return Declined("Another machine pushed at the same moment.", "Run `lattice pull`, then push again.")
 
 
-def not_for_pushing() -> InvalidArgument:
+def push_to_store_error() -> InvalidArgument:
     return InvalidArgument(
         "The remote is another lattice store, which only its own commands may write to.",
         "Pull from this store over there, or share a bare repository (`git init --bare`).",
     )
 
 
-def unsound(error: StoreDamaged) -> Declined:
+def damaged_remote_error(error: StoreDamaged) -> Declined:
     return Declined(
         f"The remote is damaged, so nothing was taken from it. {error.message}",
         "Push from a sound store to a new repository, and use that.",

@@ -1,4 +1,4 @@
-"""Objects on disk as a stream of pack entries."""
+"""Reads a repository's objects as pack entries, for sending or copying."""
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -6,61 +6,69 @@ from contextlib import suppress
 from lattice.git.objects import Objects
 from lattice.git.packs import decode_entry, encode_entry, is_whole, object_id
 from lattice.git.refs import ObjectId
-from lattice.sync.transport.interface import Entry
+from lattice.sync.transport.interface import PackEntry
 from lattice.system.progress import Progress
 
 _SCAN_BYTES_PER_OBJECT = 64 * 1024
-"""Reading past this much of a pack costs about what compressing one object again does."""
-_MAPPED_BYTES = 32 * 1024 * 1024
+"""Scanning this much of a pack costs about as much as compressing one object again."""
+_MAX_MAPPED_BYTES = 32 * 1024 * 1024
 
 
 class PackedSource:
-    """A repository's `objects` folder."""
+    """An `ObjectSource` over a repository on disk."""
 
     def __init__(self, objects: Objects) -> None:
         self.transferred = 0
         self._objects = objects
-        self._mapped = 0
+        self._mapped_bytes = 0
 
     def read(self, name: ObjectId) -> tuple[int, bytes]:
         return self._objects.read(name, check=True)
 
-    def entries(self, names: Collection[ObjectId]) -> Iterator[Entry]:
+    def entries(self, names: Collection[ObjectId]) -> Iterator[PackEntry]:
+        """Yields the named objects, copied from their packs where possible, or else compressed again."""
         wanted = dict.fromkeys(names)
-        for name, entry in self._lying_whole(wanted):
+        for name, entry in self._copy_from_packs(wanted):
             self.transferred += len(entry)
-            yield name, entry
+            yield PackEntry(name, entry)
         for name in wanted:
             entry = encode_entry(*self.read(name))
             self._unmap_after(len(entry))
             self.transferred += len(entry)
-            yield name, entry
+            yield PackEntry(name, entry)
 
-    def _lying_whole(self, wanted: dict[ObjectId, None]) -> Iterator[Entry]:
-        """Takes out of `wanted` the entries that can be copied as they lie."""
+    def _copy_from_packs(self, wanted: dict[ObjectId, None]) -> Iterator[PackEntry]:
+        """Yields the entries that can be copied unchanged, and removes them from `wanted`."""
         for pack in self._objects.packs:
             if pack.size <= _SCAN_BYTES_PER_OBJECT * len(wanted):
                 for name, entry in pack.entries():
                     if name in wanted and entry and _is_sound(name, entry):
                         del wanted[name]
-                        yield name, entry
+                        yield PackEntry(name, entry)
 
     def _unmap_after(self, size: int) -> None:
-        """Deltas are read through a mapping of their pack, which counts as memory until it is closed."""
-        self._mapped += size
-        if self._mapped > _MAPPED_BYTES:
-            self._mapped = 0
+        """Counts `size` bytes as read, and reopens the packs now and then to bound memory.
+
+        Deltas are read through a memory map of their pack, which counts as memory until it is closed.
+        """
+        self._mapped_bytes += size
+        if self._mapped_bytes > _MAX_MAPPED_BYTES:
+            self._mapped_bytes = 0
             self._objects.close()
             self._objects.refresh()
 
 
 def _is_sound(name: ObjectId, entry: bytes) -> bool:
+    """Returns whether a pack entry is not a delta and hashes to `name`."""
     with suppress(Exception):  # Damage surfaces as any of a dozen errors.
         return is_whole(entry) and object_id(*decode_entry(entry)) == name
     return False
 
 
-def counted(entries: Iterator[Entry], total: int, task: str, progress: Progress) -> Iterator[Entry]:
+def with_progress(
+    entries: Iterator[PackEntry], total: int, task: str, progress: Progress
+) -> Iterator[PackEntry]:
+    """Passes the entries on, reporting progress for each."""
     for done, entry in enumerate(entries):
         progress(task, done, total)
         yield entry

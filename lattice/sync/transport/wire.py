@@ -12,21 +12,22 @@ from dulwich.pack import UnpackedObject
 from dulwich.refs import Ref
 
 from lattice.errors import Declined, StoreDamaged
+from lattice.git.objects import Objects
 from lattice.git.packs import BLOB
-from lattice.git.refs import REMOVALS, TAGS, ObjectId
-from lattice.store.repository import Repository
-from lattice.sync.state import STATE_REF, STORE_REFS
+from lattice.git.refs import REMOVALS, STORE_REFS, TAGS, ObjectId
 from lattice.sync.transport.addresses import ServerAddress
 from lattice.sync.transport.incoming import IncomingPack
 from lattice.sync.transport.interface import (
+    STATE_REF,
     FetchResult,
-    Plan,
+    PushPlanner,
     PushRequest,
-    not_for_pushing,
-    overtaken,
-    unsound,
+    concurrent_push_error,
+    damaged_remote_error,
+    push_to_store_error,
 )
-from lattice.sync.transport.packed import PackedSource, counted
+from lattice.sync.transport.packed import with_progress
+from lattice.system.progress import Progress
 
 T = TypeVar("T")
 
@@ -36,10 +37,13 @@ _PROTOCOL_VERSION = 0
 
 
 class WireTransport(ABC):
-    def __init__(self, repository: Repository, server: ServerAddress) -> None:
-        self._repository = repository
+    """Fetches and pushes through dulwich's client. A subclass makes the connection."""
+
+    def __init__(self, server: ServerAddress, local: Objects, progress: Progress) -> None:
+        self._local = local
+        self._progress = progress
         self._server = server
-        self._spools = ExitStack()
+        self._incoming_packs = ExitStack()
 
     @abstractmethod
     def _talk(self, conversation: Callable[[GitClient], T]) -> T:
@@ -49,56 +53,61 @@ class WireTransport(ABC):
         return self._talk(lambda client: self._fetch(client, haves, skip))
 
     def _fetch(self, client: GitClient, haves: list[ObjectId], skip: Collection[ObjectId]) -> FetchResult:
-        repository = self._repository
-        spool = IncomingPack(repository.objects.pack_folder, repository.objects, repository.progress)
-        self._spools.enter_context(closing(spool))
+        incoming = IncomingPack(self._local.pack_folder, self._local, self._progress)
+        self._incoming_packs.enter_context(closing(incoming))
 
         def wants(refs: Mapping[Ref, ObjectID], depth: int | None = None) -> list[ObjectID]:
-            return [ObjectID(name) for name in self._ours(refs).values() if name not in skip]
+            return [ObjectID(name) for name in self._lattice_refs(refs).values() if name not in skip]
 
         walker: Any = _Haves(haves)
         refs = client.fetch_pack(
-            self._server.path, wants, walker, spool.write, protocol_version=_PROTOCOL_VERSION
+            self._server.path, wants, walker, incoming.write, protocol_version=_PROTOCOL_VERSION
         ).refs
         try:
-            spool.index()
+            incoming.index()
         except StoreDamaged as error:
-            raise unsound(error) from error
-        return FetchResult(self._ours(refs), spool, has_other_refs=bool(refs.keys() - {_STATE_REF}))
+            raise damaged_remote_error(error) from error
+        return FetchResult(
+            self._lattice_refs(refs), incoming, has_other_refs=bool(refs.keys() - {_STATE_REF})
+        )
 
-    def _ours(self, refs: Mapping[Ref, ObjectID | None]) -> dict[str, ObjectId]:
+    def _lattice_refs(self, refs: Mapping[Ref, ObjectID | None]) -> dict[str, ObjectId]:
+        """Returns those of the server's refs that a pull reads."""
         names = STORE_REFS if self._is_store(refs) else (STATE_REF,)
         return {ref: name for ref in names if (name := refs.get(Ref(ref.encode())))}
 
     def _is_store(self, refs: Collection[Ref]) -> bool:
+        """Returns whether the server holds a lattice store rather than a plain repository."""
         return self._server.is_store or any(ref.encode() in refs for ref in (REMOVALS, TAGS))
 
-    def push(self, plan: Plan) -> int:
+    def push(self, plan: PushPlanner) -> int:
         return self._talk(lambda client: self._push(client, plan))
 
-    def _push(self, client: GitClient, plan: Plan) -> int:
-        source, said = PackedSource(self._repository.objects), bytearray()
-        shipment: PushRequest | None = None
+    def _push(self, client: GitClient, plan: PushPlanner) -> int:
+        server_output = bytearray()
+        request: PushRequest | None = None
 
         def update(refs: dict[Ref, ObjectID]) -> dict[Ref, ObjectID]:
-            nonlocal shipment
+            nonlocal request
             if self._is_store(refs):
-                raise not_for_pushing()
-            shipment = plan(refs.get(_STATE_REF))
-            return {_STATE_REF: ObjectID(shipment.state)} if shipment else {}
+                raise push_to_store_error()
+            request = plan(refs.get(_STATE_REF))
+            return {_STATE_REF: ObjectID(request.state)} if request else {}
 
         def pack(*_: object, **__: object) -> tuple[int, Iterator[UnpackedObject]]:
-            names = shipment.names if shipment else ()
-            entries = counted(source.entries(names), len(names), "Sending", self._repository.progress)
-            return len(names), (_record(name, entry) for name, entry in entries)
+            if request is None:
+                return 0, iter(())
+            count = len(request.names)
+            entries = with_progress(request.source.entries(request.names), count, "Sending", self._progress)
+            return count, (_as_dulwich_object(name, entry) for name, entry in entries)
 
-        statuses = client.send_pack(self._server.path.encode(), update, pack, said.extend).ref_status
+        statuses = client.send_pack(self._server.path.encode(), update, pack, server_output.extend).ref_status
         if refusal := (statuses or {}).get(_STATE_REF):
-            raise _refused(refusal, said.decode("utf-8", "replace"))
-        return source.transferred
+            raise _rejection_error(refusal, server_output.decode("utf-8", "replace"))
+        return request.source.transferred if request else 0
 
     def close(self) -> None:
-        self._spools.close()
+        self._incoming_packs.close()
 
 
 class _Haves:
@@ -115,17 +124,20 @@ class _Haves:
     def nak(self) -> None: ...
 
 
-def _record(name: ObjectId, entry: bytes) -> UnpackedObject:
-    """dulwich sends `comp_chunks` as they are, type and size included, instead of compressing again."""
+def _as_dulwich_object(name: ObjectId, entry: bytes) -> UnpackedObject:
+    """Wraps a pack entry so that dulwich sends it as it is, without compressing it again."""
     record = UnpackedObject(BLOB, sha=unhexlify(name))
     record.comp_chunks = [entry]
     return record
 
 
-def _refused(reason: str, said: str) -> Declined:
-    lines = [line.strip() for line in said.split("\n") if line.strip() and "\r" not in line]
-    if any(sign in said + reason for sign in ("but expected", "already exists", "incorrect old value")):
-        return overtaken()
+def _rejection_error(reason: str, server_output: str) -> Declined:
+    """Returns the error for a rejected push, with the last lines that the server printed."""
+    lines = [line.strip() for line in server_output.split("\n") if line.strip() and "\r" not in line]
+    if any(
+        sign in server_output + reason for sign in ("but expected", "already exists", "incorrect old value")
+    ):
+        return concurrent_push_error()
     return Declined(
         f"The remote rejected the push: {reason}." + "".join(f"\n  remote: {line}" for line in lines[-10:]),
         f"It must let you create and force-update {STATE_REF}.",
@@ -133,7 +145,7 @@ def _refused(reason: str, said: str) -> Declined:
 
 
 def cause(error: BaseException) -> str:
-    """The innermost reason for a failure, without the wrapping that libraries give it."""
+    """Returns the innermost reason for a failure, without the wrapping that libraries give it."""
     while inner := error.__cause__ or getattr(error, "reason", None):
         if not isinstance(inner, BaseException):
             break
