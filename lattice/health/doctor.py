@@ -78,7 +78,7 @@ def _permissions(repository: Repository) -> list[Check]:
 
 
 def _settings(repository: Repository) -> list[Check]:
-    repository.require_settings()
+    repository.config.require()
     embedder = repository.settings().search.embedder
     load_embedder(embedder)
     return [Check("settings", True, f"valid; the embedder is {embedder}")]

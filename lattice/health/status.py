@@ -7,7 +7,7 @@ from lattice.cache.build import Cache
 from lattice.health.only_here import OnlyHere, only_here
 from lattice.history.log import SnapshotInfo, describe
 from lattice.store.leases import Leases
-from lattice.store.repository import Notice
+from lattice.store.warning_log import Notice
 from lattice.sync.state import local_tips
 from lattice.sync.tracking import RemoteState, remote_states
 from lattice.system import clock
@@ -88,7 +88,7 @@ def _warnings(cache: Cache, *, is_over_quota: bool) -> list[Notice]:
         current.append(f"Nothing is being saved. {blocked}")
     if is_over_quota:
         current.append("Artifacts are over their quota. Run `lattice gc`.")
-    earlier = cache.repository.notices()[-_WARNINGS_SHOWN:]
+    earlier = cache.repository.warnings.notices()[-_WARNINGS_SHOWN:]
     if cache.catalog.is_confined:  # They can name other projects' files.
         earlier = []
     return earlier + [Notice(clock.iso(clock.now()), message) for message in current]

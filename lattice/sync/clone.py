@@ -36,7 +36,7 @@ def clone(url: str, directory: Path, progress: Progress) -> Path:
             closing(Repository(staged, progress)) as repository,
             connect(url, repository.objects, repository.progress) as transport,
         ):
-            repository.change_settings({"remotes.origin": stored_url})
+            repository.config.change({"remotes.origin": stored_url})
             pull_from(repository, transport, "origin", stored_url, prune=False)
         staged.rename(store)
         sync_directory(store.parent)

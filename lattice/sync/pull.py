@@ -1,14 +1,13 @@
 """`pull`: fetches what this store lacks, checks it, and merges it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from msgspec import Struct, structs
 
 from lattice.commit.transaction import commit_pending
 from lattice.errors import Declined, StoreDamaged
 from lattice.git.pack_mending import index_again, unindexed_packs
-from lattice.git.repack import merge_small_packs
 from lattice.removal.reconcile import Reconciled, reconcile
 from lattice.removal.strays import adopt_strays
 from lattice.removal.sweep import sweep
@@ -82,7 +81,8 @@ def pull_from(
     fetched = transport.fetch(haves(repository, known), merged_tips(repository, known))
     merged, remote_now = _merge(repository, fetched, known, url, prune=prune, message=f"Merge {remote}")
     tracking.remember(repository, remote, remote_now)
-    _tidy(repository)
+    if repository.sweep_marker.exists():  # The merge took something out of history.
+        sweep(repository)
     scan.record()
 
     head = repository.head()
@@ -145,11 +145,3 @@ def _reporting_remote_damage() -> Iterator[None]:
         yield
     except StoreDamaged as error:
         raise damaged_remote_error(error) from error
-
-
-def _tidy(repository: Repository) -> None:
-    """Deletes the objects that the merge removed from history, and merges small packs."""
-    if repository.sweep_marker.exists():
-        sweep(repository)
-    with suppress(OSError):  # The merge is safe; with a full disk the packs just stay apart.
-        merge_small_packs(repository.objects)

@@ -41,13 +41,13 @@ def add_remote(repository: Repository, name: str, url: str, *, force: bool = Fal
             "Use a private repository, or add --force.",
         )
     tracking.forget(repository, name)
-    repository.change_settings({f"remotes.{name}": addresses.storable(url)})
+    repository.config.change({f"remotes.{name}": addresses.storable(url)})
 
 
 def remove_remote(repository: Repository, name: str) -> None:
     """Removes a remote from the settings, with what this store remembers of it."""
     remote_url(repository, name)  # Raises if there is no such remote.
-    repository.change_settings({f"remotes.{name}": None})
+    repository.config.change({f"remotes.{name}": None})
     tracking.forget(repository, name)
 
 

@@ -9,19 +9,18 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from lattice.errors import StoreDamaged, StoreTooNew
+from lattice.errors import StoreDamaged
 from lattice.git import refs
 from lattice.git.links import links
 from lattice.git.objects import Objects, decode_tree
 from lattice.git.packs import COMMIT, TREE
 from lattice.git.refs import ObjectId
-from lattice.store.contents import Contents
+from lattice.store.contents import Contents, read_format
 from lattice.store.repository import Repository
 from lattice.store.snapshots import read_commit
 from lattice.sync.transport.interface import STATE_REF, FetchResult
 from objects_format import layout
 from objects_format.commits import encode_commit
-from objects_format.errors import FormatError, FormatTooNew
 
 Reader = Callable[[ObjectId], tuple[int, bytes]]
 
@@ -88,7 +87,8 @@ def _read_state(read: Reader, state: ObjectId) -> Tips:
     entries = decode_tree(tree, read(tree)[1])
     if layout.FORMAT not in entries:
         raise StoreDamaged(f"Its {STATE_REF} was not made by lattice.")
-    _check_format(read(entries[layout.FORMAT])[1])
+    _, format_blob = read(entries[layout.FORMAT])
+    read_format(format_blob, owner="remote", if_invalid=f"In its {STATE_REF},")
     if len(parents) > 1 or entries.keys() - {layout.FORMAT, "removals/", "tags/"}:
         raise StoreDamaged(f"Its {STATE_REF} holds things that do not belong there.")
     return Tips(
@@ -105,13 +105,3 @@ def _commit_links(read: Reader, name: ObjectId) -> _CommitLinks:
         if tree_kind == TREE:
             return _CommitLinks(tree, [parent for parent, _ in parents])
     raise StoreDamaged(f"The object {name.decode()} is not a commit.")
-
-
-def _check_format(data: bytes) -> None:
-    """Refuses a remote whose format version is unreadable, or newer than this lattice knows."""
-    try:
-        layout.check_format(data)
-    except FormatTooNew as error:
-        raise StoreTooNew(f"The remote's {error}, which this lattice reads.") from error
-    except FormatError as error:
-        raise StoreDamaged(f"In its {STATE_REF}, {error}.") from error

@@ -13,10 +13,10 @@ from lattice.system.files import move_into, read_if_present, write_atomically
 def mend_settings(repository: Repository, report: RepairReport) -> None:
     if _are_usable(repository):
         return
-    if repository.settings_file.exists():
-        move_into(repository.damaged_folder, repository.settings_file)
-    if (copy := read_if_present(repository.settings_copy)) is not None:
-        write_atomically(repository.settings_file, copy)
+    if repository.config.path.exists():
+        move_into(repository.damaged_folder, repository.config.path)
+    if (copy := read_if_present(repository.config.copy_path)) is not None:
+        write_atomically(repository.config.path, copy)
     if _are_usable(repository):
         report.mended.append("Restored config.toml from its last valid copy.")
         return
@@ -29,7 +29,7 @@ def mend_settings(repository: Repository, report: RepairReport) -> None:
 
 def _are_usable(repository: Repository) -> bool:
     with suppress(InvalidArgument, StoreDamaged):
-        repository.require_settings()
+        repository.config.require()
         config.validate(config.read_values(repository.path))
         return True
     return False
