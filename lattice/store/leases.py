@@ -4,8 +4,6 @@ A lease is one small file under `leases/`. It needs no lock, since its name is t
 and no sync, since a power cut ends the process too.
 """
 
-import os
-import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +11,7 @@ from msgspec import Struct
 
 from lattice.system import clock
 from lattice.system.files import list_names, read_if_present, write_atomically
+from lattice.system.start_time import start_time
 from objects_format import codec
 from objects_format.errors import FormatError
 from objects_format.ids import compound_id
@@ -22,7 +21,10 @@ FOREIGN_LIFETIME = clock.DAY
 
 
 class Lease(Struct, frozen=True):
-    """`pid` means something only in `place`; `birth` tells the process from a later one with its pid."""
+    """One process's hold on one session.
+
+    `place` is the host and namespace in which `pid` has a meaning. `birth` is when that process started.
+    """
 
     session: str
     place: str
@@ -31,36 +33,46 @@ class Lease(Struct, frozen=True):
     renewed: int
 
     def is_live(self) -> bool:
-        if self.place != _place():
+        """Returns whether the process still runs or, if it cannot be seen from here, renewed the lease
+        lately.
+        """
+        if self.place != _pid_namespace():
             return clock.now() - self.renewed < FOREIGN_LIFETIME
-        return _birth(self.pid) == self.birth
+        return start_time(self.pid) == self.birth
 
 
 class Leases:
+    """The leases of one store."""
+
     def __init__(self, store: Path) -> None:
         self._folder = store / "leases"
 
     def hold(self, session: str, pid: int) -> bool:
-        """Takes or renews a lease, unless no such process is running. A session may have several."""
-        birth = _birth(pid) if 0 < pid < 2**31 else None
+        """Takes or renews a lease, and returns False if no such process is running.
+
+        A session may have several.
+        """
+        birth = start_time(pid)
         if birth is None:
             return False
-        lease = Lease(session.encode("utf-8", "replace").decode(), _place(), pid, birth, clock.now())
+        lease = Lease(session.encode("utf-8", "replace").decode(), _pid_namespace(), pid, birth, clock.now())
         holder = compound_id("holder", lease.place, str(pid), birth)[:16]
         self._folder.mkdir(exist_ok=True)
         write_atomically(self._folder / (_prefix(session) + holder), codec.encode(lease), durable=False)
         return True
 
     def release(self, session: str) -> None:
+        """Ends every lease on a session."""
         for name in list_names(self._folder):
             if name.startswith(_prefix(session)):
                 (self._folder / name).unlink(missing_ok=True)
 
     def live(self) -> set[str]:
-        """The sessions that a living process holds."""
+        """Returns the sessions that a living process holds."""
         return {lease.session for name in list_names(self._folder) if (lease := self._if_live(name))}
 
     def drop_dead(self) -> None:
+        """Deletes the leases whose processes have ended."""
         for name in list_names(self._folder):
             if not self._if_live(name):
                 (self._folder / name).unlink(missing_ok=True)
@@ -74,54 +86,12 @@ class Leases:
 
 
 def _prefix(session: str) -> str:
+    """Returns how the file names of a session's leases begin."""
     return compound_id("lease", session)[:24] + "-"
 
 
-def _place() -> str:
-    """The host and, on Linux, the pid namespace."""
+def _pid_namespace() -> str:
+    """Returns the host's name and, on Linux, this process's pid namespace."""
     with suppress(OSError):
         return f"{clock.hostname()} {Path('/proc/self/ns/pid').readlink()}"
     return clock.hostname()
-
-
-# `_birth` says when a process started, or None if it has ended. Signal 0 would not do: it succeeds
-# for a zombie and for a reused pid, and on Windows it kills.
-
-if sys.platform == "linux":
-
-    def _birth(pid: int) -> str | None:
-        try:
-            status = Path(f"/proc/{pid}/stat").read_bytes()
-        except (FileNotFoundError, ProcessLookupError):
-            return None
-        fields = status.rpartition(b")")[2].split()  # The name before these may hold anything.
-        state, ticks_since_boot = fields[0], fields[19]
-        boot = read_if_present(Path("/proc/sys/kernel/random/boot_id")) or b""
-        return None if state in (b"Z", b"X") else f"{boot.decode().strip()} {int(ticks_since_boot)}"
-
-elif sys.platform == "win32":
-
-    def _birth(pid: int) -> str | None:
-        import ctypes
-
-        query_limited_information, still_active = 0x1000, 259
-        kernel = ctypes.WinDLL("kernel32")
-        kernel.OpenProcess.restype = ctypes.c_void_p
-        handle = ctypes.c_void_p(kernel.OpenProcess(query_limited_information, False, pid))
-        if not handle:
-            return None
-        status, times = ctypes.c_ulong(), [ctypes.c_uint64() for _ in range(4)]
-        kernel.GetExitCodeProcess(handle, ctypes.byref(status))
-        kernel.GetProcessTimes(handle, *map(ctypes.byref, times))
-        kernel.CloseHandle(handle)
-        return str(times[0].value) if status.value == still_active else None
-
-else:
-
-    def _birth(pid: int) -> str | None:
-        import subprocess
-
-        command = ["ps", "-o", "stat=", "-o", "lstart=", "-p", str(pid)]
-        environment = {"PATH": os.defpath, "LC_ALL": "C", "TZ": "UTC"}
-        fields = subprocess.run(command, capture_output=True, text=True, env=environment).stdout.split()
-        return " ".join(fields[1:]) if fields and not fields[0].startswith("Z") else None
