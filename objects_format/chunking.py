@@ -18,18 +18,20 @@ _MEAN_BYTES_PAST_MIN = 32 * 1024
 
 
 class Chunk(Struct, frozen=True):
-    """Source bytes, framing included. Without `spans`, every line that is not blank is a record."""
+    """A run of a source's bytes, framing included.
+
+    Without `spans`, every line that is not blank is a record.
+    """
 
     data: bytes
     spans: list[Span] | None = None
 
     def records(self) -> list[Record]:
+        """Returns the chunk's records, in order."""
         if self.spans is not None:
-            return [
-                Record(self.data[s.start : s.end], s.start, None, s.pointer, s.hint, s.file)
-                for s in self.spans
-            ]
-        records, start = [], 0
+            return [self._record_in(span) for span in self.spans]
+        records = []
+        start = 0
         for number, line in enumerate(split_lines(self.data)):
             if record := line_record(line):
                 records.append(Record(record, start, number))
@@ -37,23 +39,34 @@ class Chunk(Struct, frozen=True):
         return records
 
     def counts(self) -> tuple[int, int]:
-        """How many records it has, and as a chunk of lines how many LFs."""
+        """Returns the number of records and the number of LFs. A chunk with spans counts no LFs."""
         if self.spans is not None:
             return len(self.spans), 0
         lines = split_lines(self.data)
-        is_last_unfinished = self.data[-1:] not in (b"\n", b"")
-        return sum(1 for line in lines if not line.isspace()), len(lines) - is_last_unfinished
+        records = sum(1 for line in lines if not line.isspace())
+        if lines and not lines[-1].endswith(b"\n"):
+            return records, len(lines) - 1
+        return records, len(lines)
 
     def record_at(self, start: int, line: int | None = None) -> Record:
-        """The record that begins at an offset. Its `line` is counted if not given."""
+        """Returns the record that begins at the offset `start`. Its `line` is counted if not given."""
         if self.spans is None:
-            data = line_record(self.data[start : self.data.find(b"\n", start) + 1 or None])
-            return Record(data, start, self.data.count(b"\n", 0, start) if line is None else line)
+            newline = self.data.find(b"\n", start)
+            end = newline + 1 if newline >= 0 else len(self.data)
+            if line is None:
+                line = self.data.count(b"\n", 0, start)
+            return Record(line_record(self.data[start:end]), start, line)
         span = self.spans[bisect_left(self.spans, start, key=lambda span: span.start)]
-        return Record(self.data[start : span.end], start, None, span.pointer, span.hint, span.file)
+        return Record(
+            self.data[start : span.end], start, pointer=span.pointer, hint=span.hint, file=span.file
+        )
+
+    def _record_in(self, span: Span) -> Record:
+        data = self.data[span.start : span.end]
+        return Record(data, span.start, pointer=span.pointer, hint=span.hint, file=span.file)
 
     def pieces(self) -> Iterator[Piece]:
-        """The chunk as records and framing; their bytes add up to `data`."""
+        """Yields the chunk as records and framing. Their bytes add up to `data`."""
         end = 0
         for record in self.records():
             if record.start > end:
@@ -65,31 +78,43 @@ class Chunk(Struct, frozen=True):
 
 
 def _is_boundary(record: bytes, size: int) -> bool:
-    """Whether a chunk of `size` bytes ends after `record`: likelier the longer the record is."""
+    """Returns whether a chunk of `size` bytes ends after `record`.
+
+    The record's hash decides. A longer record is likelier to end a chunk, which keeps the mean size the
+    same for long and short records.
+    """
     if size < MIN_BYTES:
         return False
-    return size >= MAX_BYTES or int.from_bytes(blake3(record).digest(4)) % _MEAN_BYTES_PAST_MIN < len(record)
+    if size >= MAX_BYTES:
+        return True
+    draw = int.from_bytes(blake3(record).digest(4)) % _MEAN_BYTES_PAST_MIN
+    return draw < len(record)
 
 
 def chunk_lines(lines: Iterable[bytes]) -> Iterator[Chunk]:
-    """Chunks lines that still have their endings."""
+    """Groups lines, which still have their endings, into chunks. A very long line gets a chunk of its own."""
     run: list[bytes] = []
     size = 0
     for line in lines:
         if run and len(line) >= MAX_BYTES:
             yield Chunk(b"".join(run))
-            run, size = [], 0
+            run = []
+            size = 0
         run.append(line)
         size += len(line)
         if _is_boundary(line, size):
             yield Chunk(b"".join(run))
-            run, size = [], 0
+            run = []
+            size = 0
     if run:
         yield Chunk(b"".join(run))
 
 
 def chunk_pieces(pieces: Iterable[Piece]) -> Iterator[Chunk]:
-    """Chunks a document. Cuts fall only beside records, so it matters not how framing was split."""
+    """Groups a document's pieces into chunks.
+
+    Cuts fall only beside records, however the framing was split.
+    """
     data = bytearray()
     spans: list[Span] = []
     for piece in pieces:
@@ -98,11 +123,13 @@ def chunk_pieces(pieces: Iterable[Piece]) -> Iterator[Chunk]:
             continue
         if spans and len(piece.data) >= MAX_BYTES:
             yield Chunk(bytes(data), spans)
-            data, spans = bytearray(), []
+            data = bytearray()
+            spans = []
         spans.append(Span(len(data), len(data) + len(piece.data), piece.pointer, piece.hint, piece.file))
         data += piece.data
         if _is_boundary(piece.data, len(data)):
             yield Chunk(bytes(data), spans)
-            data, spans = bytearray(), []
+            data = bytearray()
+            spans = []
     if data or spans:
         yield Chunk(bytes(data), spans)

@@ -10,11 +10,12 @@ T = TypeVar("T")
 
 
 def encode(node: object) -> bytes:
+    """Returns the stored bytes of a node."""
     return msgspec.json.encode(node) + b"\n"
 
 
 def decode(data: bytes, kind: type[T]) -> T:
-    """Reads a node and checks its types. Unknown fields are passed over."""
+    """Reads a node and checks its types, or raises `FormatError`. Unknown fields are ignored."""
     try:
         return msgspec.json.decode(data, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:

@@ -15,7 +15,11 @@ _ID = r"[0-9a-f]{64}"
 
 
 class Snapshot(Struct, frozen=True, kw_only=True):
-    """`root` is the BLAKE3 root of the content in `tree`. A hook makes `automatic` snapshots."""
+    """What a snapshot's commit says.
+
+    `root` is the BLAKE3 root of the content in `tree`. `tree` and `parents` are git ids. Hooks make
+    `automatic` snapshots.
+    """
 
     id: str
     root: str
@@ -28,11 +32,11 @@ class Snapshot(Struct, frozen=True, kw_only=True):
 
 
 def encode_commit(tree: bytes, parents: tuple[bytes, ...], time: int, message: str) -> bytes:
-    """A commit with a fixed author, so that equal input gives an equal commit on every machine."""
+    """Returns the bytes of a git commit. The author is fixed, so every machine makes the same commit."""
     signature = b"lattice <lattice@localhost> %d +0000" % (time // 1000)
     headers = [
         b"tree " + tree,
-        *(b"parent " + p for p in parents),
+        *(b"parent " + parent for parent in parents),
         b"author " + signature,
         b"committer " + signature,
     ]
@@ -40,6 +44,7 @@ def encode_commit(tree: bytes, parents: tuple[bytes, ...], time: int, message: s
 
 
 def encode_snapshot(snapshot: Snapshot) -> bytes:
+    """Returns the bytes of a snapshot's commit, whose message ends in `Lattice-` trailers."""
     trailers = {"Snapshot": snapshot.id, "Root": snapshot.root, "Host": snapshot.host}
     if snapshot.automatic:
         trailers["Automatic"] = "yes"
@@ -48,6 +53,7 @@ def encode_snapshot(snapshot: Snapshot) -> bytes:
 
 
 def decode_snapshot(data: bytes) -> Snapshot:
+    """Reads a snapshot from the bytes of its commit, or raises `FormatError`."""
     commit = re.fullmatch(_COMMIT, data.decode("utf-8", "replace"), re.DOTALL | re.ASCII)
     if not commit:
         raise FormatError("it is not a well-formed commit")
@@ -59,7 +65,7 @@ def decode_snapshot(data: bytes) -> Snapshot:
         id=trailers["Snapshot"],
         root=trailers["Root"],
         tree=commit["tree"].encode(),
-        parents=tuple(commit["parents"].encode().split()[1::2]),
+        parents=tuple(line.removeprefix(b"parent ") for line in commit["parents"].encode().splitlines()),
         time=int(commit["seconds"]) * 1000,
         host=trailers.get("Host", ""),
         message=message,

@@ -1,4 +1,4 @@
-"""The nodes under `conversations/` and `observations/`, and how two of a kind become one."""
+"""The nodes under `conversations/` and `observations/`, and how two copies of a node are merged."""
 
 from collections.abc import Callable, Iterable, Mapping
 
@@ -24,7 +24,7 @@ class ChunkRef(Struct, frozen=True, omit_defaults=True):
 class Manifest(Struct, frozen=True, omit_defaults=True):
     """One version of a conversation. The version's id is the hash of this node.
 
-    The bytes of `chunks`, in order, are the source. `sides` hold files that belong with it.
+    The bytes of `chunks`, in order, are the source. `sides` hold its sidecar files.
     """
 
     chunks: list[ChunkRef]
@@ -35,17 +35,19 @@ class Manifest(Struct, frozen=True, omit_defaults=True):
     cwd: str | None = None
 
     def files(self) -> dict[str, ChunkRef]:
-        """Every chunk by its name in the version's directory, in reading order."""
-        body = {chunk_name(number, False): chunk for number, chunk in enumerate(self.chunks)}
-        return body | {chunk_name(number, True): chunk for number, chunk in enumerate(self.sides)}
+        """Returns every chunk by its name in the version's directory, in reading order."""
+        body = {chunk_name(number, side=False): chunk for number, chunk in enumerate(self.chunks)}
+        return body | {chunk_name(number, side=True): chunk for number, chunk in enumerate(self.sides)}
 
     def extent(self) -> tuple[int, int]:
-        """Records and bytes."""
+        """Returns the number of records and the number of bytes."""
         chunks = self.chunks + self.sides
-        return sum(c.records for c in chunks), sum(c.size for c in chunks)
+        return sum(chunk.records for chunk in chunks), sum(chunk.size for chunk in chunks)
 
 
 class Source(Struct, frozen=True, order=True):
+    """A file that a conversation was read from, and the machine that the file is on."""
+
     host: str
     path: str
 
@@ -66,17 +68,21 @@ class SourceLocation(Struct, frozen=True, order=True, omit_defaults=True):
 
 
 class VersionFacts(Struct, frozen=True, omit_defaults=True):
-    """`rules` is the version of the redaction rules that cleaned it, or 0 for none."""
+    """Where a version was read (`seen`), and which redaction rules cleaned it (`rules`, or 0 for none)."""
 
     seen: list[SourceLocation]
     rules: int = 0
 
     def merge(self, other: "VersionFacts") -> "VersionFacts":
+        """Returns the locations of both, with the newer rules."""
         return VersionFacts(sorted({*self.seen, *other.seen}), max(self.rules, other.rules))
 
 
 class Conversation(Struct, frozen=True, omit_defaults=True):
-    """`parent` is the conversation that started this one as a subagent; `session` is the agent's own id."""
+    """A conversation's `conversation.json`: its agent, its source files and its versions by id.
+
+    `parent` is the conversation that started it as a subagent. `session` is the agent's own id for it.
+    """
 
     agent: str
     sources: list[Source]
@@ -85,7 +91,10 @@ class Conversation(Struct, frozen=True, omit_defaults=True):
     parent: str | None = None
 
     def merge(self, other: "Conversation") -> "Conversation":
-        """The union, before the version rule. The same in either order."""
+        """Returns the union of two copies, the same in either order.
+
+        `surviving_versions` then thins it out.
+        """
         versions = dict(self.versions)
         for version, facts in other.versions.items():
             versions[version] = facts.merge(versions.get(version, facts))
@@ -99,7 +108,7 @@ class Conversation(Struct, frozen=True, omit_defaults=True):
 
 
 class Observation(Struct, frozen=True, omit_defaults=True):
-    """Who saw an artifact.
+    """One tool call's result: the artifact that holds the output, and who got it when.
 
     `time` is in epoch milliseconds, as every stored time is. `cwd` is the folder where the tool ran, which
     tells its project before its log is added.
@@ -120,25 +129,29 @@ class Observation(Struct, frozen=True, omit_defaults=True):
     cwd: str | None = None
 
     def merge(self, other: "Observation") -> "Observation":
-        """Of two with one id the later stays, so that seeing a result again renews it."""
+        """Returns the later of two observations with the same id, so that archiving a result again renews
+        it.
+        """
         return max(self, other, key=lambda observation: (observation.time, encode(observation)))
 
 
 def surviving_versions(
     manifests: Mapping[str, Manifest], record_ids: Callable[[ChunkRef], set[str]]
 ) -> list[str]:
-    """The version rule: a version leaves only when all its records are in another.
+    """Returns the ids of the versions to keep. A version is dropped only if another has all its records.
 
-    Between versions with the same records the longer stays (a log may grow by a repeated line or a
-    final newline), and between those of one length the lower id.
+    Between versions with the same records the longer stays (a log may grow by a repeated line or a final
+    newline), and between those of one length the lower id.
     """
 
     def ids(chunks: Iterable[ChunkRef]) -> set[str]:
         return set().union(*map(record_ids, chunks))
 
     def covers(big: str, small: str) -> bool:
-        ours, theirs = (set(manifests[version].files().values()) for version in (big, small))
-        missing = ids(theirs - ours) - ids(ours - theirs)  # A grown log is settled by its last chunks.
+        ours = set(manifests[big].files().values())
+        theirs = set(manifests[small].files().values())
+        # The chunks that differ come first: for a log that only grew, the shared ones are never read.
+        missing = ids(theirs - ours) - ids(ours - theirs)
         for chunk in ours & theirs:
             if not missing:
                 break
@@ -146,7 +159,9 @@ def surviving_versions(
         return not missing
 
     kept: list[str] = []
-    for version in sorted(sorted(manifests), key=lambda v: manifests[v].extent(), reverse=True):
+    by_id = sorted(manifests)
+    longest_first = sorted(by_id, key=lambda version: manifests[version].extent(), reverse=True)
+    for version in longest_first:
         if not any(covers(other, version) for other in kept):
             kept = [other for other in kept if not covers(version, other)]
             kept.append(version)

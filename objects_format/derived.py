@@ -8,7 +8,7 @@ DERIVER = 2
 """The version of the deriving code. Raise it whenever the same content would give other nodes."""
 
 ID_DIGITS = 16
-"""So much of a record's id is kept here. Its bytes give the rest, which would not compress."""
+"""How many digits of a record's id the index keeps. The rest would not compress, and can be recomputed."""
 
 Role = Literal["user", "assistant", "tool", "system"]
 Kind = Literal["message", "thinking", "tool_call", "tool_result"]
@@ -29,7 +29,10 @@ class IndexedEvent(Struct, frozen=True, omit_defaults=True):
 
 
 class IndexedRecord(Struct, frozen=True, array_like=True):
-    """`id` is the start of the record's id. `line`, `start` and `end` count from 0 within the chunk."""
+    """Where a record lies in its chunk, and its events.
+
+    `id` is the start of the record's id. `line`, `start` and `end` count from 0 within the chunk.
+    """
 
     id: str
     line: int | None
@@ -53,7 +56,11 @@ class Summary(Struct, frozen=True, omit_defaults=True):
 
 
 class ChunkIndex(Struct, frozen=True, omit_defaults=True):
-    """What one chunk holds. `title` is the last one it declares; `opening` the first thing a user typed."""
+    """The index of one chunk: its records, its episodes, and three candidates for a title.
+
+    `title` is the last title that a record declares. `opening` is the user's first message. Without such a
+    message, `fallback` is the first message from anyone.
+    """
 
     records: list[IndexedRecord]
     episodes: list[Summary] = []
@@ -63,6 +70,8 @@ class ChunkIndex(Struct, frozen=True, omit_defaults=True):
 
 
 class ChunkOutline(Struct, frozen=True, omit_defaults=True):
+    """A chunk's number of events, their time span, and the titles from its `ChunkIndex`."""
+
     events: int = 0
     start: int | None = None
     end: int | None = None
@@ -90,6 +99,9 @@ class Outline(Struct, frozen=True):
         return max((chunk.end for chunk in self.chunks if chunk.end is not None), default=None)
 
     def title(self, declared: str | None) -> str:
-        """The last title in the records, else the one `declared` beside them, else the opening words."""
-        titles = [*(c.title for c in reversed(self.chunks)), declared, *(c.opening for c in self.chunks)]
-        return next(filter(None, [*titles, *(c.fallback for c in self.chunks)]), "")
+        """Returns the last title in the records, else the manifest's (`declared`), else the first message."""
+        candidates = [chunk.title for chunk in reversed(self.chunks)]
+        candidates.append(declared)
+        candidates += [chunk.opening for chunk in self.chunks]
+        candidates += [chunk.fallback for chunk in self.chunks]
+        return next((title for title in candidates if title), "")

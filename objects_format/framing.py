@@ -47,12 +47,12 @@ class Record(Struct, frozen=True):
 
 
 def line_record(line: bytes) -> bytes:
-    """The record on a line: without its LF or CRLF, and empty if the line is blank."""
+    """Returns the record on a line: without its LF or CRLF, and empty if the line is blank."""
     return b"" if line.isspace() else line.removesuffix(b"\n").removesuffix(b"\r")
 
 
 def split_lines(data: bytes) -> list[bytes]:
-    """Lines with their endings, split at LF only: CR and U+2028 may stand inside a record."""
+    """Splits bytes into lines with their endings, at LF only: CR and U+2028 may stand inside a record."""
     return BytesIO(data).readlines()
 
 

@@ -21,24 +21,28 @@ ERASURE_KINDS = ("secrets", "forgotten_conversations", "forgotten_artifacts", "b
 FIRST_FORMAT_RULES = 2
 """The newest redaction rules that release 1.0.0 has."""
 
-# These two ride in kinds that release 1.0.0 knows. It carries them unread, so the store stays format 1.
+# Entries with these prefixes go in sets that release 1.0.0 knows. It keeps them without acting on them,
+# so the store stays in format 1.
 SESSION = "session:"
 CITED = "cited:"
 
 
 def session_entry(session: str) -> str:
-    """For `forgotten_conversations`: nothing more of this agent's session is archived."""
+    """Returns the entry for `forgotten_conversations` that stops this session's results being archived."""
     return SESSION + compound_id("session", session)
 
 
 def cited_entry(name: str) -> str:
-    """For `forgotten_artifacts`: the text that lattice printed beside this id goes, wherever it stands."""
+    """Returns the entry for `forgotten_artifacts` that erases whatever lattice has printed beside this id."""
     return CITED + name.removeprefix(OBSERVATION_PREFIX)[:10]
 
 
 class Fingerprint(Struct, frozen=True, order=True):
-    """One spelling of a secret: `anchor` (hex) stands `offset` bytes into `length` bytes that hash,
-    behind `salt` (hex), to `digest`."""
+    """Recognises one spelling of a secret without storing it.
+
+    The spelling is `length` bytes long and has the bytes `anchor` (hex) at `offset`. Hashed after `salt`
+    (hex), it gives `digest`.
+    """
 
     length: int
     offset: int
@@ -48,7 +52,7 @@ class Fingerprint(Struct, frozen=True, order=True):
 
 
 class Alias(Struct, frozen=True, order=True):
-    """The id that a record or artifact had before it was cleaned."""
+    """Links the id that a record or artifact had before it was redacted to the id that it has now."""
 
     old: str
     new: str
@@ -62,13 +66,15 @@ class Rescan(Struct, frozen=True, order=True):
 
 
 class ExpiredObservation(Struct, frozen=True, order=True):
-    """Covers the observation as it was at `time` or earlier; seen again later, it is new content."""
+    """Removes an observation as it was at `time` or earlier. Archived again later, it is new content."""
 
     id: str
     time: int
 
 
 class ExpiredVersion(Struct, frozen=True, order=True):
+    """A version of a conversation that retention has removed."""
+
     conversation: str
     version: str
 
@@ -81,7 +87,10 @@ class BlankedText(Struct, frozen=True, order=True):
 
 
 class Tag(Struct, frozen=True, order=True):
-    """`serial` tells a tag made again from the deleted one of the same name and snapshot."""
+    """A name for a snapshot.
+
+    `serial` tells a tag made again from a deleted tag with the same name and snapshot.
+    """
 
     name: str
     snapshot: str
@@ -105,11 +114,13 @@ class GrowOnlySet(Struct, frozen=True):
         return any(getattr(self, kind) for kind in self.__struct_fields__)
 
     def to_blobs(self) -> dict[str, bytes]:
+        """Returns the bytes of each kind of entry, by blob name. Empty kinds are left out."""
         kinds = [kind for kind in self.__struct_fields__ if getattr(self, kind)]
         return {kind: b"".join(sorted(map(encode, getattr(self, kind)))) for kind in kinds}
 
     @classmethod
     def from_blobs(cls, blobs: Mapping[str, bytes]) -> Self:
+        """Reads what `to_blobs` wrote. Raises `FormatTooNew` for a kind that this code does not know."""
         types = {field.name: get_args(field.type)[0] for field in fields(cls)}
         entries: dict[str, Any] = {}
         for kind, blob in blobs.items():
@@ -120,7 +131,11 @@ class GrowOnlySet(Struct, frozen=True):
 
 
 class Removals(GrowOnlySet, frozen=True):
-    """Erasures win. Expiries (`expired_*`) yield to tags, leases, receipts and a machine's settings."""
+    """The removal list: everything that `gc`, `forget` and `redact` have removed.
+
+    An erasure always applies. An expiry (`expired_*`) yields to tags, leases, receipts and a machine's own
+    settings.
+    """
 
     secrets: frozenset[Fingerprint] = frozenset()
     forgotten_conversations: frozenset[str] = frozenset()
@@ -144,11 +159,16 @@ class Removals(GrowOnlySet, frozen=True):
 
 
 class Tags(GrowOnlySet, frozen=True):
+    """Every tag that was ever created, and those of them that were deleted."""
+
     created: frozenset[Tag] = frozenset()
     deleted: frozenset[Tag] = frozenset()
 
     def live(self) -> dict[str, Tag]:
-        """Tags by the name they go by. Of several with one name, all but the lowest get a suffix."""
+        """Returns the tags that are not deleted, by name.
+
+        Machines may give one name to different snapshots. All but the lowest snapshot id then get a suffix.
+        """
         named: dict[str, Tag] = {}
         for tag in sorted(self.created - self.deleted):
             taken = tag.name in named and named[tag.name].snapshot != tag.snapshot

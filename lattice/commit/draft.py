@@ -1,4 +1,4 @@
-"""The next snapshot's tree: edits to a base, from which the derived trees are made again."""
+"""Builds the next snapshot's tree from edits to a base, and updates `index/` and `summary/` to match."""
 
 from functools import cache
 
@@ -16,7 +16,10 @@ from objects_format.ids import content_id
 
 
 class Draft:
-    """Use it inside `Objects.writing()`. Its cost follows the edits, not the base."""
+    """Edits to the tree `base`.
+
+    Use it inside `Objects.writing()`. Its cost follows the edits, not the base.
+    """
 
     def __init__(self, base: Contents) -> None:
         self.base = base
@@ -33,21 +36,24 @@ class Draft:
         return has_items or self.format != self.base.format
 
     def require_format(self, version: int) -> None:
-        """Call it on storing something that readers of a lower format cannot handle. It never goes down."""
+        """Raises the tree's format to at least `version`.
+
+        Call it on storing what older readers cannot handle.
+        """
         self.format = max(self.format, version)
 
     def conversation(self, conversation_id: str) -> StoredConversation | None:
+        """Returns a conversation as it is with the edits so far, or None."""
         if conversation_id not in self._conversations:
             return self.base.conversation(conversation_id)
-        item, index = self._conversations[conversation_id], self._indexes[conversation_id]
-        return (
-            read_conversation(self.objects, conversation_id, item.object, index.object)
-            if item and index
-            else None
-        )
+        item = self._conversations[conversation_id]
+        index = self._indexes[conversation_id]
+        if item is None or index is None:
+            return None
+        return read_conversation(self.objects, conversation_id, item.object, index.object)
 
     def set_conversation(self, conversation: StoredConversation) -> None:
-        """Replaces a conversation, deriving the index of any version that has none."""
+        """Rechunk_owners a conversation, deriving the index of any version that has none."""
         tree = {f"{name}/": version.tree for name, version in conversation.versions.items()}
         index = {f"{name}/": self._index_of(conversation, v) for name, v in conversation.versions.items()}
         node = codec.encode(conversation.node)
@@ -58,9 +64,8 @@ class Draft:
     def _index_of(self, conversation: StoredConversation, version: Version) -> ObjectId:
         if version.index is None:
             known = self.conversation(conversation.id)
-            version = index_version(
-                conversation.node.agent, version, known.versions.values() if known else ()
-            )
+            donors = known.versions.values() if known else ()
+            version = index_version(conversation.node.agent, version, donors)
         assert version.index is not None
         return version.index
 
@@ -69,9 +74,11 @@ class Draft:
         self.set_conversation(union(self.conversation(conversation.id), conversation))
 
     def remove_conversation(self, conversation_id: str) -> None:
-        self._conversations[conversation_id] = self._indexes[conversation_id] = None
+        self._conversations[conversation_id] = None
+        self._indexes[conversation_id] = None
 
     def set_artifact(self, artifact_id: str, blob: ObjectId | None) -> None:
+        """Adds an artifact whose bytes are in `blob`, or with None removes it."""
         self._artifacts[artifact_id] = Item(blob, artifact_id) if blob else None
 
     def set_observation(self, observation: Observation) -> None:
@@ -79,14 +86,20 @@ class Draft:
         self._observations[observation.id] = Item(self.objects.write_blob(node), content_id(node))
 
     def merge_observation(self, observation: Observation) -> None:
-        self.set_observation(observation.merge(self.base.observation(observation.id) or observation))
+        """Adds an observation.
+
+        If the base has an observation with the same id, the later of the two stays.
+        """
+        stored = self.base.observation(observation.id)
+        self.set_observation(observation.merge(stored) if stored else observation)
 
     def remove_observation(self, observation_id: str) -> None:
         self._observations[observation_id] = None
 
     def finish(self) -> Contents:
-        """Writes the tree. With no edits that change anything, it is the base's own."""
-        base, objects = self.base, self.objects
+        """Writes the tree and returns it. If the edits change nothing, it is the same tree as the base."""
+        base = self.base
+        objects = self.objects
         index = FanoutTree(objects, base.index.edit(self._indexes), folders=True, summed=False)
         folders = {
             layout.CONVERSATIONS: base.conversations.edit(self._conversations),
@@ -101,30 +114,38 @@ class Draft:
 
 
 def union(ours: StoredConversation | None, theirs: StoredConversation) -> StoredConversation:
-    """Two copies of a conversation as one, under the version rule. The same in either order."""
+    """Merges two copies of a conversation. The result is the same in either order.
+
+    A version is dropped if another holds all its records. Of two indexes of one version, the index derived
+    by newer code stays.
+    """
     ours = ours or theirs
     versions = dict(ours.versions)
     for name, version in theirs.versions.items():
         other = versions.get(name, version)
         versions[name] = other if other.index == version.index else max(other, version, key=_derived_by)
-    kept = _survivors(versions)
+    kept = _versions_to_keep(versions)
     node = ours.node.merge(theirs.node)
     node = replace(node, versions={name: node.versions[name] for name in kept})
     return StoredConversation(theirs.id, node, {name: versions[name] for name in kept})
 
 
 def _derived_by(version: Version) -> tuple[int, ObjectId]:
+    """Orders a version's indexes by the code that derived them, with the git id to break ties."""
     return version.outline.deriver, version.index or b""
 
 
-def _survivors(versions: dict[str, Version]) -> list[str]:
+def _versions_to_keep(versions: dict[str, Version]) -> list[str]:
+    """Returns the ids of the versions whose records no other version holds in full."""
     if len(versions) == 1:
         return list(versions)
-    places = {ref: (version, name) for version in versions.values() for name, ref in version.files.items()}
+    chunk_owners = {
+        ref: (version, name) for version in versions.values() for name, ref in version.files.items()
+    }
 
     @cache
     def record_ids(ref: ChunkRef) -> set[str]:
-        version, name = places[ref]
+        version, name = chunk_owners[ref]
         return {content_id(record.data) for record in version.chunk(name).records()}
 
     return surviving_versions({name: version.manifest for name, version in versions.items()}, record_ids)

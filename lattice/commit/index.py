@@ -1,11 +1,10 @@
 """Derives a version's index from its chunks."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import takewhile
 
 from msgspec import Struct
 
-from lattice.commit.episodes import Placed, episodes, one_line
+from lattice.commit.episodes import RecordEvent, episodes, one_line
 from lattice.sources import own_output
 from lattice.sources.model import Event
 from lattice.sources.registry import parser
@@ -26,7 +25,7 @@ from objects_format.layout import OUTLINE_FILE
 
 
 class Reading(Struct):
-    """What indexing a chunk met on the way: each record's events, and why any record is malformed."""
+    """What parsing a chunk gave: each record's events, and the malformed records with the reason for each."""
 
     events: list[Sequence[Event]] = []
     errors: list[tuple[Record, str]] = []
@@ -45,56 +44,68 @@ class Indexer:
         self._earlier = iter(earlier)
 
     def index(self, chunk: Chunk, reading: Reading) -> ChunkIndex:
+        """Returns the index of the next chunk, and adds what parsing it gave to `reading`."""
         rows: list[IndexedRecord] = []
-        evidence: list[Placed] = []
+        evidence: list[RecordEvent] = []
         title = None
         # One stage at a time over all records is kinder to the processor's caches than record by record.
         records = chunk.records()
-        ids, parses = [content_id(r.data)[:ID_DIGITS] for r in records], list(map(self._parse, records))
+        ids = [content_id(record.data)[:ID_DIGITS] for record in records]
+        parses = [self._parse(record) for record in records]
         for record, record_id, parsed in zip(records, ids, parses, strict=True):
             reading.events.append(parsed.events)
             if parsed.error:
                 reading.errors.append((record, parsed.error))
             events = []
             for event in parsed.events:
-                events.append(described := self._describe(event))
+                described = self._describe(event)
+                events.append(described)
                 if not described.own:
-                    evidence.append((record_id, event))
+                    evidence.append(RecordEvent(record_id, event))
             end = record.start + len(record.data)
             rows.append(IndexedRecord(record_id, record.line, record.start, end, events))
             title = parsed.title or title
-        said = [event for _, event in evidence if event.kind == "message"]
-        opening = next((event.text for event in said if event.role == "user"), None)
+        messages = [item.event for item in evidence if item.event.kind == "message"]
+        opening = next((event.text for event in messages if event.role == "user"), None)
         # No person types to a subagent, so its first prompt or reply has to do.
-        fallback = next((event.text for event in said if not event.text.lstrip().startswith("<")), None)
+        fallback = next((event.text for event in messages if not event.text.lstrip().startswith("<")), None)
         return ChunkIndex(
-            rows,
-            episodes(evidence),
-            _as_title(title),
-            _as_title(opening),
-            None if opening else _as_title(fallback),
+            records=rows,
+            episodes=episodes(evidence),
+            title=_as_title(title),
+            opening=_as_title(opening),
+            fallback=None if opening else _as_title(fallback),
         )
 
     def _describe(self, event: Event) -> IndexedEvent:
-        tool, own = event.tool, False
+        """Returns an event's row in the index. Calls to lattice and their results are marked as `own`."""
+        tool = event.tool
+        own = False
         if event.kind == "tool_call":
             arguments = event.text.removeprefix(f"{tool}\n")  # A call's text begins with its tool's name.
             own = own_output.is_own_tool(tool) or own_output.is_own_command(arguments)
         elif event.kind == "tool_result":
             call = self._call(event.call) if event.call else None
             tool = tool or (call.tool if call else None)
-            own = (
-                bool(call and call.own) or own_output.is_own_tool(tool) or own_output.is_own_reply(event.text)
-            )
-        receipts = own_output.receipt_ids(event.text)
+            answers_own_call = call is not None and call.own
+            own = answers_own_call or own_output.is_own_tool(tool) or own_output.is_own_reply(event.text)
         row = IndexedEvent(
-            event.role, event.kind, event.time, tool, event.call, event.fact_key, event.echo, own, receipts
+            role=event.role,
+            kind=event.kind,
+            time=event.time,
+            tool=tool,
+            call=event.call,
+            fact_key=event.fact_key,
+            echo=event.echo,
+            own=own,
+            receipts=own_output.receipt_ids(event.text),
         )
         if event.kind == "tool_call" and event.call:
             self._calls[event.call] = row
         return row
 
     def _call(self, call: str) -> IndexedEvent | None:
+        """Returns the tool call with this id, looking back through earlier chunks if needed."""
         while call not in self._calls and (chunk := next(self._earlier, None)):
             for row in reversed([event for record in chunk.records for event in record.events]):
                 if row.kind == "tool_call" and row.call:
@@ -108,14 +119,16 @@ def index_version(
     donors: Iterable[Version] = (),
     on_chunk: Callable[[str, ChunkIndex, Reading], None] | None = None,
 ) -> Version:
-    """Writes the index of `version`, taking over from one of `donors` what they begin with alike.
+    """Writes the index of `version`, and returns the version with it.
 
-    `on_chunk` is given each chunk that had to be read: its name, its index and what was met there.
+    If one of `donors` begins with the same chunks, their indexes are reused. `on_chunk` is called for each
+    chunk that had to be parsed, with its name, its index and what parsing gave.
     """
-    objects, names = version.objects, list(version.files)
+    objects = version.objects
+    names = list(version.files)
     current = [donor for donor in donors if donor.outline.deriver == DERIVER]
-    donor = max(current, key=lambda other: _shared_opening(version, other), default=version)
-    shared = _shared_opening(version, donor) if current else 0
+    donor = max(current, key=lambda other: _shared_prefix(version, other), default=version)
+    shared = _shared_prefix(version, donor) if current else 0
     tree = {f"{name}.json": donor.index_object(name) for name in names[:shared]}
     outlines = donor.outline.chunks[:shared] if shared else []
     indexer = Indexer(agent, map(donor.chunk_index, reversed(names[:shared])))
@@ -130,23 +143,30 @@ def index_version(
     return Version(objects, version.id, version.tree, objects.write_tree(tree))
 
 
-def _shared_opening(version: Version, other: Version) -> int:
-    pairs = zip(version.files.items(), other.files.items(), strict=False)
-    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+def _shared_prefix(version: Version, other: Version) -> int:
+    """Returns how many chunks the two versions have in common at their start."""
+    shared = 0
+    for ours, theirs in zip(version.files.items(), other.files.items(), strict=False):
+        if ours != theirs:
+            break
+        shared += 1
+    return shared
 
 
 def _outline(index: ChunkIndex) -> ChunkOutline:
     events = [event for record in index.records for event in record.events]
     times = [event.time for event in events if event.time is not None]
     return ChunkOutline(
-        len(events),
-        min(times, default=None),
-        max(times, default=None),
-        index.title,
-        index.opening,
-        index.fallback,
+        events=len(events),
+        start=min(times, default=None),
+        end=max(times, default=None),
+        title=index.title,
+        opening=index.opening,
+        fallback=index.fallback,
     )
 
 
 def _as_title(text: str | None) -> str | None:
-    return one_line(text, _TITLE_CHARACTERS) or None if text else None
+    if not text:
+        return None
+    return one_line(text, _TITLE_CHARACTERS) or None

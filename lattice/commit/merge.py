@@ -10,20 +10,21 @@ from objects_format.content import Observation
 
 
 def covers(new: Contents, old: Contents) -> bool:
-    """Whether `new` has every record and observation that `old` has."""
+    """Returns whether `new` has every record and observation that `old` has."""
     conversations = (stored for _, stored in changed_conversations(old, new) if stored)
-    observations = (blob for _, _, blob in new.observations.changes_since(old.observations))
-    return all(observations) and not any(lacks(new, stored) for stored in conversations)
+    if any(change.new is None for change in new.observations.changes_since(old.observations)):
+        return False
+    return not any(lacks(new, stored) for stored in conversations)
 
 
 def lacks(contents: Contents, conversation: StoredConversation) -> bool:
-    """Whether the conversation has a version that would stay if it were merged into `contents`."""
+    """Returns whether merging the conversation into `contents` would change which versions it holds."""
     there = contents.conversation(conversation.id)
     return there is None or union(there, conversation).versions.keys() != there.versions.keys()
 
 
 def joined(ours: Contents, theirs: Contents) -> Contents:
-    """The union of two trees under the version rule. The same in either order."""
+    """Merges two trees into one that holds the content of both. The result is the same in either order."""
     if not ours.root or not theirs.root or ours.root == theirs.root:
         return ours if ours.root else theirs
     draft = Draft(ours)
@@ -33,8 +34,10 @@ def joined(ours: Contents, theirs: Contents) -> Contents:
             draft.merge_conversation(conversation)
     displaced: set[str] = set()
     for name, observation in changed_observations(theirs, ours):
-        known = ours.observation(name) if observation else None
-        if observation and observation.merge(known or observation) != known:
+        if observation is None:
+            continue
+        known = ours.observation(name)
+        if known is None or observation.merge(known) != known:
             draft.set_observation(observation)
             draft.set_artifact(observation.artifact, artifact_blob(theirs, observation))
             if known and known.artifact != observation.artifact:
@@ -43,7 +46,7 @@ def joined(ours: Contents, theirs: Contents) -> Contents:
 
 
 def in_format(contents: Contents, version: int) -> Contents:
-    """The same tree, stating at least this format."""
+    """Returns the same content in a tree whose format is at least `version`."""
     if contents.root is None or contents.format >= version:
         return contents
     draft = Draft(contents)
@@ -52,7 +55,10 @@ def in_format(contents: Contents, version: int) -> Contents:
 
 
 def _without_unobserved(contents: Contents, artifacts: set[str]) -> Contents:
-    """Two machines may have cleaned one observation's artifact differently, and only one copy wins."""
+    """Removes those of `artifacts` that no observation names any more.
+
+    Two machines may have redacted one observation's artifact differently, and only one copy wins.
+    """
     if not artifacts:
         return contents
     draft = Draft(contents)
@@ -62,17 +68,19 @@ def _without_unobserved(contents: Contents, artifacts: set[str]) -> Contents:
 
 
 def changed_conversations(new: Contents, old: Contents) -> Iterator[tuple[str, StoredConversation | None]]:
-    """Each conversation that differs, if only in its index, as `new` has it."""
+    """Yields the id of each conversation that differs, if only in its index, and what `new` has under it."""
     changes = (*new.conversations.changes_since(old.conversations), *new.index.changes_since(old.index))
-    return ((name, new.conversation(name)) for name in sorted({name for name, _, _ in changes}))
+    return ((name, new.conversation(name)) for name in sorted({change.name for change in changes}))
 
 
 def changed_observations(new: Contents, old: Contents) -> Iterator[tuple[str, Observation | None]]:
+    """Yields the id of each observation that differs, and what `new` has under it."""
     for name, _, blob in new.observations.changes_since(old.observations):
         yield name, new.objects.node(blob, Observation) if blob else None
 
 
 def artifact_blob(contents: Contents, observation: Observation) -> ObjectId:
+    """Returns the blob of an observation's artifact. Raises `StoreDamaged` if the tree lacks it."""
     blob = contents.artifacts.get(observation.artifact)
     if blob is None:
         raise StoreDamaged(f"The observation {observation.id} has lost its artifact.")

@@ -10,9 +10,13 @@ from objects_format.derived import DERIVER
 
 
 def reindex(repository: Repository) -> str | None:
-    """Needs the writer's lock. Makes a snapshot only if something comes out differently."""
+    """Derives both trees again, and returns the new snapshot's id, or None if nothing came out differently.
+
+    Needs the writer's lock.
+    """
     with transaction(repository) as change:
-        objects, head = repository.objects, change.draft.base
+        objects = repository.objects
+        head = change.draft.base
         if head.root is None:
             return None
         derived = f"{layout.INDEX}/", f"{layout.SUMMARY}/"
@@ -27,7 +31,7 @@ def reindex(repository: Repository) -> str | None:
 
 
 def _indexed_afresh(stored: StoredConversation) -> StoredConversation:
-    """What a newer lattice derived is left as it is."""
+    """Returns the conversation with new indexes, except where a newer lattice derived the index."""
     versions = dict(stored.versions)
     for name, version in stored.versions.items():
         if version.outline.deriver <= DERIVER:

@@ -16,11 +16,17 @@ from objects_format.derived import DERIVER, Summary
 from objects_format.ids import compound_id
 from objects_format.layout import DERIVER_FILE, NODE_FILE, OUTLINE_FILE, episode_path
 
-_Change = tuple[tuple[str, ...], bytes | None]
-"""An episode's path, and its node or None if it goes. Encoded, since an import may hold very many."""
+
+class _Change(Struct, frozen=True):
+    """An episode to write at `path`, or None to delete it. It is kept encoded, as there may be very many."""
+
+    path: tuple[str, ...]
+    episode: bytes | None
 
 
 class _Node(Struct, frozen=True):
+    """A stored node of the summary tree: its git object and its summary."""
+
     object: ObjectId
     summary: Summary
 
@@ -34,31 +40,39 @@ class _Episodes(Struct):
 def update_summary(
     objects: Objects, root: ObjectId | None, old: FanoutTree, new: FanoutTree
 ) -> ObjectId | None:
-    """The summary of the index `new`, made from `root`, which summarises the index `old`."""
+    """Writes the summary tree of the index `new`, by editing `root`, the summary tree of the index `old`."""
     if root and deriver_of(objects, root) != DERIVER:
-        root, old = None, FanoutTree(objects, None, folders=True, summed=False)
+        root = None  # Other code derived it, so it is built again from nothing.
+        old = FanoutTree(objects, None, folders=True, summed=False)
     changes: list[_Change] = []
     for conversation, before, after in new.changes_since(old):
-        were, are = _chunk_indexes(objects, before), _chunk_indexes(objects, after)
-        changes += [(path, None) for path, _ in _episodes(objects, conversation, were - are)]
-        changes += [(path, codec.encode(node)) for path, node in _episodes(objects, conversation, are - were)]
+        old_chunks = _chunk_indexes(objects, before)
+        new_chunks = _chunk_indexes(objects, after)
+        for path, _ in _episodes(objects, conversation, old_chunks - new_chunks):
+            changes.append(_Change(path, None))
+        for path, episode in _episodes(objects, conversation, new_chunks - old_chunks):
+            changes.append(_Change(path, codec.encode(episode)))
     if not changes:
         return root
-    edited = _edit(objects, root, sorted(changes, key=lambda change: change[0]), 0)
+    edited = _edit(objects, root, sorted(changes, key=lambda change: change.path), 0)
     return edited.object if edited else None
 
 
 def _chunk_indexes(objects: Objects, conversation: ObjectId | None) -> set[tuple[str, ObjectId]]:
-    """Versions that share a chunk share its episodes."""
-    versions = objects.tree(conversation).values()
-    return {
-        entry for version in versions for entry in objects.tree(version).items() if entry[0] != OUTLINE_FILE
-    }
+    """Returns the file name and blob of each chunk index of a conversation.
+
+    It is a set, so versions that share a chunk share its episodes.
+    """
+    indexes: set[tuple[str, ObjectId]] = set()
+    for version in objects.tree(conversation).values():
+        indexes.update((file, blob) for file, blob in objects.tree(version).items() if file != OUTLINE_FILE)
+    return indexes
 
 
 def _episodes(
     objects: Objects, conversation: str, indexes: set[tuple[str, ObjectId]]
 ) -> Iterable[tuple[tuple[str, ...], Summary]]:
+    """Yields each episode in these chunk indexes, with its path under `summary/`."""
     for file, blob in sorted(indexes):
         for number, episode in enumerate(objects.node(blob, _Episodes).episodes):
             name = compound_id("episode", conversation, file, blob, str(number))[:24] + ".json"
@@ -66,20 +80,26 @@ def _episodes(
 
 
 def _edit(objects: Objects, node: ObjectId | None, changes: list[_Change], depth: int) -> _Node | None:
+    """Applies sorted changes to the directory `node` and summarises it again. Returns None if it is empty."""
     before = {
         name: child for name, child in objects.tree(node).items() if name not in (NODE_FILE, DERIVER_FILE)
     }
     edited: dict[str, _Node | None] = {}
-    for name, group in groupby(changes, lambda change: change[0][depth]):
+    for name, group in groupby(changes, lambda change: change.path[depth]):
         below = list(group)
-        path, episode = below[0]
-        if len(path) > depth + 1:
+        episode = below[0].episode
+        is_directory = len(below[0].path) > depth + 1
+        if is_directory:
             edited[name + "/"] = _edit(objects, before.get(name + "/"), below, depth + 1)
+        elif episode:
+            edited[name] = _Node(objects.write_blob(episode), codec.decode(episode, Summary))
         else:
-            edited[name] = (
-                _Node(objects.write_blob(episode), codec.decode(episode, Summary)) if episode else None
-            )
-    children = {n: _Node(c, read_summary(objects, n, c)) for n, c in before.items() if n not in edited}
+            edited[name] = None
+    children = {
+        name: _Node(child, read_summary(objects, name, child))
+        for name, child in before.items()
+        if name not in edited
+    }
     children |= {name: child for name, child in edited.items() if child}
     if not children:
         return None

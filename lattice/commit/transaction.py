@@ -1,4 +1,4 @@
-"""One new snapshot on `main`: write the objects, sync them, and only then move the ref."""
+"""Makes one new snapshot on `main`, from a draft and the pending observations."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +19,12 @@ from objects_format.content import Observation
 
 
 class Transaction:
+    """A draft on top of the head, and the pack that its objects go to.
+
+    `folded` lists the pending observations that the draft has taken in, and `set_aside` the journal's files
+    that were found damaged on the way.
+    """
+
     def __init__(self, repository: Repository, pack: PackWriter) -> None:
         repository.require_history()
         self.repository = repository
@@ -88,7 +94,7 @@ class Transaction:
 
 @contextmanager
 def transaction(repository: Repository) -> Iterator[Transaction]:
-    """Needs the writer's lock. Whatever is not committed inside is dropped."""
+    """Opens a transaction. Whatever is not committed inside it is dropped. Needs the writer's lock."""
     with repository.objects.writing() as pack:
         yield Transaction(repository, pack)
 

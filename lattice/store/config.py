@@ -11,10 +11,12 @@ from lattice.errors import InvalidArgument
 from lattice.system.files import read_if_present, write_atomically
 
 CONFIG_FILE = "config.toml"
-_DURATION_UNITS = {"h": 1, "d": 24, "w": 7 * 24, "m": 30 * 24, "y": 365 * 24}
+_HOURS_PER_UNIT = {"h": 1, "d": 24, "w": 7 * 24, "m": 30 * 24, "y": 365 * 24}
 
 
 class VaultSettings(Struct, frozen=True):
+    """`[vault]`: which tool results are archived, and which are replaced by receipts."""
+
     archive_policy: str = "all"
     archive_min_bytes: int = 16384
     archive_errors_always: bool = True
@@ -30,6 +32,8 @@ class VaultSettings(Struct, frozen=True):
 
 
 class RetentionSettings(Struct, frozen=True):
+    """`[retention]`: what `gc` keeps."""
+
     artifact_days: int = 30
     artifact_quota_bytes: int = 512 * 1024 * 1024
     conversation_days: int | None = None
@@ -41,19 +45,27 @@ class RetentionSettings(Struct, frozen=True):
 
 
 class SearchSettings(Struct, frozen=True):
+    """`[search]`: how results are ranked."""
+
     embedder: str = "hashed"
     fusion: str = "sum"
 
 
 class SourceSettings(Struct, frozen=True):
+    """`[sources]`: the folders, beyond the usual ones, that logs may be read from."""
+
     roots: list[str] = []
 
 
 class IgnoreSettings(Struct, frozen=True):
+    """`[ignore]`: the projects that are never stored."""
+
     projects: list[str] = []
 
 
 class Settings(Struct, frozen=True):
+    """All of a store's settings, validated. `remotes` maps names to URLs."""
+
     vault: VaultSettings
     retention: RetentionSettings
     search: SearchSettings
@@ -71,12 +83,11 @@ class SettingRule(Struct, frozen=True):
 
 
 def duration_milliseconds(text: str) -> int | None:
-    """Reads a duration such as `36h`, `7d`, `2w`, `6m` (months of 30 days) or `1y6m`."""
+    """Reads a duration such as `36h`, `7d`, `2w`, `6m` (months of 30 days) or `1y6m`, or returns None."""
     if not re.fullmatch(r"(\d{1,6}[hdwmy])+", text):
         return None
-    return (
-        sum(int(count) * _DURATION_UNITS[unit] for count, unit in re.findall(r"(\d+)(\D)", text)) * 3_600_000
-    )
+    hours = sum(int(count) * _HOURS_PER_UNIT[unit] for count, unit in re.findall(r"(\d+)(\D)", text))
+    return hours * 3_600_000
 
 
 def _one_of(*choices: str) -> SettingRule:
@@ -90,6 +101,7 @@ def _at_least(least: int) -> SettingRule:
 
 
 def _parse_list(text: str) -> Any:
+    """Reads a list written as a TOML array, or as items between commas."""
     if text.lstrip().startswith("["):
         return _parse_toml(f"value = {text}")["value"]
     return [item.strip() for item in text.split(",") if item.strip()]
@@ -138,8 +150,11 @@ RULES = {
 
 
 def rule_for(key: str) -> SettingRule:
-    if key in RULES or key.startswith("remotes."):
-        return RULES.get(key, _URL)
+    """Returns the rule of a setting. For an unknown key, raises an error that suggests a similar key."""
+    if key in RULES:
+        return RULES[key]
+    if key.startswith("remotes."):
+        return _URL
     from difflib import get_close_matches
 
     close = [name for name in RULES if name.endswith(f".{key}")] or get_close_matches(key, RULES, 1)
@@ -148,7 +163,10 @@ def rule_for(key: str) -> SettingRule:
 
 
 def parse_value(key: str, text: str) -> Any:
-    """A value as typed on the command line. What does not parse is left for `validate` to refuse."""
+    """Converts a value typed on the command line.
+
+    Text that does not parse is left for `validate` to refuse.
+    """
     try:
         return rule_for(key).parse(text)
     except ValueError:
@@ -156,7 +174,7 @@ def parse_value(key: str, text: str) -> Any:
 
 
 def validate(values: Mapping[str, Any]) -> Settings:
-    """Settings from values by dotted key, with the defaults for the rest."""
+    """Checks values given by dotted key, and returns them as settings with defaults for the rest."""
     sections: dict[str, dict[str, Any]] = {section: {} for section in Settings.__struct_fields__}
     for key, value in values.items():
         rule = rule_for(key)
@@ -181,8 +199,11 @@ def validate(values: Mapping[str, Any]) -> Settings:
 
 
 def flatten(settings: Settings) -> dict[str, Any]:
-    """Every setting by dotted key."""
-    values = {key: getattr(getattr(settings, key.partition(".")[0]), key.partition(".")[2]) for key in RULES}
+    """Returns the value of every setting by dotted key."""
+    values = {}
+    for key in RULES:
+        section, _, name = key.partition(".")
+        values[key] = getattr(getattr(settings, section), name)
     return values | {f"remotes.{name}": url for name, url in settings.remotes.items()}
 
 
@@ -193,7 +214,7 @@ def _parse_toml(text: str) -> dict[str, Any]:
 
 
 def read_values(store: Path) -> dict[str, Any]:
-    """What the file sets, by dotted key, unchecked."""
+    """Returns what the store's `config.toml` sets, by dotted key, without validating it."""
     path = store / CONFIG_FILE
     data = read_if_present(path)
     try:
@@ -202,13 +223,15 @@ def read_values(store: Path) -> dict[str, Any]:
         raise InvalidArgument(f"{path} is not valid TOML: {error}.", "Correct it or empty it.") from error
     values: dict[str, Any] = {}
     for section, table in document.items():
-        values |= (
-            {f"{section}.{k}": v for k, v in table.items()} if isinstance(table, dict) else {section: table}
-        )
+        if isinstance(table, dict):
+            values |= {f"{section}.{name}": value for name, value in table.items()}
+        else:
+            values[section] = table  # A key outside any section, which `validate` will refuse.
     return values
 
 
 def write_values(store: Path, values: Mapping[str, Any]) -> None:
+    """Validates values given by dotted key, and replaces the store's `config.toml` with them."""
     import tomli_w
 
     validate(values)

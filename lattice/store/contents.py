@@ -23,38 +23,46 @@ class StoredConversation:
 
     @cached_property
     def newest_first(self) -> list[Version]:
-        """By how often their file had been rewritten, then by their last event, then by size."""
+        """The versions, ordered by how often their file had been rewritten, then by last event, then by
+        size.
+        """
 
-        def age(version: Version) -> tuple[int, int, tuple[int, int], str]:
-            generation = max((seen.generation for seen in self.node.versions[version.id].seen), default=0)
+        def recency(version: Version) -> tuple[int, int, tuple[int, int], str]:
+            locations = self.node.versions[version.id].seen
+            generation = max((location.generation for location in locations), default=0)
             return generation, version.outline.end or 0, version.manifest.extent(), version.id
 
         versions = list(self.versions.values())
-        return sorted(versions, key=age, reverse=True) if len(versions) > 1 else versions
+        if len(versions) <= 1:  # The usual case, which then reads no object.
+            return versions
+        return sorted(versions, key=recency, reverse=True)
 
     @property
     def newest(self) -> Version:
         return self.newest_first[0]
 
     def sighting(self, version: Version) -> SourceLocation:
-        """The place that citations name: the same on every machine."""
-        return min(self.node.versions[version.id].seen, key=lambda seen: (not seen.path, seen))
+        """Returns the source location that citations give for a version. It is the same on every machine."""
+        locations = self.node.versions[version.id].seen
+        with_path = [location for location in locations if location.path]
+        return min(with_path or locations)
 
 
 def read_conversation(
     objects: Objects, conversation_id: str, tree: ObjectId, index: ObjectId | None
 ) -> StoredConversation:
-    """From its directories under `conversations/` and `index/`."""
+    """Reads a conversation from `tree`, its directory under `conversations/`, and from its `index`."""
     node = objects.node(objects.entry(tree, layout.CONVERSATION_FILE), Conversation)
     indexes = objects.tree(index)
     versions = {
-        v: Version(objects, v, objects.entry(tree, f"{v}/"), indexes.get(f"{v}/")) for v in node.versions
+        name: Version(objects, name, objects.entry(tree, f"{name}/"), indexes.get(f"{name}/"))
+        for name in node.versions
     }
     return StoredConversation(conversation_id, node, versions)
 
 
 class Contents:
-    """The tree `root`, or with None the empty store."""
+    """The conversations, artifacts and observations in the tree `root`. None stands for an empty store."""
 
     def __init__(self, objects: Objects, root: ObjectId | None) -> None:
         self.objects = objects
@@ -74,20 +82,24 @@ class Contents:
         self.summary = top.get(f"{layout.SUMMARY}/")
 
     def conversation(self, conversation_id: str) -> StoredConversation | None:
+        """Returns the conversation with this full id, or None."""
         tree = self.conversations.get(conversation_id)
         return self._conversation(conversation_id, tree) if tree else None
 
     def all_conversations(self) -> Iterator[StoredConversation]:
+        """Yields every conversation, in the order of their ids."""
         return (self._conversation(name, tree) for name, tree in self.conversations.items())
 
     def _conversation(self, conversation_id: str, tree: ObjectId) -> StoredConversation:
         return read_conversation(self.objects, conversation_id, tree, self.index.get(conversation_id))
 
     def artifact(self, artifact_id: str) -> bytes | None:
+        """Returns the bytes of the artifact with this full id, or None."""
         blob = self.artifacts.get(artifact_id)
         return self.objects.blob(blob) if blob else None
 
     def observation(self, observation_id: str) -> Observation | None:
+        """Returns the observation with this full id, or None."""
         blob = self.observations.get(observation_id)
         return self.objects.node(blob, Observation) if blob else None
 
@@ -95,14 +107,14 @@ class Contents:
         return (self.objects.node(blob, Observation) for _, blob in self.observations.items())
 
     def root_digest(self) -> str:
-        """The BLAKE3 root over the content, from the digests that the tree itself lists."""
-        shelves = {
+        """Returns the BLAKE3 root over the content, from the digests that the tree itself lists."""
+        folders = {
             layout.ARTIFACTS: self.artifacts,
             layout.CONVERSATIONS: self.conversations,
             layout.OBSERVATIONS: self.observations,
         }
         return layout.root_digest(
-            {name: digest for name, shelf in shelves.items() if (digest := shelf.digest())}
+            {name: digest for name, tree in folders.items() if (digest := tree.digest())}
         )
 
 

@@ -17,8 +17,20 @@ class Item(NamedTuple):
     digest: str = ""
 
 
+class ItemChange(NamedTuple):
+    """An id whose object differs between two trees. None means that the tree lacks the id."""
+
+    name: str
+    old: ObjectId | None
+    new: ObjectId | None
+
+
 class FanoutTree:
-    """An immutable view. With `folders` the items are trees; with `summed`, directories list digests."""
+    """An immutable map, stored under one directory level for each of an id's first hex digits.
+
+    With `folders` the items are trees, and otherwise blobs. With `summed` each directory also lists the
+    BLAKE3 digests of its entries.
+    """
 
     def __init__(self, objects: Objects, root: ObjectId | None, *, folders: bool, summed: bool) -> None:
         self.root = root
@@ -27,53 +39,61 @@ class FanoutTree:
         self._summed = summed
 
     def get(self, name: str) -> ObjectId | None:
+        """Returns the object stored under an id, or None."""
         node = self.root
         for digit in fan_path(name):
             node = self._objects.tree(node).get(digit + "/")
         return self._objects.tree(node).get(name + self._suffix)
 
     def items(self) -> Iterator[tuple[str, ObjectId]]:
-        """In the order of their ids."""
+        """Yields each id with its object, in the order of the ids."""
         return ((name, new) for name, _, new in self._diff(None, self.root, 0) if new)
 
-    def changes_since(self, old: "FanoutTree") -> Iterator[tuple[str, ObjectId | None, ObjectId | None]]:
-        """Each id that differs, with its old and new object. The cost follows the change."""
+    def changes_since(self, old: "FanoutTree") -> Iterator[ItemChange]:
+        """Yields each id whose object differs from that in `old`. Unchanged directories are not read."""
         return self._diff(old.root, self.root, 0)
 
-    def _diff(
-        self, old: ObjectId | None, new: ObjectId | None, depth: int
-    ) -> Iterator[tuple[str, ObjectId | None, ObjectId | None]]:
+    def _diff(self, old: ObjectId | None, new: ObjectId | None, depth: int) -> Iterator[ItemChange]:
         if old == new:
             return
-        before, after = self._objects.tree(old), self._objects.tree(new)
+        before = self._objects.tree(old)
+        after = self._objects.tree(new)
         for name in sorted((before.keys() | after.keys()) - {SUMS}):
             if depth < FAN_DEPTH:
                 yield from self._diff(before.get(name), after.get(name), depth + 1)
             elif before.get(name) != after.get(name):
-                yield name.rstrip("/"), before.get(name), after.get(name)
+                yield ItemChange(name.rstrip("/"), before.get(name), after.get(name))
 
     def digest(self) -> str | None:
-        return content_id(self._objects.blob(self._objects.entry(self.root, SUMS))) if self.root else None
+        """Returns the BLAKE3 digest over all items, or None if there are none."""
+        if self.root is None:
+            return None
+        return content_id(self._objects.blob(self._objects.entry(self.root, SUMS)))
 
     def edit(self, changes: Mapping[str, Item | None]) -> ObjectId | None:
-        """Writes the shelf with these items set, or removed where None, and returns its root."""
+        """Writes a new tree with these items set, or removed where None, and returns its root."""
         if not changes:
             return self.root
         edited = self._edit(self.root, sorted(changes.items()), 0)
         return edited.object if edited else None
 
     def _edit(self, node: ObjectId | None, changes: list[tuple[str, Item | None]], depth: int) -> Item | None:
+        """Applies sorted changes to the directory `node`.
+
+        Returns the new directory, or None if it is empty.
+        """
         tree = dict(self._objects.tree(node))
         sums = decode_sums(self._objects.blob(tree.pop(SUMS))) if SUMS in tree else {}
         suffix = "/" if depth < FAN_DEPTH else self._suffix
-        if depth < FAN_DEPTH:
+        if depth < FAN_DEPTH:  # Above the items, what changes are the subdirectories that lead to them.
             groups = groupby(changes, lambda change: fan_path(change[0])[depth])
             changes = [
                 (digit, self._edit(tree.get(digit + "/"), list(group), depth + 1)) for digit, group in groups
             ]
         for name, item in changes:
             if item:
-                tree[name + suffix], sums[name] = item
+                tree[name + suffix] = item.object
+                sums[name] = item.digest
             else:
                 tree.pop(name + suffix, None)
                 sums.pop(name, None)

@@ -14,17 +14,17 @@ from lattice.system.files import read_if_present
 
 
 def project_folders(project: Path) -> list[Path]:
-    """Every known folder of the project at `project`, which need not have a store."""
+    """Returns every known folder of the project at `project`, which need not have a store."""
     return sorted({*present_folders(project), *_former_folders(project / location.STORE_NAME)})
 
 
 def store_folders(store: Path) -> list[Path]:
-    """Every known folder of the project that `store` belongs to."""
+    """Returns every known folder of the project that `store` belongs to."""
     return sorted({*present_folders(store.parent), *_former_folders(store)})
 
 
 def present_folders(project: Path) -> list[Path]:
-    """The project's folder, and its counterpart in each linked worktree."""
+    """Returns the project's folder, and the same folder in each linked worktree."""
     root = checkout.checkout_root(project)
     if root is None:
         return [project]
@@ -52,14 +52,18 @@ def note_project(store: Path) -> None:
 
 
 def _recorded_folders(store: Path) -> list[Path]:
-    """An entry is a NUL, a path and a newline. One cut short would name a parent folder, so it is dropped."""
+    """Reads the store's list of folders.
+
+    An entry is a NUL, a path and a newline. An entry that was cut short would name a parent folder, so it
+    is dropped.
+    """
     entries = (read_if_present(store / location.FOLDERS_FILE) or b"").split(b"\0")[1:]
     folders = [Path(os.fsdecode(entry[:-1])) for entry in entries if entry.endswith(b"\n")]
     return [folder for folder in folders if folder.is_absolute()]
 
 
 def _former_folders(store: Path) -> list[Path]:
-    """The recorded folders, but for those that another project's store has moved into since."""
+    """Returns the recorded folders, except those that another project's store has since moved into."""
 
     def has_another_store(folder: Path) -> bool:
         there = folder / store.name

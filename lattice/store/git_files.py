@@ -16,12 +16,13 @@ GIT_FILES = {"config": BARE_CONFIG, "HEAD": b"ref: refs/heads/main\n", MARKER_FI
 
 
 def broken_git_files(store: Path) -> list[Path]:
+    """Returns those of git's files and folders that are missing or invalid."""
     folders = [store / name for name in _FOLDERS if not (store / name).is_dir()]
     return folders + [store / name for name in GIT_FILES if not _is_sound(store / name)]
 
 
 def mend_git_files(store: Path, damaged_folder: Path) -> list[Path]:
-    """Writes the broken ones anew, and returns them."""
+    """Writes the broken files and folders anew, and returns them."""
     broken = broken_git_files(store)
     for path in broken:
         if path.name not in GIT_FILES:

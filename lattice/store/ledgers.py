@@ -1,4 +1,7 @@
-"""The removal list and the tags, each a parentless commit under a ref of its own."""
+"""Reads and writes the two grow-only sets, the removal list and the tags.
+
+Each is stored as a commit without parents, under a ref of its own.
+"""
 
 from collections.abc import Collection
 from typing import TypeVar
@@ -15,16 +18,20 @@ L = TypeVar("L", bound=GrowOnlySet)
 
 
 def commit_tree(objects: Objects, commit: ObjectId) -> ObjectId:
-    """The tree of any commit, a snapshot or not."""
-    return objects.read_as(COMMIT, commit)[len(b"tree ") :][:40]
+    """Returns the tree of any commit, whether it is a snapshot or not."""
+    return objects.read_as(COMMIT, commit).removeprefix(b"tree ")[:40]
 
 
 def read_ledger(objects: Objects, tree: ObjectId | None, kind: type[L], only: Collection[str] = ()) -> L:
-    """With `only`, entries of other kinds are left out; a kind that is unknown is still refused."""
-    blobs = {
-        name: objects.blob(blob) if not only or name in only else b""
-        for name, blob in objects.tree(tree).items()
-    }
+    """Reads the removal list or the tags from their tree.
+
+    With `only`, entries of other kinds are left out. A kind that this release does not know is still
+    refused.
+    """
+    blobs = {}
+    for name, blob in objects.tree(tree).items():
+        is_wanted = not only or name in only
+        blobs[name] = objects.blob(blob) if is_wanted else b""
     try:
         return kind.from_blobs(blobs)
     except FormatTooNew as error:
@@ -33,17 +40,21 @@ def read_ledger(objects: Objects, tree: ObjectId | None, kind: type[L], only: Co
         raise StoreDamaged(f"An entry of the {kind.__name__.lower()} is {error}.") from error
 
 
-def write_ledger(objects: Objects, ledger: GrowOnlySet) -> ObjectId | None:
-    """The ledger's tree, or None if it is empty."""
-    tree = {name: objects.write_blob(data) for name, data in ledger.to_blobs().items()}
+def write_ledger(objects: Objects, entries: GrowOnlySet) -> ObjectId | None:
+    """Writes a set as a tree, and returns the tree, or None if the set is empty."""
+    tree = {name: objects.write_blob(data) for name, data in entries.to_blobs().items()}
     return objects.write_tree(tree) if tree else None
 
 
-def write_ledger_commit(objects: Objects, ledger: GrowOnlySet) -> ObjectId | None:
-    tree = write_ledger(objects, ledger)
-    return objects.write(COMMIT, encode_ledger_commit(type(ledger), tree)) if tree else None
+def write_ledger_commit(objects: Objects, entries: GrowOnlySet) -> ObjectId | None:
+    """Writes a set as a commit, and returns the commit, or None if the set is empty."""
+    tree = write_ledger(objects, entries)
+    return objects.write(COMMIT, encode_ledger_commit(type(entries), tree)) if tree else None
 
 
 def encode_ledger_commit(kind: type[GrowOnlySet], tree: ObjectId) -> bytes:
-    """It follows from the tree alone, so it is the same on every machine."""
+    """Returns the bytes of a set's commit.
+
+    They follow from the tree alone, so every machine writes the same.
+    """
     return encode_commit(tree, (), 0, f"{kind.__name__}\n")

@@ -1,4 +1,4 @@
-"""Finding the user's store, telling it from a stranger's, and creating it."""
+"""Finds the user's store, tells it from a store that someone else made, and creates it."""
 
 import os
 from pathlib import Path
@@ -15,11 +15,12 @@ FOLDERS_FILE = "folders"
 
 
 def expanded(path: str | os.PathLike[str]) -> Path:
-    """With `~` as the home folder. `Path.expanduser` raises at `~logs`, which names no user."""
+    """Expands `~` to the home folder. Unlike `Path.expanduser`, it accepts `~logs`, which names no user."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def global_store() -> Path:
+    """Returns the path of the store in the home folder, whether it exists or not."""
     return Path.home() / STORE_NAME
 
 
@@ -28,7 +29,7 @@ def is_global(store: Path) -> bool:
 
 
 def find_store(start: Path | None = None) -> Path:
-    """`LATTICE_DIR`, else the nearest store upward from `start`, else the global one."""
+    """Returns `LATTICE_DIR`, else the nearest store at or above `start`, else the global store."""
     if named := os.environ.get("LATTICE_DIR"):
         return resolve_store(Path(named))
     here = (start or Path.cwd()).resolve()
@@ -42,7 +43,10 @@ def find_store(start: Path | None = None) -> Path:
 
 
 def nearest_store(start: Path) -> Path | None:
-    """The store in `start` or the closest folder above it. A linked worktree uses its main checkout's."""
+    """Returns the store in `start` or the closest folder above it.
+
+    A linked worktree uses the store of its main checkout.
+    """
     for folder in (start, *start.parents):
         if (folder / STORE_NAME).is_dir():
             return folder / STORE_NAME
@@ -52,7 +56,7 @@ def nearest_store(start: Path) -> Path | None:
 
 
 def hidden_by(store: Path) -> Path | None:
-    """The other project store that would be found from this store's folder, if this one were not there."""
+    """Returns the other project store that would be found from this store's folder if it were gone."""
     folder = store.parent
     if store.name != STORE_NAME or folder == folder.parent:
         return None
@@ -62,12 +66,16 @@ def hidden_by(store: Path) -> Path | None:
 
 
 def resolve_store(path: Path) -> Path:
-    """The store that `path` is, or holds."""
+    """Returns the store in the folder `path`, or `path` itself if it holds none."""
     path = expanded(path).resolve()
     return path / STORE_NAME if (path / STORE_NAME).is_dir() else path
 
 
 def existing_folder(path: str | os.PathLike[str]) -> Path:
+    """Returns `path` as an absolute path.
+
+    Raises `InvalidArgument` unless it is a folder with a UTF-8 name.
+    """
     folder = expanded(path).resolve()
     if not folder.is_dir():
         raise InvalidArgument(f"{folder} is not a folder.", "Create it first, or check the spelling.")
@@ -76,7 +84,7 @@ def existing_folder(path: str | os.PathLike[str]) -> Path:
 
 
 def require_utf8(path: Path) -> None:
-    """The search index, the settings and JSON can only hold a path that is text."""
+    """Raises unless the path is UTF-8, since the search index, the settings and JSON can only hold text."""
     readable = os.fsencode(path).decode(errors="backslashreplace")
     if readable != os.fsencode(path).decode(errors="ignore"):
         raise InvalidArgument(
@@ -86,6 +94,7 @@ def require_utf8(path: Path) -> None:
 
 
 def check_store(store: Path) -> None:
+    """Raises `StoreNotFound` unless `store` is a store that this user made on this machine."""
     if not (store / "HEAD").is_file() or not (store / "objects").is_dir():
         if (store / MARKER_FILE).is_file() and (store / MARKER_FILE).read_bytes() == GIT_FILES[MARKER_FILE]:
             raise StoreNotFound(f"The store {store} has lost git's own files.", "Run `lattice repair`.")
@@ -98,6 +107,7 @@ def check_store(store: Path) -> None:
 
 
 def is_own(store: Path) -> bool:
+    """Returns whether this user ran `init` here. A store that came with a cloned project lacks the marker."""
     owned = not hasattr(os, "geteuid") or store.stat().st_uid == os.geteuid()
     return owned and (store / MARKER_FILE).is_file() and not (store / MARKER_FILE).is_symlink()
 
@@ -109,12 +119,8 @@ def create_store(store: Path) -> None:
         raise InvalidArgument(
             f"{store} exists and is not a folder.", "Move it away, or choose another place."
         )
-    if (
-        store.name != STORE_NAME
-        and store.is_dir()
-        and any(store.iterdir())
-        and not (store / config.CONFIG_FILE).exists()
-    ):
+    looks_like_a_store = store.name == STORE_NAME or (store / config.CONFIG_FILE).exists()
+    if not looks_like_a_store and store.is_dir() and any(store.iterdir()):
         raise InvalidArgument(f"{store} holds other files.", "Choose a new or empty folder for the store.")
     ensure_directory(store).chmod(0o700)
     was_complete = is_own(store)  # The marker is written last.
@@ -132,7 +138,10 @@ def create_store(store: Path) -> None:
 
 
 def _adopt(store: Path) -> None:
-    """Keeps a stranger's history, and drops whatever in it points at this machine or away from it."""
+    """Makes someone else's store safe to use.
+
+    The history stays, and whatever points to files or remotes goes.
+    """
     for path in list(store.rglob("*")):
         if path.is_symlink():
             path.unlink()
@@ -144,16 +153,15 @@ def _adopt(store: Path) -> None:
     for name in ("config", "config.copy.toml", FOLDERS_FILE):
         (store / name).unlink(missing_ok=True)
     if values := config.read_values(store):
-        config.write_values(
-            store, {k: v for k, v in values.items() if not k.startswith(("sources.", "remotes."))}
-        )
+        kept = {key: value for key, value in values.items() if not key.startswith(("sources.", "remotes."))}
+        config.write_values(store, kept)
 
 
 def hide_from_git(store: Path) -> None:
-    """Has git ignore the store, which it would otherwise take for a broken submodule.
+    """Makes git ignore the store, which it would otherwise take for a broken submodule.
 
-    Before there is a checkout, only a `.gitignore` can speak to the one that `git init` will make. None
-    is put in the home folder, or beside a store that the user placed by name: those are not projects.
+    Where there is no checkout yet, a `.gitignore` is written for the checkout that `git init` may make.
+    None is put in the home folder, or beside a store that the user placed by name: those are not projects.
     """
     pattern = f"{store.name}/"
     if root := checkout.checkout_root(store.parent):

@@ -1,4 +1,4 @@
-"""What is durable but not yet in a snapshot: observations, their artifacts, and logs to import.
+"""The pending journal: observations, their artifacts and logs to import that no snapshot holds yet.
 
 `put` writes here without the writer's lock. The journal has a lock of its own, held only for a
 moment, so that an artifact is never cleared away just as a new observation names it.
@@ -17,6 +17,7 @@ from lattice.errors import LatticeError, StoreDamaged
 from lattice.store.set_aside import SetAside
 from lattice.store.unfinished import UnfinishedOutput, unfinished_outputs
 from lattice.system import clock
+from lattice.system.blocks import file_blocks
 from lattice.system.files import (
     ensure_directory,
     list_names,
@@ -33,18 +34,19 @@ from objects_format.ids import CONTENT_ID, content_id, observation_id
 from objects_format.ledgers import Removals
 
 _HINT = "Run `lattice commit` to set it aside."
-_BLOCK_BYTES = 1 << 20
 _RECOVERY_LOCK_SECONDS = 0.5
 
 
 class DamagedFile(Struct, frozen=True):
-    """`reason` completes a sentence that begins with the file's name."""
+    """A file of the journal that cannot be used. `reason` completes a sentence that begins with its name."""
 
     path: Path
     reason: str
 
 
 class Pending:
+    """The folders under a store's `pending/`, with one file for each entry."""
+
     def __init__(self, store: Path) -> None:
         self._lock = store / "pending.flock"
         self.observation_folder = store / "pending" / "observations"
@@ -54,14 +56,16 @@ class Pending:
         self.set_aside = SetAside(store / "pending" / "damaged")
 
     def locked(self, timeout: float | None = None) -> AbstractContextManager[None]:
+        """Holds the journal's lock. Not reentrant."""
         return locked(self._lock, timeout)
 
     # Results
 
     def add(self, observation: Observation, data: bytes | Path) -> None:
-        """Needs the journal's lock. `data` is the output, or a file of it, which is moved here.
+        """Stores an observation and its output durably. Needs the journal's lock.
 
-        The artifact goes first, so no observation is ever without one. Damaged copies are replaced.
+        `data` is the output, or a file of it, which is moved here. The artifact is written first, so no
+        observation is ever without its artifact. Damaged copies are replaced.
         """
         artifact = ensure_directory(self.artifact_folder) / observation.artifact
         if not _is_sound_artifact(artifact):
@@ -83,6 +87,7 @@ class Pending:
         return list_names(self.observation_folder)
 
     def observation(self, observation_id: str) -> Observation | None:
+        """Returns a pending observation, or None. Raises `StoreDamaged` if its file is damaged."""
         path = self.observation_folder / observation_id
         try:
             found = codec.decode(path.read_bytes(), Observation)
@@ -95,15 +100,17 @@ class Pending:
         return found
 
     def _sound_observation(self, observation_id: str) -> Observation | None:
+        """Returns a pending observation, or None if it is missing or damaged."""
         with suppress(StoreDamaged):
             return self.observation(observation_id)
         return None
 
     def observations(self) -> list[Observation]:
-        """Those that can be read."""
+        """Returns the pending observations that can be read."""
         return [found for name in self.observation_ids() if (found := self._sound_observation(name))]
 
     def artifact(self, artifact_id: str) -> bytes | None:
+        """Returns a pending artifact's bytes, or None. Raises `StoreDamaged` if they do not match the id."""
         path = self.artifact_folder / artifact_id
         data = read_if_present(path)
         if data is not None and content_id(data) != artifact_id:
@@ -111,17 +118,19 @@ class Pending:
         return data
 
     def clear(self, folded: Iterable[Observation]) -> None:
-        """Drops observations that a snapshot now holds, and the artifacts that no other one needs."""
+        """Deletes the observations that a snapshot now holds, and the artifacts that no other observation
+        needs.
+        """
         with self.locked():
             for observation in folded:
                 if self._sound_observation(observation.id) == observation:
                     (self.observation_folder / observation.id).unlink()
-            for path in self._unnamed_artifacts():
+            for path in self._unused_artifacts():
                 path.unlink()
             remove_leftovers(self.artifact_folder)
             remove_leftovers(self.observation_folder)
 
-    def _unnamed_artifacts(self) -> list[Path]:
+    def _unused_artifacts(self) -> list[Path]:
         named = {observation.artifact for observation in self.observations()}
         return [path for path in _files(self.artifact_folder) if path.name not in named and path.is_file()]
 
@@ -132,13 +141,19 @@ class Pending:
         write_atomically(ensure_directory(self.import_folder) / os.urandom(8).hex(), os.fsencode(path))
 
     def deferred_imports(self) -> dict[Path, str]:
-        """The path that each request names. Delete a request once its path is in a snapshot."""
+        """Maps each request's file to the log that it names.
+
+        Delete the file once that log is in a snapshot.
+        """
         return {request: path for request in _files(self.import_folder) if (path := _requested_path(request))}
 
     # Damage
 
     def problems(self, is_stored: Callable[[str], bool] = lambda _: False) -> list[DamagedFile]:
-        """Changes nothing. `is_stored` says whether a snapshot holds an artifact."""
+        """Returns the damaged files, and changes nothing.
+
+        `is_stored` says whether a snapshot holds an artifact.
+        """
         found = list(self._damaged_files(is_stored))
         return [damaged for damaged in found if damaged.path.exists()]  # A writer may have cleared some.
 
@@ -168,9 +183,10 @@ class Pending:
             damaged = self.problems(is_stored)
             if len(self.observations()) < len(self.observation_ids()):
                 # Sound output may have lost its only observation. A new one keeps it from being cleared.
-                for path in self._unnamed_artifacts():
+                for path in self._unused_artifacts():
                     if _is_sound_artifact(path):
-                        self._write_observation(_observed(_unknown_call(), path.name, path.stat().st_size))
+                        stand_in = _observed(_unknown_call(), path.name, path.stat().st_size)
+                        self._write_observation(stand_in)
             for file in damaged:
                 self.set_aside.take(file.path)
         return damaged
@@ -188,10 +204,14 @@ class Pending:
     # Output that is not finished
 
     def new_unfinished(self) -> UnfinishedOutput:
+        """Returns a place for output that is written as it arrives."""
         return UnfinishedOutput(ensure_directory(self.unfinished_folder) / os.urandom(8).hex())
 
     def recover(self, erasures: Callable[[], Removals]) -> None:
-        """Turns what killed writers left into failed results. If it cannot now, a later command will."""
+        """Archives the output that killed writers left, as failed results.
+
+        If that is not possible now, a later command does it.
+        """
         with suppress(OSError, LatticeError):
             if not list_names(self.unfinished_folder):
                 return
@@ -202,13 +222,14 @@ class Pending:
                 remove_leftovers(self.unfinished_folder)
 
     def _recover(self, unfinished: UnfinishedOutput, erasures: Removals) -> None:
+        """Archives one abandoned output, unless it is empty or was forgotten, and deletes its files."""
         size = 0
         if unfinished.output.exists():
             unfinished.append(unfinished.tail())
             size = unfinished.output.stat().st_size
         if size and (artifact := file_id(unfinished.output)) not in erasures.forgotten_artifacts:
             call = replace(unfinished.call() or _unknown_call(), error=True)
-            # The observation goes first here. Were the file moved first, a kill would leave it unnamed.
+            # The observation goes first here. Were the file moved first, a kill would leave it unused.
             observation = _observed(call, artifact, size)
             self._write_observation(observation)
             self.add(observation, unfinished.output)
@@ -233,11 +254,10 @@ class Pending:
 
 
 def file_id(path: Path) -> str:
-    """The `content_id` of a file of any size."""
+    """Returns the `content_id` of a file of any size."""
     hasher = blake3()
-    with path.open("rb") as file:
-        while block := file.read(_BLOCK_BYTES):
-            hasher.update(block)
+    for block in file_blocks(path):
+        hasher.update(block)
     return hasher.hexdigest()
 
 
@@ -252,11 +272,11 @@ def _is_sound_artifact(path: Path) -> bool:
 
 
 def _requested_path(request: Path) -> str | None:
-    """The log that a request names, or None if no file could have such a name."""
+    """Returns the log that an import request names, or None if no file could have such a name."""
     with suppress(OSError, ValueError):
         path = Path(os.fsdecode(request.read_bytes()))
         with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
-            path.stat()
+            path.stat()  # Raises another error if the name is too long or holds a NUL.
         return str(path) if path.is_absolute() else None
     return None
 
@@ -269,9 +289,11 @@ def _move_durably(source: Path, target: Path) -> None:
 
 
 def _unknown_call() -> Observation:
+    """Returns a description for output whose own description was lost."""
     return Observation(id="", artifact="", size=0, time=clock.now(), host=clock.hostname())
 
 
 def _observed(call: Observation, artifact: str, size: int) -> Observation:
+    """Completes the description of a call with its output, and with the id that follows from both."""
     name = observation_id(artifact, call.session, call.call, call.time)
     return replace(call, id=name, artifact=artifact, size=size)

@@ -15,7 +15,7 @@ from objects_format.ids import compound_id
 
 
 def privacy_requested() -> bool:
-    """Whether `LATTICE_PRIVATE` is on. An unexpected value counts as on, which is the safer mistake."""
+    """Returns whether `LATTICE_PRIVATE` is on. An unexpected value counts as on, the safer mistake."""
     return os.environ.get("LATTICE_PRIVATE", "").strip().lower() not in ("", "0", "false", "no", "off")
 
 
@@ -35,13 +35,13 @@ def mark_private(store: Path | None, session: str | None, log: Path | None = Non
 
 
 def is_private(store: Path | None, session: str | None, log: Path | None = None) -> bool:
-    """Whether the session, or the log at `log`, has been marked."""
+    """Returns whether the session, or the log at `log`, has been marked as private."""
     names = _mark_names(session, log)
     return any(os.access(folder / name, os.F_OK) for folder in _mark_folders(store) for name in names)
 
 
 def stays_private(store: Path | None, session: str | None, log: Path | None = None) -> bool:
-    """For a hook or `put`: marks the session if `LATTICE_PRIVATE` is on, and says whether it is private."""
+    """Marks the session if `LATTICE_PRIVATE` is on, and returns whether it is private."""
     if not privacy_requested():
         return is_private(store, session, log)
     mark_private(store, session, log)
@@ -55,21 +55,28 @@ def _mark_folders(store: Path | None) -> list[Path]:
 
 
 def _mark_names(session: str | None, log: Path | None) -> list[str]:
-    names = [compound_id("private session", session.lower())] if session else []
-    return names + ([compound_id("private log", os.fsencode(os.path.realpath(log)))] if log else [])
+    """Returns the file names that would mark this session and this log."""
+    names = []
+    if session:
+        names.append(compound_id("private session", session.lower()))
+    if log:
+        names.append(compound_id("private log", os.fsencode(os.path.realpath(log))))
+    return names
 
 
 def ignored_folders(store: Path, projects: Iterable[str]) -> list[Path]:
-    """`ignore.projects` as absolute paths, with and without symlinks resolved.
+    """Returns `ignore.projects` as absolute paths, with and without symlinks resolved.
 
     A relative entry starts at the folder that holds the store.
     """
     folders = [store.parent / expanded(project) for project in projects if project]
-    return sorted({Path(spell(f)) for f in folders for spell in (os.path.normpath, os.path.realpath)})
+    as_written = {Path(os.path.normpath(folder)) for folder in folders}
+    resolved = {Path(os.path.realpath(folder)) for folder in folders}
+    return sorted(as_written | resolved)
 
 
 def is_ignored(store: Path, projects: Iterable[str], folder: Path) -> bool:
-    """Whether `folder` is in one of `projects`, the setting `ignore.projects`, or in a worktree of one."""
+    """Returns whether `folder` is in one of `projects` (the setting `ignore.projects`) or their worktrees."""
     ignored = ignored_folders(store, projects)
     if not ignored:
         return False

@@ -1,4 +1,4 @@
-"""Tells refs that were lost or wound back from refs that have moved on since their second record."""
+"""Looks at the commits to tell a ref that was lost or wound back from a ref that has simply advanced."""
 
 from collections.abc import Mapping
 from typing import TypeVar
@@ -16,7 +16,7 @@ RefValues = Mapping[str, ObjectId]
 
 
 def lost_since_copy(objects: Objects, current: RefValues, copy: RefValues) -> set[str]:
-    """The refs that no longer lead to all that their second record does."""
+    """Returns the refs that no longer lead to everything that their copy leads to."""
     objects.refresh()
     lost = set()
     for ref, recorded in copy.items():
@@ -29,26 +29,30 @@ def lost_since_copy(objects: Objects, current: RefValues, copy: RefValues) -> se
 
 
 def _has_moved_on(objects: Objects, ref: str, current: RefValues, copy: RefValues) -> bool:
+    """Returns whether a ref differs from its copy only because it has advanced."""
     if ref not in current:
         return False
-    objects.read(current[ref])  # A ref from before a removal names a commit that has been swept.
-    if copy[ref] not in objects:  # Release 1.0.0 has swept it.
+    objects.read(current[ref])  # Raises for a ref from before a removal, whose commit has been swept.
+    if copy[ref] not in objects:  # Release 1.0.0, which keeps no copy, has swept it.
         return True
     if ref == MAIN:
         recorded = read_commit(objects, copy[MAIN]).snapshot.id
-        return any(commit.snapshot.id == recorded for commit in walk(objects, current[MAIN])) or (
-            recorded in _ledger(objects, current.get(REMOVALS), Removals).expired_snapshots
-        )
+        if any(commit.snapshot.id == recorded for commit in walk(objects, current[MAIN])):
+            return True
+        return recorded in _read_set(objects, current.get(REMOVALS), Removals).expired_snapshots
     if ref == REMOVALS:
-        return not _ledger(objects, copy[ref], Removals).difference(_ledger(objects, current[ref], Removals))
+        return _has_every_entry(objects, current[ref], copy[ref], Removals)
     may_be_renamed = current.get(REMOVALS) != copy.get(REMOVALS)  # `redact` also cleans the names of tags.
-    return may_be_renamed or not _ledger(objects, copy[ref], Tags).difference(
-        _ledger(objects, current[ref], Tags)
-    )
+    return may_be_renamed or _has_every_entry(objects, current[ref], copy[ref], Tags)
+
+
+def _has_every_entry(objects: Objects, new: ObjectId, old: ObjectId, kind: type[GrowOnlySet]) -> bool:
+    missing = _read_set(objects, old, kind).difference(_read_set(objects, new, kind))
+    return not missing
 
 
 def lost_without_copy(objects: Objects, current: RefValues) -> set[str]:
-    """For a store with no second record, where only the commits on the disk can show a loss."""
+    """Returns the lost refs of a store without `refs.copy`, judging by the commits on disk."""
     disk = commits_on_disk(objects)
     lost = {ref for ref, name in current.items() if name not in objects}
     removals = disk.removals.get(current.get(REMOVALS, b""), Removals())
@@ -65,5 +69,5 @@ def lost_without_copy(objects: Objects, current: RefValues) -> set[str]:
     return lost
 
 
-def _ledger(objects: Objects, commit: ObjectId | None, kind: type[L]) -> L:
+def _read_set(objects: Objects, commit: ObjectId | None, kind: type[L]) -> L:
     return read_ledger(objects, commit_tree(objects, commit), kind) if commit else kind()

@@ -35,9 +35,10 @@ L = TypeVar("L", bound=GrowOnlySet)
 
 
 class Repository:
-    """`overrides` are settings, by dotted key, that win over `config.toml` and are not saved.
+    """The parts of one store: its refs, objects, pending journal, settings and warnings.
 
-    `damaged` opens a store that has lost git's own files, so that it can be repaired.
+    `overrides` are settings, by dotted key, that win over `config.toml` and are not saved. `damaged` opens
+    a store that has lost git's own files, so that it can be repaired.
     """
 
     def __init__(
@@ -73,7 +74,7 @@ class Repository:
         return Objects(self.path / "objects")
 
     def settings(self, overrides: Mapping[str, Any] | None = None) -> config.Settings:
-        """Read afresh each time, since another process may have changed them."""
+        """Returns the validated settings. They are read each time, since another process may change them."""
         values = self.config.values()
         try:
             settings = config.validate(values | self._overrides)
@@ -92,13 +93,16 @@ class Repository:
         return self._ref_checker.lost(lambda: self.objects)
 
     def require_history(self) -> None:
-        """With lost refs a store looks emptier than it is, and a write would hide the loss."""
+        """Raises `StoreDamaged` if a ref may have been lost.
+
+        With lost refs a store looks emptier than it is, and a write would hide the loss.
+        """
         self._ref_checker.require(lambda: self.objects, refs.STORE_REFS)
         if self.refs.is_malformed():
             raise StoreDamaged(f"{self.refs.packed_file} is cut short or garbled.", refs.REPAIR)
 
     def why_saving_is_blocked(self) -> str | None:
-        """The cause and the next step, if `add` would be refused. It is quick, and writes nothing."""
+        """Returns why `add` would be refused and what to do, or None. It is quick, and writes nothing."""
         try:
             self.require_history()
             self.settings()
@@ -109,28 +113,31 @@ class Repository:
         return None if os.access(self.path, os.W_OK) else f"{self.path} is read-only."
 
     def head(self) -> Commit | None:
+        """Returns the newest snapshot, or None in an empty store."""
         from lattice.store.snapshots import read_commit
 
         name = self.refs.get(refs.MAIN)
         return read_commit(self.objects, name) if name else None
 
     def contents(self, commit: Commit | None) -> Contents:
+        """Returns what a snapshot holds. None gives the contents of an empty store."""
         from lattice.store.contents import Contents
 
         return Contents(self.objects, commit.snapshot.tree if commit else None)
 
     def artifact(self, artifact_id: str, contents: Contents) -> bytes | None:
-        """An artifact's bytes. It moves from the journal to the head, so those are tried in that order.
+        """Returns an artifact's bytes from `contents`, the journal or the head, or None.
 
-        A damaged copy is an error only if there is no sound one.
+        A writer may meanwhile move it from the journal to the head, so those are tried in that order. A
+        damaged copy is an error only if there is no sound copy.
         """
         damage = None
-        places = (
+        readers = (
             contents.artifact,
             self.pending.artifact,
             lambda name: self.contents(self.head()).artifact(name),
         )
-        for read in places:
+        for read in readers:
             try:
                 if (data := read(artifact_id)) is not None:
                     return data
@@ -141,18 +148,19 @@ class Repository:
         return None
 
     def observation(self, observation_id: str) -> Observation | None:
-        return self.pending.observation(observation_id) or self.contents(self.head()).observation(
-            observation_id
-        )
+        """Returns an observation from the journal or the head, or None."""
+        pending = self.pending.observation(observation_id)
+        return pending or self.contents(self.head()).observation(observation_id)
 
     def removals(self, *kinds: str) -> Removals:
-        """The removal list, or only some `kinds` of its entries: the expiries can be very many."""
-        return self._ledger(refs.REMOVALS, Removals, kinds)
+        """Returns the removal list, or only some `kinds` of its entries: the expiries can be very many."""
+        return self._read_set(refs.REMOVALS, Removals, kinds)
 
     def tags(self) -> Tags:
-        return self._ledger(refs.TAGS, Tags)
+        """Returns every tag that was ever created or deleted."""
+        return self._read_set(refs.TAGS, Tags)
 
-    def _ledger(self, ref: str, kind: type[L], only: Collection[str] = ()) -> L:
+    def _read_set(self, ref: str, kind: type[L], only: Collection[str] = ()) -> L:
         commit = self.refs.get(ref)
         if commit is None:
             return kind()
@@ -161,29 +169,32 @@ class Repository:
         return read_ledger(self.objects, commit_tree(self.objects, commit), kind, only)
 
     def erasures(self) -> Removals:
-        """The part of the removal list that new content is checked against, read without git's objects.
+        """Returns the part of the removal list that new content is checked against.
 
-        Raises while the list may be incomplete, so that nothing is stored past it.
+        It is cached, so that `put` need not load git's objects. Raises while the list may be incomplete, so
+        that nothing erased is stored again.
         """
         self._ref_checker.require(lambda: self.objects, [refs.REMOVALS])
         commit = self.refs.get(refs.REMOVALS)
         if commit is None:
             return Removals()
-        copy = self.cache_folder / f"erasures-{commit.decode()}.json"
+        cached = self.cache_folder / f"erasures-{commit.decode()}.json"
         with suppress(FormatError):
-            return codec.decode(read_if_present(copy) or b"", Removals)
+            return codec.decode(read_if_present(cached) or b"", Removals)
         erasures = self.removals(*ERASURE_KINDS)
         with suppress(OSError):
             self.cache_folder.mkdir(exist_ok=True)
-            write_atomically(copy, codec.encode(erasures), durable=False)
+            write_atomically(cached, codec.encode(erasures), durable=False)
         return erasures
 
     @contextmanager
     def write_lock(self, timeout: float | None = None) -> Iterator[None]:
-        """Queues behind other writers, then clears away what a killed one left. Not reentrant."""
-        with locked(
-            self.path / "write.flock", timeout, lambda: self.progress("Waiting for another writer", 0, None)
-        ):
+        """Holds the writer's lock, after clearing away what a killed writer left. Not reentrant."""
+
+        def report_waiting() -> None:
+            self.progress("Waiting for another writer", 0, None)
+
+        with locked(self.path / "write.flock", timeout, report_waiting):
             remove_leftovers(self.path / "objects" / "pack")
             with suppress(StoreDamaged):  # `pull` and `repair` mend that. Other writers ask again, and stop.
                 self.require_history()
@@ -201,5 +212,6 @@ class Repository:
         return self.warnings.notices()
 
     def close(self) -> None:
-        if "objects" in vars(self):
+        """Closes the packs. They are opened again on the next use."""
+        if "objects" in vars(self):  # `cached_property` keeps the value there, once it has been used.
             vars(self).pop("objects").close()

@@ -1,4 +1,4 @@
-"""`pending/damaged/`: files of the journal that could not be read, kept where they stop nothing."""
+"""`pending/damaged/`: unreadable files of the journal, kept where they do not block a commit."""
 
 import os
 from collections.abc import Callable, Collection
@@ -12,20 +12,20 @@ from objects_format.errors import FormatError
 
 
 class SetAside:
-    """Changing it needs the journal's lock."""
+    """The folder of set-aside files. Changing it needs the journal's lock."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
     def take(self, path: Path) -> None:
-        """Moves a file here. A random suffix keeps it from replacing an earlier one of its name."""
+        """Moves a file here. A random suffix keeps it from replacing an earlier file of the same name."""
         path.rename(ensure_directory(self.folder) / f"{path.name[:64]}.{os.urandom(4).hex()}")
 
     def files(self) -> list[Path]:
         return [self.folder / name for name in list_names(self.folder)]
 
     def observations(self) -> dict[Path, Observation]:
-        """The observations that are sound themselves, and are here because their output is not."""
+        """Returns, by file, the observations that are sound and are here because their output is not."""
         found = {}
         for path in self.files():
             if path.name.startswith("obs_"):
@@ -57,6 +57,7 @@ class SetAside:
 
 
 def clean_file(path: Path, clean: Callable[[bytes], bytes]) -> None:
+    """Passes a file's bytes through `clean`, and replaces the file if that changes them."""
     data = path.read_bytes()
     if (cleaned := clean(data)) != data:
         write_atomically(path, cleaned)

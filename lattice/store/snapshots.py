@@ -24,6 +24,7 @@ class Commit(Struct, frozen=True):
 
 
 def read_commit(objects: Objects, name: ObjectId) -> Commit:
+    """Reads the snapshot in the git commit `name`. Raises `StoreDamaged` if it is another kind of commit."""
     try:
         return Commit(name, decode_snapshot(objects.read_as(COMMIT, name)))
     except FormatError as error:
@@ -31,6 +32,7 @@ def read_commit(objects: Objects, name: ObjectId) -> Commit:
 
 
 def write_commit(objects: Objects, snapshot: Snapshot) -> Commit:
+    """Writes a snapshot as a git commit, keeping the id that it has."""
     return Commit(objects.write(COMMIT, encode_snapshot(snapshot)), snapshot)
 
 
@@ -39,7 +41,8 @@ def new_commit(
 ) -> Commit:
     """Writes a new snapshot of `contents`. Git keeps whole seconds, so `time` loses the rest."""
     assert contents.root is not None
-    time, root = max(0, time - time % 1000), contents.root_digest()
+    time = max(0, time - time % 1000)
+    root = contents.root_digest()
     snapshot = Snapshot(
         id=snapshot_id(root, time, host, [parent.snapshot.id for parent in parents]),
         root=root,
@@ -54,20 +57,20 @@ def new_commit(
 
 
 def walk(objects: Objects, *tips: ObjectId | None) -> Iterator[Commit]:
-    """History from `tips`, newest first, reading no further than the caller does."""
+    """Yields the history behind `tips`, newest first, reading no further than the caller does."""
     queue: list[tuple[int, int, Commit]] = []
-    seen: set[ObjectId] = set()
-    order = count()
+    queued: set[ObjectId] = set()
+    order = count()  # Breaks ties between snapshots of the same second.
 
     def enqueue(names: Iterable[ObjectId | None]) -> None:
         for name in names:
-            if name and name not in seen:
-                seen.add(name)
+            if name and name not in queued:
+                queued.add(name)
                 commit = read_commit(objects, name)
                 heapq.heappush(queue, (-commit.snapshot.time, next(order), commit))
 
     enqueue(tips)
     while queue:
-        commit = heapq.heappop(queue)[2]
+        _, _, commit = heapq.heappop(queue)
         yield commit
         enqueue(commit.snapshot.parents)

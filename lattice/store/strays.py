@@ -25,7 +25,7 @@ class CommitsOnDisk(Struct):
     tags: dict[ObjectId, Tags] = {}
 
     def history(self, tips: Iterable[ObjectId | None]) -> dict[ObjectId, Commit]:
-        """The snapshots behind `tips`, as far as they can be read."""
+        """Returns the snapshots behind `tips`, as far as they can be read."""
         found: dict[ObjectId, Commit] = {}
         waiting = list(tips)
         while waiting:
@@ -36,13 +36,12 @@ class CommitsOnDisk(Struct):
         return found
 
     def stray_tips(self, tips: Iterable[ObjectId | None], removals: Removals) -> list[Commit]:
-        """The ends, newest first, of the snapshots that are neither behind `tips` nor expired.
+        """Returns the tips, newest first, of the snapshots that are neither behind `tips` nor expired.
 
-        Snapshot ids are compared, since a removal leaves each snapshot under a new git id.
+        Snapshot ids are compared, since a removal gives each snapshot a new git id.
         """
-        accounted = {
-            commit.snapshot.id for commit in self.history(tips).values()
-        } | removals.expired_snapshots
+        in_history = {commit.snapshot.id for commit in self.history(tips).values()}
+        accounted = in_history | removals.expired_snapshots
         strays = [commit for commit in self.snapshots.values() if commit.snapshot.id not in accounted]
         behind = self.history(parent for commit in strays for parent in commit.snapshot.parents)
         ends = [commit for commit in strays if commit.name not in behind]
@@ -50,7 +49,10 @@ class CommitsOnDisk(Struct):
 
 
 def commits_on_disk(objects: Objects) -> CommitsOnDisk:
-    """Reads a byte of every object, so it is not for everyday commands."""
+    """Finds every commit in the store.
+
+    It reads a byte of every object, so it is not for everyday commands.
+    """
     objects.refresh()
     found = CommitsOnDisk()
     candidates = {name for pack in objects.packs for name in pack.possible_commits()}

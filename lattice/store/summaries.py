@@ -11,7 +11,7 @@ from objects_format.layout import DERIVER_FILE, NODE_FILE
 
 
 class Branch(Struct, frozen=True):
-    """A node and its path under `summary/`. An episode has no `tree`."""
+    """A node of the summary tree, with its path under `summary/`. An episode is a leaf, and has no `tree`."""
 
     path: str
     tree: ObjectId | None
@@ -19,10 +19,13 @@ class Branch(Struct, frozen=True):
 
 
 def read_summary(objects: Objects, name: str, child: ObjectId) -> Summary:
-    return objects.node(objects.entry(child, NODE_FILE) if name.endswith("/") else child, Summary)
+    """Returns the summary of the tree entry `name`, which is a directory or an episode's file."""
+    blob = objects.entry(child, NODE_FILE) if name.endswith("/") else child
+    return objects.node(blob, Summary)
 
 
 def children(objects: Objects, tree: ObjectId | None, path: str = "") -> list[Branch]:
+    """Returns the nodes directly below the directory `tree`, whose own path is `path`."""
     return [
         Branch(path + name, child if name.endswith("/") else None, read_summary(objects, name, child))
         for name, child in objects.tree(tree).items()
@@ -40,5 +43,6 @@ def leaves(objects: Objects, tree: ObjectId | None, path: str = "") -> Iterator[
 
 
 def deriver_of(objects: Objects, root: ObjectId) -> int:
+    """Returns the version of the code that derived a summary tree, or 0 if that cannot be read."""
     version = objects.blob(objects.entry(root, DERIVER_FILE)).strip()
     return int(version) if version.isdigit() else 0

@@ -21,6 +21,8 @@ from objects_format.errors import FormatError
 
 
 class UnfinishedOutput:
+    """The four files of one output."""
+
     def __init__(self, stem: Path) -> None:
         self.output = stem.with_suffix(".output")
         self._description = stem.with_suffix(".call")
@@ -32,16 +34,18 @@ class UnfinishedOutput:
         return locked(self._lock, timeout=0)
 
     def is_abandoned(self) -> bool:
+        """Returns whether the writer has gone, which shows in its lock being free."""
         with suppress(StoreBusy), self.claim():
             return True
         return False
 
     def begin(self, call: Observation) -> None:
-        """`call` has no artifact or size yet."""
+        """Creates the files. `call` describes the tool call, and has no artifact or size yet."""
         write_atomically(self._description, codec.encode(call), durable=False)
         self.output.touch()
 
     def call(self) -> Observation | None:
+        """Returns the description given to `begin`, or None if it cannot be read."""
         with suppress(OSError, FormatError):
             return codec.decode(self._description.read_bytes(), Observation)
         return None
@@ -57,14 +61,19 @@ class UnfinishedOutput:
             raise
 
     def set_tail(self, data: bytes) -> None:
-        """The tail records the size of the output that it follows, and so lapses when that grows."""
+        """Saves the latest lines, with the size of the output that they follow.
+
+        Once the output grows, the tail is out of date.
+        """
         write_atomically(self._tail, b"%d\n%b" % (self.output.stat().st_size, data), durable=False)
 
     def tail(self) -> bytes:
-        follows, _, data = (read_if_present(self._tail) or b"").partition(b"\n")
-        return data if follows == b"%d" % self.output.stat().st_size else b""
+        """Returns the saved tail, or nothing if it is out of date."""
+        output_size, _, data = (read_if_present(self._tail) or b"").partition(b"\n")
+        return data if output_size == b"%d" % self.output.stat().st_size else b""
 
     def clean(self, clean: Callable[[bytes], bytes]) -> None:
+        """Passes the description, the output and the tail through `clean`."""
         if self._description.exists():
             clean_file(self._description, clean)
         if self.output.exists():
@@ -83,5 +92,6 @@ class UnfinishedOutput:
 
 
 def unfinished_outputs(folder: Path) -> Iterator[UnfinishedOutput]:
+    """Yields each output that has any file in `folder`."""
     stems = {name.partition(".")[0] for name in list_names(folder)}
     return (UnfinishedOutput(folder / stem) for stem in sorted(stems) if stem)

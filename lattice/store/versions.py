@@ -26,19 +26,29 @@ class StoredChunk(NamedTuple):
 
 
 def write_chunk(objects: Objects, chunk: Chunk) -> StoredChunk:
+    """Stores a chunk's bytes and, if it has any, its spans."""
     spans = None if chunk.spans is None else codec.encode(chunk.spans)
+    records, lines = chunk.counts()
     ref = ChunkRef(
-        content_id(chunk.data), len(chunk.data), *chunk.counts(), content_id(spans) if spans else None
+        id=content_id(chunk.data),
+        size=len(chunk.data),
+        records=records,
+        lines=lines,
+        spans=content_id(spans) if spans else None,
     )
     return StoredChunk(ref, objects.write_blob(chunk.data), objects.write_blob(spans) if spans else None)
 
 
 def read_chunk(objects: Objects, blob: ObjectId, spans: ObjectId | None) -> Chunk:
+    """Reads a chunk from the blobs of its bytes and of its spans."""
     return Chunk(objects.blob(blob), objects.node(spans, list[Span]) if spans else None)
 
 
 class Version:
-    """`tree` is its directory under `conversations/`; `index` the one under `index/`, once derived."""
+    """One stored version of a conversation, read on demand.
+
+    `tree` is its directory under `conversations/`. `index` is its directory under `index/`, once derived.
+    """
 
     def __init__(
         self, objects: Objects, version_id: str, tree: ObjectId, index: ObjectId | None = None
@@ -54,13 +64,14 @@ class Version:
 
     @cached_property
     def files(self) -> dict[str, ChunkRef]:
-        """Its chunks by name, in reading order."""
+        """The chunks by name, in reading order."""
         return self.manifest.files()
 
     @cached_property
     def outline(self) -> Outline:
+        """The counts, times and titles of the chunks. It is empty until the index is derived."""
         if self.index is None:
-            return Outline(0, [])
+            return Outline(deriver=0, chunks=[])
         return self.objects.node(self.objects.entry(self.index, OUTLINE_FILE), Outline)
 
     @property
@@ -68,7 +79,7 @@ class Version:
         return self.outline.title(self.manifest.title)
 
     def chunk_objects(self, name: str) -> tuple[ObjectId, ObjectId | None]:
-        """The blobs of a chunk and of its spans."""
+        """Returns the blobs of a chunk and of its spans."""
         return self.objects.entry(self.tree, name), self.objects.tree(self.tree).get(name + SPANS_SUFFIX)
 
     def stored_chunk(self, name: str) -> StoredChunk:
@@ -78,6 +89,7 @@ class Version:
         return read_chunk(self.objects, *self.chunk_objects(name))
 
     def index_object(self, name: str) -> ObjectId:
+        """Returns the blob that holds a chunk's index."""
         assert self.index is not None
         return self.objects.entry(self.index, f"{name}.json")
 
@@ -85,36 +97,38 @@ class Version:
         return self.objects.node(self.index_object(name), ChunkIndex)
 
     def first_lines(self) -> dict[str, int]:
-        """The line number, from 1, at which each chunk begins."""
-        numbers, line = {}, 1
+        """Returns the line number, from 1, at which each chunk begins."""
+        numbers = {}
+        line = 1
         for name, chunk in self.files.items():
             numbers[name] = line
             line += chunk.lines
         return numbers
 
     def records(self, skip: frozenset[ChunkRef] = frozenset()) -> Iterator[Record]:
-        """The records outside the chunks to `skip`, with `line` counted from 1 in the whole source."""
+        """Yields the records outside the chunks in `skip`, with `line` counted from 1 in the whole source."""
         for name, first in self.first_lines().items():
             if self.files[name] not in skip:
                 for record in self.chunk(name).records():
                     yield record if record.line is None else replace(record, line=first + record.line)
 
     def export(self) -> Iterator[bytes]:
-        """The bytes of the source."""
+        """Yields the bytes of the source file, in its own encoding and without its sidecar files."""
         body = list(self.files)[: len(self.manifest.chunks)]
         blocks = (self.objects.blob(self.objects.entry(self.tree, name)) for name in body)
         return restore_encoding(blocks, self.manifest.encoding, self.manifest.bom)
 
 
 class VersionWriter:
-    """Builds a version chunk by chunk: the body first, then the sides."""
+    """Builds a version chunk by chunk: first the log itself, then with `side` its sidecar files."""
 
     def __init__(self, objects: Objects) -> None:
         self._objects = objects
-        self._manifest = Manifest([], [])
+        self._manifest = Manifest(chunks=[], sides=[])
         self._tree: dict[str, ObjectId] = {}
 
     def add(self, chunk: Chunk, *, side: bool = False) -> None:
+        """Stores a chunk and appends it."""
         self.append(write_chunk(self._objects, chunk), side=side)
 
     def reuse(self, version: Version, name: str, *, side: bool = False) -> None:
@@ -122,6 +136,7 @@ class VersionWriter:
         self.append(version.stored_chunk(name), side=side)
 
     def append(self, chunk: StoredChunk, *, side: bool = False) -> None:
+        """Appends a chunk that is already stored."""
         refs = self._manifest.sides if side else self._manifest.chunks
         name = chunk_name(len(refs), side)
         refs.append(chunk.ref)
@@ -130,6 +145,7 @@ class VersionWriter:
             self._tree[name + SPANS_SUFFIX] = chunk.spans
 
     def finish(self, *, encoding: str, bom: bool, title: str | None, cwd: str | None) -> Version:
+        """Writes the manifest and the version's directory, and returns the version, not yet indexed."""
         manifest = codec.encode(replace(self._manifest, encoding=encoding, bom=bom, title=title, cwd=cwd))
         tree = self._objects.write_tree({**self._tree, MANIFEST_FILE: self._objects.write_blob(manifest)})
         return Version(self._objects, content_id(manifest), tree)
