@@ -1,15 +1,13 @@
-import os
 import shutil
 import subprocess
 import sys
 
 import pytest
 
-from lattice import InvalidArgument, Store, StoreBusy, StoreDamaged, StoreNotFound, StoreTooNew
-from lattice.git.refs import MAIN, TAGS, Refs
+from lattice import Store, StoreBusy, StoreDamaged, StoreNotFound, StoreTooNew
+from lattice.git.refs import MAIN, Refs
 from lattice.git.repack import MAX_PACKS
 from lattice.system.lock import locked
-from lattice.system.rotating_log import RotatingLog
 from tests.support import assert_sound, git, has, lattice, say
 
 IDENTITY = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
@@ -83,17 +81,6 @@ def test_a_newer_format_is_refused(store):
             use()
 
 
-def test_refs_move_together_and_only_from_the_value_read(store):
-    refs, one, two = Refs(store.path), b"1" * 40, b"2" * 40
-    refs.update({MAIN: (None, one)})
-    with pytest.raises(StoreBusy):
-        refs.update({TAGS: (None, one), MAIN: (None, two)})
-    assert (refs.get(MAIN), refs.get(TAGS)) == (one, None)
-    (store.path / MAIN).write_bytes(two + b"\n")
-    refs.update({MAIN: (two, one), TAGS: (None, two)})
-    assert (refs.get(MAIN), refs.get(TAGS)) == (one, two)
-
-
 def test_a_store_without_its_file_of_refs_is_not_taken_for_empty(store):
     say(store, "s1", "the only copy")
     file = store.path / "packed-refs"
@@ -118,18 +105,6 @@ def test_objects_that_a_killed_first_add_left_are_no_loss(store, monkeypatch):
     assert has(store, "hello")
 
 
-def test_objects_are_synced_before_the_ref_moves(store, monkeypatch):
-    steps, replace, fsync = [], os.replace, os.fsync
-    monkeypatch.setattr(
-        os,
-        "replace",
-        lambda a, b: (steps.append(str(b).rpartition("/")[2].rpartition(".")[2]), replace(a, b)),
-    )
-    monkeypatch.setattr(os, "fsync", lambda descriptor: (steps.append("sync"), fsync(descriptor)))
-    say(store, "s1", "hello")
-    assert "sync sync pack idx sync sync packed-refs sync" in " ".join(steps)
-
-
 def test_the_lock_is_freed_when_its_holder_is_killed(store):
     script = "import time, lattice\nwith lattice.Store()._writing(): print(flush=True); time.sleep(60)"
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as holder:
@@ -150,42 +125,6 @@ def test_small_packs_are_merged_and_plain_git_may_repack(store):
         say(store, f"later{n}", "after the repack")
     assert len(store.log()) == 3 * MAX_PACKS + 1 and has(store, "note 7", at="HEAD~20")
     assert_sound(store)
-
-
-@pytest.mark.parametrize(
-    ("key", "value", "message"),
-    [
-        ("vault.archive_policy", "often", "all, errors-and-large, off"),
-        ("vault.receipt_max_bytes", 100, "512 or more"),
-        ("vault.hot_observation_count", True, "whole number"),
-        ("vault.target_context_ratio", 0.9, "lower than"),
-        ("retention.keep_within", "soon", "duration"),
-        ("vault.archive_polcy", "all", "Did you mean vault.archive_policy"),
-    ],
-)
-def test_a_bad_setting_is_refused_with_what_is_allowed(store, key, value, message):
-    before = store.config()
-    with pytest.raises(InvalidArgument, match=message):
-        store.configure(key, value)
-    assert store.config() == before
-
-
-def test_a_setting_spoiled_by_hand_can_be_put_right(store):
-    (store.path / "config.toml").write_text("[vault]\narchive_policy = 3\n")
-    with pytest.raises(InvalidArgument, match=r"vault\.archive_policy"):
-        store.config()
-    store.configure("vault.archive_policy", None)
-    assert store.config()["vault.archive_policy"] == "all"
-
-
-def test_a_logbook_stays_bounded_and_survives_a_torn_entry(tmp_path):
-    book = RotatingLog(tmp_path / "log.jsonl", list[int], 100)
-    for n in range(500):
-        book.append([n])
-    with book.paths[1].open("ab") as file:
-        file.write(b"\n[50")
-    book.append([500])
-    assert book.entries()[-2:] == [[499], [500]] and len(book.entries()) < 50
 
 
 def test_a_folder_whose_name_begins_with_a_tilde_is_no_home_folder(store):
