@@ -1,1 +1,1 @@
-"""Looks at a store without changing it: verify, status, inspect and doctor."""
+"""The state of a store: `status`, `inspect` and `doctor` report it, and `repair` mends it."""

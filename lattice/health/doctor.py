@@ -1,4 +1,4 @@
-"""`doctor`: each thing that can be wrong with a store, with its fix."""
+"""`doctor`: checks what can be wrong with a store, and gives the fix for each fault."""
 
 import os
 import platform
@@ -23,23 +23,27 @@ from lattice.verify.writers import despite_writers
 
 
 class Diagnosis(Struct, frozen=True):
+    """All of `doctor`'s checks. `ok` says that every one passed."""
+
     ok: bool
     checks: list[Check]
 
 
 def doctor(repository: Repository, cache: CacheManager, others: Iterable[Check]) -> Diagnosis:
+    """Checks the store, and returns the results followed by `others`, the checks of the agent hosts."""
     checks = [*despite_writers(repository, lambda: _examine_store(repository, cache)).checks, *others]
     return Diagnosis(all(check.ok for check in checks), checks)
 
 
 def _examine_store(repository: Repository, cache: CacheManager) -> Diagnosis:
+    """Runs every check. One that raises counts as failed, and the rest still run."""
     examinations: dict[str, Callable[[Repository], list[Check]]] = {
-        "python": _python,
-        "permissions": _permissions,
-        "settings": _settings,
-        "format": _format,
-        "integrity": _integrity,
-        "search cache": partial(_cache, cache),
+        "python": _check_python,
+        "permissions": _check_permissions,
+        "settings": _check_settings,
+        "format": _check_format,
+        "integrity": _check_integrity,
+        "search cache": partial(_check_cache, cache),
     }
     checks = []
     for name, examine in examinations.items():
@@ -54,7 +58,7 @@ def _examine_store(repository: Repository, cache: CacheManager) -> Diagnosis:
     return Diagnosis(all(check.ok for check in checks), checks)
 
 
-def _python(_: Repository) -> list[Check]:
+def _check_python(_: Repository) -> list[Check]:
     has_json = sqlite3.sqlite_version_info >= (3, 38) or ("ENABLE_JSON1",) in _sqlite_options()
     detail = f"Python {platform.python_version()} at {sys.executable}, with SQLite {sqlite3.sqlite_version}"
     fix = None if has_json else "Use a Python whose SQLite has JSON support."
@@ -66,7 +70,7 @@ def _sqlite_options() -> list[tuple[str]]:
         return db.execute("PRAGMA compile_options").fetchall()
 
 
-def _permissions(repository: Repository) -> list[Check]:
+def _check_permissions(repository: Repository) -> list[Check]:
     path = repository.path
     mode = path.stat().st_mode & 0o777
     if os.name != "nt" and mode != 0o700:
@@ -77,33 +81,32 @@ def _permissions(repository: Repository) -> list[Check]:
     return [Check("permissions", True, "writable, and private to its owner")]
 
 
-def _settings(repository: Repository) -> list[Check]:
+def _check_settings(repository: Repository) -> list[Check]:
     repository.config.require()
     embedder = repository.settings().search.embedder
     load_embedder(embedder)
     return [Check("settings", True, f"valid; the embedder is {embedder}")]
 
 
-def _format(repository: Repository) -> list[Check]:
+def _check_format(repository: Repository) -> list[Check]:
     return [Check("format", True, f"version {repository.contents(repository.head()).format}")]
 
 
-def _integrity(repository: Repository) -> list[Check]:
+def _check_integrity(repository: Repository) -> list[Check]:
     report = verify_once(repository, sources=False)
     if not report.ok:
         first = report.problems[0]
         detail = f"{plural(len(report.problems), 'problem')}; the first: {first.detail}"
         return [Check("integrity", False, detail, f"{first.hint} `lattice verify` lists them all.")]
-    index = (
-        Check("index", False, "made by an older lattice", REINDEX)
-        if report.is_stale
-        else Check("index", True, "up to date")
-    )
+    if report.is_stale:
+        index = Check("index", False, "made by an older lattice", REINDEX)
+    else:
+        index = Check("index", True, "up to date")
     return [Check("integrity", True, f"{plural(report.snapshots, 'snapshot')} verified"), index]
 
 
-def _cache(cache: CacheManager, _: Repository) -> list[Check]:
-    """Being behind is no fault: it catches up by itself, as it does here."""
+def _check_cache(cache: CacheManager, _: Repository) -> list[Check]:
+    """Brings the search cache up to date, and checks that it could read everything."""
     passages, damage = cache.read(lambda current: (len(current.index), current.catalog.damage()))
     if damage:
         return [

@@ -7,7 +7,8 @@ from lattice.git.objects import Objects
 from lattice.store.summaries import Branch, children
 from lattice.system import clock
 
-_LEVELS, _TERMS = 2, 8
+_LEVELS_SHOWN = 2
+_TERMS_SHOWN = 8
 
 
 class AgentCount(Struct, frozen=True):
@@ -17,14 +18,14 @@ class AgentCount(Struct, frozen=True):
 
 
 class MonthCount(Struct, frozen=True):
-    """Undated events have no month."""
+    """The number of events in a month. `month` is None for undated events."""
 
     month: str | None
     events: int
 
 
 class SummaryNode(Struct, frozen=True, kw_only=True):
-    """`path` is its place under `summary/` in the snapshot's tree."""
+    """A node of the summary tree. `path` is its place under `summary/` in the snapshot's tree."""
 
     path: str
     start: str | None
@@ -44,18 +45,21 @@ class Inspection(Struct, frozen=True):
 
 
 def inspect(cache: Cache) -> Inspection:
+    """Returns an overview of what the store holds."""
     objects = cache.repository.objects
     return Inspection(
-        [AgentCount(*row) for row in cache.catalog.counts_by_agent()],
-        [MonthCount(*row) for row in cache.catalog.events_by_month()],
-        [
-            _node(objects, root, _LEVELS if root.summary.start is not None else 0)
+        agents=[AgentCount(*row) for row in cache.catalog.counts_by_agent()],
+        timeline=[MonthCount(*row) for row in cache.catalog.events_by_month()],
+        summary=[
+            # The branch of undated events has no periods to show below it.
+            _node(objects, root, _LEVELS_SHOWN if root.summary.start is not None else 0)
             for root in children(objects, cache.contents.summary)
         ],
     )
 
 
 def _node(objects: Objects, branch: Branch, levels: int) -> SummaryNode:
+    """Returns the node for `branch`, with `levels` levels of its descendants."""
     below = children(objects, branch.tree, branch.path) if levels else []
     while len(below) == 1:  # An only child says nothing that its parent does not.
         below = children(objects, below[0].tree, below[0].path)
@@ -66,7 +70,7 @@ def _node(objects: Objects, branch: Branch, levels: int) -> SummaryNode:
         end=clock.iso_or_none(summary.end),
         episodes=summary.episodes,
         events=summary.events,
-        terms=list(summary.terms)[:_TERMS],
+        terms=list(summary.terms)[:_TERMS_SHOWN],
         entities=summary.entities,
         lines=summary.lines,
         children=[_node(objects, child, levels - 1) for child in below],

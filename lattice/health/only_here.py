@@ -5,10 +5,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from lattice.commit.merge import changed_conversations, changed_observations, lacks
-from lattice.git.refs import MAIN
 from lattice.store.contents import Contents, StoredConversation
 from lattice.store.repository import Repository
-from lattice.store.snapshots import walk
+from lattice.store.snapshots import Commit, walk
 from lattice.sync import tracking
 from lattice.system import clock
 
@@ -25,10 +24,13 @@ class OnlyHere(Struct, frozen=True):
     artifact_bytes: int
 
 
-def only_here(repository: Repository) -> OnlyHere:
-    """Asks no remote. The cost follows what has not been pushed."""
-    head = repository.contents(repository.head())
-    remotes = _remote_contents(repository) or [repository.contents(None)]
+def only_here(repository: Repository, newest: Commit | None) -> OnlyHere:
+    """Counts what is pending or in the snapshot `newest`, and exists nowhere else.
+
+    It asks no remote, and its cost follows what has not been pushed.
+    """
+    head = repository.contents(newest)
+    remotes = _remote_contents(repository, newest) or [repository.contents(None)]
     conversations = [
         stored
         for _, stored in changed_conversations(head, remotes[0])
@@ -48,14 +50,14 @@ def only_here(repository: Repository) -> OnlyHere:
     )
 
 
-def _remote_contents(repository: Repository) -> list[Contents]:
-    """For each remote, the newest snapshot here that it is known to have."""
+def _remote_contents(repository: Repository, newest: Commit | None) -> list[Contents]:
+    """Returns, for each remote, the newest snapshot here that the remote is known to have."""
     found = []
     for name, url in repository.settings().remotes.items():
         known = tracking.recall(repository, name, url)
         if known and known.snapshot:
             # If `gc` has dropped that very snapshot, the one before it stands in.
-            history = walk(repository.objects, repository.refs.get(MAIN))
+            history = walk(repository.objects, newest.name if newest else None)
             pushed = (
                 commit
                 for commit in history
@@ -66,6 +68,7 @@ def _remote_contents(repository: Repository) -> list[Contents]:
 
 
 def _has_source(conversation: StoredConversation) -> bool:
+    """Returns whether a log that the conversation was read from still exists on this machine."""
     return any(
         source.host == clock.hostname() and source.path and Path(source.path).exists()
         for source in conversation.node.sources

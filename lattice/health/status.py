@@ -64,7 +64,7 @@ def status(cache: Cache) -> Status:
         pending_imports=len(set(repository.pending.deferred_imports().values())),
         set_aside=len(repository.pending.set_aside.files()),
         leases=len(Leases(repository.path).live()),
-        only_here=only_here(repository),
+        only_here=only_here(repository, head),
         storage=Storage(
             artifact_bytes,
             quota,

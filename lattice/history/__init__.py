@@ -1,1 +1,1 @@
-"""The store over time: names, reading, log, diff, tags, verification, remotes and removal."""
+"""The store over time: names, the graph of snapshots, `log`, `diff` and tags."""

@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, compress
-from typing import Literal
+from itertools import chain
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -15,9 +15,15 @@ from lattice.store.snapshots import Commit, read_commit
 from lattice.store.versions import Version
 from lattice.system import clock
 from objects_format.content import ChunkRef, Observation, Source
+from objects_format.framing import Record
 from objects_format.ids import content_id
 
 Change = Literal["added", "changed", "removed"]
+
+
+class _RecordKey(NamedTuple):
+    id: str
+    line: int | None
 
 
 class ConversationIds(Struct, frozen=True):
@@ -32,7 +38,7 @@ class ArtifactIds(Struct, frozen=True):
 
 
 class ConversationChange(Struct, frozen=True, kw_only=True):
-    """`messages` are the new ones, in order, and are left out of a `stat`."""
+    """How one conversation changed. `messages` are the new ones in order, and empty for a `stat`."""
 
     id: str
     change: Change
@@ -45,7 +51,7 @@ class ConversationChange(Struct, frozen=True, kw_only=True):
 
 
 class ArtifactChange(Struct, frozen=True, kw_only=True):
-    """Described by the observation that came or went with it."""
+    """An artifact that was added or removed, described by the observation that came or went with it."""
 
     id: str
     change: Change
@@ -57,7 +63,7 @@ class ArtifactChange(Struct, frozen=True, kw_only=True):
 
 
 class Diff(Struct, frozen=True, kw_only=True):
-    """`old` and `new` are snapshot ids; `old` is None before the first snapshot."""
+    """The changes between two snapshots. `old` and `new` are their ids; `old` is None before the first."""
 
     old: str | None
     new: str
@@ -70,9 +76,13 @@ class Diff(Struct, frozen=True, kw_only=True):
 def diff(
     repository: Repository, old: str | None = None, new: str | None = None, *, stat: bool = False
 ) -> Diff:
-    """`new` is HEAD by default and `old` its first parent. `old` alone may also read `A..B`."""
-    first, last = _ends(repository, old, new)
-    before, after = repository.contents(first), repository.contents(last)
+    """Returns what changed from the snapshot `old` to `new`.
+
+    `new` is HEAD by default, and `old` its first parent. `old` alone may also read `A..B`.
+    """
+    first, last = _resolve_range(repository, old, new)
+    before = repository.contents(first)
+    after = repository.contents(last)
     conversations = [
         _conversation_change(before.conversation(name), after.conversation(name), stat)
         for name, _, _ in after.conversations.changes_since(before.conversations)
@@ -81,21 +91,27 @@ def diff(
     return Diff(
         old=first.snapshot.id if first else None,
         new=last.snapshot.id,
-        conversations=ConversationIds(*(_ids(conversations, c) for c in ("added", "changed", "removed"))),
-        artifacts=ArtifactIds(_ids(artifacts, "added"), _ids(artifacts, "removed")),
+        conversations=ConversationIds(
+            added=_ids(conversations, "added"),
+            changed=_ids(conversations, "changed"),
+            removed=_ids(conversations, "removed"),
+        ),
+        artifacts=ArtifactIds(added=_ids(artifacts, "added"), removed=_ids(artifacts, "removed")),
         conversation_changes=conversations,
         artifact_changes=sorted(artifacts, key=lambda artifact: (artifact.time or "", artifact.id)),
     )
 
 
-def _ends(repository: Repository, old: str | None, new: str | None) -> tuple[Commit | None, Commit]:
+def _resolve_range(repository: Repository, old: str | None, new: str | None) -> tuple[Commit | None, Commit]:
+    """Returns the older and the newer commit to compare."""
     if old and new is None and ".." in old:
         old, new = (name or "HEAD" for name in old.split("..", 1))
     last = resolve_snapshot(repository, "HEAD" if new is None else new)
     if old is not None:
         return resolve_snapshot(repository, old), last
     parents = last.snapshot.parents
-    return read_commit(repository.objects, parents[0]) if parents else None, last
+    first = read_commit(repository.objects, parents[0]) if parents else None
+    return first, last
 
 
 def _ids(changes: list[ConversationChange] | list[ArtifactChange], kind: str) -> list[str]:
@@ -107,14 +123,19 @@ def _conversation_change(
 ) -> ConversationChange:
     subject = after or before
     assert subject is not None
-    messages = _only_in(after, before)
+    change: Change = "changed"
+    if before is None:
+        change = "added"
+    elif after is None:
+        change = "removed"
+    messages = _messages_only_in(after, before)
     return ConversationChange(
         id=subject.id,
-        change="changed" if before and after else "added" if after else "removed",
+        change=change,
         agent=subject.node.agent,
         title=subject.newest.title,
         messages_added=len(messages),
-        messages_removed=len(_only_in(before, after)),
+        messages_removed=len(_messages_only_in(before, after)),
         sources_added=sorted(_sources(after) - _sources(before)),
         messages=[] if stat else messages,
     )
@@ -124,36 +145,43 @@ def _sources(conversation: StoredConversation | None) -> set[Source]:
     return set(conversation.node.sources) if conversation else set()
 
 
-def _only_in(conversation: StoredConversation | None, other: StoredConversation | None) -> list[Message]:
-    """The messages that `other` lacks, oldest version first, and once however many versions hold them."""
+def _messages_only_in(
+    conversation: StoredConversation | None, other: StoredConversation | None
+) -> list[Message]:
+    """Returns the messages that `other` lacks, oldest first, once however many versions hold them."""
     if conversation is None:
         return []
-    seen = list(other.versions.values()) if other else []
+    earlier = list(other.versions.values()) if other else []
     messages: list[Message] = []
     for version in reversed(conversation.newest_first):
-        if all(version.id != known.id for known in seen):
-            messages += _beyond(conversation.node.agent, version, seen)
-            seen.append(version)
+        if all(version.id != known.id for known in earlier):
+            messages += _new_messages(conversation.node.agent, version, earlier)
+            earlier.append(version)
     return messages
 
 
-def _beyond(agent: str, version: Version, seen: list[Version]) -> list[Message]:
-    """Old records of a new chunk are parsed too, so that a result finds its tool's name in an old call."""
-    had: Counter[str] = Counter()
-    for known in seen:
-        had |= Counter(content_id(record.data) for record in known.records(skip=_chunks(version)))
-    records = [((content_id(r.data), r.line), r) for r in version.records(skip=_chunks(*seen))]
-    is_new = [_is_spent(had, name) for (name, _), _ in records]
-    fresh = {key for key, _ in compress(records, is_new)}
-    # A document has no lines, so there a message said again cannot be told from its old twin.
-    wanted = (record for (key, record), new in zip(records, is_new, strict=True) if new or key not in fresh)
-    return [message for message in messages_of(agent, wanted) if (message.id, message.line) in fresh]
+def _new_messages(agent: str, version: Version, earlier: list[Version]) -> list[Message]:
+    """Returns the messages of `version` that no version in `earlier` has."""
+    # Records are counted, since a conversation may hold the same record twice.
+    unmatched: Counter[str] = Counter()
+    for known in earlier:
+        unmatched |= Counter(content_id(record.data) for record in known.records(skip=_chunks(version)))
 
+    new_keys: set[_RecordKey] = set()
+    candidates: list[tuple[Record, _RecordKey, bool]] = []
+    for record in version.records(skip=_chunks(*earlier)):
+        key = _RecordKey(content_id(record.data), record.line)
+        is_new = unmatched[key.id] == 0
+        if is_new:
+            new_keys.add(key)
+        else:
+            unmatched[key.id] -= 1
+        candidates.append((record, key, is_new))
 
-def _is_spent(stock: Counter[str], name: str) -> bool:
-    """Takes one `name` from the stock, and says whether there was none left to take."""
-    stock[name] -= 1
-    return stock[name] < 0
+    # Old records are parsed too, so that a new tool result finds its tool's name in an old call. But in a
+    # document, which has no lines, an old record can have the same key as a new one, and would be listed.
+    to_parse = (record for record, key, is_new in candidates if is_new or key not in new_keys)
+    return [message for message in messages_of(agent, to_parse) if (message.id, message.line) in new_keys]
 
 
 def _chunks(*versions: Version) -> frozenset[ChunkRef]:
@@ -161,20 +189,22 @@ def _chunks(*versions: Version) -> frozenset[ChunkRef]:
 
 
 def _artifact_changes(before: Contents, after: Contents) -> Iterator[ArtifactChange]:
+    """Yields the artifacts that were added or removed."""
     changed = after.observations.changes_since(before.observations)
     observations = [after.objects.node(blob, Observation) for _, old, new in changed if (blob := new or old)]
-    first = {seen.artifact: seen for seen in sorted(observations, key=lambda seen: -seen.time)}
+    observations.sort(key=lambda observation: -observation.time)
+    earliest = {observation.artifact: observation for observation in observations}
     for name, old, new in after.artifacts.changes_since(before.artifacts):
         change: Change = "added" if new else "removed"
-        if seen := first.get(name):
+        if observation := earliest.get(name):
             yield ArtifactChange(
                 id=name,
                 change=change,
-                bytes=seen.size,
-                tool=seen.tool,
-                arguments=seen.arguments,
-                time=clock.iso(seen.time),
-                error=seen.error,
+                bytes=observation.size,
+                tool=observation.tool,
+                arguments=observation.arguments,
+                time=clock.iso(observation.time),
+                error=observation.error,
             )
         elif blob := new or old:
             yield ArtifactChange(id=name, change=change, bytes=len(after.objects.blob(blob)))

@@ -1,6 +1,7 @@
 """`log`: snapshots, newest first."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
@@ -25,7 +26,11 @@ class SnapshotStat(Struct, frozen=True):
 
 
 class SnapshotInfo(Struct, frozen=True, kw_only=True):
-    """`id` survives the rewriting of history; `commit`, git's id, does not. `root` is the BLAKE3 root."""
+    """A snapshot as `log` lists it.
+
+    `id` survives the rewriting of history; `commit`, which is git's id, does not. `root` is the BLAKE3
+    root.
+    """
 
     id: str
     commit: str
@@ -42,10 +47,11 @@ class SnapshotInfo(Struct, frozen=True, kw_only=True):
 def log(
     repository: Repository, limit: int | None, conversation: str | None, *, stat: bool
 ) -> list[SnapshotInfo]:
+    """Returns up to `limit` snapshots. Given a conversation's id, only those that changed it."""
     repository.contents(repository.head())  # Refuses a store that is too new.
     commits: Iterator[Commit] = walk(repository.objects, repository.refs.get(MAIN))
     if conversation:
-        commits = (commit for commit in commits if _changes(repository, commit, conversation))
+        commits = (commit for commit in commits if _changes_conversation(repository, commit, conversation))
     if limit is not None:
         commits = islice(commits, min(limit, sys.maxsize))
     tags = _tags_by_snapshot(repository)
@@ -53,6 +59,7 @@ def log(
 
 
 def describe(repository: Repository, commit: Commit, *, stat: bool = False) -> SnapshotInfo:
+    """Returns one snapshot as `log` would list it."""
     return _info(repository, commit, _tags_by_snapshot(repository), stat)
 
 
@@ -63,15 +70,18 @@ def _tags_by_snapshot(repository: Repository) -> dict[str, list[str]]:
     return names
 
 
-def _parents(repository: Repository, commit: Commit) -> list[Contents]:
+def _parent_contents(repository: Repository, commit: Commit) -> list[Contents]:
+    """Returns the contents of each parent. The first snapshot counts as having one empty parent."""
     parents = [read_commit(repository.objects, name) for name in commit.snapshot.parents]
     return [repository.contents(parent) for parent in parents] or [repository.contents(None)]
 
 
-def _changes(repository: Repository, commit: Commit, conversation: str) -> bool:
-    """As in git, a merge counts only if it differs from every parent."""
+def _changes_conversation(repository: Repository, commit: Commit, conversation: str) -> bool:
+    """Returns whether the conversation differs from that in every parent, as in `git log PATH`."""
     tree = repository.contents(commit).conversations.get(conversation)
-    return all(parent.conversations.get(conversation) != tree for parent in _parents(repository, commit))
+    return all(
+        parent.conversations.get(conversation) != tree for parent in _parent_contents(repository, commit)
+    )
 
 
 def _info(repository: Repository, commit: Commit, tags: dict[str, list[str]], stat: bool) -> SnapshotInfo:
@@ -86,15 +96,29 @@ def _info(repository: Repository, commit: Commit, tags: dict[str, list[str]], st
         root=snapshot.root,
         automatic=snapshot.automatic,
         merge=len(snapshot.parents) > 1,
-        stat=_stat(_parents(repository, commit)[0], repository.contents(commit)) if stat else None,
+        stat=_stat(_parent_contents(repository, commit)[0], repository.contents(commit)) if stat else None,
     )
 
 
 def _stat(old: Contents, new: Contents) -> SnapshotStat:
-    added, _, removed = _counts(old.artifacts, new.artifacts)
-    return SnapshotStat(*_counts(old.conversations, new.conversations), added, removed)
+    conversations = _count_changes(old.conversations, new.conversations)
+    artifacts = _count_changes(old.artifacts, new.artifacts)
+    return SnapshotStat(
+        conversations_added=conversations["added"],
+        conversations_changed=conversations["changed"],
+        conversations_removed=conversations["removed"],
+        artifacts_added=artifacts["added"],
+        artifacts_removed=artifacts["removed"],
+    )
 
 
-def _counts(old: FanoutTree, new: FanoutTree) -> tuple[int, int, int]:
-    changes = [(bool(before), bool(after)) for _, before, after in new.changes_since(old)]
-    return changes.count((False, True)), changes.count((True, True)), changes.count((True, False))
+def _count_changes(old: FanoutTree, new: FanoutTree) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for _, before, after in new.changes_since(old):
+        if before is None:
+            counts["added"] += 1
+        elif after is None:
+            counts["removed"] += 1
+        else:
+            counts["changed"] += 1
+    return counts

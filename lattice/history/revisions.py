@@ -18,11 +18,13 @@ _STEP = r"([~^])([0-9]{0,9})"
 
 
 def resolve_snapshot(repository: Repository, name: str) -> Commit:
+    """Returns the one snapshot that `name` stands for, or raises `NameNotFound`."""
     found = {f"snapshot {commit.snapshot.id}": commit for commit in find_snapshots(repository, name)}
-    return only(name, found, "No snapshot")
+    return single_match(name, found, "No snapshot")
 
 
 def find_snapshots(repository: Repository, name: str) -> list[Commit]:
+    """Returns every snapshot that `name` could stand for."""
     parts = re.fullmatch(rf"(?P<base>[^~^]*)(?P<steps>(?:{_STEP})*)", name)
     if not parts:
         return []
@@ -32,6 +34,7 @@ def find_snapshots(repository: Repository, name: str) -> list[Commit]:
 
 
 def _by_name(repository: Repository, name: str) -> list[Commit]:
+    """Returns the snapshots that match `HEAD`, a tag, or a prefix of a snapshot's or a commit's id."""
     if name == "HEAD":
         head = repository.head()
         if head is None:
@@ -43,10 +46,15 @@ def _by_name(repository: Repository, name: str) -> list[Commit]:
     prefix = name.lower()
     if not re.fullmatch(rf"[0-9a-f]{{{SHORTEST_PREFIX},64}}", prefix):
         return []
-    return [c for c in history if c.snapshot.id.startswith(prefix) or c.name.startswith(prefix.encode())]
+    return [
+        commit
+        for commit in history
+        if commit.snapshot.id.startswith(prefix) or commit.name.startswith(prefix.encode())
+    ]
 
 
 def _ancestor(repository: Repository, commit: Commit, steps: str, name: str) -> Commit:
+    """Follows `steps`, such as `~2^2`, back from `commit`. `name` is for the error message."""
     for done, choice in enumerate(_parent_choices(steps)):
         parents = commit.snapshot.parents
         if choice >= len(parents):
@@ -61,7 +69,7 @@ def _ancestor(repository: Repository, commit: Commit, steps: str, name: str) -> 
 
 
 def _parent_choices(steps: str) -> Iterator[int]:
-    """Which parent to go to each time, from 0: `~N` is the first N times, and `^N` the Nth once."""
+    """Yields the index of the parent to take at each step. `~N` is the first N times, `^N` the Nth."""
     for sign, digits in re.findall(_STEP, steps):
         number = int(digits or 1)
         if sign == "~":
@@ -70,8 +78,11 @@ def _parent_choices(steps: str) -> Iterator[int]:
             yield number - 1
 
 
-def only(name: str, candidates: Mapping[str, T], nothing: str) -> T:
-    """The single candidate, or an error that lists them by their descriptions."""
+def single_match(name: str, candidates: Mapping[str, T], nothing: str) -> T:
+    """Returns the only candidate. If there are several, the error lists them by their keys.
+
+    If there is none, the error begins with `nothing`, such as "No snapshot".
+    """
     if len(candidates) > 1:
         listing = "".join(f"\n  {description}" for description in sorted(candidates))
         raise NameNotFound(f"The name {name} is ambiguous. It could be:{listing}", "Give more of the id.")

@@ -8,7 +8,7 @@ from tests.support import say
 
 def counted(path):
     with closing(Repository(path)) as repository:
-        return only_here(repository)
+        return only_here(repository, repository.head())
 
 
 def test_with_no_remote_it_counts_tool_results_and_conversations_without_a_log(lived_in):

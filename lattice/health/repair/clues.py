@@ -1,4 +1,4 @@
-"""What the cache remembers of a store. It can name what is gone, and say where it came from."""
+"""Reads what the cache remembers of a damaged store, which can name what is gone and where it came from."""
 
 import sqlite3
 from contextlib import closing, suppress
@@ -13,7 +13,10 @@ from objects_format.ledgers import Removals
 
 
 class Clues(Struct):
-    """`conversations` gives the path that each was read from, and `erasures` part of the removal list."""
+    """What the store held when the cache was last brought up to date.
+
+    `conversations` maps each id to the path that it was read from. `erasures` is part of the removal list.
+    """
 
     conversations: dict[str, str] = {}
     artifacts: set[str] = set()
@@ -21,7 +24,10 @@ class Clues(Struct):
 
 
 def read_clues(repository: Repository) -> Clues:
-    """Reads the files directly, since opening the cache would bring it in line with the damaged store."""
+    """Returns whatever can be read from the cache's files.
+
+    It reads them directly, since opening the cache would bring it in line with the damaged store.
+    """
     clues = Clues()
     for path in repository.cache_folder.glob("erasures-*.json"):
         with suppress(FormatError):

@@ -6,12 +6,13 @@ from functools import reduce
 from pathlib import Path
 
 from lattice.commit.merge import changed_conversations
+from lattice.commit.publish import publish
 from lattice.errors import LatticeError, StoreDamaged
 from lattice.git.pack_mending import set_aside_the_rest
-from lattice.git.refs import MAIN, REMOVALS, TAGS, ObjectId
+from lattice.git.refs import MAIN, REMOVALS, TAGS, ObjectId, RefMove
 from lattice.health.repair.clues import Clues
 from lattice.health.repair.report import RepairReport
-from lattice.health.repair.salvage import Gaps, Salvage, Wholeness
+from lattice.health.repair.salvage import Completeness, Gaps, Salvage
 from lattice.ingest.add import add
 from lattice.ingest.files import FileImporter
 from lattice.ingest.job import AddOptions, Job, SourceFile
@@ -29,13 +30,14 @@ from lattice.system.files import move_into
 from lattice.text.formatting import plural
 from objects_format.ledgers import Removals, Tags
 
-_LEDGER_LOSSES = {
+_SET_LOSSES = {
     REMOVALS: "Part of the removal list. Repeat any `redact` and `forget` before the next `add`.",
     TAGS: "Some of the tags.",
 }
 
 
 def has_gaps(repository: Repository) -> bool:
+    """Returns whether an object is missing behind any ref, or behind a snapshot that no ref leads to."""
     return not _is_complete(repository, _all_tips(repository))
 
 
@@ -47,12 +49,17 @@ def _is_complete(repository: Repository, tips: list[ObjectId]) -> bool:
 
 
 def _all_tips(repository: Repository) -> list[ObjectId]:
+    """Returns the commits of all refs, and the newest of the snapshots that no ref leads to."""
     strays = stray_snapshots(repository, commits_on_disk(repository.objects))
-    return [*repository.refs.own().values(), *repository.refs.others().values(), *(s.name for s in strays)]
+    return [
+        *repository.refs.own().values(),
+        *repository.refs.others().values(),
+        *(stray.name for stray in strays),
+    ]
 
 
 class GapFiller:
-    """Needs the writer's lock."""
+    """Makes the store complete again, and adds what it did to `report`. Needs the writer's lock."""
 
     def __init__(self, repository: Repository, clues: Clues, report: RepairReport) -> None:
         self._repository = repository
@@ -62,26 +69,28 @@ class GapFiller:
         self._remotes = repository.settings().remotes
 
     def run(self) -> None:
+        """Tries remotes and source logs, drops from history what is still missing, and names the losses."""
         self._refill_from_remotes()
         if not has_gaps(self._repository):
             return
         # A push must now merge first. Otherwise it would take from a remote what is missing here.
         for remote in self._remotes:
             tracking.forget(self._repository, remote)
-        damaged_ledgers = self._replace_damaged_ledgers()
+        damaged_sets = self._replace_damaged_sets()
         # Without the whole removal list, a log could bring back what was redacted or forgotten.
-        if REMOVALS not in damaged_ledgers:
+        if REMOVALS not in damaged_sets:
             self._refill_from_logs()
         gaps = self._salvage()
         self._set_aside_fragments()
         self._pull()
-        lost_ledgers = [ref for ref, name in damaged_ledgers.items() if not self._is_restored(name)]
-        self._report.lost += (_LEDGER_LOSSES[ref] for ref in lost_ledgers)
-        read_again = set() if REMOVALS in lost_ledgers else self._add_logs(gaps)
+        lost_sets = [ref for ref, name in damaged_sets.items() if not self._is_restored(name)]
+        self._report.lost += (_SET_LOSSES[ref] for ref in lost_sets)
+        read_again = set() if REMOVALS in lost_sets else self._add_logs(gaps)
         self._report.lost += self._losses(gaps, read_again)
 
     @contextmanager
-    def _trying(self, remote: str) -> Iterator[None]:
+    def _noting_failure(self, remote: str) -> Iterator[None]:
+        """Turns a failure to use the remote into a note, so that the repair goes on."""
         try:
             yield
         except LatticeError as error:
@@ -92,37 +101,48 @@ class GapFiller:
     def _refill_from_remotes(self) -> None:
         for remote, url in self._remotes.items():
             with (
-                self._trying(remote),
+                self._noting_failure(remote),
                 connect(url, self._repository.objects, self._repository.progress) as transport,
             ):
                 refilled = refill(self._repository, transport, _all_tips(self._repository))
                 if refilled.objects:
                     self._report.mended.append(f"Took {plural(refilled.objects, 'object')} from {remote}.")
 
-    def _replace_damaged_ledgers(self) -> dict[str, ObjectId]:
-        """Puts in their place what earlier copies hold. Returns the commits that the refs had named."""
-        refs, disk = self._repository.refs.own(), commits_on_disk(self._objects)
+    def _replace_damaged_sets(self) -> dict[str, ObjectId]:
+        """Replaces a damaged removal list or set of tags with the union of its old copies.
+
+        Returns the commits that the replaced refs had named.
+        """
+        refs = self._repository.refs.own()
+        disk = commits_on_disk(self._objects)
         remains = {
             REMOVALS: reduce(Removals.union, disk.removals.values(), self._clues.erasures),
             TAGS: reduce(Tags.union, disk.tags.values(), Tags()),
         }
-        is_whole = Wholeness(self._objects).is_whole
-        damaged = {ref: refs[ref] for ref in remains if ref in refs and not is_whole(refs[ref])}
+        is_complete = Completeness(self._objects).is_complete
+        damaged = {ref: refs[ref] for ref in remains if ref in refs and not is_complete(refs[ref])}
         with self._objects.writing() as pack:
             moves = {
-                ref: (old, write_ledger_commit(self._objects, remains[ref])) for ref, old in damaged.items()
+                ref: RefMove(old, write_ledger_commit(self._objects, remains[ref]))
+                for ref, old in damaged.items()
             }
-            pack.finish()
-        self._repository.refs.update(moves)
+            publish(self._repository, pack, moves, merge_packs=False)
         return damaged
 
-    def _is_restored(self, ledger: ObjectId) -> bool:
-        """A ledger's commit follows from its entries, so one that is complete again has its old id."""
-        return Wholeness(self._objects).is_whole(ledger)
+    def _is_restored(self, commit: ObjectId) -> bool:
+        """Returns whether the damaged commit of the removal list or the tags is complete again.
+
+        Such a commit follows from its entries, so it gets its old id once they are all back.
+        """
+        return Completeness(self._objects).is_complete(commit)
 
     def _refill_from_logs(self) -> None:
-        """The same bytes give the same objects, so reading a log again fills the gaps in its snapshots."""
-        repository, disk = self._repository, commits_on_disk(self._objects)
+        """Makes missing objects again from the source logs, without a new snapshot.
+
+        That works because the same bytes always give the same objects.
+        """
+        repository = self._repository
+        disk = commits_on_disk(self._objects)
         with self._objects.writing():  # A trial, whose pack is dropped.
             trial = Salvage(self._objects, disk.snapshots)
             for tip in _all_tips(repository):
@@ -147,25 +167,28 @@ class GapFiller:
                 self._report.mended.append("Made missing objects again from the source logs.")
 
     def _logs_of(self, gaps: Gaps, also: set[str]) -> list[str]:
-        """The files on this machine that the damaged conversations, and those in `also`, came from."""
+        """Returns the logs on this machine of the damaged conversations, and of those in `also`."""
         paths = {source.path for source in gaps.sources if source.host == clock.hostname()}
         paths |= {self._clues.conversations.get(name, "") for name in also.union(gaps.conversations)}
         return sorted(path for path in paths if path and Path(path).is_file())
 
     def _salvage(self) -> Gaps:
-        repository, disk = self._repository, commits_on_disk(self._objects)
+        """Rewrites history without what cannot be read, and returns what that was."""
+        repository = self._repository
+        disk = commits_on_disk(self._objects)
         head = repository.refs.get(MAIN)
         with self._objects.writing() as pack:
             salvage = Salvage(self._objects, disk.snapshots)
             strays = [salvage.history(tip.name) for tip in reversed(stray_snapshots(repository, disk))]
             salvaged = salvage.history(head) if head else None
             if salvage.gaps.commits or salvage.gaps.listings:
-                strays.append(salvage.orphans(salvaged or next(filter(None, reversed(strays)), None)))
-            pack.finish()
-        repository.refs.update({MAIN: (head, salvaged.name if salvaged else None)})
+                newest_stray = next(filter(None, reversed(strays)), None)
+                strays.append(salvage.orphans(salvaged or newest_stray))
+            move = RefMove(head, salvaged.name if salvaged else None)
+            publish(repository, pack, {MAIN: move}, merge_packs=False)
         for ref, name in repository.refs.others().items():
             if not _is_complete(repository, [name]):
-                repository.refs.update({ref: (name, None)})
+                repository.refs.update({ref: RefMove(name, None)})
                 self._report.lost.append(f"The git ref {ref}, whose commit {name.decode()} is incomplete.")
         adopt_ledgers(repository, disk)
         for stray in filter(None, strays):
@@ -181,7 +204,10 @@ class GapFiller:
         return salvage.gaps
 
     def _set_aside_fragments(self) -> None:
-        """git and `pull` both take an object's presence to mean that all below it is there too."""
+        """Sets aside the objects that no ref leads to.
+
+        git and `pull` both take an object's presence to mean that everything below it is there too.
+        """
         repository = self._repository
         tips = [*repository.refs.own().values(), *repository.refs.others().values()]
         if (repository.path / "logs").exists():  # git's reflogs would name the fragments.
@@ -189,15 +215,16 @@ class GapFiller:
         set_aside_the_rest(self._objects, reachable(repository, tips), repository.damaged_folder)
 
     def _pull(self) -> None:
-        """For what a remote has, but nothing readable here led to."""
+        """Pulls from each remote, which may have things that nothing readable here led to."""
         for remote in self._remotes:
-            with self._trying(remote):
+            with self._noting_failure(remote):
                 if pull(self._repository, remote).changed:
                     self._report.mended.append(f"Merged what {remote} holds.")
 
     def _absent_conversations(self) -> set[str]:
-        """Those that the cache lists and the store no longer has."""
-        head, removals = self._repository.contents(self._repository.head()), self._repository.removals()
+        """Returns the conversations that the cache lists, and that vanished without a removal."""
+        head = self._repository.contents(self._repository.head())
+        removals = self._repository.removals()
         removed = removals.forgotten_conversations | {
             entry.conversation for entry in removals.expired_versions
         }
@@ -226,7 +253,8 @@ class GapFiller:
         repository = self._repository
         head = repository.contents(repository.head())
         for name in sorted(self._absent_conversations().union(gaps.conversations) - read_again):
-            stored, versions = head.conversation(name), gaps.conversations.get(name)
+            stored = head.conversation(name)
+            versions = gaps.conversations.get(name)
             origin = f", read from {path}" if (path := self._clues.conversations.get(name)) else ""
             if stored is None:
                 yield f"The conversation {name}{origin}."

@@ -26,10 +26,14 @@ from lattice.verify.verify import pending_damage, verify_once
 def repair(
     repository: Repository, *, dry_run: bool = False, lock_timeout: float | None = None
 ) -> RepairReport:
-    """Takes the writer's lock. A dry run is a real one on a throwaway copy, so it says the same."""
+    """Mends the store, and reports what was mended and what is lost. Takes the writer's lock.
+
+    A dry run is a real one on a throwaway copy, so it says the same.
+    """
     if not location.is_own(repository.path):
         location.check_store(repository.path)  # Says why it is refused. Only `init` adopts a store.
-    report, clues = RepairReport(dry_run=dry_run), read_clues(repository)
+    report = RepairReport(dry_run=dry_run)
+    clues = read_clues(repository)
     if dry_run:
         with _throwaway_copy(repository) as copy:
             _repair(copy, clues, report)
@@ -42,6 +46,7 @@ def repair(
 
 
 def _repair(repository: Repository, clues: Clues, report: RepairReport) -> None:
+    """Runs the steps in order. Each relies on what the earlier ones have mended."""
     for path in mend_git_files(repository.path, repository.damaged_folder):
         report.mended.append(f"Made git's {path.relative_to(repository.path).as_posix()} again.")
     mend_settings(repository, report)
@@ -61,16 +66,18 @@ def _repair(repository: Repository, clues: Clues, report: RepairReport) -> None:
 
 
 def _mend_packs(repository: Repository, report: RepairReport) -> None:
+    """Rebuilds the indexes of sound packs, and sets damaged files aside after saving what is readable."""
     objects = repository.objects
-    flawed = [*DamageScan(repository, thorough=True).damaged_files(), *unindexed_packs(objects)]
-    indexed = index_again(objects, flawed)
+    suspect = [*DamageScan(repository, thorough=True).damaged_files(), *unindexed_packs(objects)]
+    indexed = index_again(objects, suspect)
     report.mended += (f"Made the index of {path.name} again." for path in indexed)
-    damaged = [path for path in flawed if path not in indexed]
+    damaged = [path for path in suspect if path not in indexed]
     set_aside(objects, damaged, repository.damaged_folder)
     report.mended += (f"Set {path.name} aside, and kept what could be read of it." for path in damaged)
 
 
 def _mend_pending(repository: Repository, report: RepairReport) -> None:
+    """Sets damaged pending files aside, and commits the rest."""
     damaged = pending_damage(repository)
     if not damaged:
         return
@@ -83,11 +90,13 @@ def _mend_pending(repository: Repository, report: RepairReport) -> None:
 
 
 def _mend_derived(repository: Repository, report: RepairReport) -> None:
-    """Ends with a full check, so that no repair is called complete while `verify` would fail."""
+    """Derives the index and the summary tree again if needed, and reports what is still wrong.
+
+    It ends with a full check, so that no repair is called complete while `verify` would fail.
+    """
     checked = verify_once(repository, sources=False)
-    if (checked.is_stale or any(problem.kind == "derived" for problem in checked.problems)) and reindex(
-        repository
-    ):
+    has_wrong_index = any(problem.kind == "derived" for problem in checked.problems)
+    if (checked.is_stale or has_wrong_index) and reindex(repository):
         report.mended.append("Derived the index and the summary tree again.")
         checked = verify_once(repository, sources=False)
     report.lost += (f"Could not be mended: {problem.detail}." for problem in checked.problems)
@@ -95,7 +104,10 @@ def _mend_derived(repository: Repository, report: RepairReport) -> None:
 
 @contextmanager
 def _throwaway_copy(repository: Repository) -> Iterator[Repository]:
-    """Packs are linked, not copied: a repair replaces or moves them, and never writes into one."""
+    """Yields a temporary copy of the store.
+
+    Packs are linked, not copied: a repair replaces or moves them, and never writes into one.
+    """
 
     def copy_or_link(source: str, target: str) -> None:
         if source.endswith(".pack"):

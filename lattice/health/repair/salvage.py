@@ -27,28 +27,33 @@ from objects_format.content import Conversation, Manifest, Observation, Source
 from objects_format.ids import CONTENT_ID, OBSERVATION_ID, content_id
 
 
-class Wholeness:
-    """Tells whether an object can be read with all that lies below it. It reads each object once."""
+class Completeness:
+    """Tells whether an object and everything below it can be read. It reads each object once."""
 
     def __init__(self, objects: Objects) -> None:
         self._objects = objects
-        self._whole: set[ObjectId] = set()
+        self._complete: set[ObjectId] = set()
         self._broken: set[ObjectId] = set()
 
-    def is_whole(self, name: ObjectId) -> bool:
-        """For a blob, a tree or a commit without parents: a history would recurse too deeply."""
-        if name not in self._whole and name not in self._broken:
+    def is_complete(self, name: ObjectId) -> bool:
+        """Checks a blob, a tree or a parentless commit. A history would recurse too deeply."""
+        if name not in self._complete and name not in self._broken:
             try:
                 children = links(*self._objects.read(name, check=True))
-                is_whole = False not in [self.is_whole(child) for child, _ in children]
+                # Visit every child, even after a broken one, so that `unseen` leaves them all out.
+                results = [self.is_complete(child) for child, _ in children]
+                is_complete = all(results)
             except StoreDamaged:
-                is_whole = False
-            (self._whole if is_whole else self._broken).add(name)
-        return name in self._whole
+                is_complete = False
+            if is_complete:
+                self._complete.add(name)
+            else:
+                self._broken.add(name)
+        return name in self._complete
 
     def unseen(self) -> list[ObjectId]:
-        """The objects on the disk that lie below nothing that was asked about."""
-        return sorted(self._objects.names() - self._whole - self._broken)
+        """Returns the objects on disk that no check so far has reached."""
+        return sorted(self._objects.names() - self._complete - self._broken)
 
 
 class Gaps(Struct):
@@ -65,33 +70,41 @@ class Gaps(Struct):
 
 
 class Salvage:
-    """Use it inside `Objects.writing()`. `snapshots` are all the readable ones."""
+    """Rewrites snapshots without their unreadable parts, and notes those in `gaps`.
+
+    Use it inside `Objects.writing()`. `snapshots` are all the readable commits on disk.
+    """
 
     def __init__(self, objects: Objects, snapshots: Mapping[ObjectId, Commit]) -> None:
         self.gaps = Gaps()
         self.rewritten = 0
         self._objects = objects
         self._snapshots = snapshots
-        self._wholeness = Wholeness(objects)
-        self._is_whole = self._wholeness.is_whole
+        self._completeness = Completeness(objects)
+        self._is_complete = self._completeness.is_complete
         self._salvaged: dict[ObjectId, Commit] = {}
 
     def history(self, tip: ObjectId) -> Commit | None:
-        """The tip of a sound history, or None if the tip's own commit is gone."""
+        """Salvages the history of `tip`, and returns its new tip, or None if that commit is gone."""
         for name in parents_first([tip], self._parents):
             if name not in self._snapshots:
                 self.gaps.commits.add(name)
             elif name not in self._salvaged:
-                self._salvaged[name] = self._snapshot(self._snapshots[name])
+                self._salvaged[name] = self._salvage_snapshot(self._snapshots[name])
         return self._salvaged.get(tip)
 
     def orphans(self, head: Commit | None) -> Commit | None:
-        """A snapshot after `head` with what only a lost commit or listing led to. Call `history` first."""
+        """Writes a snapshot after `head` with what only a lost commit or listing led to.
+
+        Returns None if there is nothing of the kind. Call `history` first.
+        """
         draft = Draft(Contents(self._objects, head.snapshot.tree if head else None))
-        for name in self._wholeness.unseen():
+        for name in self._completeness.unseen():
             entries = self._tree(name)
             # Of the trees that list ids, only those of conversations and observations have digests too.
-            for entry, child in entries.items() if layout.SUMS in entries else ():
+            if layout.SUMS not in entries:
+                continue
+            for entry, child in entries.items():
                 if entry.endswith("/") and CONTENT_ID.fullmatch(entry[:-1]):
                     self._take_conversation(draft, entry[:-1], child, merge=True)
                 elif OBSERVATION_ID.fullmatch(entry):
@@ -104,84 +117,98 @@ class Salvage:
     def _parents(self, name: ObjectId) -> tuple[ObjectId, ...]:
         return self._snapshots[name].snapshot.parents if name in self._snapshots else ()
 
-    def _snapshot(self, commit: Commit) -> Commit:
+    def _salvage_snapshot(self, commit: Commit) -> Commit:
+        """Returns the commit, or a rewritten one if its tree is damaged or its parents changed."""
         old = commit.snapshot
         readable = [name for name in old.parents if name in self._salvaged]
         parents = [self._salvaged[name] for name in readable]
         new = replace(old, parents=tuple(parent.name for parent in parents))
-        if self._is_whole(old.tree):
+        if self._is_complete(old.tree):
             contents = Contents(self._objects, old.tree)
         else:
             trees = (Contents(self._objects, parent.snapshot.tree) for parent in parents)
             base = reduce(joined, trees, Contents(self._objects, None))
             earlier = self._snapshots[readable[0]].snapshot.tree if readable else None
-            contents = self._rebuilt(base, old.tree, earlier)
+            contents = self._rebuild(base, old.tree, earlier)
         assert contents.root is not None
         new = replace(new, tree=contents.root, root=contents.root_digest())
-        self.rewritten += new != old
-        return commit if new == old else write_commit(self._objects, new)
+        if new == old:
+            return commit
+        self.rewritten += 1
+        return write_commit(self._objects, new)
 
-    def _rebuilt(self, base: Contents, tree: ObjectId, earlier: ObjectId | None) -> Contents:
-        """`base`, with whatever `tree` adds to `earlier` and can be read. Derived trees are made anew."""
-        draft, top, before = Draft(base), self._listing(tree), self._tree(earlier)
+    def _rebuild(self, base: Contents, tree: ObjectId, earlier: ObjectId | None) -> Contents:
+        """Returns `base` plus the readable part of what `tree` adds to `earlier`, newly indexed."""
+        draft = Draft(base)
+        top = self._listing(tree)
+        before = self._tree(earlier)
         with suppress(StoreDamaged):
             draft.require_format(Contents(self._objects, tree).format)
-        shelf = f"{layout.CONVERSATIONS}/"
-        for name, folder in self._new_items(top.get(shelf), before.get(shelf)):
+        conversations = f"{layout.CONVERSATIONS}/"
+        for name, folder in self._new_items(top.get(conversations), before.get(conversations)):
             self._take_conversation(draft, name, folder)
-        shelf = f"{layout.OBSERVATIONS}/"
-        for name, blob in self._new_items(top.get(shelf), before.get(shelf)):
+        observations = f"{layout.OBSERVATIONS}/"
+        for name, blob in self._new_items(top.get(observations), before.get(observations)):
             self._take_observation(draft, name, blob, top.get(f"{layout.ARTIFACTS}/"))
         return draft.finish()
 
     def _take_conversation(self, draft: Draft, name: str, folder: ObjectId, *, merge: bool = False) -> None:
+        """Puts the readable versions in `folder` into the draft, and notes the others.
+
+        With `merge`, the folder may be older than what the draft has, so it is added and replaces nothing.
+        """
         entries = self._tree(folder)
         trees = {entry.rstrip("/"): tree for entry, tree in entries.items() if entry.endswith("/")}
-        node = self._node(draft, name, entries.get(layout.CONVERSATION_FILE))
-        whole = {v: tree for v, tree in trees.items() if node and v in node.versions and self._is_whole(tree)}
-        if not whole or whole != trees:
-            self.gaps.conversations[name] = trees.keys() - whole.keys()
+        node = self._metadata(draft, name, entries.get(layout.CONVERSATION_FILE))
+        complete = {
+            version: tree
+            for version, tree in trees.items()
+            if node and version in node.versions and self._is_complete(tree)
+        }
+        if not complete or complete != trees:
+            self.gaps.conversations[name] = trees.keys() - complete.keys()
             self.gaps.records[name] = max(map(self._record_count, trees.values()), default=0)
             self.gaps.sources.update(node.sources if node else ())
         elif not merge:
             self.gaps.conversations.pop(name, None)  # It holds all that an earlier, damaged one did.
-        if node is None or not whole:
+        if node is None or not complete:
             return
         known = draft.base.conversation(name)
         donors = list(known.versions.values()) if known else []
         versions = {
-            v: index_version(node.agent, Version(self._objects, v, tree, None), donors)
-            for v, tree in whole.items()
+            version: index_version(node.agent, Version(self._objects, version, tree, None), donors)
+            for version, tree in complete.items()
         }
         stored = StoredConversation(
-            name, replace(node, versions={v: node.versions[v] for v in whole}), versions
+            name, replace(node, versions={version: node.versions[version] for version in complete}), versions
         )
-        if whole == trees and not merge:
+        if complete == trees and not merge:
             draft.set_conversation(stored)
         else:
             draft.merge_conversation(stored)
 
     def _record_count(self, version: ObjectId) -> int:
         manifest = self._tree(version).get(layout.MANIFEST_FILE)
-        if manifest is None or not self._is_whole(manifest):
+        if manifest is None or not self._is_complete(manifest):
             return 0
         records, _ = self._objects.node(manifest, Manifest).extent()
         return records
 
-    def _node(self, draft: Draft, name: str, blob: ObjectId | None) -> Conversation | None:
-        """A conversation's metadata or, failing that, what an earlier snapshot has of it."""
-        if blob and self._is_whole(blob):
+    def _metadata(self, draft: Draft, name: str, blob: ObjectId | None) -> Conversation | None:
+        """Returns a conversation's metadata or, if that is unreadable, an earlier snapshot's."""
+        if blob and self._is_complete(blob):
             return self._objects.node(blob, Conversation)
         known = draft.base.conversation(name)
         return known.node if known else None
 
     def _take_observation(self, draft: Draft, name: str, blob: ObjectId, artifacts: ObjectId | None) -> None:
-        if self._is_whole(blob):
+        """Puts an observation and its artifact into the draft, or notes it as lost."""
+        if self._is_complete(blob):
             observation = self._objects.node(blob, Observation)
             for digit in layout.fan_path(observation.artifact):
                 artifacts = self._tree(artifacts).get(f"{digit}/")
             output = self._tree(artifacts).get(observation.artifact) or self._blobs.get(observation.artifact)
-            if output and self._is_whole(output):
+            if output and self._is_complete(output):
                 draft.set_artifact(observation.artifact, output)
                 draft.set_observation(observation)
                 return
@@ -199,7 +226,7 @@ class Salvage:
     def _new_items(
         self, folder: ObjectId | None, earlier: ObjectId | None, depth: int = 0
     ) -> Iterator[tuple[str, ObjectId]]:
-        """The items of a fanned-out directory that `earlier` lacks, passing over what cannot be read."""
+        """Yields the readable items of a fanned-out directory that `earlier` lacks."""
         before = self._tree(earlier)
         for entry, child in self._listing(folder).items():
             if entry == layout.SUMS or before.get(entry) == child:
@@ -210,12 +237,14 @@ class Salvage:
                 yield entry.rstrip("/"), child
 
     def _listing(self, name: ObjectId | None) -> Tree:
+        """Returns a tree's entries, and notes the tree as a gap if it cannot be read."""
         entries = self._tree(name)
         if name and not entries:
             self.gaps.listings.add(name)
         return entries
 
     def _tree(self, name: ObjectId | None) -> Tree:
+        """Returns a tree's entries, or none if it cannot be read."""
         with suppress(StoreDamaged):
             return self._objects.tree(name)
         return {}

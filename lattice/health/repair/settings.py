@@ -11,6 +11,7 @@ from lattice.system.files import move_into, read_if_present, write_atomically
 
 
 def mend_settings(repository: Repository, report: RepairReport) -> None:
+    """Restores unusable settings from their copy, or else writes defaults with the known remotes."""
     if _are_usable(repository):
         return
     if repository.config.path.exists():
