@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
-from lattice.git.objects import Objects, Tree
+from lattice.git.objects import Objects
 from lattice.git.refs import ObjectId
+from lattice.git.trees import Tree
 from lattice.store.snapshots import Commit, read_commit
 from objects_format.ids import CONTENT_ID
 

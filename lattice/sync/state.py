@@ -12,9 +12,10 @@ from msgspec import Struct
 from lattice.errors import StoreDamaged
 from lattice.git import refs
 from lattice.git.links import links
-from lattice.git.objects import Objects, decode_tree
+from lattice.git.objects import Objects
 from lattice.git.packs import COMMIT, TREE
 from lattice.git.refs import ObjectId
+from lattice.git.trees import decode_tree
 from lattice.store.contents import Contents, read_format
 from lattice.store.repository import Repository
 from lattice.store.snapshots import read_commit

@@ -15,8 +15,9 @@ from lattice.commit.index import index_version
 from lattice.commit.merge import joined
 from lattice.errors import StoreDamaged
 from lattice.git.links import links
-from lattice.git.objects import Objects, Tree
+from lattice.git.objects import Objects
 from lattice.git.refs import ObjectId
+from lattice.git.trees import Tree
 from lattice.history.ancestry import parents_first
 from lattice.store.contents import Contents, StoredConversation
 from lattice.store.snapshots import Commit, new_commit, write_commit
