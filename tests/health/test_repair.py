@@ -143,7 +143,9 @@ def test_a_lost_conversation_is_named_and_a_later_pull_brings_it_back(lived_in, 
 
 
 @pytest.mark.parametrize(
-    "texts, losses", [(["one"], 1), (["one", "two", "three"], 0)], ids=["shrunk", "grown"]
+    "texts, losses",
+    [(["one"], 1), (["one", "two", "three"], 0), (["one", "six"], 1), (["six", "ten", "three"], 1)],
+    ids=["shrunk", "grown", "rewritten", "rewritten and longer"],
 )
 def test_a_log_makes_up_for_lost_records_only_if_it_still_has_them(store, texts, losses):
     log = say(store, "s1", "one", "two")

@@ -18,6 +18,7 @@ from lattice.ingest.files import FileImporter
 from lattice.ingest.job import AddOptions, Job, SourceFile
 from lattice.removal.reachability import reachable, require_sound
 from lattice.removal.strays import adopt_history, adopt_ledgers, stray_snapshots
+from lattice.store.contents import StoredConversation
 from lattice.store.ledgers import write_ledger_commit
 from lattice.store.repository import Repository
 from lattice.store.strays import commits_on_disk
@@ -28,6 +29,8 @@ from lattice.sync.transport.connection import connect
 from lattice.system import clock
 from lattice.system.files import move_into
 from lattice.text.formatting import plural
+from objects_format.content import ChunkRef
+from objects_format.ids import content_id
 from objects_format.ledgers import Removals, Tags
 
 _SET_LOSSES = {
@@ -233,7 +236,7 @@ class GapFiller:
         }
 
     def _add_logs(self, gaps: Gaps) -> set[str]:
-        """Imports the logs again, and returns the conversations that this brought back whole."""
+        """Imports the logs again, and returns the ids of the conversations that this changed."""
         repository = self._repository
         # With a commit gone there is no telling which conversations it had extended.
         in_doubt = set(self._clues.conversations) if gaps.commits or gaps.listings else set()
@@ -242,22 +245,21 @@ class GapFiller:
         if added.conversations:
             self._report.mended.append(f"Read {plural(added.conversations, 'conversation')} from the logs.")
         after = repository.contents(repository.head())
-        changed = (stored for _, stored in changed_conversations(after, before) if stored)
-        return {
-            stored.id
-            for stored in changed
-            if stored.newest.manifest.extent()[0] >= gaps.records.get(stored.id, 0)  # A log can shrink.
-        }
+        return {name for name, stored in changed_conversations(after, before) if stored}
 
     def _losses(self, gaps: Gaps, read_again: set[str]) -> Iterator[str]:
+        """Yields a sentence for each thing that is still missing."""
         repository = self._repository
         head = repository.contents(repository.head())
-        for name in sorted(self._absent_conversations().union(gaps.conversations) - read_again):
+        for name in sorted(self._absent_conversations().union(gaps.conversations)):
             stored = head.conversation(name)
             versions = gaps.conversations.get(name)
             origin = f", read from {path}" if (path := self._clues.conversations.get(name)) else ""
             if stored is None:
                 yield f"The conversation {name}{origin}."
+            elif name in read_again:
+                if not _holds_chunks(stored, gaps.chunks.get(name)):
+                    yield f"Part of the conversation {name}{origin}, unless its changed log still had it."
             elif not versions or versions - stored.versions.keys():
                 yield f"The latest part of the conversation {name}{origin}."
         yield from (
@@ -272,3 +274,22 @@ class GapFiller:
         for tree in sorted(gaps.listings):
             if tree not in self._objects:
                 yield f"The listing {tree.decode()} in a snapshot, with anything that only it named."
+
+
+def _holds_chunks(conversation: StoredConversation, lost: list[ChunkRef] | None) -> bool:
+    """Returns whether the conversation provably has the bytes of the `lost` chunks again.
+
+    A log that has only grown has each old chunk, as it was or as the start of a longer one.
+    """
+    if lost is None:
+        return False
+    missing = set(lost)
+    for version in conversation.versions.values():
+        missing -= set(version.files.values())
+    for version in conversation.versions.values():
+        for name in version.files:
+            if not missing:
+                return True
+            data = version.chunk(name).data
+            missing = {chunk for chunk in missing if content_id(data[: chunk.size]) != chunk.id}
+    return not missing

@@ -24,7 +24,7 @@ from lattice.store.snapshots import Commit, new_commit, write_commit
 from lattice.store.versions import Version
 from lattice.system import clock
 from objects_format import layout
-from objects_format.content import Conversation, Manifest, Observation, Source
+from objects_format.content import ChunkRef, Conversation, Manifest, Observation, Source
 from objects_format.ids import CONTENT_ID, OBSERVATION_ID, content_id
 
 
@@ -61,8 +61,8 @@ class Gaps(Struct):
     """What could not be read. `conversations` gives the ids of the damaged versions, where known."""
 
     conversations: dict[str, set[str]] = {}
-    records: dict[str, int] = {}
-    """How many records each damaged conversation had, where known."""
+    chunks: dict[str, list[ChunkRef] | None] = {}
+    """The chunks of each conversation's damaged versions, or None if their list is lost too."""
     observations: set[str] = set()
     sources: set[Source] = set()
     commits: set[ObjectId] = set()
@@ -168,10 +168,14 @@ class Salvage:
         }
         if not complete or complete != trees:
             self.gaps.conversations[name] = trees.keys() - complete.keys()
-            self.gaps.records[name] = max(map(self._record_count, trees.values()), default=0)
+            self.gaps.chunks[name] = self._chunks(
+                [trees[version] for version in self.gaps.conversations[name]]
+            )
             self.gaps.sources.update(node.sources if node else ())
         elif not merge:
-            self.gaps.conversations.pop(name, None)  # It holds all that an earlier, damaged one did.
+            # This snapshot's copy holds all that an earlier, damaged one did.
+            self.gaps.conversations.pop(name, None)
+            self.gaps.chunks.pop(name, None)
         if node is None or not complete:
             return
         known = draft.base.conversation(name)
@@ -188,12 +192,15 @@ class Salvage:
         else:
             draft.merge_conversation(stored)
 
-    def _record_count(self, version: ObjectId) -> int:
-        manifest = self._tree(version).get(layout.MANIFEST_FILE)
-        if manifest is None or not self._is_complete(manifest):
-            return 0
-        records, _ = self._objects.node(manifest, Manifest).extent()
-        return records
+    def _chunks(self, versions: list[ObjectId]) -> list[ChunkRef] | None:
+        """Returns the chunks that the versions' manifests list, or None if that cannot be known."""
+        chunks: list[ChunkRef] = []
+        for version in versions:
+            manifest = self._tree(version).get(layout.MANIFEST_FILE)
+            if manifest is None or not self._is_complete(manifest):
+                return None
+            chunks += self._objects.node(manifest, Manifest).files().values()
+        return chunks or None
 
     def _metadata(self, draft: Draft, name: str, blob: ObjectId | None) -> Conversation | None:
         """Returns a conversation's metadata or, if that is unreadable, an earlier snapshot's."""
