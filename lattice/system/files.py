@@ -2,7 +2,6 @@
 
 import os
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 TEMPORARY_PREFIX = "tmp_"
@@ -22,8 +21,8 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = True, mode: int
     temporary = temporary_name(path.parent)
     try:
         # With a mode, the file starts private, so that no one can open it before the mode applies.
-        opener = partial(os.open, mode=0o666 if mode is None else 0o600)
-        with open(temporary, "xb", opener=opener) as file:
+        temporary.touch(0o666 if mode is None else 0o600, exist_ok=False)
+        with temporary.open("wb") as file:
             file.write(data)
             if mode is not None:
                 temporary.chmod(mode)
