@@ -59,6 +59,23 @@ def test_writers_stop_until_repair_brings_everything_back(lived_in, home, how, h
         assert_whole(store)
 
 
+@pytest.mark.parametrize("has_copy", [True, False], ids=["with a second record", "as release 1.0.0 left it"])
+@pytest.mark.parametrize("how", ["deleted", "no removal list"])
+def test_status_still_says_what_the_store_holds(lived_in, how, has_copy):
+    def figures(status):
+        return status.head.id, status.conversations, status.events, status.observations, status.only_here
+
+    with Store(lived_in) as store:
+        before = figures(store.status())
+    if not has_copy:
+        (lived_in / "refs.copy").unlink()
+    cut(lived_in, how)
+    with Store(lived_in) as store:
+        status = store.status()
+    assert figures(status) == before
+    assert "lattice repair" in status.warnings[-1].message
+
+
 def test_an_older_copy_of_the_refs_is_noticed_and_pull_mends_it(lived_in, hub):
     older = (lived_in / "packed-refs").read_bytes()
     with Store(lived_in) as store:
