@@ -637,8 +637,10 @@ class Store:
 
     def status(self, *, project: StrPath | None = None) -> Status:
         """Returns what the store holds, its quota, the state of its remotes and any warnings."""
-        from lattice.health.status import status
+        from lattice.health.status import status, status_without_refs
 
+        if project is None and self._repository.lost_refs():
+            return status_without_refs(self._repository)
         return self._cache.read(_confined(status, project))
 
     def inspect(self) -> Inspection:
