@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from lattice.commit.merge import artifact_blob
 from lattice.git.refs import ObjectId
-from lattice.removal.cleaning import ConversationCleaner
+from lattice.removal.conversation_redactor import ConversationCleaner
 from lattice.removal.entries import Aliases, ListedObservations
 from lattice.removal.history_redactor import HistoryRedactor
 from lattice.removal.protection import Protection, receipts_in

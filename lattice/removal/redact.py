@@ -11,9 +11,9 @@ from lattice.cache.manager import CacheManager
 from lattice.errors import InvalidArgument, NameNotFound
 from lattice.history.names import NamedArtifact, NamedRecord, resolve
 from lattice.redaction import Redactor
-from lattice.removal.blanks import blanking
 from lattice.removal.given_secrets import GivenSecrets
 from lattice.removal.history_redactor import HistoryRedactor
+from lattice.removal.record_entries import blanking
 from lattice.removal.removal import removing
 from lattice.store.repository import Repository
 from objects_format.ledgers import Removals
