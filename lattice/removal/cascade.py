@@ -1,43 +1,56 @@
-"""What goes with a forgotten conversation: its subagents, its session, and the ids that cite it."""
+"""Finds what goes with a forgotten conversation: its subagents, tool results, and the ids that cite it."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from lattice.commit.erasure.erasures import Erasures
 from lattice.removal.entries import Aliases, entries_for
-from lattice.removal.protection import events_with, receipts_in
+from lattice.removal.protection import events_with, receipts_in, versions_of
 from lattice.store.contents import Contents, StoredConversation
-from lattice.store.versions import Version
 from objects_format.content import Observation
 from objects_format.ledgers import Removals, cited_entry, session_entry
 
 
-def with_cascade(forgotten: Removals, heads: Sequence[Contents]) -> Removals:
-    """Entries for all that belongs to what is forgotten. Each machine adds what only it has."""
+def cascade_entries(forgotten: Removals, heads: Sequence[Contents]) -> Removals:
+    """Returns entries for everything in `heads` that belongs to what is `forgotten`.
+
+    A merge calls this too, since each machine may hold parts that the others never saw.
+    """
     erasures = Erasures(forgotten)
     if not (forgotten.forgotten_conversations or erasures.artifacts):
         return Removals()
     stored = [conversation for head in heads for conversation in head.all_conversations()]
-    names = set(forgotten.forgotten_conversations)
-    while subagents := {c.id for c in stored if c.node.parent in names} - names:
-        names |= subagents
-    going, staying = [c for c in stored if c.id in names], [c for c in stored if c.id not in names]
-    living, forgot_session = _sessions(staying), cache(erasures.forgot_session)
+    ids = _with_subagents(forgotten.forgotten_conversations, stored)
+    going = [conversation for conversation in stored if conversation.id in ids]
+    staying = [conversation for conversation in stored if conversation.id not in ids]
+    live_sessions = _sessions(staying)
+    ended_sessions = _sessions(going) - live_sessions
+
     observations = [observation for head in heads for observation in head.all_observations()]
     lost = set(_observed_by(going, staying, observations))
-    lost |= {seen for seen in observations if seen.session not in living and forgot_session(seen.session)}
+    forgot_session = cache(erasures.forgot_session)
+    for observation in observations:
+        if observation.session not in live_sessions and forgot_session(observation.session):
+            lost.add(observation)
+
     cited = {*_record_ids(going), *_tool_result_ids(lost, observations, erasures.artifacts)}
     return Removals(
-        forgotten_conversations=frozenset(
-            [*names, *map(session_entry, filter(None, _sessions(going) - living))]
-        ),
+        forgotten_conversations=frozenset(ids | {session_entry(name) for name in ended_sessions if name}),
         forgotten_observations=entries_for(lost),
         forgotten_artifacts=frozenset(map(cited_entry, _with_earlier_ids(cited, forgotten))),
     )
 
 
+def _with_subagents(ids: Iterable[str], stored: list[StoredConversation]) -> set[str]:
+    """Returns these conversation ids, with those of their subagents at any depth."""
+    found = set(ids)
+    while children := {child.id for child in stored if child.node.parent in found} - found:
+        found |= children
+    return found
+
+
 def _record_ids(conversations: list[StoredConversation]) -> Iterator[str]:
-    for version in _versions(conversations):
+    for version in versions_of(conversations):
         for chunk in version.files:
             yield from (record.id for record in version.chunk_index(chunk).records)
 
@@ -45,28 +58,39 @@ def _record_ids(conversations: list[StoredConversation]) -> Iterator[str]:
 def _tool_result_ids(
     lost: set[Observation], observations: list[Observation], named: set[str]
 ) -> Iterator[str]:
-    """The artifacts that no one else saw, or that were `named`, and their observations."""
-    staying = {seen.artifact for seen in observations if seen not in lost} - named
+    """Yields the ids of the artifacts that go, and of their observations.
+
+    An artifact goes if the user `named` it, or if all its observations are `lost`.
+    """
+    staying = {kept.artifact for kept in observations if kept not in lost} - named
     for observation in observations:
         if observation.artifact not in staying:
             yield from (observation.artifact, observation.id)
 
 
 def _with_earlier_ids(ids: set[str], removals: Removals) -> set[str]:
-    """A reply from before a `redact` cites the old id. The index has only the first digits of a record's."""
+    """Returns `ids` with those that the same things had before a `redact`, which older replies cite.
+
+    Ids are compared by their first digits, since the index has no more of a record's id.
+    """
     entries = set(map(cited_entry, ids))
     cleaned = (alias.new for alias in removals.aliases if cited_entry(alias.new) in entries)
-    return ids | Aliases(removals.aliases).widen(cleaned)
+    return ids | Aliases(removals.aliases).with_aliases(cleaned)
 
 
 def _observed_by(
     going: list[StoredConversation], staying: list[StoredConversation], observations: list[Observation]
 ) -> list[Observation]:
-    """A subagent shares its parent's session, so within a session that lives on, the call decides."""
-    ended, living = _sessions(going), _sessions(staying)
-    calls = {event.call for event in events_with("call", _versions(going))}
-    receipts = receipts_in(_versions(going))
-    unshared_receipts = receipts - receipts_in(_versions(staying)) if receipts else set()
+    """Returns the observations that belong to the conversations that go.
+
+    A subagent shares its parent's session. So in a session that lives on, an observation belongs to a
+    conversation only if that conversation holds its call or its receipt.
+    """
+    ended = _sessions(going)
+    living = _sessions(staying)
+    calls = {event.call for event in events_with("call", versions_of(going))}
+    receipts = receipts_in(versions_of(going))
+    unshared_receipts = receipts - receipts_in(versions_of(staying)) if receipts else set()
 
     def belongs(observation: Observation) -> bool:
         if observation.session in living:
@@ -79,7 +103,3 @@ def _observed_by(
 
 def _sessions(conversations: list[StoredConversation]) -> set[str | None]:
     return {conversation.node.session for conversation in conversations} - {None}
-
-
-def _versions(conversations: list[StoredConversation]) -> Iterable[Version]:
-    return (version for conversation in conversations for version in conversation.versions.values())

@@ -5,6 +5,7 @@ History holds a growing log once for every snapshot, so the work is remembered c
 
 from collections.abc import Iterable, Iterator
 from functools import cache
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -24,81 +25,113 @@ from objects_format.ids import content_id
 from objects_format.ledgers import Alias
 
 
-class ConversationCleaner:
-    def __init__(self, objects: Objects, scrubber: HistoryRedactor) -> None:
+class _VersionKey(NamedTuple):
+    """Identifies a stored version without holding what was read of it."""
+
+    id: str
+    tree: ObjectId
+    index: ObjectId | None
+
+
+class ConversationRedactor:
+    """Redacts whole conversations, and remembers the result for each version."""
+
+    def __init__(self, objects: Objects, redactor: HistoryRedactor) -> None:
         self._objects = objects
-        self._scrubber = scrubber
-        self._chunks = _ChunkCleaner(objects, scrubber)
-        self._cleaned: dict[tuple[ObjectId, ObjectId | None], tuple[str, ObjectId, ObjectId | None]] = {}
+        self._redactor = redactor
+        self._chunks = _ChunkRedactor(objects, redactor)
+        self._cleaned: dict[_VersionKey, _VersionKey] = {}
         self._latest: dict[str, Version] = {}
-        self._erase_in = cache(self._erase)
+        self._find_erasures_once = cache(self._find_erasures)
 
     def clean(self, conversation: StoredConversation) -> StoredConversation:
-        """Versions that differed only in a secret become one."""
-        node, label = conversation.node, self._scrubber.label
+        """Returns the redacted conversation, or the same object if nothing changes.
+
+        Versions that differed only in a secret become one.
+        """
+        node = conversation.node
         versions: dict[str, Version] = {}
         facts: dict[str, VersionFacts] = {}
         for old in conversation.versions.values():
             new = self._version(conversation, old)
             known = self._facts(node.versions[old.id], old, new)
-            versions[new.id], facts[new.id] = new, known.merge(facts.get(new.id, known))
+            versions[new.id] = new
+            facts[new.id] = known.merge(facts.get(new.id, known))
         node = replace(
             node,
-            sources=sorted({replace(source, path=label(source.path)) for source in node.sources}),
+            sources=sorted(
+                {replace(source, path=self._redactor.label(source.path)) for source in node.sources}
+            ),
             versions=facts,
-            session=self._scrubber.optional_label(node.session),
+            session=self._redactor.optional_label(node.session),
         )
         if node == conversation.node:
             return conversation
         return union(None, StoredConversation(conversation.id, node, versions))
 
     def _facts(self, facts: VersionFacts, old: Version, new: Version) -> VersionFacts:
-        seen = [replace(place, path=self._scrubber.label(place.path)) for place in facts.seen]
-        caught_up = (
+        """Returns a version's facts with its paths redacted, and today's rules if it now meets them."""
+        seen = [replace(place, path=self._redactor.label(place.path)) for place in facts.seen]
+        now_meets_rules = (
             new.id != old.id
             and facts.rules < RULES_VERSION
             and self._breaks_rules(old)
             and not self._breaks_rules(new)
         )
-        return VersionFacts(seen, RULES_VERSION if caught_up else facts.rules)
+        return VersionFacts(seen, RULES_VERSION if now_meets_rules else facts.rules)
 
     def _breaks_rules(self, version: Version) -> bool:
+        """Tells whether today's rules find a secret in the version."""
         return any(self._chunks.breaks_rules(version.stored_chunk(name)) for name in version.files)
 
     def _version(self, conversation: StoredConversation, old: Version) -> Version:
-        key = old.tree, old.index
+        """Returns the redacted version with its index, and records its old id as an alias."""
+        key = _VersionKey(old.id, old.tree, old.index)
         if key not in self._cleaned:
             new = self._rewrite(conversation, old)
             if new is not old:
-                self._scrubber.versions.add(Alias(old.id, new.id))
+                self._redactor.versions.add(Alias(old.id, new.id))
+                # The index of a chunk that either of these versions has is reused.
                 donors = [old, self._latest.get(conversation.id, old)]
-                new = self._latest[conversation.id] = index_version(conversation.node.agent, new, donors)
-            self._cleaned[key] = new.id, new.tree, new.index
+                new = index_version(conversation.node.agent, new, donors)
+                self._latest[conversation.id] = new
+            self._cleaned[key] = _VersionKey(new.id, new.tree, new.index)
         return Version(self._objects, *self._cleaned[key])
 
-    def _erase(self, agent: str, name: str, stored: StoredChunk, calls: frozenset[str]) -> frozenset[str]:
-        """Tells the scrubber what erasures make of a chunk. `calls` carry over from one to the next."""
-        eraser = LogEraser(self._scrubber.erasures, agent, name, calls)
+    def _find_erasures(
+        self, agent: str, name: str, stored: StoredChunk, calls: frozenset[str]
+    ) -> frozenset[str]:
+        """Tells the `HistoryRedactor` which records of a chunk are blanked or hold a copy of erased text.
+
+        `calls` are the tool calls that printed something erased. They are returned as they stand after this
+        chunk, since a call's result may be in the next.
+        """
+        eraser = LogEraser(self._redactor.erasures, agent, name, calls)
         chunk = read_chunk(self._objects, stored.blob, stored.spans)
-        for piece in _pieces(chunk) if eraser.may_change(chunk.data) else ():
-            if (erased := eraser.erase(piece)) != piece.data:
-                self._scrubber.erased[content_id(piece.data)] = erased
+        if eraser.may_change(chunk.data):
+            for piece in _pieces(chunk):
+                if (erased := eraser.erase(piece)) != piece.data:
+                    self._redactor.erased[content_id(piece.data)] = erased
         return frozenset(eraser.printing_calls)
 
     def _rewrite(self, conversation: StoredConversation, version: Version) -> Version:
-        manifest, chunks = version.manifest, [version.stored_chunk(name) for name in version.files]
-        eraser = LogEraser(self._scrubber.erasures, conversation.node.agent, conversation.id)
-        calls: frozenset[str] = frozenset()
-        for chunk in chunks if eraser else ():
-            calls = self._erase_in(conversation.node.agent, conversation.id, chunk, calls)
+        """Writes the redacted version, without an index. Returns `version` itself if nothing changes."""
+        manifest = version.manifest
+        chunks = [version.stored_chunk(name) for name in version.files]
+        eraser = LogEraser(self._redactor.erasures, conversation.node.agent, conversation.id)
+        if eraser:
+            calls: frozenset[str] = frozenset()
+            for chunk in chunks:
+                calls = self._find_erasures_once(conversation.node.agent, conversation.id, chunk, calls)
         count = len(manifest.chunks)
-        body, sides = self._chunks.clean(chunks[:count]), self._chunks.clean(chunks[count:])
-        title = self._scrubber.optional_label(manifest.title and eraser.title(manifest.title))
-        cwd = self._scrubber.optional_label(manifest.cwd)
-        if (body + sides, title, cwd) == (chunks, manifest.title, manifest.cwd):
+        body = self._chunks.clean(chunks[:count])
+        sidecars = self._chunks.clean(chunks[count:])
+        title = self._redactor.label(eraser.title(manifest.title)) if manifest.title else manifest.title
+        cwd = self._redactor.optional_label(manifest.cwd)
+        if (body + sidecars, title, cwd) == (chunks, manifest.title, manifest.cwd):
             return version
         writer = VersionWriter(self._objects)
-        for number, chunk in enumerate(body + sides):
+        for number, chunk in enumerate(body + sidecars):
             writer.append(chunk, side=number >= len(body))
         return writer.finish(encoding=manifest.encoding, bom=manifest.bom, title=title, cwd=cwd)
 
@@ -107,16 +140,21 @@ def _pieces(chunk: Chunk) -> Iterable[Piece]:
     return (Piece(record.data) for record in chunk.records()) if chunk.spans is None else chunk.pieces()
 
 
-class _ChunkCleaner:
-    def __init__(self, objects: Objects, scrubber: HistoryRedactor) -> None:
+class _ChunkRedactor:
+    """Redacts chunks, and cuts them where a fresh import of the redacted log would."""
+
+    def __init__(self, objects: Objects, redactor: HistoryRedactor) -> None:
         self._objects = objects
-        self._scrubber = scrubber
+        self._redactor = redactor
         self.breaks_rules = cache(self._breaks_rules)
-        self._is_clean = cache(self._check)
-        self._continued = cache(self._continue)
+        self._is_clean = cache(self._is_unchanged)
+        self._rechunked = cache(self._rechunk)
 
     def clean(self, chunks: list[StoredChunk]) -> list[StoredChunk]:
-        """A marker moves the cuts after it. Once a cut falls where it did before, so do the rest."""
+        """Returns the chunks that replace a run of chunks.
+
+        A marker moves the cuts after it. Once a cut falls where it did before, unchanged chunks are reused.
+        """
         cleaned: list[StoredChunk] = []
         previous = None
         for chunk in chunks:
@@ -124,22 +162,23 @@ class _ChunkCleaner:
             if last == previous and self._is_clean(chunk):
                 cleaned.append(chunk)
             else:
-                cleaned[-1:] = self._continued(last, chunk)
+                cleaned[-1:] = self._rechunked(last, chunk)
             previous = chunk
         return cleaned
 
-    def _continue(self, last: StoredChunk | None, following: StoredChunk) -> list[StoredChunk]:
-        """Cuts anew from the start of `last`, which is clean, to the end of `following`."""
-        opening, chunk = self._read(last) if last else Chunk(b""), self._read(following)
+    def _rechunk(self, last: StoredChunk | None, following: StoredChunk) -> list[StoredChunk]:
+        """Redacts `following`, joins it to the already redacted `last`, and cuts the two anew."""
+        opening = self._read(last) if last else Chunk(b"")
+        chunk = self._read(following)
         if chunk.spans is None:
             cut = chunk_lines([*split_lines(opening.data), *self._lines(chunk)])
         else:
             cut = chunk_pieces([*opening.pieces(), *self._pieces(chunk)])
         return [write_chunk(self._objects, new) for new in cut]
 
-    def _check(self, stored: StoredChunk) -> bool:
+    def _is_unchanged(self, stored: StoredChunk) -> bool:
         chunk = self._read(stored)
-        if not self._scrubber.may_change(chunk.data):
+        if not self._redactor.may_change(chunk.data):
             return True
         parts = self._lines(chunk) if chunk.spans is None else (piece.data for piece in self._pieces(chunk))
         return b"".join(parts) == chunk.data
@@ -148,11 +187,11 @@ class _ChunkCleaner:
         return any(spans(piece.data) for piece in self._read(stored).pieces())
 
     def _lines(self, chunk: Chunk) -> Iterator[bytes]:
-        return map(self._scrubber.line, split_lines(chunk.data))
+        return map(self._redactor.line, split_lines(chunk.data))
 
     def _pieces(self, chunk: Chunk) -> Iterator[Piece]:
         for piece in chunk.pieces():
-            clean = self._scrubber.framing if piece.framing else self._scrubber.record
+            clean = self._redactor.framing if piece.framing else self._redactor.record
             yield replace(piece, data=clean(piece.data))
 
     def _read(self, stored: StoredChunk) -> Chunk:

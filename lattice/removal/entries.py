@@ -1,14 +1,18 @@
-"""Reading the removal list."""
+"""Makes entries of the removal list, and looks things up in them."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 
+from lattice.store.contents import Contents
 from objects_format.content import Observation
-from objects_format.ledgers import Alias, ExpiredObservation
+from objects_format.ledgers import Alias, ExpiredObservation, ExpiredVersion, Removals
 
 
 class Aliases:
-    """One machine may name a thing while another cleans it, so an entry holds under all its ids."""
+    """Links the ids that a record, artifact or version had before and after each redaction.
+
+    One machine may remove a thing while another redacts it, so an entry must hold under all of its ids.
+    """
 
     def __init__(self, aliases: Iterable[Alias]) -> None:
         self._links: dict[str, list[str]] = defaultdict(list)
@@ -16,8 +20,8 @@ class Aliases:
             self._links[alias.old].append(alias.new)
             self._links[alias.new].append(alias.old)
 
-    def widen(self, ids: Iterable[str]) -> set[str]:
-        """These ids, with every id that the same things had before or were given since."""
+    def with_aliases(self, ids: Iterable[str]) -> set[str]:
+        """Returns these ids, with every id that the same things had before or were given since."""
         found: set[str] = set()
         waiting = list(ids)
         while waiting:
@@ -28,7 +32,10 @@ class Aliases:
 
 
 class ListedObservations:
-    """The observations that entries cover. One that was seen again after its entry is not among them."""
+    """The set of observations that some entries cover.
+
+    An observation that was made again after the time in its entry is new content, and is not in the set.
+    """
 
     def __init__(self, entries: Iterable[ExpiredObservation]) -> None:
         self._until = {entry.id: entry.time for entry in sorted(entries)}
@@ -38,4 +45,21 @@ class ListedObservations:
 
 
 def entries_for(observations: Iterable[Observation]) -> frozenset[ExpiredObservation]:
+    """Returns entries that cover these observations as they are now."""
     return frozenset(ExpiredObservation(observation.id, observation.time) for observation in observations)
+
+
+def expiring_versions(trees: Iterable[Contents], conversations: set[str]) -> Removals:
+    """Returns an expiry for every version of these conversations in any of `trees`."""
+    if not conversations:
+        return Removals()
+    found: set[ExpiredVersion] = set()
+    previous = None
+    for tree in trees:
+        previous = previous or Contents(tree.objects, None)
+        for name, _, folder in tree.conversations.changes_since(previous.conversations):
+            if name in conversations:
+                versions = [entry[:-1] for entry in tree.objects.tree(folder) if entry.endswith("/")]
+                found.update(ExpiredVersion(name, version) for version in versions)
+        previous = tree
+    return Removals(expired_versions=frozenset(found))

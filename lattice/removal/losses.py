@@ -1,4 +1,4 @@
-"""What another machine's removals take from this one, for the user to agree to."""
+"""Lists what another machine's removals would take from this one, for the user to agree to."""
 
 from collections.abc import Iterator
 
@@ -11,11 +11,11 @@ from lattice.store.contents import Contents, StoredConversation
 from lattice.text.formatting import plural
 from objects_format.ledgers import Removals
 
-_LISTED = 20
+_MOST_LISTED = 20
 
 
 class Losses(Struct, kw_only=True):
-    """The lists hold descriptions, and `redacted` counts texts."""
+    """What a merge takes from this store. The lists hold descriptions, and `redacted` counts texts."""
 
     redacted: int = 0
     forgotten_conversations: list[str] = []
@@ -32,7 +32,7 @@ class Losses(Struct, kw_only=True):
         return len(self.expired_conversations) + len(self.expired_observations)
 
     def require_consent(self) -> None:
-        """Tool results expire without asking; nothing else goes that way."""
+        """Raises `Declined` with the list of losses, unless only tool results expire."""
         if self.erased or self.expired_conversations:
             listing = "".join(f"\n  {line}" for line in self._lines())
             raise Declined(
@@ -48,32 +48,32 @@ class Losses(Struct, kw_only=True):
             ("forgotten", self.forgotten_observations),
             ("expired", self.expired_conversations),
         ):
-            yield from (f"{reason}: {item}" for item in items[:_LISTED])
-            if len(items) > _LISTED:
-                yield f"{reason}: and {len(items) - _LISTED:,} more"
+            yield from (f"{reason}: {item}" for item in items[:_MOST_LISTED])
+            if len(items) > _MOST_LISTED:
+                yield f"{reason}: and {len(items) - _MOST_LISTED:,} more"
 
 
 def count_losses(
-    before: Contents, after: Contents, sieve: RemovalFilter, removals: Removals, redacted: int
+    before: Contents, after: Contents, removal_filter: RemovalFilter, removals: Removals, redacted: int
 ) -> Losses:
-    """Compares heads only, since a head holds all that its history does."""
+    """Returns what our head loses in a merge. A head holds all that its history does, so that suffices."""
     losses = Losses(redacted=redacted)
     for name, ours in changed_conversations(before, after):
         if ours and name in removals.forgotten_conversations:
-            losses.forgotten_conversations.append(_describe(ours, sieve))
-        elif ours and len(sieve.kept_versions(ours)) < len(ours.versions) and lacks(after, ours):
+            losses.forgotten_conversations.append(_describe(ours, removal_filter))
+        elif ours and len(removal_filter.kept_versions(ours)) < len(ours.versions) and lacks(after, ours):
             # Where the log has since grown, an expired version is no loss.
-            losses.expired_conversations.append(_describe(ours, sieve))
+            losses.expired_conversations.append(_describe(ours, removal_filter))
     for name, observation in changed_observations(before, after):
         if observation and not after.observations.get(name):
             description = f"tool result {observation.artifact[:10]}"
-            if sieve.expires(observation):
+            if removal_filter.expires(observation):
                 losses.expired_observations.append(description)
             else:
                 losses.forgotten_observations.append(description)
     return losses
 
 
-def _describe(conversation: StoredConversation, sieve: RemovalFilter) -> str:
-    title = sieve.scrubber.label(conversation.newest.title)
+def _describe(conversation: StoredConversation, removal_filter: RemovalFilter) -> str:
+    title = removal_filter.redactor.label(conversation.newest.title)
     return " ".join(["conversation", conversation.id[:10], *title.split()])

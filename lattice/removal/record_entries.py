@@ -1,4 +1,4 @@
-"""The entries that blank one record or tool result, with its twin and whatever repeats it."""
+"""Makes the entries for `redact --record`, which blanks one message or tool result wherever it is kept."""
 
 import re
 from collections.abc import Iterator
@@ -18,93 +18,106 @@ from objects_format.ids import content_id
 from objects_format.ledgers import BlankedText, Removals, cited_entry
 
 
-def blanking(cache: Cache, contents: Contents, name: str) -> Removals:
-    """A tool result may be both a record in a log and an artifact. Naming either blanks both."""
+def entries_to_blank(cache: Cache, contents: Contents, name: str) -> Removals:
+    """Returns the entries that blank the record or artifact called `name`.
+
+    A tool result may be both a record in a log and an artifact. Naming either blanks both.
+    """
     match resolve(cache, name):
         case NamedRecord(_, location, record):
             conversation = contents.conversation(location.conversation)
             assert conversation is not None
-            return _record(cache, contents, conversation, record)
+            return _record_entries(cache, contents, conversation, record)
         case NamedArtifact(artifact):
-            return _artifact(cache, contents, artifact)
+            return _artifact_entries(cache, contents, artifact)
     raise InvalidArgument(
         f"{name} is not one message or tool result.",
         "Give an id from `lattice search`, or CONVERSATION:LINE. `lattice forget` removes a conversation.",
     )
 
 
-def _record(cache: Cache, contents: Contents, conversation: StoredConversation, record: Record) -> Removals:
+def _record_entries(
+    cache: Cache, contents: Contents, conversation: StoredConversation, record: Record
+) -> Removals:
+    """Returns the entries for a record, its repetitions here and in forks, and its archived tool calls."""
     parsed = parser(conversation.node.agent)(record)
-    said = [event.text.strip() for event in parsed.events if event.kind != "tool_call"]
-    said = [text for text in [*said, parsed.title] if text]
+    messages = [event.text.strip() for event in parsed.events if event.kind != "tool_call"]
+    texts = [text for text in [*messages, parsed.title] if text]
     forks = map(contents.conversation, cache.catalog.replays_of(conversation.id))
-    texts = frozenset(
-        BlankedText(holder.id, content_id(text.strip().encode()))
-        for holder in [conversation, *filter(None, forks)]
-        for text in [*said, *_derived_texts(holder, said)]
-    )
-    entries = Removals(blanked=frozenset([content_id(record.data)]), blanked_texts=texts)
+    repeated: set[BlankedText] = set()
+    for holder in [conversation, *filter(None, forks)]:
+        for text in [*texts, *_repetitions(holder, texts)]:
+            repeated.add(BlankedText(holder.id, content_id(text.strip().encode())))
+    entries = Removals(blanked=frozenset([content_id(record.data)]), blanked_texts=frozenset(repeated))
     for observation in contents.all_observations():
         for event in parsed.events:
-            entries = _with_twin(entries, observation, event, conversation.node.session)
+            entries = _with_archived_call(entries, observation, event, conversation.node.session)
     return entries
 
 
-def _with_twin(entries: Removals, observation: Observation, event: Event, session: str | None) -> Removals:
-    """Adds what the vault holds of the same call: its arguments, or its result."""
+def _with_archived_call(
+    entries: Removals, observation: Observation, event: Event, session: str | None
+) -> Removals:
+    """Returns `entries` with the arguments or the result of `observation`, if `event` is the same call."""
     is_same_call = bool(event.call) and (observation.session, observation.call) == (session, event.call)
     if event.kind == "tool_call" and is_same_call:
         return entries.union(Removals(blanked=frozenset([observation.id])))
     if event.kind == "tool_result" and (is_same_call or _stands_for(event, observation)):
-        return entries.union(_observed(observation))
+        return entries.union(_result_entries(observation))
     return entries
 
 
 def _stands_for(result: Event, observation: Observation) -> bool:
+    """Tells whether a result in a log is the observed output itself, or the receipt for it."""
     if len(result.text) <= observation.size and content_id(result.text.encode()) == observation.artifact:
         return True
     return observation.id in result.text and receipt_ids(result.text) == [observation.id]
 
 
-def _observed(observation: Observation) -> Removals:
+def _result_entries(observation: Observation) -> Removals:
+    """Returns the entries that blank an archived result and the previews in its receipts."""
     return Removals(
         blanked=frozenset([observation.artifact]),
         forgotten_artifacts=frozenset([cited_entry(observation.id)]),
     )
 
 
-def _artifact(cache: Cache, contents: Contents, artifact: str) -> Removals:
+def _artifact_entries(cache: Cache, contents: Contents, artifact: str) -> Removals:
+    """Returns the entries for an artifact, and for the records that hold the same result in full."""
     entries = Removals()
-    observations = [seen for seen in contents.all_observations() if seen.artifact == artifact]
+    observations = [each for each in contents.all_observations() if each.artifact == artifact]
     for observation in observations:
-        entries = entries.union(_observed(observation))
+        entries = entries.union(_result_entries(observation))
     for conversation in contents.all_conversations():
-        calls = {seen.call for seen in observations if seen.session == conversation.node.session} - {None}
-        for record, parsed in _parsed_records(conversation) if calls else ():
+        calls = {each.call for each in observations if each.session == conversation.node.session} - {None}
+        if not calls:
+            continue
+        for record, parsed in _parsed_records(conversation):
             results = (event for event in parsed.events if event.kind == "tool_result")
             if any(result.call in calls and not receipt_ids(result.text) for result in results):
-                entries = entries.union(_record(cache, contents, conversation, record))
+                entries = entries.union(_record_entries(cache, contents, conversation, record))
     return entries
 
 
-def _derived_texts(conversation: StoredConversation, said: list[str]) -> Iterator[str]:
-    """Titles that share a word with what was said, and bookkeeping that quotes it."""
-    words = _words(" ".join(said))
+def _repetitions(conversation: StoredConversation, texts: list[str]) -> Iterator[str]:
+    """Yields the titles that share a word with `texts`, and the agent's own notes that quote them."""
+    words = _words(" ".join(texts))
     titles = {version.manifest.title for version in conversation.versions.values()}
     for record, parsed in _parsed_records(conversation):
         titles.add(parsed.title)
         if all(event.echo for event in parsed.events):
             strings = (text_of(record.data, value) for value in values(record.data))
-            yield from (string for string in strings if any(_quotes(string, text) for text in said))
-    yield from (title for title in titles if title and (_words(title) & words or title in " ".join(said)))
+            yield from (string for string in strings if any(_quotes(string, text) for text in texts))
+    yield from (title for title in titles if title and (_words(title) & words or title in " ".join(texts)))
 
 
-def _quotes(string: str, said: str) -> bool:
-    """Whether `string` holds all that was said, or is its start cut short."""
-    if len(said) < DISTINCTIVE_CHARACTERS or len(string) < DISTINCTIVE_CHARACTERS:
+def _quotes(string: str, text: str) -> bool:
+    """Tells whether `string` holds all of `text`, or is its start cut short."""
+    if len(text) < DISTINCTIVE_CHARACTERS or len(string) < DISTINCTIVE_CHARACTERS:
         return False
     start = " ".join(string.split()).rstrip(".…")
-    return said in string or " ".join(said[: 4 * len(string)].split()).startswith(start)
+    opening = " ".join(text[: 4 * len(string)].split())  # Enough of it, even if most is white space.
+    return text in string or opening.startswith(start)
 
 
 def _words(text: str) -> set[str]:
@@ -113,6 +126,6 @@ def _words(text: str) -> set[str]:
 
 def _parsed_records(conversation: StoredConversation) -> Iterator[tuple[Record, Parsed]]:
     parse = parser(conversation.node.agent)
-    return (
-        (record, parse(record)) for version in conversation.versions.values() for record in version.records()
-    )
+    for version in conversation.versions.values():
+        for record in version.records():
+            yield record, parse(record)

@@ -1,4 +1,8 @@
-"""Takes strays into history, so that a sweep deletes only what the removal list accounts for."""
+"""Takes back the snapshots, removal lists and tags that are on disk although no ref leads to them.
+
+A kill or a damaged ref leaves such commits, and they may be the only copy of something. Merging them first
+means that a sweep deletes only what the removal list accounts for.
+"""
 
 from functools import reduce
 
@@ -16,8 +20,12 @@ from objects_format.ledgers import Removals, Tags
 
 
 def adopt_strays(repository: Repository) -> bool:
-    """Needs the writer's lock. Returns whether the refs have moved, and raises if a stray is damaged."""
-    objects, before = repository.objects, repository.refs.own()
+    """Merges every unreachable commit into the store, and returns whether the refs have moved.
+
+    The caller holds the writer's lock. Raises if an unreachable snapshot is damaged.
+    """
+    objects = repository.objects
+    before = repository.refs.own()
     index_again(objects, unindexed_packs(objects))
     if damaged := unindexed_packs(objects):
         raise StoreDamaged(f"The pack {damaged[0]} is damaged, and has no index.", REPAIR)
@@ -30,7 +38,7 @@ def adopt_strays(repository: Repository) -> bool:
 
 
 def stray_snapshots(repository: Repository, disk: CommitsOnDisk) -> list[Commit]:
-    """The newest snapshot of each stray history. What a killed removal had prepared is none."""
+    """Returns the newest snapshot of each unreachable history, except what a killed removal had prepared."""
     proposed = read_sweep_marker(repository).proposed
     tips = [repository.refs.get(MAIN), *repository.refs.others().values(), *proposed]
     lists = [
@@ -40,11 +48,13 @@ def stray_snapshots(repository: Repository, disk: CommitsOnDisk) -> list[Commit]
 
 
 def adopt_ledgers(repository: Repository, disk: CommitsOnDisk) -> None:
-    """Merges the stray removal lists and tags into the store's own."""
-    ours, proposed = local_state(repository), read_sweep_marker(repository).proposed
+    """Merges the unreachable removal lists and tags into the store's own."""
+    ours = local_state(repository)
+    proposed = read_sweep_marker(repository).proposed
     lists = [found for name, found in disk.removals.items() if name not in proposed]
     removals = reduce(Removals.union, lists, ours.removals)
-    tags = reduce(Tags.union, (found for name, found in disk.tags.items() if name not in proposed), ours.tags)
+    tag_sets = [found for name, found in disk.tags.items() if name not in proposed]
+    tags = reduce(Tags.union, tag_sets, ours.tags)
     if tags != ours.tags:
         tags = HistoryRedactor(removals).tags(tags)  # An earlier list of tags may name a redacted secret.
     if removals != ours.removals or tags.difference(ours.tags):
@@ -52,10 +62,10 @@ def adopt_ledgers(repository: Repository, disk: CommitsOnDisk) -> None:
 
 
 def adopt_history(repository: Repository, tip: ObjectId) -> None:
-    """Merges it as `pull` would merge a stale machine's, so that nothing removed comes back."""
+    """Merges the history behind `tip` as `pull` merges a stale machine's, so nothing removed comes back."""
     _merge(repository, RefState(tip, Removals(), Tags()))
 
 
-def _merge(repository: Repository, stray: RefState) -> None:
+def _merge(repository: Repository, unreachable: RefState) -> None:
     with repository.objects.writing() as pack:
-        reconcile(repository, pack, stray, prune=True, message="Recover snapshots that no ref led to")
+        reconcile(repository, pack, unreachable, prune=True, message="Recover snapshots that no ref led to")

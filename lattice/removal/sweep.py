@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from lattice.cache.manager import discard
 from lattice.commit.erasure.erasures import Erasures
+from lattice.commit.warnings import warn
 from lattice.errors import StoreDamaged
 from lattice.git.refs import MAIN, REMOVALS, TAGS, ObjectId
 from lattice.git.repack import repack
@@ -30,29 +31,36 @@ from objects_format.framing import split_lines
 from objects_format.ids import content_id
 from objects_format.ledgers import Removals
 
-_LEFT_BY_GIT = ("logs", "lost-found")
+_GIT_FOLDERS_NAMING_OLD_OBJECTS = ("logs", "lost-found")
 
 
 def sweep(repository: Repository, keep: set[ObjectId] | None = None) -> None:
-    """Needs the writer's lock. `keep` is what the refs lead to, if the caller has just checked it."""
+    """Deletes what was removed from the packs and from every other file, and then the sweep marker.
+
+    The caller holds the writer's lock. `keep` is what the refs lead to, if the caller has just checked it.
+    Without `keep` this finishes an earlier command's work, so damage causes only a warning.
+    """
     try:
         repository.require_history()
         _clean_outside_git(repository)
         if adopted := adopt_strays(repository):
-            _clean_outside_git(repository)  # A stray removal list may have added entries.
-        _delete_objects(repository, _reachable_now(repository) if keep is None or adopted else keep)
+            _clean_outside_git(repository)  # An unreachable removal list may have added entries.
+        if keep is None or adopted:
+            _delete_objects(repository, _reachable_now(repository))
+        else:
+            _delete_objects(repository, keep)
     except StoreDamaged as error:
         if keep is not None:
             raise
         # Raising would stop every writer, and with them the `pull` that can repair the damage.
-        repository.warn(f"Removed content stays on disk until the store is repaired. {error}")
+        warn(repository, f"Removed content stays on disk until the store is repaired. {error}")
         return
     repository.sweep_marker.unlink(missing_ok=True)
     sync_directory(repository.path)
 
 
 def collect(repository: Repository, keep: set[ObjectId]) -> None:
-    """As `sweep`, for when nothing was removed and only the packs need tidying."""
+    """Repacks the store, for when nothing was removed and only the packs need tidying."""
     if adopt_strays(repository):
         sweep(repository, _reachable_now(repository))
     else:
@@ -60,23 +68,25 @@ def collect(repository: Repository, keep: set[ObjectId]) -> None:
 
 
 def _clean_outside_git(repository: Repository) -> None:
+    """Applies the removal list to the pending files, logs and leases, and deletes the cache."""
     removals = repository.removals()
     _filter_pending(repository, removals)
-    _clean_other_files(repository, Redactor(secrets=removals.secrets))
+    _redact_other_files(repository, Redactor(secrets=removals.secrets))
     if read_sweep_marker(repository).erasing and repository.damaged_folder.exists():
         shutil.rmtree(repository.damaged_folder)  # Damaged files cannot be searched for what is to go.
     discard(repository)  # Only now, or a reader could build it again from what was pending.
 
 
 def _delete_objects(repository: Repository, keep: set[ObjectId]) -> None:
-    """Deletes every git object but these, after the reflogs that would otherwise name missing ones."""
-    for name in _LEFT_BY_GIT:
+    """Deletes every git object but `keep`, after the reflogs that would otherwise name missing ones."""
+    for name in _GIT_FOLDERS_NAMING_OLD_OBJECTS:
         if (repository.path / name).exists():
             shutil.rmtree(repository.path / name)
     repack(repository.objects, keep, repository.progress)
 
 
 def _reachable_now(repository: Repository) -> set[ObjectId]:
+    """Returns the objects that any ref leads to. Raises if one of them is missing or damaged."""
     refs = repository.refs
     keep = reachable(repository, [*map(refs.get, (MAIN, REMOVALS, TAGS)), *refs.others().values()])
     require_sound(repository, keep)
@@ -84,15 +94,18 @@ def _reachable_now(repository: Repository) -> set[ObjectId]:
 
 
 def _filter_pending(repository: Repository, removals: Removals) -> None:
-    """For what was put while history was being rewritten. Any later `put` has seen the new list."""
-    pending, scrubber = repository.pending, HistoryRedactor(removals)
+    """Applies the removal list to what was put while history was being rewritten.
+
+    Any later `put` has seen the new list by itself.
+    """
+    pending = repository.pending
+    redactor = HistoryRedactor(removals)
     head = repository.contents(repository.head())
     pending.set_aside_damage(lambda artifact: head.artifacts.get(artifact) is not None)
     listed = ListedObservations(removals.forgotten_observations | removals.expired_observations)
     with pending.locked():
-        observations = [_cleaned(pending, found, scrubber) for found in pending.observations()]
-    forgotten = Aliases(removals.aliases | scrubber.artifacts).widen(removals.forgotten_artifacts)
-
+        observations = [_redact_pending(pending, found, redactor) for found in pending.observations()]
+    forgotten = Aliases(removals.aliases | redactor.artifacts).with_aliases(removals.forgotten_artifacts)
     erasures = Erasures(removals)
 
     def is_removed(observation: Observation) -> bool:
@@ -104,19 +117,20 @@ def _filter_pending(repository: Repository, removals: Removals) -> None:
         )
 
     pending.clear(filter(is_removed, observations))
-    pending.erase_elsewhere(lambda data: scrubber.artifact(data)[0], is_removed, forgotten)
+    pending.erase_elsewhere(lambda data: redactor.artifact(data).data, is_removed, forgotten)
     for folder in (pending.observation_folder, pending.artifact_folder):
         if folder.exists():
             sync_directory(folder)
 
 
-def _cleaned(pending: Pending, observation: Observation, scrubber: HistoryRedactor) -> Observation:
-    data = pending.artifact(observation.artifact) if scrubber else None
+def _redact_pending(pending: Pending, observation: Observation, redactor: HistoryRedactor) -> Observation:
+    """Redacts a pending observation and its artifact on disk, and returns the observation as it now is."""
+    data = pending.artifact(observation.artifact) if redactor else None
     if data is None:
         return observation
-    data, count = scrubber.artifact(data)
+    data, count = redactor.artifact(data)
     cleaned = replace(
-        scrubber.observation(observation),
+        redactor.observation(observation),
         artifact=content_id(data),
         size=len(data),
         redactions=observation.redactions + count,
@@ -126,19 +140,21 @@ def _cleaned(pending: Pending, observation: Observation, scrubber: HistoryRedact
     return cleaned
 
 
-def _clean_other_files(repository: Repository, cleaner: Redactor) -> None:
+def _redact_other_files(repository: Repository, redactor: Redactor) -> None:
+    """Takes the named secrets out of the audit log, the warnings, the queued imports and the leases."""
     for path in (*audit_log(repository).paths, *repository.warnings.paths):
         data = read_if_present(path) or b""
-        if (cleaned := b"".join(cleaner.clean(line)[0] for line in split_lines(data))) != data:
+        cleaned = b"".join(redactor.clean(line)[0] for line in split_lines(data))
+        if cleaned != data:
             write_atomically(path, cleaned)
     for request, source in repository.pending.deferred_imports().items():
-        if cleaner.fingerprints_in(os.fsencode(source)):  # The log is still there for a later `add`.
+        if redactor.fingerprints_in(os.fsencode(source)):  # The log is still there for a later `add`.
             request.unlink(missing_ok=True)
     leases = Leases(repository.path)
     leases.drop_dead()
     for session in leases.live():
-        if cleaner.fingerprints_in(session.encode()):
+        if redactor.fingerprints_in(session.encode()):
             leases.release(session)
-    # The settings and the counters also pass through temporary files here. Only the first must not be lost.
+    # The lock spares the temporary file of a running `config`. Losing one of the counters does no harm.
     with locked(repository.path / "config.flock"):
         remove_leftovers(repository.path)
