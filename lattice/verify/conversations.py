@@ -1,4 +1,7 @@
-"""Checks one conversation's folder, or its index. `bases` are that folder in the parent snapshots."""
+"""Checks one conversation's folder, or its index.
+
+`bases` are the same folder in the parent snapshots. What they already hold is not checked again.
+"""
 
 import re
 from contextlib import suppress
@@ -21,31 +24,33 @@ _CHUNK = "(?:side-)?[0-9]{6}"
 
 
 def check_conversation(
-    examiner: ObjectChecker,
+    checker: ObjectChecker,
     contents: Contents,
     conversation_id: str,
     folder: ObjectId,
     digest: str | None,
     bases: list[ObjectId | None],
 ) -> None:
-    objects = examiner.objects
-    tree = examiner.tree(folder, rf"{_VERSION}|conversation\.json")
-    node = examiner.node(objects.entry(folder, layout.CONVERSATION_FILE), Conversation, digest)
+    """Checks a conversation's metadata against `digest`, each of its versions, and each new chunk."""
+    objects = checker.objects
+    tree = checker.tree(folder, rf"{_VERSION}|conversation\.json")
+    node = checker.node(objects.entry(folder, layout.CONVERSATION_FILE), Conversation, digest)
     require(0 < len(node.versions) == len(tree) - 1, folder, "its versions are not those listed")
     require(all(facts.seen for facts in node.versions.values()), folder, "a version was seen nowhere")
     require(re.fullmatch("[a-z][a-z0-9-]*", node.agent), folder, "its agent's name is not valid")
     known = _chunks_in(objects, conversation_id, bases)
     conversation = read_conversation(objects, conversation_id, folder, contents.index.get(conversation_id))
     for version in conversation.versions.values():
-        _check_version(examiner, version)
+        _check_version(checker, version)
         for name in version.files:
             if (chunk := version.stored_chunk(name)) not in known:
                 place = f"conversation {conversation_id[:12]}, chunk {name}"
-                with examiner.noting(place, chunk.blob, conversation_id):
-                    _check_chunk(examiner, chunk)
+                with checker.recording_faults(place, chunk.blob, conversation_id):
+                    _check_chunk(checker, chunk)
 
 
 def _chunks_in(objects: Objects, conversation_id: str, bases: list[ObjectId | None]) -> set[StoredChunk]:
+    """Returns the chunks that the parent snapshots have of this conversation."""
     chunks: set[StoredChunk] = set()
     with suppress(StoreDamaged):  # What is wrong with a parent is found when that is checked.
         for base in filter(None, bases):
@@ -54,10 +59,12 @@ def _chunks_in(objects: Objects, conversation_id: str, bases: list[ObjectId | No
     return chunks
 
 
-def _check_version(examiner: ObjectChecker, version: Version) -> None:
-    objects, folder = examiner.objects, version.tree
-    tree = examiner.tree(folder, rf"{_CHUNK}(?:\.spans)?|manifest\.json")
-    manifest = examiner.node(objects.entry(folder, layout.MANIFEST_FILE), Manifest, version.id)
+def _check_version(checker: ObjectChecker, version: Version) -> None:
+    """Checks that a version's folder and its index hold exactly the files that its manifest lists."""
+    objects = checker.objects
+    folder = version.tree
+    tree = checker.tree(folder, rf"{_CHUNK}(?:\.spans)?|manifest\.json")
+    manifest = checker.node(objects.entry(folder, layout.MANIFEST_FILE), Manifest, version.id)
     spans = {name + layout.SPANS_SUFFIX for name, ref in version.files.items() if ref.spans}
     listed = {*version.files, *spans, layout.MANIFEST_FILE}
     require(tree.keys() == listed, folder, "its chunks are not those listed")
@@ -66,23 +73,28 @@ def _check_version(examiner: ObjectChecker, version: Version) -> None:
     require(objects.tree(version.index).keys() == indexed, folder, "its index is not complete")
 
 
-def _check_chunk(examiner: ObjectChecker, chunk: StoredChunk) -> None:
-    ref, data = chunk.ref, examiner.read(BLOB, chunk.blob)
+def _check_chunk(checker: ObjectChecker, chunk: StoredChunk) -> None:
+    """Checks a chunk against its manifest, and that its records lie in order within it."""
+    ref = chunk.ref
+    data = checker.read(BLOB, chunk.blob)
     require((content_id(data), len(data)) == (ref.id, ref.size), chunk.blob, "it does not match its manifest")
     if chunk.spans:
-        spans = examiner.node(chunk.spans, list[Span], ref.spans)
+        spans = checker.node(chunk.spans, list[Span], ref.spans)
         edges = [0, *(edge for span in spans for edge in (span.start, span.end)), len(data)]
         require(edges == sorted(edges), chunk.spans, "its records overlap or overrun their chunk")
 
 
 def check_index(
-    examiner: ObjectChecker, conversation_id: str, folder: ObjectId, bases: list[ObjectId | None]
+    checker: ObjectChecker, conversation_id: str, folder: ObjectId, bases: list[ObjectId | None]
 ) -> None:
-    earlier = (version for base in bases for version in examiner.base_tree(base).values())
-    known = {entry for version in earlier for entry in examiner.base_tree(version).items()}
+    """Checks that each new file of a conversation's index has a valid name and can be decoded."""
+    known: set[tuple[str, ObjectId]] = set()
+    for base in bases:
+        for version in checker.tree_or_empty(base).values():
+            known.update(checker.tree_or_empty(version).items())
     place = f"the index of conversation {conversation_id[:12]}"
-    for version in examiner.tree(folder, _VERSION).values():
-        for name, blob in examiner.tree(version, rf"(?:{_CHUNK}|outline)\.json").items():
+    for version in checker.tree(folder, _VERSION).values():
+        for name, blob in checker.tree(version, rf"(?:{_CHUNK}|outline)\.json").items():
             if (name, blob) not in known:
-                with examiner.noting(place, blob, conversation_id):
-                    examiner.node(blob, Outline if name == layout.OUTLINE_FILE else ChunkIndex)
+                with checker.recording_faults(place, blob, conversation_id):
+                    checker.node(blob, Outline if name == layout.OUTLINE_FILE else ChunkIndex)

@@ -36,7 +36,10 @@ class _OverlayStore(Objects):
 
 
 class DerivedCheck:
-    """`stale` counts what older deriving code made. What newer code made cannot be judged here."""
+    """Derives the index and the summary again, and lists the differences in `problems`.
+
+    `stale` counts the parts that older code derived. What newer code derived cannot be judged here.
+    """
 
     def __init__(self, head: Contents, progress: Progress) -> None:
         self.stale = 0
@@ -49,15 +52,17 @@ class DerivedCheck:
         for done, conversation in enumerate(contents.all_conversations(), 1):
             progress("Checking the index", done, total)
             for version in conversation.versions.values():
-                objects.written = {}
-                self.stale += version.outline.deriver < DERIVER
-                if version.outline.deriver == DERIVER:
+                objects.written = {}  # Hold one version's index in memory at a time.
+                if version.outline.deriver < DERIVER:
+                    self.stale += 1
+                elif version.outline.deriver == DERIVER:
                     yield from _index_problems(conversation, version)
 
     def _summary(self, objects: _OverlayStore, contents: Contents) -> Iterator[Problem]:
         objects.written = {}
         deriver = deriver_of(objects, contents.summary) if contents.summary else DERIVER
-        self.stale += deriver < DERIVER
+        if deriver < DERIVER:
+            self.stale += 1
         empty = Contents(objects, None).index
         if deriver == DERIVER and update_summary(objects, None, empty, contents.index) != contents.summary:
             detail = "the summary tree does not follow from the index"

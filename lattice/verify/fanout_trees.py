@@ -1,6 +1,7 @@
 """Checks one of a snapshot's fanned-out directories, from its top down to each item."""
 
 from contextlib import suppress
+from typing import NamedTuple
 
 from lattice.errors import StoreDamaged
 from lattice.git.objects import Tree
@@ -21,30 +22,43 @@ ITEM_NAMES = {
 }
 
 
-class FanoutTreeChecker:
-    """Throughout, `bases` are what the parent snapshots have in the same place."""
+class _Listing(NamedTuple):
+    """A folder's entries, and the BLAKE3 digest that it lists for each."""
 
-    def __init__(self, examiner: ObjectChecker, contents: Contents, shelf: str) -> None:
-        self._examiner = examiner
-        self._objects = examiner.objects
+    entries: Tree
+    digests: dict[str, str]
+
+    def has(self, entry: str, child: ObjectId, digest: str | None) -> bool:
+        return self.entries.get(entry) == child and self.digests.get(entry.rstrip("/")) == digest
+
+
+class FanoutTreeChecker:
+    """Checks one of the directories in `ITEM_NAMES`.
+
+    Throughout, `bases` are what the parent snapshots have in the same place, which is not checked again.
+    """
+
+    def __init__(self, checker: ObjectChecker, contents: Contents, directory: str) -> None:
+        self._checker = checker
+        self._objects = checker.objects
         self._contents = contents
-        self._shelf = shelf
-        self._is_summed = shelf != layout.INDEX
+        self._directory = directory
+        self._has_digests = directory != layout.INDEX
 
     def check(self, folder: ObjectId, bases: list[ObjectId | None], digits: str = "") -> None:
-        """`digits` lead from the top of the shelf to `folder`."""
+        """Checks `folder` and all below it. `digits` are the hex digits that lead to it from the top."""
         if folder in bases:
             return
-        with self._examiner.noting(self._place(digits), folder):
+        with self._checker.recording_faults(self._place(digits), folder):
             is_leaf = len(digits) == layout.FAN_DEPTH
-            entries, sums = self._listing(folder, ITEM_NAMES[self._shelf] if is_leaf else "[0-9a-f]/")
-            before = [(tree, self._base_sums(tree)) for tree in map(self._examiner.base_tree, bases)]
-            for entry, child in entries.items():
+            listing = self._listing(folder, ITEM_NAMES[self._directory] if is_leaf else "[0-9a-f]/")
+            before = [self._parent_listing(base) for base in bases]
+            for entry, child in listing.entries.items():
                 name = entry.rstrip("/")
-                digest = sums.get(name)
-                if any((tree.get(entry), listed.get(name)) == (child, digest) for tree, listed in before):
+                digest = listing.digests.get(name)
+                if any(parent.has(entry, child, digest) for parent in before):
                     continue
-                child_bases = [tree.get(entry) for tree, _ in before]
+                child_bases = [parent.entries.get(entry) for parent in before]
                 if is_leaf:
                     require(layout.fan_path(name) == digits, folder, f"{name} is in the wrong folder")
                     self._check_item(name, child, digest, child_bases)
@@ -53,49 +67,54 @@ class FanoutTreeChecker:
                     self._check_listed(child, digest, digits + name)
 
     def _place(self, digits: str) -> str:
-        return f"{self._shelf}/{'/'.join(digits)}"
+        return f"{self._directory}/{'/'.join(digits)}"
 
-    def _listing(self, folder: ObjectId, pattern: str) -> tuple[Tree, dict[str, str]]:
-        """A folder's entries, and the digest that it lists for each."""
-        if not self._is_summed:
-            return self._examiner.tree(folder, pattern), {}
-        entries = dict(self._examiner.tree(folder, f"{pattern}|{layout.SUMS}"))
-        sums = layout.decode_sums(self._examiner.read(BLOB, self._objects.entry(folder, layout.SUMS)))
+    def _listing(self, folder: ObjectId, pattern: str) -> _Listing:
+        """Returns a folder's listing, after checking that it has a digest for each entry."""
+        if not self._has_digests:
+            return _Listing(self._checker.tree(folder, pattern), {})
+        entries = dict(self._checker.tree(folder, f"{pattern}|{layout.SUMS}"))
+        sums = layout.decode_sums(self._checker.read(BLOB, self._objects.entry(folder, layout.SUMS)))
         del entries[layout.SUMS]
         require(sums.keys() == {entry.rstrip("/") for entry in entries}, folder, "its listing is wrong")
-        return entries, sums
+        return _Listing(entries, sums)
 
-    def _base_sums(self, tree: Tree) -> dict[str, str]:
+    def _parent_listing(self, folder: ObjectId | None) -> _Listing:
+        """Returns as much of a parent snapshot's folder as can be read."""
+        tree = self._checker.tree_or_empty(folder)
         with suppress(StoreDamaged, KeyError):
-            return layout.decode_sums(self._objects.blob(tree[layout.SUMS]))
-        return {}
+            return _Listing(tree, layout.decode_sums(self._objects.blob(tree[layout.SUMS])))
+        return _Listing(tree, {})
 
     def _check_listed(self, folder: ObjectId, digest: str | None, digits: str) -> None:
+        """Checks that a subfolder's own list of digests hashes to the `digest` listed for it."""
         if digest is not None:
-            with self._examiner.noting(self._place(digits), folder):
+            with self._checker.recording_faults(self._place(digits), folder):
                 require_digest(self._objects.blob(self._objects.entry(folder, layout.SUMS)), digest, folder)
 
     def _check_item(
         self, item_id: str, item: ObjectId, digest: str | None, bases: list[ObjectId | None]
     ) -> None:
-        examiner, contents = self._examiner, self._contents
-        if self._shelf == layout.ARTIFACTS:
-            with examiner.noting(f"artifact {item_id}", item):
-                found = content_id(examiner.read(BLOB, item))
+        """Checks one artifact, observation, conversation or index."""
+        checker = self._checker
+        contents = self._contents
+        if self._directory == layout.ARTIFACTS:
+            with checker.recording_faults(f"artifact {item_id}", item):
+                found = content_id(checker.read(BLOB, item))
                 require(found == item_id == digest, item, "it does not hash to its name")
-        elif self._shelf == layout.OBSERVATIONS:
-            with examiner.noting(f"observation {item_id}", item):
+        elif self._directory == layout.OBSERVATIONS:
+            with checker.recording_faults(f"observation {item_id}", item):
                 self._check_observation(item_id, item, digest)
-        elif self._shelf == layout.CONVERSATIONS:
-            with examiner.noting(f"conversation {item_id[:12]}", item, item_id):
-                check_conversation(examiner, contents, item_id, item, digest, bases)
+        elif self._directory == layout.CONVERSATIONS:
+            with checker.recording_faults(f"conversation {item_id[:12]}", item, item_id):
+                check_conversation(checker, contents, item_id, item, digest, bases)
         else:
-            with examiner.noting(f"the index of conversation {item_id[:12]}", item, item_id):
+            with checker.recording_faults(f"the index of conversation {item_id[:12]}", item, item_id):
                 require(contents.conversations.get(item_id), item, "it has no conversation")
-                check_index(examiner, item_id, item, bases)
+                check_index(checker, item_id, item, bases)
 
     def _check_observation(self, observation_id: str, blob: ObjectId, digest: str | None) -> None:
-        observation = self._examiner.node(blob, Observation, digest)
+        observation = self._checker.node(blob, Observation, digest)
         is_in_range = 0 <= observation.time <= layout.LAST_TIME
         require(observation.id == observation_id and is_in_range, blob, "its id or time is wrong")
         artifact = self._contents.artifacts.get(observation.artifact)

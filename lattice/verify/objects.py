@@ -18,28 +18,41 @@ T = TypeVar("T")
 
 
 class _Fault(Exception):
+    """Ends the check of one item. `ObjectChecker.recording_faults` turns it into a `Problem`."""
+
     def __init__(self, kind: str, name: ObjectId, detail: str) -> None:
-        self.kind, self.name, self.detail = kind, name, detail
+        self.kind = kind
+        self.name = name
+        self.detail = detail
 
 
 def require(condition: object, name: ObjectId, detail: str) -> None:
-    """Otherwise the object `name` is invalid. Call it inside `ObjectChecker.noting`."""
+    """Reports the object `name` as invalid unless `condition` holds.
+
+    Call it inside `ObjectChecker.recording_faults`.
+    """
     if not condition:
         raise _Fault("invalid", name, detail)
 
 
 def require_digest(data: bytes, digest: str | None, name: ObjectId) -> None:
+    """Reports the object `name` as invalid unless `data` hashes to `digest`, or no digest is listed."""
     require(digest in (None, content_id(data)), name, "its BLAKE3 digest is not the one listed")
 
 
 class ObjectChecker:
+    """Reads and validates objects. `problems` holds the first problem found with each."""
+
     def __init__(self, objects: Objects) -> None:
         self.objects = objects
         self.problems: dict[ObjectId, Problem] = {}
 
     @contextmanager
-    def noting(self, place: str, name: ObjectId, conversation: str | None = None) -> Iterator[None]:
-        """Turns a fault inside into a problem, so that checking goes on with the next thing."""
+    def recording_faults(self, place: str, name: ObjectId, conversation: str | None = None) -> Iterator[None]:
+        """Records a fault raised inside as a problem at `place`, so that checking goes on after it.
+
+        `name` is the object to blame if the error names none.
+        """
         try:
             yield
         except (_Fault, StoreDamaged) as error:
@@ -55,11 +68,13 @@ class ObjectChecker:
         return _Fault(kind, error.object, f"the object is {kind}")
 
     def read(self, kind: int, name: ObjectId) -> bytes:
+        """Returns an object's bytes, after checking its git hash and its type."""
         found, data = self.objects.read(name, check=True)
         require(found == kind, name, "it is the wrong type of object")
         return data
 
     def node(self, name: ObjectId, kind: type[T], digest: str | None = None) -> T:
+        """Returns a JSON blob decoded as `kind`, after checking its BLAKE3 `digest` if one is given."""
         data = self.read(BLOB, name)
         require_digest(data, digest, name)
         try:
@@ -68,15 +83,18 @@ class ObjectChecker:
             raise _Fault("invalid", name, f"it is {error}") from error
 
     def tree(self, name: ObjectId, pattern: str) -> Tree:
-        """Its entries must match `pattern`. Encoding it again shows up odd modes, disorder and repeats."""
+        """Returns a tree whose entries must all match `pattern`.
+
+        The tree is encoded again and compared, which shows up odd modes, disorder and repeated names.
+        """
         data, tree = self.read(TREE, name), self.objects.tree(name)
         odd = [entry for entry in tree if not re.fullmatch(pattern, entry)]
         require(not odd, name, f"it has an entry that does not belong: {odd[:1]}")
         require(tree and encode_tree(tree) == data, name, "it is not a plain tree of files and folders")
         return tree
 
-    def base_tree(self, name: ObjectId | None) -> Tree:
-        """A tree of a parent snapshot. What is wrong with it is found when that snapshot is checked."""
+    def tree_or_empty(self, name: ObjectId | None) -> Tree:
+        """Returns a parent snapshot's tree, or nothing if it is damaged: its own check reports that."""
         with suppress(StoreDamaged):
             return self.objects.tree(name)
         return {}

@@ -4,7 +4,10 @@ from msgspec import Struct
 
 
 class Problem(Struct, frozen=True):
-    """`kind` is `missing`, `damaged`, `invalid`, `derived` or `source`. `object` is a git id or a path."""
+    """One thing that is wrong, with a `hint` on how to mend it.
+
+    `kind` is `missing`, `damaged`, `invalid`, `derived` or `source`. `object` is a git id or a path.
+    """
 
     kind: str
     object: str

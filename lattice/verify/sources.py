@@ -24,7 +24,10 @@ _HINT = "The stored copy is intact, and is what citations refer to. `lattice add
 def changed_sources(
     contents: Contents, forgotten: frozenset[str], host: str, progress: Progress
 ) -> Iterator[Problem]:
-    """A source that is missing, or has only grown, has not changed."""
+    """Yields a problem for each source file on `host` that no longer holds what was stored from it.
+
+    A source that is missing, or has only grown, has not changed.
+    """
     by_path: dict[str, set[str]] = defaultdict(set)
     for stored in contents.all_conversations():
         for source in stored.node.sources:
@@ -39,7 +42,7 @@ def changed_sources(
 def _changes(
     contents: Contents, forgotten: frozenset[str], source: Source, names: set[str]
 ) -> dict[str, str]:
-    """What has become of each of these conversations, unless the file still holds it."""
+    """Returns a description of the change for each of these conversations that `source` has altered."""
     changes = dict.fromkeys(names, "the file no longer holds it")
     stored = {name: found for name in names if (found := contents.conversation(name))}
     agent = next(iter(stored.values())).node.agent
@@ -65,30 +68,40 @@ def _records_of(log: Log) -> list[Record]:
 
 
 def _difference(stored: StoredConversation, source: Source, present: list[Record]) -> str:
-    """What differs from the versions read from `source`, or nothing if one of them is still there."""
+    """Describes how the `present` records differ from what was stored, or returns "" if they do not.
+
+    It is enough that one of the versions read from `source` is still there.
+    """
     versions = stored.newest_first
     if read_here := [version for version in versions if source in _sources_of(stored, version)]:
         lost = [_first_lost(_body(version), present) for version in read_here]
-    elif any(_holds(version, present) for version in versions):  # Its own gave way to a fuller copy.
+    elif any(_holds(version, present) for version in versions):
+        # The version read from this file was replaced by a fuller copy from another.
         return ""
     else:
         lost = [_first_lost(islice(_body(version), len(present)), present) for version in versions]
     if None in lost or lost[0] is None:
         return ""
-    where = f"line {lost[0].line}" if lost[0].line else lost[0].pointer or lost[0].file or "a record"
-    return f"{where} has changed, moved or gone"
+    return f"{_place(lost[0])} has changed, moved or gone"
+
+
+def _place(record: Record) -> str:
+    if record.line:
+        return f"line {record.line}"
+    return record.pointer or record.file or "a record"
 
 
 def _sources_of(stored: StoredConversation, version: Version) -> set[Source]:
-    return {Source(seen.host, seen.path) for seen in stored.node.versions[version.id].seen}
+    return {Source(place.host, place.path) for place in stored.node.versions[version.id].seen}
 
 
 def _body(version: Version) -> Iterator[Record]:
+    """Yields a version's records, without those of its sidecar files."""
     return version.records(skip=frozenset(version.manifest.sides))
 
 
 def _holds(version: Version, present: list[Record]) -> bool:
-    """Whether the version has each of these records. Those that were redacted must come in order."""
+    """Tells whether the version has each of these records. Those that were redacted must come in order."""
     ids = {content_id(record.data) for record in _body(version)}
     inexact = (record for record in present if content_id(record.data) not in ids)
     later = _body(version)
@@ -96,7 +109,7 @@ def _holds(version: Version, present: list[Record]) -> bool:
 
 
 def _first_lost(stored: Iterable[Record], present: list[Record]) -> Record | None:
-    """The first stored record that the file no longer has in its place, found in one pass over both.
+    """Returns the first stored record that the file no longer has in its place, in one pass over both.
 
     A line must keep its number, since citations name it. Other messages must keep their order, with
     any new ones between them. Where an object holds them under keys, the key is the place.
@@ -116,10 +129,11 @@ def _first_lost(stored: Iterable[Record], present: list[Record]) -> Record | Non
 
 
 def _is_under_key(record: Record) -> bool:
-    """Whether the record's JSON Pointer has no array index in it."""
+    """Tells whether the record's JSON Pointer has no array index in it."""
     steps = (record.pointer or "").split("/")[1:]
     return bool(steps) and not any(step.isdigit() for step in steps)
 
 
 def _is_copy(stored: Record, source: Record) -> bool:
+    """Tells whether two records are equal, apart from the secrets taken out of the stored one."""
     return matches_around_markers(stored.data, source.data)

@@ -21,7 +21,7 @@ from lattice.verify.writers import despite_writers
 
 
 class Verification(Struct, kw_only=True):
-    """`notes` tell of things that are no damage, such as an index made by an older lattice."""
+    """What `verify` found. `notes` tell of things that are no damage, such as a stale index."""
 
     ok: bool = True
     problems: list[Problem] = []
@@ -31,11 +31,12 @@ class Verification(Struct, kw_only=True):
 
 
 def verify(repository: Repository, *, sources: bool) -> Verification:
+    """Checks the whole store, and with `sources` this host's logs too. Writers may run meanwhile."""
     return despite_writers(repository, lambda: verify_once(repository, sources=sources))
 
 
 def verify_once(repository: Repository, *, sources: bool) -> Verification:
-    """For a caller that holds the writer's lock, or looks again by itself."""
+    """Checks the store in one pass, for a caller that holds the writer's lock or retries by itself."""
     commits, problems = _history(repository)
     report = Verification(snapshots=len(commits), problems=problems)
     checker = Checker(repository.objects)
@@ -53,7 +54,7 @@ def verify_once(repository: Repository, *, sources: bool) -> Verification:
         if sources:
             forgotten = repository.erasures().forgotten_conversations
             report.problems += changed_sources(head, forgotten, clock.hostname(), repository.progress)
-    report.problems += [*_packs(repository), *_small_files(repository)]
+    report.problems += [*_damaged_packs(repository), *_damaged_small_files(repository)]
     if repository.pending.set_aside.files():
         report.notes.append(f"Damaged pending files were set aside in {repository.pending.set_aside.folder}.")
     report.ok = not report.problems
@@ -61,7 +62,7 @@ def verify_once(repository: Repository, *, sources: bool) -> Verification:
 
 
 def _history(repository: Repository) -> tuple[list[Commit], list[Problem]]:
-    """The snapshots as far back as they can be read, and what stopped that or the reading of a ledger."""
+    """Returns the snapshots as far back as they can be read, and the problems in reading the refs."""
     commits: list[Commit] = []
     problems = []
     for read in (
@@ -78,14 +79,15 @@ def _history(repository: Repository) -> tuple[list[Commit], list[Problem]]:
     return commits, problems
 
 
-def _packs(repository: Repository) -> Iterator[Problem]:
-    """A flipped bit may fall where no snapshot looks, and plain git would still mind."""
+def _damaged_packs(repository: Repository) -> Iterator[Problem]:
+    """Checks each pack's checksum. A flipped bit may fall where no snapshot looks, and git would mind."""
     objects = repository.objects
     damaged = [*objects.unreadable_packs, *(pack.path for pack in objects.packs if not pack.is_intact())]
     return (Problem("damaged", str(path), REPAIR, "the pack does not match its checksum") for path in damaged)
 
 
-def _small_files(repository: Repository) -> Iterator[Problem]:
+def _damaged_small_files(repository: Repository) -> Iterator[Problem]:
+    """Checks git's own files, such as `HEAD`, and the pending observations."""
     for path in (*broken_git_files(repository.path), *repository.refs.broken_loose_files()):
         yield Problem("damaged", str(path), REPAIR, f"git cannot use the store without a sound {path.name}")
     for file in pending_damage(repository):
@@ -93,6 +95,8 @@ def _small_files(repository: Repository) -> Iterator[Problem]:
 
 
 def pending_damage(repository: Repository) -> list[DamagedFile]:
+    """Returns the damaged files in `pending/`. An artifact that the head holds is not missing."""
+
     def is_stored(artifact: str) -> bool:
         with suppress(StoreDamaged):
             return repository.contents(repository.head()).artifacts.get(artifact) is not None

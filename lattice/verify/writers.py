@@ -1,4 +1,4 @@
-"""Examining a store while other commands may be writing to it."""
+"""Examines a store while other commands may be writing to it."""
 
 import os
 from collections.abc import Callable
@@ -19,9 +19,10 @@ V = TypeVar("V", bound=_Verdict)
 
 
 def despite_writers(repository: Repository, examine: Callable[[], V]) -> V:
-    """Examines the store without a lock. A fault counts only if no writer changed the store meanwhile.
+    """Returns what `examine` finds, without holding writers up if all is well.
 
-    If one did, what it swept may have looked lost, so the store is examined again between two writers.
+    A fault counts only if no writer changed the store meanwhile. If one did, what it swept may have looked
+    lost, so the store is examined again under the writer's lock.
     """
     repository.close()
     before = _state(repository)
@@ -40,6 +41,6 @@ def despite_writers(repository: Repository, examine: Callable[[], V]) -> V:
 
 
 def _state(repository: Repository) -> object:
-    """Something that every removal and every repack changes."""
+    """Returns a value that every removal and every repack changes."""
     packs = list_names(repository.path / "objects" / "pack")
     return read_if_present(repository.refs.packed_file), packs, repository.pending.observation_ids()

@@ -1,10 +1,11 @@
-"""Puts a marker in the place of what a record says, and leaves what an adapter needs to read it."""
+"""Replaces a record's content with markers, and leaves the structure that an adapter needs to read it."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
 
 from lattice.commit.erasure.json_bytes import JsonValue, Range, text_of, values
-from lattice.redaction.markers import edited, marker, merged
+from lattice.redaction.markers import edited, merged
+from objects_format.markers import marker
 
 BLANK = marker("blanked")
 FORGOTTEN = marker("forgotten")
@@ -17,20 +18,24 @@ _LONGEST_TOKEN = 128
 
 
 def replaced(data: bytes, ranges: Iterable[Range], replacement: bytes) -> bytes:
+    """Returns `data` with `replacement` in place of each range. Ranges that overlap count as one."""
     spans = merged((start, end, "") for start, end in ranges if start < end)
     return edited(data, [(start, end, replacement) for start, end, _ in spans])
 
 
-def blanked(record: bytes, said: Sequence[str]) -> bytes:
-    """The record without its content. `said` are the texts of its events."""
-    if not _is_json_message(record, said):
+def blanked(record: bytes, event_texts: Sequence[str]) -> bytes:
+    """Returns the record with markers in place of its content. `event_texts` are what its events say."""
+    if not _is_json_message(record, event_texts):
         return BLANK
-    content = (value for value in values(record) if _is_content(record, value, said))
-    return edited(record, [(v.start, v.end, _BLANK_NUMBER if v.is_number else BLANK) for v in content])
+    edits = []
+    for value in values(record):
+        if _is_content(record, value, event_texts):
+            edits.append((value.start, value.end, _BLANK_NUMBER if value.is_number else BLANK))
+    return edited(record, edits)
 
 
 def strings_where(data: bytes, is_erased: Callable[[str], bool]) -> list[Range]:
-    """The strings that pass a test, other than those that give a record its structure."""
+    """Returns the ranges of the JSON strings that pass a test, except those that give structure."""
     return [
         value.range
         for value in values(data)
@@ -38,15 +43,16 @@ def strings_where(data: bytes, is_erased: Callable[[str], bool]) -> list[Range]:
     ]
 
 
-def _is_json_message(record: bytes, said: Sequence[str]) -> bool:
-    """A side file is a tool's output as a whole, even if that output is JSON."""
+def _is_json_message(record: bytes, event_texts: Sequence[str]) -> bool:
+    """Tells whether a record is a JSON message, and not a sidecar file whose whole text is the output."""
     from lattice.sources.values import decode_or_none  # `put` needs only the markers.
 
-    is_output = any(text.strip().encode() == record.strip() for text in said)
+    is_output = any(text.strip().encode() == record.strip() for text in event_texts)
     return not is_output and isinstance(decode_or_none(record), dict | list | str)
 
 
 def _is_structure(value: JsonValue) -> bool:
+    """Tells whether a value is an id, a type, a time or the like, outside a tool's arguments."""
     if not _ARGUMENT_KEYS.isdisjoint(value.keys):
         return False
     if not _RESULT_KEYS.isdisjoint(value.keys):
@@ -54,8 +60,11 @@ def _is_structure(value: JsonValue) -> bool:
     return bool(re.search(_STRUCTURE_KEY, value.key))
 
 
-def _is_content(record: bytes, value: JsonValue, said: Sequence[str]) -> bool:
-    """Formats differ, so a single word that no event shows is taken for a setting or a label, and stays."""
+def _is_content(record: bytes, value: JsonValue, event_texts: Sequence[str]) -> bool:
+    """Tells whether a value is to be blanked.
+
+    Formats differ, so a single word that no event shows is taken for a setting or a label, and stays.
+    """
     if _is_structure(value):
         return False
     if not (_ARGUMENT_KEYS | _RESULT_KEYS).isdisjoint(value.keys):
@@ -64,4 +73,4 @@ def _is_content(record: bytes, value: JsonValue, said: Sequence[str]) -> bool:
         return False
     text = text_of(record, value)
     is_word = len(text) <= _LONGEST_TOKEN and text.isascii() and not re.search(r"\s", text)
-    return not is_word or not said or any(text in shown for shown in said)
+    return not is_word or not event_texts or any(text in shown for shown in event_texts)

@@ -1,4 +1,4 @@
-"""The erasures of a removal list, as questions to ask about new content."""
+"""Answers whether new content is something that `forget` or `redact` erased."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -18,6 +18,8 @@ _MOST_COMBINATIONS = 256
 
 
 class Erasures:
+    """The erasures of a removal list. `secrets` takes the named secrets out of a text."""
+
     def __init__(self, removals: Removals) -> None:
         self.removals = removals
         self.secrets = Redactor(False, removals.secrets)
@@ -40,11 +42,14 @@ class Erasures:
 
     @cached_property
     def artifacts(self) -> set[str]:
-        """Those that were forgotten by name."""
+        """The ids of the artifacts that were forgotten by name."""
         return {name for name in self.removals.forgotten_artifacts if not name.startswith(CITED)}
 
     def forgot_session(self, session: str | None) -> bool:
-        """Release 1.0.0 lists no sessions, but a hooked agent's session gives its conversation's id."""
+        """Tells whether an agent's session was forgotten.
+
+        Release 1.0.0 lists only conversations, so the ids that the session would have given one count too.
+        """
         forgotten = self.removals.forgotten_conversations
         if not session or not forgotten:
             return False
@@ -52,13 +57,14 @@ class Erasures:
         return not forgotten.isdisjoint(names)
 
     def is_among(self, data: bytes, ids: Collection[str]) -> bool:
-        """Whether `data` had one of these ids at any time. Each `redact` that touched it gave it another."""
+        """Tells whether `data` ever had one of these ids. Each `redact` that touched it gave it a new one."""
         return bool(ids) and any(content_id(form) in ids for form in self.earlier_forms(data))
 
     def earlier_forms(self, data: bytes) -> Iterator[bytes]:
-        """`data` as it is, and then cleaned of each combination of the known secrets in it.
+        """Yields `data` as it is, and then cleaned of each combination of the named secrets in it.
 
-        The list does not say in which order they were named. Few or nearly all are the likeliest.
+        The list does not say in which order they were named. The number of combinations is limited, so the
+        likeliest come first: those with few of the secrets, or nearly all.
         """
         yield data
         if not self.secrets.fingerprints_in(data):
@@ -73,14 +79,17 @@ class Erasures:
 
     @cached_property
     def fingerprints_by_secret(self) -> list[list[Fingerprint]]:
-        """The fingerprints of each secret, which share a salt."""
+        """The fingerprints, grouped by secret. The spellings of one secret share a salt."""
         by_salt: dict[str, list[Fingerprint]] = defaultdict(list)
         for fingerprint in sorted(self.removals.secrets):
             by_salt[fingerprint.salt].append(fingerprint)
         return list(by_salt.values())
 
     def without_copies(self, output: bytes, command: str | None = None) -> bytes:
-        """A tool's output less what lattice handed out of erased text. `output` itself if there is none."""
+        """Returns a tool's output with a marker in place of each copy of erased text.
+
+        If `command` printed something erased without its id, the whole output is such a copy.
+        """
         if not self.cited:
             return output
         from lattice.commit.erasure.blanking import FORGOTTEN, replaced

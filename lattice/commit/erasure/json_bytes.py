@@ -44,7 +44,9 @@ class JsonValue(NamedTuple):
 
 
 def values(data: bytes) -> Iterator[JsonValue]:
-    keys, parents = [b""], [-1]
+    """Yields each number and each string that is neither empty nor a key, in the order of the bytes."""
+    keys = [b""]
+    parents = [-1]
     for token in _TOKEN.finditer(data):
         if token["colon"]:
             keys[-1] = token["string"]
@@ -61,7 +63,7 @@ def values(data: bytes) -> Iterator[JsonValue]:
 
 
 def text_of(data: bytes, value: JsonValue) -> str:
-    """What a value says. Half a surrogate pair becomes U+FFFD, as in an event's text."""
+    """Returns a value's decoded text. Half a surrogate pair becomes U+FFFD, as in an event's text."""
     spelled = data[value.start : value.end].decode(errors="replace")
     try:
         text: str = json.loads(f'"{spelled}"', strict=False)
@@ -86,5 +88,9 @@ class Unescaped:
         return character.encode("ascii", "replace")
 
     def outside(self, inner: Range) -> Range:
-        """Where a range of `data` lies in the JSON around the string."""
-        return Range(*(self._start + at + self._bytes_saved[bisect_left(self._escapes, at)] for at in inner))
+        """Returns where a range of `data` lies in the JSON around the string."""
+        return Range(self._offset_outside(inner.start), self._offset_outside(inner.end))
+
+    def _offset_outside(self, offset: int) -> int:
+        escapes_before = bisect_left(self._escapes, offset)
+        return self._start + offset + self._bytes_saved[escapes_before]

@@ -20,7 +20,10 @@ DISTINCTIVE_CHARACTERS = 24
 
 
 class LogEraser:
-    """For one conversation. `printing_calls` are its tool calls so far that showed something erased."""
+    """Erases in the records of one conversation, which must be given in order.
+
+    `printing_calls` are the ids of its tool calls so far that showed something erased.
+    """
 
     def __init__(
         self, erasures: Erasures, agent: str, conversation: str, printing_calls: Iterable[str] = ()
@@ -32,17 +35,21 @@ class LogEraser:
         self._texts = {text for text in erasures.removals.blanked_texts if text.conversation == conversation}
 
     def __bool__(self) -> bool:
+        """Tells whether there is anything to erase."""
         return bool(self._erasures.cited)
 
     def may_change(self, data: bytes) -> bool:
-        """A quick look at many records at once."""
+        """Tells quickly whether any of many records might change. False is certain, True is not."""
         copies = self._erasures.copies
         if self._erasures.removals.blanked or self.printing_calls:
             return True
         return copies.are_cited_in(data) or copies.are_printed_by(data)
 
     def erase(self, piece: Piece, source: bytes | None = None) -> bytes:
-        """`source` is the piece before the rules cleaned it: older rules, or none, may have stored that."""
+        """Returns the piece's bytes, blanked if the list names it, or else without copies of erased text.
+
+        `source` is the piece before the rules cleaned it. Older rules, or none, may have given it another id.
+        """
         if piece.framing:
             return replaced(piece.data, self._titles(piece.data), BLANK) if self._texts else piece.data
         named = self._erasures.blanked
@@ -52,16 +59,19 @@ class LogEraser:
         return replaced(data, self._repeats(replace(piece, data=data)), BLANK) if self._texts else data
 
     def title(self, title: str) -> str:
+        """Returns the title, or a marker if it was blanked."""
         return BLANK.decode() if self._texts and self._is_blanked(title) else title
 
     def _titles(self, framing: bytes) -> list[Range]:
-        """A document has its title in a JSON string or in a Markdown heading."""
+        """Returns the ranges of a document's blanked titles: JSON strings or Markdown headings."""
         headings = re.finditer(rb"(?m)^# *(.*\S)", framing)
         erased = (found for found in headings if self._is_blanked(found[1].decode(errors="replace")))
         return strings_where(framing, self._is_blanked) + [Range(*found.span(1)) for found in erased]
 
     def _copies(self, piece: Piece) -> list[Range]:
-        data, copies = piece.data, self._erasures.copies
+        """Returns the ranges in which a reply of lattice's quotes something erased."""
+        data = piece.data
+        copies = self._erasures.copies
         is_json = data.lstrip().startswith((b"{", b"["))
         ranges = copies.in_json(data) if is_json else copies.in_text(data)
         if not (copies.are_printed_by(data) or any(call.encode() in data for call in self.printing_calls)):
@@ -86,13 +96,14 @@ class LogEraser:
         return outputs
 
     def _repeats(self, piece: Piece) -> list[Range]:
-        """Agents write a message again in titles, queues and summaries of their own."""
+        """Returns the ranges that repeat a blanked message, as agents do in titles, queues and summaries."""
         ranges = strings_where(piece.data, self._is_blanked)
         if ranges and any(not event.echo for event in self._events(piece)):
             return [found for found in ranges if found.end - found.start >= DISTINCTIVE_CHARACTERS]
         return ranges
 
     def _is_blanked(self, text: str) -> bool:
+        """Tells whether `text` is that of a blanked record in this conversation."""
         forms = self._erasures.earlier_forms(text.strip().encode(errors="replace"))
         return any(BlankedText(self._conversation, content_id(form)) in self._texts for form in forms)
 
@@ -102,7 +113,7 @@ class LogEraser:
 
 
 class LogCleaner:
-    """All that `add` does to one log's bytes: the rules if `rules`, then erasures, then known secrets."""
+    """Does all that `add` does to one log's bytes: the rules if `rules`, erasures, then named secrets."""
 
     def __init__(self, erasures: Erasures, agent: str, conversation: str, *, rules: bool) -> None:
         self._rules = Redactor(rules)
@@ -110,7 +121,7 @@ class LogCleaner:
         self._secrets = erasures.secrets
 
     def clean_lines(self, lines: Sequence[bytes]) -> tuple[list[bytes], int]:
-        """The lines, and the number of secrets taken from them."""
+        """Returns the cleaned lines, and the number of secrets taken from them."""
         cleaned, by_rules = self._rules.clean_lines(lines)
         if self._eraser and self._eraser.may_change(b"".join(cleaned)):
             cleaned = [self._erase_line(line, source) for line, source in zip(cleaned, lines, strict=True)]
@@ -118,18 +129,22 @@ class LogCleaner:
         return cleaned, by_rules + known
 
     def clean_piece(self, piece: Piece) -> tuple[Piece, int]:
+        """Returns the cleaned piece of a document, and the number of secrets taken from it."""
         data, by_rules = self._rules.clean(piece.data)
         if self._eraser:
             data = self._eraser.erase(replace(piece, data=data), piece.data)
         data, known = self._secrets.clean(data)
-        return piece if data is piece.data else replace(piece, data=data), by_rules + known
+        if data is not piece.data:
+            piece = replace(piece, data=data)
+        return piece, by_rules + known
 
     def clean_text(self, text: str) -> str:
-        """For the log's title and folder."""
+        """Returns the log's title or folder, cleaned."""
         return self._secrets.clean_text(self._eraser.title(self._rules.clean_text(text)))
 
     def _erase_line(self, line: bytes, source: bytes) -> bytes:
         record = line_record(line)
-        return (
-            self._eraser.erase(Piece(record), line_record(source)) + line[len(record) :] if record else line
-        )
+        if not record:
+            return line
+        ending = line[len(record) :]
+        return self._eraser.erase(Piece(record), line_record(source)) + ending

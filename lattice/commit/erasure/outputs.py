@@ -12,8 +12,9 @@ class Forgotten(LatticeError):
 def admit(
     repository: Repository, output: bytes, session: str | None, arguments: str | None
 ) -> tuple[bytes, int]:
-    """What may be archived of an output that the rules have cleaned, and how many secrets were taken.
+    """Returns what may be archived of an output, and the number of named secrets taken from it.
 
+    The rules must have cleaned `output` already. Raises `Forgotten` if none of it may be archived.
     Call it under the journal's lock, so that an erasure either is seen here or finds the entry.
     """
     removals = repository.erasures()
@@ -29,5 +30,6 @@ def admit(
 
 
 def _is_revived(repository: Repository, session: str | None) -> bool:
+    """Tells whether `add --force` has brought back a conversation of this forgotten session."""
     conversations = repository.contents(repository.head()).all_conversations()
     return any(conversation.node.session == session for conversation in conversations)
