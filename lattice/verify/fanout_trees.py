@@ -4,9 +4,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from lattice.errors import StoreDamaged
-from lattice.git.objects import Tree
 from lattice.git.packs import BLOB
 from lattice.git.refs import ObjectId
+from lattice.git.trees import Tree
 from lattice.store.contents import Contents
 from lattice.verify.conversations import check_conversation, check_index
 from lattice.verify.objects import ObjectChecker, require, require_digest

@@ -6,9 +6,10 @@ from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from lattice.errors import StoreDamaged
-from lattice.git.objects import Objects, Tree, encode_tree
+from lattice.git.objects import Objects
 from lattice.git.packs import BLOB, TREE
 from lattice.git.refs import REPAIR, ObjectId
+from lattice.git.trees import Tree, encode_tree
 from lattice.verify.problems import Problem
 from objects_format import codec
 from objects_format.errors import FormatError

@@ -1,8 +1,9 @@
 """Checks whole snapshots, for `verify` and for what a pull has fetched."""
 
-from lattice.git.objects import Objects, Tree
+from lattice.git.objects import Objects
 from lattice.git.packs import BLOB, COMMIT
 from lattice.git.refs import ObjectId
+from lattice.git.trees import Tree
 from lattice.store.contents import Contents
 from lattice.store.snapshots import Commit, read_commit
 from lattice.verify.fanout_trees import ITEM_NAMES, FanoutTreeChecker
