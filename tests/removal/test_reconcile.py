@@ -261,18 +261,20 @@ def test_a_clone_of_a_store_in_mid_removal_does_not_pair_the_new_list_with_the_o
     laptop, home, monkeypatch
 ):
     say(laptop, "a", f"it is {SECRET}")
-    get = Refs.get
+    own = Refs.own
 
-    def redact_after_the_first_read(refs, name):
-        value = get(refs, name)
+    def redact_after_the_first_read(refs):
+        value = own(refs)
         if refs._store == laptop.path:
-            monkeypatch.setattr(Refs, "get", get)
+            monkeypatch.setattr(Refs, "own", own)
             laptop.redact(SECRET)
         return value
 
     monkeypatch.setattr(Removal, "clean_up", lambda self: None)
-    monkeypatch.setattr(Refs, "get", redact_after_the_first_read)
+    monkeypatch.setattr(Refs, "own", redact_after_the_first_read)
     with Store.clone(str(laptop.path), home / "clone") as clone:
+        assert Refs.own is own  # The redaction has run.
+        clone.pull(prune=True)  # It would rewrite nothing if the clone had the new list already.
         assert has(clone, "it is") and not holds(clone.path, SECRET)
 
 

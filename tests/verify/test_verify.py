@@ -3,10 +3,12 @@ import shutil
 import pytest
 from msgspec.structs import replace
 
+from lattice import Store
 from lattice.commit import episodes, index, summary
 from lattice.git.refs import MAIN
 from lattice.store.repository import Repository
 from lattice.store.snapshots import write_commit
+from lattice.verify import verify
 from tests.support import claude_log, git, has, say, write
 
 
@@ -107,3 +109,21 @@ def test_damage_stops_no_other_import_and_the_source_mends_it(store, home):
     store.add(write(path, claude_log("s1", "a limpet")), force=True)
     store.gc()
     assert store.verify().ok and has(store, "limpet")
+
+
+@pytest.mark.parametrize("check", ["verify", "doctor"])
+def test_a_removal_in_the_middle_of_a_check_is_no_damage(store, monkeypatch, check):
+    say(store, "s1", "the first heron")
+    say(store, "s2", "the second walrus")
+    history, secrets = verify._history, ["second walrus"]
+
+    def overtaken(repository):
+        found = history(repository)
+        if secrets:
+            with Store(store.path) as other:
+                other.redact(secrets.pop())
+            repository.objects.refresh()
+        return found
+
+    monkeypatch.setattr(verify, "_history", overtaken)
+    assert getattr(store, check)().ok and not secrets
