@@ -1,1 +1,1 @@
-"""Imports logs: read, redact, chunk, index, commit."""
+"""Imports logs. `add.py` shows the whole pipeline; each stage has a module."""

@@ -1,24 +1,29 @@
-"""`add`: finds out which source files have changed, and has those imported."""
+"""`add`: the whole of an import, from top to bottom.
+
+    add          1. select files    2. skip the unchanged
+    import_file  3. read            (in workers, if there is much to read)
+    _store_log   4. redact          5. chunk               6. index
+    _import      7. merge           8. publish
+
+Stages 3 to 8 are imported where they are used. Loading them takes longer than all the rest of an `add`
+that finds nothing new.
+"""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
-from itertools import chain
-from pathlib import Path
-from typing import BinaryIO
-
-from msgspec.structs import replace
+from typing import TYPE_CHECKING, BinaryIO
 
 from lattice.errors import InvalidArgument
-from lattice.ingest import selection
-from lattice.ingest.job import AddOptions, FileOutcome, SourceFile, printable_path
+from lattice.ingest.job import AddOptions, FileResult, Imported, SourceFile
 from lattice.ingest.report import AddReport
-from lattice.ingest.stat_cache import StatCache
-from lattice.sources.model import ReadProblem
+from lattice.ingest.selection import Selection, select_files
+from lattice.ingest.stat_cache import StatCache, skip_unchanged
 from lattice.sources.registry import AGENTS
-from lattice.sources.sidecars import session_log
 from lattice.store.repository import Repository
-from lattice.system import clock
+
+if TYPE_CHECKING:
+    from lattice.ingest.context import AdmittedLog, ImportContext
 
 
 def add(
@@ -27,84 +32,70 @@ def add(
     stream: BinaryIO | None,
     options: AddOptions,
 ) -> AddReport:
-    """Needs the writer's lock. Also takes in whatever is pending."""
+    """Imports the logs at `paths` and in `stream`, and all that is pending, as one snapshot.
+
+    The caller must hold the writer's lock.
+    """
     if options.adapter and options.adapter not in AGENTS:
         raise InvalidArgument(
             f"There is no adapter {options.adapter!r}.", f"Choose from {', '.join(AGENTS)}."
         )
-    folders = selection.known_folders(repository) if options.discover else []
-    deferred = {} if options.allowed else repository.pending.deferred_imports()
-    files, refused = _sorted_out(
-        chain(
-            selection.named_files(paths, options),
-            selection.files_in(folders, repository, options.everywhere),
-            (SourceFile(path, ignorable=True) for path in deferred.values() if Path(path).is_file()),
-        )
-    )
-    searched = [replace(folder, path=printable_path(folder.path)) for folder in folders]
-    report = AddReport(dry_run=options.dry_run, searched=searched)
-    scope = selection.scope_of(repository)
-    with closing(StatCache(repository, clock.hostname(), scope)) as stamps:
-        changed = _changed(files, stamps, options, report)
-        has_work = changed or refused or stream is not None or repository.pending.observation_ids()
-        if has_work or not stamps.are_current:
-            # Loading these takes longer than all the rest of an `add` that finds nothing new.
-            from lattice.commit.transaction import transaction
-            from lattice.ingest.importing import Import
-
-            with transaction(repository) as change:
-                run = Import(change, options, scope, report)
-                for path, problem in refused:
-                    run.refuse(path, problem)
-                run.read(changed, stream)
-                if not options.dry_run:
-                    run.commit()
-                    stamps.save(run.outcomes)
-    for request in () if options.dry_run else deferred:
-        request.unlink(missing_ok=True)
+    selection = select_files(repository, paths, options)
+    report = AddReport(dry_run=options.dry_run, searched=selection.searched)
+    with closing(StatCache(repository, selection.scope)) as stat_cache:
+        selection = skip_unchanged(selection, stat_cache, options, report)
+        has_input = selection.files or selection.refused or stream is not None
+        if has_input or repository.pending.observation_ids() or not stat_cache.matches_head:
+            _import(repository, selection, stream, options, stat_cache, report)
+    if not options.dry_run:
+        for request in selection.deferred_requests:
+            request.unlink(missing_ok=True)
     return report
 
 
-def _sorted_out(
-    selected: Iterable[selection.Selected],
-) -> tuple[list[SourceFile], list[tuple[str, ReadProblem]]]:
-    """Each file once, and the paths that cannot be read."""
-    files: dict[str, SourceFile] = {}
-    refused = []
-    for found in selected:
-        if isinstance(found, SourceFile):
-            files.setdefault(found.path, found)
-        else:
-            refused.append(found)
-    return list(files.values()), refused
+def _import(
+    repository: Repository,
+    selection: Selection,
+    stream: BinaryIO | None,
+    options: AddOptions,
+    stat_cache: StatCache,
+    report: AddReport,
+) -> None:
+    """Imports each file, merges its conversations into a draft, and publishes the draft."""
+    from lattice.commit.transaction import transaction
+    from lattice.ingest import accounting, context, merging, parallel, publishing, reading
+
+    with transaction(repository) as change:
+        job = context.job_for(change, options, selection.scope)
+        importing = context.ImportContext(job, change.draft.objects, change.pack)
+        accounts = accounting.Accounts(report, options, job.removals)
+        for refused in selection.refused:
+            accounts.record_refusal(refused)
+        if stream is not None:
+            result = reading.read_stream(importing, stream, _store_log)
+            accounts.record(result, merging.merge(change.draft, result, check_rules=options.redact))
+        for result in parallel.map_files(import_file, importing, selection.files, options, repository):
+            accounts.record(result, merging.merge(change.draft, result, check_rules=options.redact))
+        if not options.dry_run:
+            publishing.publish(change, options, accounts)
+            stat_cache.save(accounts.outcomes)
 
 
-def _changed(
-    files: list[SourceFile], stamps: StatCache, options: AddOptions, report: AddReport
-) -> list[SourceFile]:
-    """The files to read, with their sizes and stamps. The others are counted in `report`."""
-    use_stamps = options.redact and not (options.force or options.recheck or options.adapter)
-    checked = list(stamps.check(files))
-    unknown = {file.path for file, outcome in checked if outcome is None}
-    changed = []
-    for file, outcome in checked:
-        if not use_stamps:
-            changed.append(replace(file, stamp=None))
-        elif outcome is None or not _still_holds(outcome, file, unknown):
-            changed.append(file)
-        elif outcome.kind == "imported":
-            report.files += 1
-            report.unchanged += 1
-        else:
-            report.pass_over(file.path, outcome)
-    return changed
+def import_file(context: "ImportContext", file: SourceFile) -> FileResult:
+    """Writes each conversation in a file to the pack. Nothing refers to those objects until the merge."""
+    from lattice.ingest import reading
+
+    return reading.read_file(context, file, _store_log)
 
 
-def _still_holds(outcome: FileOutcome, file: SourceFile, changed_paths: set[str]) -> bool:
-    """Whether an unchanged file can be counted without being read."""
-    if outcome.kind == "imported":
-        return True
-    if file.named:  # The user is told why it is left out.
-        return False
-    # A subagent follows its session, which may have moved into the project since.
-    return outcome.kind != "other project" or session_log(file.path) not in changed_paths
+def _store_log(context: "ImportContext", admitted: "AdmittedLog") -> Imported | None:
+    """Writes one conversation's log as a version. Returns None if `gc` has expired exactly this version."""
+    from lattice.ingest import chunking, indexing, redacting
+
+    objects_before = len(context.pack.places)
+    redacted = redacting.redact(context, admitted)
+    version = chunking.chunk(context.objects, redacted)
+    if context.has_expired(admitted, version):
+        context.pack.truncate(objects_before)
+        return None
+    return indexing.index(context, admitted, version, redactions=redacted.redactions)

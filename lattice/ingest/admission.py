@@ -19,6 +19,8 @@ _NO_PROJECT = FileOutcome("other project", "names no folder; --everywhere takes 
 
 
 class Admission:
+    """Applies the private marks, `ignore.projects` and the project's folders to the logs of one import."""
+
     def __init__(self, job: Job) -> None:
         self._job = job
         self._store = job.objects.parent
@@ -27,14 +29,17 @@ class Admission:
         self._visits: dict[tuple[Project, str], bool] = {}
 
     def is_private_file(self, path: str) -> bool:
-        """Whether a hook marked this log, or the session whose folder it lies in."""
+        """Returns whether a hook marked this log as private, or the session whose folder it lies in."""
         session = session_log(path)
         if session and private.is_private(self._store, Path(session).stem, Path(session)):
             return True
         return private.is_private(self._store, None, Path(path))
 
     def refusal(self, log: Log, file: SourceFile) -> FileOutcome | None:
-        """Why the conversation stays out, if it does. `log.pieces` must be a list: it may be read here."""
+        """Returns why the conversation stays out, or None.
+
+        `log.pieces` must be a list, since it may be read here.
+        """
         if self._is_private(log):
             return PRIVATE
         if file.ignorable and self._is_ignored(log, file.path):
@@ -46,9 +51,8 @@ class Admission:
     def _is_private(self, log: Log) -> bool:
         if private.is_private(self._store, log.session):
             return True
-        if not any(
-            private.is_private(self._store, name) for name in log.parent or () if isinstance(name, str)
-        ):
+        parent_sessions = [name for name in log.parent or () if isinstance(name, str)]
+        if not any(private.is_private(self._store, session) for session in parent_sessions):
             return False
         private.mark_private(self._store, log.session)  # A subagent's own subagents name only it.
         return True
@@ -63,7 +67,10 @@ class Admission:
         return self._worked_in(self._ignored, log, path)
 
     def _worked_in(self, project: Project, log: Log, path: str) -> bool:
-        """Whether the agent began in the project, or above it and went in. Subagents follow their session."""
+        """Returns whether the agent began in the project, or began above it and went in.
+
+        A subagent follows its session.
+        """
         if project.has_start_of(log, Path(path)):
             return True
         start = project.parent_started_in(log, Path(path))
@@ -80,7 +87,10 @@ class Admission:
         return self._visits[project, path]
 
     def _lines_of(self, path: str) -> Iterator[Record]:
-        """Opens the file a second time, since the import's own lines can be read only once."""
+        """Yields a log's lines.
+
+        It opens the file a second time, since the import's own lines can be read only once.
+        """
         if self._job.allowed and not self._job.allowed(path):
             return
         for found in reader.read(Path(path), adapter=self._job.adapter, allowed=self._job.allowed):

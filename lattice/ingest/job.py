@@ -1,4 +1,4 @@
-"""What passes between an import and those that read its files."""
+"""The values that pass between the stages of an import. They are cheap to load, and workers can take them."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 
 class AddOptions(Struct, frozen=True, kw_only=True):
+    """The options of `Store.add`, which describes them."""
+
     discover: bool = False
     everywhere: bool = False
     adapter: str | None = None
@@ -40,7 +42,10 @@ class ImportScope(Struct, frozen=True, kw_only=True):
 
 
 class Job(Struct, frozen=True, kw_only=True):
-    """What holds for every file of one import."""
+    """The settings of one import, the same for every file and every worker.
+
+    `objects` is the store's objects folder, and `base` the tree that the import adds to.
+    """
 
     objects: Path
     base: ObjectId | None
@@ -66,20 +71,25 @@ class SourceFile(Struct, frozen=True):
     ignorable: bool = False
     """Whether `ignore.projects` applies, as it does unless a person chose the file or its folder."""
     size: int = 0
-    stamp: str | None = None
+    stat: str | None = None
+    """The sizes and times by which the stat cache knows the file again. None if they cannot be trusted."""
 
 
-class Imported(Struct):
-    """A version that has been written, with what is new in it."""
+class Imported(Struct, kw_only=True):
+    """A version that has been written to the pack. `node` is its conversation's metadata before the merge."""
 
     conversation: str
     node: Conversation
     version: str
     tree: ObjectId
     index: ObjectId | None
-    events: int
-    skipped: int
+    has_events: bool
+    new_events: int
+    new_records_without_events: int
     redactions: int
+    problems: list[ReadProblem]
+    extracts: list[tuple[ObjectId, bytes]]
+    """For each chunk's index object, what the cache will need of its events."""
 
 
 class FileOutcome(Struct, frozen=True):
@@ -90,23 +100,24 @@ class FileOutcome(Struct, frozen=True):
 
 
 class FileResult(Struct):
+    """What reading one file gave."""
+
     file: SourceFile
     imported: list[Imported] = []
     problems: list[ReadProblem] = []
-    unread: Skipped | None = None
-    has_events: bool = False
+    skipped: Skipped | None = None
+    """Set if no adapter read the file."""
     left_out: FileOutcome | None = None
     """Set if a conversation in the file is private, ignored or another project's."""
     removed: int = 0
     """How many of the file's conversations were forgotten or have expired."""
-    extracts: list[tuple[ObjectId, bytes]] = []
 
 
 def printable_path(path: str) -> str:
-    """A file's name need not be valid UTF-8; stored text must be."""
+    """Returns a path as valid UTF-8, which stored text must be and a file's name need not be."""
     return path.encode("utf-8", "backslashreplace").decode()
 
 
-def damage(error: StoreDamaged) -> ReadProblem:
-    """Damage to one conversation stops no other from being imported."""
+def damage_problem(error: StoreDamaged) -> ReadProblem:
+    """Returns damage to one conversation as a problem of its file, so that the import can go on."""
     return ReadProblem(f"the stored copy cannot be read. {error}")

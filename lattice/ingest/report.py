@@ -8,6 +8,8 @@ from lattice.system.rotating_log import RotatingLog
 
 
 class ImportProblem(Struct, frozen=True):
+    """An error or a warning about a file, or about one line of it."""
+
     path: str
     line: int | None
     reason: str
@@ -29,7 +31,9 @@ class PassedOver(Struct, frozen=True):
 
 
 class AddReport(Struct, kw_only=True):
-    """`files` counts the logs looked at, `unchanged` those among them that were not even opened.
+    """What an import did.
+
+    `files` counts the logs looked at, `unchanged` those among them that were not even opened.
 
     `conversations` counts those added or changed, and `skipped` the new records that hold no
     conversation. `failed` lists the files that could not be imported at all. `kept_out` counts the
@@ -55,10 +59,16 @@ class AddReport(Struct, kw_only=True):
     passed_over: list[PassedOver] = []
 
     def pass_over(self, path: str, outcome: FileOutcome) -> None:
-        """Counts a file that was left out. A side file has no reason and is not named: its log has it."""
-        self.other_files += outcome.kind == "other file"
-        self.other_projects += outcome.kind == "other project"
-        self.kept_out += outcome.kind == "kept out"
+        """Counts a file that was left out.
+
+        A sidecar has no reason and is not listed, since it is stored with its log.
+        """
+        if outcome.kind == "other file":
+            self.other_files += 1
+        elif outcome.kind == "other project":
+            self.other_projects += 1
+        elif outcome.kind == "kept out":
+            self.kept_out += 1
         if outcome.reason:
             self.passed_over.append(PassedOver(printable_path(path) or "-", outcome.reason))
 
@@ -82,10 +92,12 @@ _AUDITED_PROBLEMS = 1000
 
 
 def audit_log(repository: Repository) -> RotatingLog[AuditEntry]:
+    """Returns the store's log of imports."""
     return RotatingLog(repository.path / "audit.jsonl", AuditEntry, 1024 * 1024)
 
 
 def audit_entry(report: AddReport, time: str) -> AuditEntry:
+    """Returns what the audit log keeps of a report."""
     return AuditEntry(
         time=time,
         snapshot=report.snapshot,

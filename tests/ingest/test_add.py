@@ -10,7 +10,7 @@ import pytest
 
 from lattice import Store
 from lattice.cache import update
-from lattice.ingest import importing
+from lattice.ingest import parallel
 from lattice.sources import reader
 from lattice.system.files import folder_size
 from tests.support import assert_sound, canonical, claude_log, git, has, holds, jsonl, lattice, say, write
@@ -72,7 +72,7 @@ def test_workers_give_the_same_tree_and_answers(store, home, monkeypatch):
     other = Store.init(home / "other")
     for path in sorted((home / "logs").iterdir(), reverse=True):
         other.add(path)
-    monkeypatch.setattr(importing, "PARALLEL_BYTES", 0)
+    monkeypatch.setattr(parallel, "PARALLEL_BYTES", 0)
     monkeypatch.setattr(update, "PARALLEL_BYTES", 0)
     monkeypatch.setattr("lattice.system.batches.BATCH_BYTES", 1)
     assert store.add(home / "logs").events_added == 20

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from lattice.ingest.logs import LogWriter
+from lattice.ingest import chunking
 from lattice.sources import limits
 from lattice.verify import sources
 from tests.support import assert_sound, canonical, claude_log, has, holds, jsonl, write
@@ -20,7 +20,7 @@ def long_log(animal):
 
 def change_midway(monkeypatch, path, contents):
     """Each time an import has read the start of `path`, gives the file the next of `contents`."""
-    write_log, contents = LogWriter.write, iter(contents)
+    write_log, contents = chunking.chunk, iter(contents)
 
     def change_and_write(*arguments):
         if content := next(contents, None):
@@ -29,7 +29,7 @@ def change_midway(monkeypatch, path, contents):
                 file.truncate()
         return write_log(*arguments)
 
-    monkeypatch.setattr(LogWriter, "write", change_and_write)
+    monkeypatch.setattr(chunking, "chunk", change_and_write)
 
 
 @pytest.mark.parametrize("length", [None, 50], ids=["same size", "shorter"])

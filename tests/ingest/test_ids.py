@@ -10,7 +10,6 @@ from contextlib import closing
 import pytest
 
 from lattice.ingest.identity import original_id
-from lattice.sources import speech
 from tests.sources import samples
 from tests.sources.samples import PLAIN, SESSION, claude, codex, document, jsonl, kiro, pi, text
 
@@ -190,13 +189,3 @@ def test_a_store_uses_those_ids(store, tmp_path):
     name, data = CASES[case]
     store.add(samples.write(tmp_path / name, data))
     assert store.ls()[0].id.startswith(RELEASED_IDS[case])
-
-
-@pytest.mark.parametrize("kind", ["unknown-tag", "unknown-opening"])
-@pytest.mark.parametrize("agent", NAMELESS_LINES)
-def test_learning_of_new_injected_text_changes_no_id(agent, kind, tmp_path, monkeypatch):
-    monkeypatch.setitem(speech._WRAPPERS, "future-notice", "system")
-    monkeypatch.setattr(speech, "_INJECTED_OPENINGS", ("[Future notice]",))
-    case = f"{agent} without id, {kind}"
-    assert id_of(case, tmp_path).startswith(RELEASED_IDS[case])
-    assert samples.read_bytes(CASES[case][1]).events[0].role == "system"

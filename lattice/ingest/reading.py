@@ -1,0 +1,112 @@
+"""Stage 3 of an import: reads the logs in a file, and names the conversation of each that may be stored."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import BinaryIO
+
+from msgspec.structs import replace
+
+from lattice.errors import StoreDamaged
+from lattice.ingest.admission import PRIVATE
+from lattice.ingest.context import AdmittedLog, ImportContext
+from lattice.ingest.identity import current_id, original_id
+from lattice.ingest.job import FileResult, Imported, SourceFile, damage_problem, printable_path
+from lattice.sources import reader
+from lattice.sources.model import OVERWRITTEN, Log, ReadProblem, Skipped
+from objects_format.content import SourceLocation
+
+StoreLog = Callable[[ImportContext, AdmittedLog], Imported | None]
+"""The later stages. They are called while the file is open, since a log may not fit in memory."""
+
+_READ_ATTEMPTS = 3
+_FORGOTTEN = "this conversation was forgotten, and is passed over; `lattice add --force` revives it"
+_EXPIRED = "this conversation has expired, and is passed over until it grows"
+
+
+def read_file(context: ImportContext, file: SourceFile, store_log: StoreLog) -> FileResult:
+    """Hands each admitted log in a file to `store_log`.
+
+    Starts again if the file is overwritten meanwhile, so that no mixture of two texts is kept.
+    """
+    if context.admission.is_private_file(file.path):
+        return FileResult(file, left_out=PRIVATE)
+    for _ in range(_READ_ATTEMPTS):
+        objects_before = len(context.pack.places)
+        found = reader.read(Path(file.path), adapter=context.job.adapter, allowed=context.job.allowed)
+        result = _read_all(context, file, found, store_log)
+        if OVERWRITTEN not in result.problems:
+            return result
+        context.pack.truncate(objects_before)
+    return FileResult(file, problems=[OVERWRITTEN])
+
+
+def read_stream(context: ImportContext, stream: BinaryIO, store_log: StoreLog) -> FileResult:
+    """Hands each admitted log in a stream, such as stdin, to `store_log`."""
+    found = reader.read_stream(stream, adapter=context.job.adapter)
+    return _read_all(context, SourceFile("", named=True), found, store_log)
+
+
+def _read_all(
+    context: ImportContext,
+    file: SourceFile,
+    found: Iterable[Log | ReadProblem | Skipped],
+    store_log: StoreLog,
+) -> FileResult:
+    result = FileResult(file)
+    for item in found:
+        if isinstance(item, ReadProblem):
+            result.problems.append(item)
+        elif isinstance(item, Skipped):
+            result.skipped = item
+        else:
+            try:
+                _read_log(context, item, store_log, result)
+            except StoreDamaged as error:
+                result.problems.append(damage_problem(error))
+    return result
+
+
+def _read_log(context: ImportContext, log: Log, store_log: StoreLog, result: FileResult) -> None:
+    """Stores one log if it is admitted, and notes in `result` what came of it."""
+    log = replace(log, pieces=list(log.pieces))  # Admission may read them too.
+    if refusal := context.admission.refusal(log, result.file):
+        result.left_out = refusal
+        return
+    admitted = _identify(context, log, result.file)
+    imported = store_log(context, admitted) if admitted else None
+    if imported:
+        result.imported.append(imported)
+        result.problems += imported.problems
+    else:
+        result.removed += 1
+        result.problems.append(ReadProblem(_EXPIRED if admitted else _FORGOTTEN, warning=True))
+
+
+def _identify(context: ImportContext, log: Log, file: SourceFile) -> AdmittedLog | None:
+    """Finds the log's conversation. Returns None if it is forgotten, or is new and its parent is."""
+    conversation = _conversation_id(context, log.agent, log.identity)
+    if conversation is None:
+        return None
+    parent = None
+    if log.parent:
+        parent = _conversation_id(context, log.agent, log.parent)
+        if parent is None and not context.base.conversations.get(conversation):
+            return None
+    path = context.redactor.clean_text(printable_path(file.path))
+    return AdmittedLog(
+        log=log,
+        file=file,
+        location=SourceLocation(context.job.host, path, log.pointer, log.line),
+        conversation=conversation,
+        parent=parent,
+        stored=context.base.conversation(conversation),
+    )
+
+
+def _conversation_id(context: ImportContext, agent: str, identity: tuple[bytes | str, ...]) -> str | None:
+    """Returns the conversation's id, or None if it is to stay forgotten."""
+    original = original_id(agent, identity)
+    current = current_id(original, context.job.removals.forgotten_conversations)
+    if current == original or context.job.force or context.base.conversations.get(current):
+        return current
+    return None
