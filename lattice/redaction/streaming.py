@@ -2,6 +2,7 @@
 
 from lattice.redaction.markers import Span, marked
 from lattice.redaction.rules import spans
+from objects_format.content import RULES_VERSION
 
 _MARGIN = 1 << 16  # More than any rule looks to either side of a secret.
 _WINDOW = 1 << 20
@@ -14,7 +15,8 @@ class StreamRedactor:
     bytes are held back: about a megabyte at most. `preview` shows them.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, version: int = RULES_VERSION) -> None:
+        self._version = version
         self.count = 0
         """The number of replacements in what `feed` and `finish` have returned."""
         self._window = bytearray()
@@ -50,7 +52,7 @@ class StreamRedactor:
 
     def _secrets(self) -> list[Span]:
         """Find the secrets in the part of the window that has not been returned."""
-        found = spans(bytes(self._window))
+        found = spans(bytes(self._window), self._version)
         return [(max(start, self._returned), end, kind) for start, end, kind in found if end > self._returned]
 
     def _cleaned(self, cut: int, secrets: list[Span]) -> bytes:

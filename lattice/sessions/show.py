@@ -20,7 +20,7 @@ from lattice.sessions.listing import list_conversations as list_conversations
 from lattice.sessions.raw import artifact_blocks
 from lattice.sessions.raw import raw as raw
 from lattice.sessions.raw import raw_blocks as raw_blocks
-from lattice.sources.messages import Message, is_redacted, messages_of, stream_messages
+from lattice.sources.messages import Message, messages_of, stream_messages
 from lattice.sources.registry import parser
 from lattice.store.snapshots import Commit
 from lattice.store.versions import Version
@@ -29,6 +29,7 @@ from lattice.text.passages import EVENT_SEPARATOR, readable
 from objects_format.content import Observation
 from objects_format.framing import Record
 from objects_format.ids import content_id
+from objects_format.markers import has_marker
 
 _LARGEST_COUNT = 2**62
 """More than any store holds, and still within what `islice` takes."""
@@ -158,7 +159,7 @@ def _matches(
         byte_end=0,
         total_bytes=total_bytes,
         truncated=truncated,
-        redacted=any(is_redacted(match.text) for match in matches),
+        redacted=any(has_marker(match.text) for match in matches),
         matches=matches,
     )
 

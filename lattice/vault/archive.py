@@ -1,4 +1,4 @@
-"""Cleaning a tool result and making it durable in the pending journal."""
+"""Redacts a tool result and makes it durable in the pending journal."""
 
 from pathlib import Path
 
@@ -37,7 +37,7 @@ class UnarchivedResult(Struct, frozen=True):
     redactions: int
 
     def entry(self, repository: Repository) -> ArchivedResult:
-        """This result as the removal list lets it be stored. Raises `Forgotten` if it may not be."""
+        """Returns this result as the removal list lets it be stored, or raises `Forgotten`."""
         erasures, origin = repository.erasures(), self.origin
         data, count = admit(repository, self.data, origin.session, origin.arguments)
         if self.redactions and erasures.forgotten_artifacts:
@@ -50,7 +50,7 @@ class UnarchivedResult(Struct, frozen=True):
 
 
 def is_kept_out(repository: Repository, settings: Settings, origin: ToolCall) -> bool:
-    """Whether the call belongs to a private or forgotten session, or to an ignored project."""
+    """Returns whether the call belongs to a private or forgotten session, or to an ignored project."""
     if private.stays_private(repository.path, origin.session):
         return True
     if origin.cwd and private.is_ignored(repository.path, settings.ignore.projects, Path(origin.cwd)):
@@ -63,15 +63,21 @@ def is_kept_out(repository: Repository, settings: Settings, origin: ToolCall) ->
     return False
 
 
-def draft(data: bytes, origin: ToolCall) -> UnarchivedResult:
-    """Applies the rules. That is the slow part, so it happens before any lock is taken."""
-    cleaner = Redactor()
-    cleaned, count = cleaner.clean(data)
-    return UnarchivedResult(data, cleaned, origin.edited(cleaner.clean_text), count)
+def redact_result(data: bytes, origin: ToolCall) -> UnarchivedResult:
+    """Applies the redaction rules to a result and its call.
+
+    This is the slow part, so it happens before any lock is taken.
+    """
+    redactor = Redactor()
+    redacted, count = redactor.clean(data)
+    return UnarchivedResult(data, redacted, origin.edited(redactor.clean_text), count)
 
 
 def archive(repository: Repository, result: UnarchivedResult) -> ArchivedResult:
-    """Returns once the result is durable, and any earlier copy of it has been checked."""
+    """Adds a result to the journal.
+
+    Returns once it is durable, and any earlier copy of it has been checked.
+    """
     with repository.pending.locked(LOCK_SECONDS):
         # Read under the lock, so that an erasure either is seen here or finds this entry.
         entry = result.entry(repository)
@@ -79,9 +85,11 @@ def archive(repository: Repository, result: UnarchivedResult) -> ArchivedResult:
     return entry
 
 
-def observe(cleaned: ToolCall, artifact: str, *, size: int, redactions: int) -> Observation:
+def observe(redacted: ToolCall, artifact: str, *, size: int, redactions: int) -> Observation:
+    """Returns the observation that this call, already redacted, saw `artifact` just now."""
     # Cut only now: half of a secret would no longer be recognised.
-    origin, time = cleaned.edited(_bounded), clock.now()
+    origin = redacted.edited(_bounded)
+    time = clock.now()
     return Observation(
         id=observation_id(artifact, origin.session, origin.call, time),
         artifact=artifact,
@@ -100,6 +108,7 @@ def observe(cleaned: ToolCall, artifact: str, *, size: int, redactions: int) -> 
 
 
 def _bounded(text: str) -> str:
+    """Returns valid text of at most `FIELD_BYTES` bytes."""
     data = text.encode("utf-8", "replace")
     if len(data) <= FIELD_BYTES:
         return data.decode()

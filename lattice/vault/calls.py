@@ -19,7 +19,10 @@ _TEXT_FIELDS = ("tool", "session", "call", "arguments", "agent", "cwd")
 
 
 class ToolCall(Struct, frozen=True, kw_only=True):
-    """`call` is the host's id for the call. `arguments` is text, or anything that JSON can hold."""
+    """The call that gave a tool result.
+
+    `call` is the host's id for it. `arguments` is text, or anything that JSON can hold.
+    """
 
     tool: str | None = None
     session: str | None = None
@@ -30,19 +33,20 @@ class ToolCall(Struct, frozen=True, kw_only=True):
     cwd: str | None = None
 
     def edited(self, edit: Callable[[str], str]) -> "ToolCall":
-        """A copy with `edit` applied to every text in it, the arguments having become one."""
+        """Returns a copy with `edit` applied to every text field. The arguments become text first."""
         values = {name: getattr(self, name) for name in _TEXT_FIELDS}
         return replace(self, **{name: edit(_as_text(v)) for name, v in values.items() if v is not None})
 
 
 def folder_of_call(cwd: str | os.PathLike[str] | None = None) -> str | None:
-    """`cwd` or the working directory, as an absolute path. None if the working directory was deleted."""
+    """Returns `cwd` or the working directory as an absolute path, or None if that directory was deleted."""
     with suppress(OSError):
         return str(Path(cwd or ".").absolute())
     return None
 
 
 def should_archive(settings: VaultSettings, data: bytes, origin: ToolCall) -> bool:
+    """Returns whether the archive policy takes this result."""
     if settings.archive_policy == "off" or is_own_result(data, origin):
         return False
     is_notable = len(data) >= settings.archive_min_bytes or (origin.error and settings.archive_errors_always)
@@ -50,6 +54,7 @@ def should_archive(settings: VaultSettings, data: bytes, origin: ToolCall) -> bo
 
 
 def should_replace(settings: VaultSettings, data: bytes, origin: ToolCall) -> bool:
+    """Returns whether the model should get a receipt in place of this result."""
     if len(data) <= settings.replacement_threshold_bytes or is_never_replaced(settings, origin):
         return False
     from lattice.vault.code_reading import is_code_to_read  # Most results are small.
@@ -58,10 +63,12 @@ def should_replace(settings: VaultSettings, data: bytes, origin: ToolCall) -> bo
 
 
 def is_never_replaced(settings: VaultSettings, origin: ToolCall) -> bool:
+    """Returns whether the tool is in `vault.never_replace_tools`."""
     return (origin.tool or "").casefold() in {tool.casefold() for tool in settings.never_replace_tools}
 
 
 def is_own_result(data: bytes, origin: ToolCall) -> bool:
+    """Returns whether the result is lattice's own reply, which is never archived again."""
     if own_output.is_own_tool(origin.tool) or own_output.is_own_command(origin.arguments):
         return True
     opening = data[: own_output.OPENING_CHARACTERS].decode("utf-8", "replace")

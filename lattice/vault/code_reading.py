@@ -46,7 +46,7 @@ _LEAST_SHARE_OF_CODE = 0.6
 
 
 def is_code_to_read(data: bytes, arguments: Any, agent: str | None) -> bool:
-    """Whether a shell call asked for source or a diff, and the host would show all of it."""
+    """Returns whether a shell call asked for source or a diff, and the host would show all of it."""
     limit = shown_characters(agent)
     if len(data) > limit * _LONGEST_CHARACTER_BYTES or len(text := readable(data)) > limit:
         return False
@@ -63,7 +63,10 @@ def is_code_to_read(data: bytes, arguments: Any, agent: str | None) -> bool:
 
 
 def shown_characters(agent: str | None) -> int:
-    """How much of a command's output a host shows. It cuts what is longer, so a receipt serves better."""
+    """Returns how much of a command's output a host shows.
+
+    The host cuts what is longer, so there a receipt serves better.
+    """
     if agent != "claude":
         return _OTHER_CHARACTERS
     chosen = os.environ.get("BASH_MAX_OUTPUT_LENGTH", "")
@@ -71,7 +74,10 @@ def shown_characters(agent: str | None) -> int:
 
 
 def _reads(pipeline: shell.Pipeline) -> bool:
-    """In `make | tail` the reader reads no file. In `ls | xargs cat` it does."""
+    """Returns whether a pipeline prints files.
+
+    `ls | xargs cat` does, but in `make | tail` the reader reads no file.
+    """
     first, *rest = pipeline
     return _is_reader(_unwrapped(first)) or any(
         command.program == "xargs" and _is_reader(_unwrapped(command)) for command in rest
@@ -79,6 +85,7 @@ def _reads(pipeline: shell.Pipeline) -> bool:
 
 
 def _is_reader(command: shell.Command) -> bool:
+    """Returns whether the command prints files or diffs."""
     words = command.arguments
     if command.program in _VERSION_CONTROL:
         has_patches = "log" in words and any(re.fullmatch(_PATCH_OPTION, word) for word in words)
@@ -89,7 +96,7 @@ def _is_reader(command: shell.Command) -> bool:
 
 
 def _unwrapped(command: shell.Command) -> shell.Command:
-    """The command that `xargs`, `find -exec` or `lattice run` runs."""
+    """Returns the command that `xargs`, `find -exec` or `lattice run` runs, or else the command itself."""
     words = command.arguments
     inner: list[str] = []
     if command.program == "xargs":
@@ -102,6 +109,7 @@ def _unwrapped(command: shell.Command) -> shell.Command:
 
 
 def _may_read_a_log(command: shell.Command) -> bool:
+    """Returns whether an argument looks like the name of a log file."""
     if command.program in _VERSION_CONTROL | {"cd", "echo", "ls"}:
         return False
     pattern = f"{_LOG_FILE}|{_NO_EXTENSION}" if command.program in ("cat", "head", "tail") else _LOG_FILE

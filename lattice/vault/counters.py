@@ -18,7 +18,10 @@ _LOCK_SECONDS = 0.5
 
 
 class Counters(Struct, frozen=True, kw_only=True):
-    """`bytes_in` is the size of what `put` archived, and `bytes_shown` of what the model got for it."""
+    """The totals.
+
+    `bytes_in` is the size of what `put` archived, and `bytes_shown` of what the model got for it.
+    """
 
     archived: int = 0
     replaced: int = 0
@@ -34,6 +37,7 @@ class Counters(Struct, frozen=True, kw_only=True):
 
 
 def read_counters(store: Path) -> Counters:
+    """Returns the totals, or zeros if their file is missing or damaged."""
     with suppress(OSError, FormatError):
         return codec.decode((store / _FILE).read_bytes(), Counters)
     return Counters()

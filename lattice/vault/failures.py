@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
-from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from lattice.redaction.patterns import Pattern
 from lattice.text.passages import character_start, readable
@@ -43,28 +42,27 @@ class OutputLine(NamedTuple):
     text: str
 
 
-def failures(data: bytes, start: int, end: int) -> list[OutputLine]:
-    """Those between two offsets, the most telling first."""
-    return _ranked(_suspects(data, start, end))
+def failures(output: BinaryIO, start: int, end: int) -> list[OutputLine]:
+    """Returns the lines between two offsets that look like failures, the most telling first."""
+    return _ranked(_suspects(output, start, end))
 
 
-def failures_in_file(path: Path, start: int, end: int) -> list[OutputLine]:
-    """As `failures`, in a file of any size."""
-    return _ranked(_suspects_in_file(path, start, end))
-
-
-def _suspects_in_file(path: Path, position: int, end: int) -> Iterator[OutputLine]:
-    with path.open("rb") as file:
-        file.seek(position)
-        while block := file.read(min(_BLOCK_BYTES, end - position)):
-            block += file.readline(min(_BLOCK_BYTES, end - position - len(block)))
-            for line in _suspects(block, 0, len(block)):
-                yield OutputLine(position + line.start, position + line.end, line.text)
-            position += len(block)
+def _suspects(output: BinaryIO, position: int, end: int) -> Iterator[OutputLine]:
+    """Yields the lines that are worth a closer look, reading a block of whole lines at a time."""
+    while position < end:
+        output.seek(position)
+        block = output.read(min(_BLOCK_BYTES, end - position))
+        block += output.readline(min(_BLOCK_BYTES, end - position - len(block)))
+        block = block.removesuffix(b"\n")  # Left for the next block, since `_SUSPECT` looks for it.
+        if not block:
+            return
+        for line in _suspects_in_block(block):
+            yield OutputLine(position + line.start, position + line.end, line.text)
+        position += len(block)
 
 
 def _ranked(suspects: Iterable[OutputLine]) -> list[OutputLine]:
-    """Verdicts, then mentions, then the lines that differ from an earlier one only in their numbers."""
+    """Returns verdicts, then mentions, then the verdicts that differ from an earlier one only in numbers."""
     verdicts: list[OutputLine] = []
     mentions: list[OutputLine] = []
     for line in islice(suspects, _MOST_EXAMINED):
@@ -77,15 +75,18 @@ def _ranked(suspects: Iterable[OutputLine]) -> list[OutputLine]:
     return _distinct(chain(*kinds, verdicts), lambda line: line.text)
 
 
-def _suspects(data: bytes, position: int, end: int) -> Iterator[OutputLine]:
-    while (found := _SUSPECT.search(data, position)) and found.start() < end:
+def _suspects_in_block(block: bytes) -> Iterator[OutputLine]:
+    position = 0
+    while found := _SUSPECT.search(block, position):
         at = found.end() - 1
-        earliest, latest = max(position, at - _BEFORE_BYTES), min(end, at + _AFTER_BYTES)
-        start = data.rfind(b"\n", earliest, at) + 1 or character_start(data, earliest)
-        stop = data.find(b"\n", at, latest)
-        stop = character_start(data, latest) if stop < 0 else stop
-        yield OutputLine(start, stop, readable(data[start:stop]).rstrip())
-        position = max(stop, found.end())
+        earliest = max(position, at - _BEFORE_BYTES)
+        latest = min(len(block), at + _AFTER_BYTES)
+        break_before = block.rfind(b"\n", earliest, at)
+        break_after = block.find(b"\n", at, latest)
+        start = character_start(block, earliest) if break_before < 0 else break_before + 1
+        end = character_start(block, latest) if break_after < 0 else break_after
+        yield OutputLine(start, end, readable(block[start:end]).rstrip())
+        position = max(end, found.end())
 
 
 def _shape(line: OutputLine) -> str:
@@ -93,6 +94,7 @@ def _shape(line: OutputLine) -> str:
 
 
 def _distinct(lines: Iterable[OutputLine], key: Callable[[OutputLine], str]) -> list[OutputLine]:
+    """Returns the first line of each key."""
     first: dict[str, OutputLine] = {}
     for line in lines:
         first.setdefault(key(line), line)
@@ -100,5 +102,8 @@ def _distinct(lines: Iterable[OutputLine], key: Callable[[OutputLine], str]) -> 
 
 
 def _from_both_ends(lines: list[OutputLine]) -> Iterator[OutputLine]:
-    """The first failure is often the cause, and the last the summary."""
+    """Yields the first line, the last, the second and so on.
+
+    The first failure is often the cause, and the last the summary.
+    """
     return islice(chain.from_iterable(zip(lines, reversed(lines), strict=True)), len(lines))

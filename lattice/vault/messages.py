@@ -33,7 +33,10 @@ _TEXT_TYPES = ("text", "input_text")
 
 
 class ToolResult(Struct, frozen=True):
-    """The message at `index`, or one `block` of it. It has no `origin` if its call is not in the array."""
+    """A tool result: the message at `index`, or one `block` of it.
+
+    It has no `origin` if its call is not in the array.
+    """
 
     index: int
     block: int | None
@@ -48,7 +51,10 @@ class ToolResult(Struct, frozen=True):
         return "\n".join(block["text"] for block in _listed(self.content) if _is_text(block))
 
     def content_with(self, text: str) -> Any:
-        """The content with `text` for all its text. The last text block stays, for its cache mark."""
+        """Returns the content with `text` in place of all its text.
+
+        The last text block stays, since it may carry a prompt cache mark.
+        """
         if isinstance(self.content, str):
             return text
         last = max(number for number, block in enumerate(self.content) if _is_text(block))
@@ -59,7 +65,7 @@ class ToolResult(Struct, frozen=True):
         ]
 
     def placed(self, content: Any, message: Message) -> Message:
-        """A copy of this result's message, with other content for the result."""
+        """Returns a copy of this result's message, with other content for the result."""
         if self.block is None:
             return {**message, self.key: content}
         blocks = list(message["content"])
@@ -68,7 +74,7 @@ class ToolResult(Struct, frozen=True):
 
 
 def tool_results(messages: Sequence[Message], caller: ToolCall) -> Iterator[ToolResult]:
-    """Oldest first, with the session and folder of `caller`.
+    """Yields the tool results, oldest first, with the session and folder of `caller`.
 
     Some hosts reuse ids, so a result answers the latest call with its id.
     """
@@ -82,7 +88,7 @@ def tool_results(messages: Sequence[Message], caller: ToolCall) -> Iterator[Tool
 
 
 def _parts(message: Message) -> Iterator[tuple[int | None, Message]]:
-    """The message itself, and unless it is a result, each of its blocks."""
+    """Yields the message itself, and unless it is a result, each of its blocks with its index."""
     yield None, message
     if not _shape(message):
         blocks = enumerate(_listed(message.get("content")))
@@ -90,10 +96,12 @@ def _parts(message: Message) -> Iterator[tuple[int | None, Message]]:
 
 
 def _shape(part: Message) -> Shape | None:
+    """Returns the keys of a tool result, or None if `part` is something else."""
     return _RESULT_BY_ROLE.get(str(part.get("role"))) or _RESULT_BY_TYPE.get(str(part.get("type")))
 
 
 def _calls(message: Message) -> Iterator[tuple[str, Message]]:
+    """Yields the id and the details of each tool call in a message."""
     listed = [call for call in _listed(message.get("tool_calls")) if isinstance(call, Mapping)]
     for call in listed + [part for _, part in _parts(message) if part.get("type") in _CALL_TYPES]:
         details = call.get("function") or call.get("custom")
@@ -102,6 +110,7 @@ def _calls(message: Message) -> Iterator[tuple[str, Message]]:
 
 
 def _origin(part: Message, shape: Shape, calls: Mapping[str, Message], caller: ToolCall) -> ToolCall | None:
+    """Returns the call that a result answers, if it is among `calls`."""
     name = str(part.get(shape.call))
     if name not in calls:
         return None

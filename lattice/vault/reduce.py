@@ -7,6 +7,7 @@ to them, so a prompt cache stays valid as far as the first new one.
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from io import BytesIO
 
 from msgspec import Struct
 
@@ -16,11 +17,11 @@ from lattice.store.config import VaultSettings
 from lattice.store.repository import Repository
 from lattice.text.exact_json import json_size
 from lattice.text.tokens import estimate_tokens
-from lattice.vault.archive import ArchivedResult, archive, draft, is_kept_out
+from lattice.vault.archive import ArchivedResult, archive, is_kept_out, redact_result
 from lattice.vault.calls import GET_TOOL, ToolCall, folder_of_call, should_archive
 from lattice.vault.counters import Counters, count
 from lattice.vault.messages import Message, ToolResult, tool_results
-from lattice.vault.put import not_archived
+from lattice.vault.put import record_failure
 from lattice.vault.receipts import receipt
 
 RECEIPT_BYTES = 1024
@@ -30,7 +31,10 @@ _KEPT_OUT = "Nothing was reduced: this session is private, forgotten or in an ig
 
 
 class Reduction(Struct, frozen=True, kw_only=True):
-    """Token counts include the reserved ones. `target_met` is also true when there was no pressure."""
+    """The messages after `reduce`, and what it saved.
+
+    Token counts include the reserved ones. `target_met` is also true when there was no pressure.
+    """
 
     messages: list[Message]
     tokens_before: int
@@ -54,6 +58,7 @@ class Context:
         return estimate_tokens(self._bytes) + self._reserved_tokens
 
     def swap(self, result: ToolResult, text: str) -> None:
+        """Puts `text` in the place of a result's text."""
         self.messages[result.index] = result.placed(result.content_with(text), self.messages[result.index])
         self._bytes -= _saving(result, text)
         self.replaced += 1
@@ -69,30 +74,39 @@ def reduce(
     get_tool: str = GET_TOOL,
     cwd: str | os.PathLike[str] | None = None,
 ) -> Reduction:
-    """The messages given are not changed. If the store fails, the results that are left stay whole."""
+    """Replaces the oldest tool results with receipts, until the messages fit the target share of `window`.
+
+    The messages given are not changed. If the store fails, the results that are left stay whole.
+    """
     _check(messages, window, reserved_tokens)
-    all_settings, context = repository.settings(), Context(messages, reserved_tokens)
-    settings, caller = all_settings.vault, ToolCall(session=session, cwd=folder_of_call(cwd))
-    before, target, warning = context.tokens, int(window * settings.target_context_ratio), None
-    is_pressed = before >= window * settings.soft_context_ratio
+    all_settings = repository.settings()
+    settings = all_settings.vault
+    context = Context(messages, reserved_tokens)
+    caller = ToolCall(session=session, cwd=folder_of_call(cwd))
+    before = context.tokens
+    target = int(window * settings.target_context_ratio)
+    warning = None
+    is_nearly_full = before >= window * settings.soft_context_ratio
     try:
         if is_kept_out(repository, all_settings, caller):
-            warning = _KEPT_OUT if is_pressed else None
-        elif is_pressed and settings.reduction_enabled:
+            warning = _KEPT_OUT if is_nearly_full else None
+        elif is_nearly_full and settings.reduction_enabled:
             old = list(tool_results(messages, caller))[: -settings.hot_observation_count]
             _shrink(context, _receipts(repository, old, settings, get_tool), target)
     except (LatticeError, OSError) as error:
-        warning = not_archived(repository, error)
+        warning = record_failure(repository, error)
     if context.replaced:
         count(repository.path, Counters(reductions=1, tokens_saved=before - context.tokens))
-    is_met = not is_pressed or context.tokens <= target
+    is_met = not is_nearly_full or context.tokens <= target
+    if not is_met and not warning:
+        warning = _shortfall(context.tokens, target, settings)
     return Reduction(
         messages=context.messages,
         tokens_before=before,
         tokens_after=context.tokens,
         replaced=context.replaced,
         target_met=is_met,
-        warning=warning or (None if is_met else _shortfall(context.tokens, target, settings)),
+        warning=warning,
     )
 
 
@@ -105,7 +119,7 @@ def _check(messages: Sequence[Message], window: int, reserved_tokens: int) -> No
 
 
 def _shrink(context: Context, receipts: Iterator[tuple[ToolResult, str]], target: int) -> None:
-    """Takes only as many receipts as the target needs."""
+    """Swaps results for receipts, taking only as many as the target needs."""
     while context.tokens > target and (swap := next(receipts, None)):
         context.swap(*swap)
 
@@ -113,25 +127,26 @@ def _shrink(context: Context, receipts: Iterator[tuple[ToolResult, str]], target
 def _receipts(
     repository: Repository, results: list[ToolResult], settings: VaultSettings, get_tool: str
 ) -> Iterator[tuple[ToolResult, str]]:
-    """The results that a receipt would shorten, each yielded only once it is durable."""
+    """Yields each result that a receipt would shorten, with its receipt, once the result is durable."""
     max_bytes = min(settings.receipt_max_bytes, RECEIPT_BYTES)
     for result in results:
         data = result.text.encode("utf-8", "surrogatepass")
         if not (data and result.origin and should_archive(settings, data, result.origin)):
             continue
         with suppress(Forgotten):
-            cleaned = draft(data, result.origin)
-            entry = cleaned.entry(repository)
-            text = receipt(entry, max_bytes, get_tool)
+            redacted = redact_result(data, result.origin)
+            entry = redacted.entry(repository)
+            text = receipt(entry.observation, BytesIO(entry.data), max_bytes, get_tool)
             if _saving(result, text) <= 0:
                 continue
             if not _is_archived(repository, entry):
-                text = receipt(archive(repository, cleaned), max_bytes, get_tool)
+                entry = archive(repository, redacted)
+                text = receipt(entry.observation, BytesIO(entry.data), max_bytes, get_tool)
             yield result, text
 
 
 def _is_archived(repository: Repository, entry: ArchivedResult) -> bool:
-    """Whether a receipt for this result would open. A damaged copy does not count."""
+    """Returns whether a receipt for this result would open. A damaged copy does not count."""
     with suppress(StoreDamaged):
         if repository.observation(entry.observation.id):
             contents = repository.contents(repository.head())
@@ -140,10 +155,12 @@ def _is_archived(repository: Repository, entry: ArchivedResult) -> bool:
 
 
 def _saving(result: ToolResult, text: str) -> int:
+    """Returns the bytes of JSON saved by putting `text` in the result's place."""
     return json_size(result.content) - json_size(result.content_with(text))
 
 
 def _shortfall(tokens: int, target: int, settings: VaultSettings) -> str:
+    """Returns the warning that says why the target was missed."""
     if not settings.reduction_enabled:
         reason = "vault.reduction_enabled is false"
     elif settings.archive_policy == "off":

@@ -16,7 +16,10 @@ TOOL = "run"
 
 
 class RunResult(Struct, frozen=True):
-    """`output` is stdout and stderr as they were printed, and `result` what `put` made of it."""
+    """How a command ended.
+
+    `output` is stdout and stderr as they were printed, and `result` what `put` made of it.
+    """
 
     exit_code: int
     output: bytes
@@ -31,7 +34,11 @@ def run(
     write: Write | None = None,
     keep_output: bool = True,
 ) -> RunResult:
-    """`write` is as for `put_stream`. Without `keep_output`, `output` is empty and takes no memory."""
+    """Runs a command and archives what it prints.
+
+    Output that no receipt replaces goes to `write`. Without `keep_output`, `output` is empty and takes no
+    memory.
+    """
     if isinstance(command, str) or not command:
         raise InvalidArgument("The command must be a list of a program and its arguments.")
     origin = ToolCall(tool=TOOL, session=session, arguments=shlex.join(command))
@@ -52,6 +59,7 @@ def run_without_store(command: Sequence[str], write: Write | None, warning: str)
 
 
 def _keeping(blocks: Iterable[bytes], kept: list[bytes]) -> Iterator[bytes]:
+    """Yields the blocks, and appends them to `kept`."""
     for block in blocks:
         if block:
             kept.append(block)

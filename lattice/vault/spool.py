@@ -1,4 +1,4 @@
-"""Cleaning output and writing it to disk while it arrives, so that it needs no memory and outlives a kill."""
+"""Redacts output and writes it to disk while it arrives, so that it needs no memory and outlives a kill."""
 
 import os
 import time
@@ -10,6 +10,7 @@ from blake3 import blake3
 from msgspec.structs import replace
 
 from lattice.commit.erasure.outputs import Forgotten, admit
+from lattice.commit.erasure.streams import EarlierIds
 from lattice.redaction import Redactor, StreamRedactor
 from lattice.store.pending import file_id
 from lattice.store.repository import Repository
@@ -23,7 +24,7 @@ _SAVE_SECONDS = 0.1
 
 
 class OutputSpool:
-    """Output that ends within a moment never reaches the disk this way.
+    """One output's files in `pending/unfinished/`, from its first block until it is published.
 
     Each change is made under the journal's lock with the removal list as it is then, so a `redact` or
     `forget` either is seen here or finds the files.
@@ -35,31 +36,41 @@ class OutputSpool:
         self._rules = StreamRedactor()
         self._settled = b""  # The rules are done with these bytes, but they are not written yet.
         self._named_secrets = 0
-        self._by_rules = blake3()  # Its id if the user had named no secret.
+        self._by_rules = blake3()  # The output's id if the user had named no secret.
+        self._earlier = EarlierIds(repository.erasures())
+        self._earlier_ids: set[str] = set()
         self._is_saved = True
-        self._saved_at = time.monotonic() - _SAVE_SECONDS / 2
+        self._saved_at = time.monotonic() - _SAVE_SECONDS
         self._files: UnfinishedOutput | None = None
         self._claim = ExitStack()
 
     def add(self, block: bytes) -> None:
-        """An empty block says that the output is quiet. If this raises, `replay` still gives everything."""
+        """Takes the next block, or an empty one if the output is quiet.
+
+        If this raises, `replay` still gives everything.
+        """
         if block:
             self._is_saved = False
             if settled := self._rules.feed(block):
                 self._settle(settled)
                 self._write(with_tail=False)
+            self._earlier.feed(block)
         if time.monotonic() - self._saved_at >= _SAVE_SECONDS:
             self.save()
 
     def save(self) -> None:
-        """Writes every finished line. The last may be half a secret, which the rules would not know."""
+        """Writes every finished line.
+
+        An unfinished line may hold half a secret, which the rules would not recognise.
+        """
         if not self._is_saved:
             self._write(with_tail=True)
             self._is_saved, self._saved_at = True, time.monotonic()
 
     def finish(self) -> Path:
-        """Writes the rest, and returns the file of the whole cleaned output."""
+        """Writes the rest, and returns the file of the whole redacted output."""
         self._settle(self._rules.finish())
+        self._earlier_ids = self._earlier.finish()
         with self._repository.pending.locked(archive.LOCK_SECONDS):
             output = self._append(is_last=True).output
         with output.open("r+b") as file:
@@ -67,6 +78,7 @@ class OutputSpool:
         return output
 
     def observe(self, output: Path, *, error: bool) -> Observation:
+        """Returns the observation of the finished output."""
         return archive.observe(
             self._call(error=error),
             file_id(output),
@@ -75,11 +87,15 @@ class OutputSpool:
         )
 
     def publish(self, output: Path, observation: Observation) -> bool:
-        """Moves the output into the journal. False if `redact` has changed it since it was observed."""
+        """Moves the output into the journal.
+
+        Returns False if `redact` has changed it since it was observed.
+        """
         pending, artifact = self._repository.pending, observation.artifact
         with pending.locked(archive.LOCK_SECONDS):
             erasures = self._repository.erasures()
-            if {artifact, self._by_rules.hexdigest()} & (erasures.forgotten_artifacts | erasures.blanked):
+            known_as = {artifact, self._by_rules.hexdigest(), *self._earlier_ids}
+            if known_as & (erasures.forgotten_artifacts | erasures.blanked):
                 raise Forgotten("It is an artifact that `lattice forget` or `lattice redact` removed.")
             if file_id(output) != artifact:
                 return False
@@ -92,12 +108,13 @@ class OutputSpool:
         return True
 
     def replay(self) -> Iterator[bytes]:
-        """All that was added, cleaned, for when it cannot be archived."""
+        """Yields all that was added, redacted, for when it cannot be archived."""
         if self._files and self._files.output.exists():
             yield from file_blocks(self._files.output)
         yield self._settled + self._rules.finish()
 
     def discard(self) -> None:
+        """Deletes what was written."""
         if self._files:
             with suppress(OSError):
                 self._files.delete()
@@ -112,6 +129,10 @@ class OutputSpool:
         self._by_rules.update(data)
 
     def _write(self, *, with_tail: bool) -> None:
+        """Appends the settled bytes.
+
+        With `with_tail`, also saves the lines that the rules are not done with.
+        """
         with self._repository.pending.locked(archive.LOCK_SECONDS):
             files = self._append(is_last=False)
             if with_tail:
@@ -119,7 +140,10 @@ class OutputSpool:
                 files.set_tail(tail[: max(tail.rfind(b"\n"), tail.rfind(b"\r")) + 1])
 
     def _append(self, *, is_last: bool) -> UnfinishedOutput:
-        """Needs the journal's lock. Keeps back as many bytes as could be the start of a named secret."""
+        """Appends the settled bytes, less as many as could be the start of a named secret.
+
+        The caller must hold the journal's lock.
+        """
         if self._files is None:
             self._files = self._repository.pending.new_unfinished()
             self._claim.enter_context(self._files.claim())
@@ -136,10 +160,12 @@ class OutputSpool:
         return self._files
 
     def _admitted(self, data: bytes) -> tuple[bytes, int]:
+        """Returns `data` as the removal list lets it be stored, and the number of secrets taken out."""
         if not data:
             return data, 0
         return admit(self._repository, data, self._origin.session, self._origin.arguments)
 
     def _call(self, *, error: bool) -> ToolCall:
-        cleaner = Redactor(secrets=self._repository.erasures().secrets)
-        return replace(self._origin.edited(cleaner.clean_text), error=error)
+        """Returns the tool call, redacted."""
+        redactor = Redactor(secrets=self._repository.erasures().secrets)
+        return replace(self._origin.edited(redactor.clean_text), error=error)

@@ -1,9 +1,11 @@
 import json
 import random
+from io import BytesIO
 
 import pytest
 
 from lattice.sources.own_output import is_own_reply
+from lattice.vault.failures import failures
 from lattice.vault.preview import cost, preview
 from tests.support import long_output
 
@@ -26,8 +28,8 @@ def test_a_preview_fits_any_room(seed):
     rng = random.Random(seed)
     data = b"".join(rng.choices(rng.sample(PIECES, rng.randint(1, 6)), k=rng.choice([1, 50, 3000])))
     room = rng.choice([0, 10, 30, 120, 700, 3700])
-    assert cost(preview(data, room)) <= room
-    assert cost(preview(data, room, spare=300)) <= room + 300
+    assert cost(preview(BytesIO(data), room)) <= room
+    assert cost(preview(BytesIO(data), room, spare=300)) <= room + 300
 
 
 @pytest.mark.parametrize("limit", [512, 4096])
@@ -58,11 +60,17 @@ def test_a_receipt_is_one_bounded_line_that_leads_to_the_rest(store, limit):
 )
 def test_a_preview_has_the_start_the_failure_and_the_end(failure):
     data = f"start\n{long_output('error_handling', failure)}end\n".encode()
-    shown = preview(data, 1500)
+    shown = preview(BytesIO(data), 1500)
     assert shown.startswith("start") and shown.endswith("end")
     assert f"[… byte {data.index(failure.encode())}] {failure}\n" in shown
 
 
 def test_repeated_noise_does_not_hide_a_failure():
     noise = "".join(f"ERROR retry {number} of the poll\n" for number in range(900))
-    assert "FATAL: disk gone" in preview(f"{noise}FATAL: disk gone\n{noise}".encode(), 1000)
+    assert "FATAL: disk gone" in preview(BytesIO(f"{noise}FATAL: disk gone\n{noise}".encode()), 1000)
+
+
+def test_a_failure_at_the_start_of_a_block_is_found():
+    lines = (b"." * 1023 + b"\n") * 1025
+    output = lines + b"E   1 != 2\n" + lines
+    assert [line.text for line in failures(BytesIO(output), 0, len(output))] == ["E   1 != 2"]

@@ -11,7 +11,6 @@ import pytest
 
 from lattice.store.unfinished import UnfinishedOutput
 from lattice.vault import spool, streaming
-from lattice.vault.preview import preview, preview_of_file
 from tests.support import assert_sound, claude_log, has, holds, long_output, write
 
 TOKEN = "ghp_" + "Qm7Xw2Lp9Rt4" * 3
@@ -22,6 +21,7 @@ LARGE = long_output("api", "error: the ledger is locked", lines=60_000).encode()
 def eager(monkeypatch):
     """Takes the path of huge output for anything over 20 KB, and saves after every block."""
     monkeypatch.setattr(streaming, "HELD_BYTES", 20_000)
+    monkeypatch.setattr(streaming, "_SPOOL_AFTER_SECONDS", 0)
     monkeypatch.setattr(spool, "_SAVE_SECONDS", 0)
 
 
@@ -41,10 +41,15 @@ def test_a_stream_gives_the_same_result_as_the_whole(store):
     assert not unfinished(store)
 
 
-@pytest.mark.parametrize("ending", [b"", b"\n" * 70_000])
-def test_the_preview_of_a_file_is_that_of_its_bytes(home, ending):
-    (home / "output").write_bytes(LARGE + ending)
-    assert preview_of_file(home / "output", 2000, 500) == preview(LARGE + ending, 2000, 500)
+def test_short_output_never_starts_a_spool(store, monkeypatch):
+    monkeypatch.setattr(streaming, "_SPOOL_AFTER_SECONDS", 3600)
+
+    def output():
+        yield b"first\n"
+        assert not unfinished(store)
+        yield b"second\n"
+
+    assert store.put_stream(output(), error=True).archived
 
 
 def test_memory_does_not_grow_with_the_output(store, monkeypatch):
