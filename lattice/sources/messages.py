@@ -33,10 +33,6 @@ class Message(Struct, frozen=True, omit_defaults=True):
         return speaker(self.role, self.kind, self.tool, self.name)
 
 
-def is_redacted(text: str) -> bool:
-    return has_marker(text)
-
-
 def messages_of(agent: str, records: Iterable[Record]) -> list[Message]:
     """Returns the records' events in order, without those that only echo another."""
     listed = list(records)

@@ -88,9 +88,5 @@ class Log(Struct, frozen=True, kw_only=True):
     member: str | None = None
     project_hash: str | None = None
 
-    @property
-    def sides(self) -> Iterable[Piece]:
-        return self.sidecars
-
 
 Found = Log | ReadProblem | Skipped
