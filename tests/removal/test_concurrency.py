@@ -100,3 +100,17 @@ def test_a_live_server_follows_each_removal(store):
 
     assert asyncio.run(scenario()) == (["the heron knows [REDACTED:secret]"], [])
     assert not holds(store.path, SECRET) and not holds(store.path, "walrus")
+
+
+def test_a_put_that_races_a_forget_keeps_no_copy_that_lattice_printed(store, monkeypatch):
+    say(store, "a", "the quokka payroll")
+    name, publish = store.ls()[0].id, RefTransaction.publish
+
+    def racing(transaction, **options):
+        command = f"ls; lattice show --raw {name}; cat notes.txt"
+        assert store.put("the quokka payroll", tool="Bash", arguments=command).archived
+        publish(transaction, **options)
+
+    monkeypatch.setattr(RefTransaction, "publish", racing)
+    store.forget(name)
+    assert not holds(store.path, "quokka")
