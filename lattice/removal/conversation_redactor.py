@@ -30,7 +30,7 @@ class _VersionKey(NamedTuple):
 
     id: str
     tree: ObjectId
-    index: ObjectId | None
+    index_tree: ObjectId | None
 
 
 class ConversationRedactor:
