@@ -128,7 +128,7 @@ def _redact_pending(pending: Pending, observation: Observation, redactor: Histor
     data = pending.artifact(observation.artifact) if redactor else None
     if data is None:
         return observation
-    data, count = redactor.artifact(data)
+    data, count = redactor.artifact(data, observation.arguments)
     cleaned = replace(
         redactor.observation(observation),
         artifact=content_id(data),
