@@ -10,7 +10,7 @@ from lattice.redaction import Redactor, StreamRedactor, fingerprints
 from lattice.vault import streaming
 from objects_format.ids import content_id
 from objects_format.ledgers import FIRST_FORMAT_RULES, Removals
-from tests.support import holds, say
+from tests.support import holds, jsonl, say, write
 
 DOOR, SAFE = "tangerine-" + "4417", "clementine-" + "9921"
 ONLY_NEWER_RULES_FIND = "sshpass -p " + "Zx81kqPw" + "7Lm2 ssh deploy@db"
@@ -59,6 +59,29 @@ def test_a_record_blanked_under_older_rules_stays_blank_as_its_log_grows(store):
         say(store, "a", "Hello.", message)
     store.redact(record=store.search("lemur list", phrase=True).results[0].id)
     say(store, "a", "Hello.", message, "Thanks.")
+    assert not holds(store.path, "lemur")
+
+
+def test_the_repetitions_of_a_record_blanked_under_older_rules_stay_blank(store, home):
+    def line(kind, **payload):
+        return {"timestamp": "2026-03-01T09:00:00Z", "type": kind, "payload": payload}
+
+    def user(text):
+        return line(
+            "response_item", type="message", role="user", content=[{"type": "input_text", "text": text}]
+        )
+
+    message = f"the lemur list: {ONLY_NEWER_RULES_FIND}"
+    lines = [
+        line("session_meta", id="a", cwd="/srv"),
+        user(message),
+        line("event_msg", type="user_message", message=message),
+    ]
+    with rules_of_the_first_release():
+        store.add(write(home / "a.jsonl", jsonl(*lines)))
+    store.redact(record=store.search("lemur list", phrase=True).results[0].id)
+    assert not holds(store.path, "lemur")
+    store.add(write(home / "a.jsonl", jsonl(*lines, user("Thanks."))))
     assert not holds(store.path, "lemur")
 
 

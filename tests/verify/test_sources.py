@@ -1,4 +1,3 @@
-
 import pytest
 
 from tests.support import canonical, claude_log, say, write

@@ -11,9 +11,10 @@ from lattice.commit.erasure.json_bytes import Range
 from lattice.redaction import Redactor
 from lattice.sources.model import Event
 from lattice.sources.registry import parser
+from objects_format.content import RULES_VERSION
 from objects_format.framing import Piece, Record, line_record
 from objects_format.ids import content_id
-from objects_format.ledgers import BlankedText
+from objects_format.ledgers import FIRST_FORMAT_RULES, BlankedText
 
 DISTINCTIVE_CHARACTERS = 24
 """A message shorter than this, such as "yes", may well be said again without being a copy."""
@@ -53,14 +54,25 @@ class LogEraser:
         if piece.framing:
             return replaced(piece.data, self._titles(piece.data), BLANK) if self._texts else piece.data
         named = self._erasures.blanked
-        if any(self._erasures.is_among(data, named) for data in {piece.data, source or piece.data}):
+        earlier = _under_earlier_rules(source, piece.data) if source and named else []
+        if any(self._erasures.is_among(data, named) for data in [piece.data, *earlier]):
             return blanked(piece.data, [event.text for event in self._events(piece)])
+        for form in earlier:
+            if self._texts and (repeats := self._repeats(replace(piece, data=form))):
+                piece = replace(piece, data=Redactor().clean(replaced(form, repeats, BLANK))[0])
+                break
         data = replaced(piece.data, self._copies(piece), FORGOTTEN)
         return replaced(data, self._repeats(replace(piece, data=data)), BLANK) if self._texts else data
 
-    def title(self, title: str) -> str:
-        """Returns the title, or a marker if it was blanked."""
-        return BLANK.decode() if self._texts and self._is_blanked(title) else title
+    def title(self, title: str, source: str | None = None) -> str:
+        """Returns the title, or a marker if it was blanked. `source` is the title before the rules."""
+        if not self._texts:
+            return title
+        forms = [title]
+        if source:
+            earlier = _under_earlier_rules(source.encode(errors="replace"), title.encode(errors="replace"))
+            forms += [form.decode(errors="replace") for form in earlier]
+        return BLANK.decode() if any(map(self._is_blanked, forms)) else title
 
     def _titles(self, framing: bytes) -> list[Range]:
         """Returns the ranges of a document's blanked titles: JSON strings or Markdown headings."""
@@ -140,7 +152,7 @@ class LogCleaner:
 
     def clean_text(self, text: str) -> str:
         """Returns the log's title or folder, cleaned."""
-        return self._secrets.clean_text(self._eraser.title(self._rules.clean_text(text)))
+        return self._secrets.clean_text(self._eraser.title(self._rules.clean_text(text), text))
 
     def _erase_line(self, line: bytes, source: bytes) -> bytes:
         record = line_record(line)
@@ -148,3 +160,12 @@ class LogCleaner:
             return line
         ending = line[len(record) :]
         return self._eraser.erase(Piece(record), line_record(source)) + ending
+
+
+def _under_earlier_rules(source: bytes, cleaned: bytes) -> list[bytes]:
+    """Returns what older rules, or none, would have stored of `source`, where that is not `cleaned`."""
+    if source == cleaned:
+        return []  # Newer rules only ever find more.
+    versions = range(FIRST_FORMAT_RULES, RULES_VERSION)
+    forms = [Redactor(version=version).clean(source)[0] for version in versions]
+    return [form for form in [*forms, source] if form != cleaned]
