@@ -5,9 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
 from lattice.redaction.patterns import Pattern
-from objects_format.markers import MARKER_PATTERN
-from objects_format.markers import OPENING as OPENING
-from objects_format.markers import marker as marker
+from objects_format.markers import MARKER_PATTERN, OPENING, marker
 
 Span = tuple[int, int, str]
 """Where a secret starts and ends, and its kind."""

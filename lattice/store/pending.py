@@ -4,18 +4,20 @@
 moment, so that an artifact is never cleared away just as a new observation names it.
 """
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from blake3 import blake3
 from msgspec import Struct
 from msgspec.structs import replace
 
 from lattice.errors import LatticeError, StoreDamaged
-from lattice.store.set_aside import SetAside
-from lattice.store.unfinished import UnfinishedOutput, unfinished_outputs
 from lattice.system import clock
 from lattice.system.blocks import file_blocks
 from lattice.system.files import (
@@ -32,6 +34,10 @@ from objects_format.content import Observation
 from objects_format.errors import FormatError
 from objects_format.ids import CONTENT_ID, content_id, observation_id
 from objects_format.ledgers import Removals
+
+if TYPE_CHECKING:  # An ordinary `put` needs neither module, so they are imported where they are used.
+    from lattice.store.set_aside import SetAside
+    from lattice.store.unfinished import UnfinishedOutput
 
 _HINT = "Run `lattice commit` to set it aside."
 _RECOVERY_LOCK_SECONDS = 0.5
@@ -53,7 +59,13 @@ class Pending:
         self.artifact_folder = store / "pending" / "artifacts"
         self.import_folder = store / "pending" / "imports"
         self.unfinished_folder = store / "pending" / "unfinished"
-        self.set_aside = SetAside(store / "pending" / "damaged")
+        self._damaged_folder = store / "pending" / "damaged"
+
+    @cached_property
+    def set_aside(self) -> SetAside:
+        from lattice.store.set_aside import SetAside
+
+        return SetAside(self._damaged_folder)
 
     def locked(self, timeout: float | None = None) -> AbstractContextManager[None]:
         """Holds the journal's lock. Not reentrant."""
@@ -205,7 +217,14 @@ class Pending:
 
     def new_unfinished(self) -> UnfinishedOutput:
         """Returns a place for output that is written as it arrives."""
+        from lattice.store.unfinished import UnfinishedOutput
+
         return UnfinishedOutput(ensure_directory(self.unfinished_folder) / os.urandom(8).hex())
+
+    def _unfinished_outputs(self) -> Iterator[UnfinishedOutput]:
+        from lattice.store.unfinished import unfinished_outputs
+
+        return unfinished_outputs(self.unfinished_folder)
 
     def recover(self, erasures: Callable[[], Removals]) -> None:
         """Archives the output that killed writers left, as failed results.
@@ -216,7 +235,7 @@ class Pending:
             if not list_names(self.unfinished_folder):
                 return
             with self.locked(_RECOVERY_LOCK_SECONDS):
-                for unfinished in unfinished_outputs(self.unfinished_folder):
+                for unfinished in self._unfinished_outputs():
                     if unfinished.is_abandoned():
                         self._recover(unfinished, erasures())
                 remove_leftovers(self.unfinished_folder)
@@ -244,7 +263,7 @@ class Pending:
         """Applies a `redact` or `forget` to the set-aside files and to unfinished output."""
         with self.locked():
             self.set_aside.erase(clean, is_removed, artifacts)
-            for unfinished in unfinished_outputs(self.unfinished_folder):
+            for unfinished in self._unfinished_outputs():
                 call = unfinished.call()
                 if call and is_removed(call):
                     unfinished.delete()

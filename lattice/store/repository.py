@@ -15,7 +15,6 @@ from lattice.store import config, location
 from lattice.store.config_file import ConfigFile
 from lattice.store.pending import Pending
 from lattice.store.ref_checker import RefChecker
-from lattice.store.warning_log import Notice as Notice
 from lattice.store.warning_log import WarningLog
 from lattice.system.files import read_if_present, remove_leftovers, write_atomically
 from lattice.system.lock import locked
@@ -58,8 +57,6 @@ class Repository:
         self.sweep_marker = path / "sweep"
         """Exists from just before a removal moves the refs until the removed bytes are really gone."""
         self.damaged_folder = path / "damaged"
-        self.settings_file = path / config.CONFIG_FILE
-        self.settings_copy = path / "config.copy.toml"
         self.refs = refs.Refs(path)
         self.pending = Pending(path)
         self.config = ConfigFile(path)
@@ -81,12 +78,6 @@ class Repository:
         except InvalidArgument as error:
             raise InvalidArgument(f"In the settings of {self.path}: {error.message}", error.hint) from error
         return config.validate({**values, **self._overrides, **overrides}) if overrides else settings
-
-    def change_settings(self, changes: Mapping[str, Any]) -> None:
-        self.config.change(changes)
-
-    def require_settings(self) -> None:
-        self.config.require()
 
     def lost_refs(self) -> set[str]:
         """Returns the refs that may have been lost or wound back."""
@@ -207,9 +198,6 @@ class Repository:
         from lattice.commit.warnings import warn
 
         warn(self, message)
-
-    def notices(self) -> list[Notice]:
-        return self.warnings.notices()
 
     def close(self) -> None:
         """Closes the packs. They are opened again on the next use."""
