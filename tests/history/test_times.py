@@ -66,3 +66,9 @@ def test_a_wild_clock_stops_writing_but_not_reading(store, monkeypatch, now):
         assert store.search("first heron").results and store.status().artifacts == 1
     assert store.log()[0].id == head and not has(store, "walrus")
     assert_sound(store)
+
+
+def test_inspect_counts_an_event_in_its_local_month(store, zone):
+    say(store, "s1", "still February in the far west", day="2026-03-01")
+    zone("WWW12")
+    assert [month.month for month in store.inspect().timeline] == ["2026-02"]
