@@ -13,8 +13,8 @@ from lattice.git.refs import MAIN, REMOVALS, TAGS, ObjectId, RefMove
 from lattice.health.repair.clues import Clues
 from lattice.health.repair.report import RepairReport
 from lattice.health.repair.salvage import Completeness, Gaps, Salvage
-from lattice.ingest.add import add
-from lattice.ingest.files import FileImporter
+from lattice.ingest.add import add, import_file
+from lattice.ingest.context import ImportContext
 from lattice.ingest.job import AddOptions, Job, SourceFile
 from lattice.removal.reachability import reachable, require_sound
 from lattice.removal.strays import adopt_history, adopt_ledgers, stray_snapshots
@@ -163,9 +163,9 @@ class GapFiller:
             allowed=None,
         )
         with self._objects.writing() as pack:
-            importer = FileImporter(job, self._objects, pack)
+            context = ImportContext(job, self._objects, pack)
             for path in self._logs_of(trial.gaps, set()):
-                importer.import_file(SourceFile(path))
+                import_file(context, SourceFile(path))
             if pack.finish():
                 self._report.mended.append("Made missing objects again from the source logs.")
 
