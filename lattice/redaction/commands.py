@@ -131,7 +131,10 @@ def find(data: bytes, start: int, end: int) -> list[Span]:
     program = _PROGRAM.match(data, start, end)
     if not program or _PART_OF_NAME.search(before(data, program.start(1), 6)):
         return []
-    arguments = arguments_at(data, max(program.start(2), program.start(3)))
+    position = max(program.start(2), program.start(3))
+    if _has_other_action(data, position, program.group(1)):
+        return []
+    arguments = arguments_at(data, position)
     found: list[Span] = []
     for action, command in _BY_PROGRAM[program.group(1)]:
         for value in command.read(_after_action(arguments, action)):
@@ -141,6 +144,17 @@ def find(data: bytes, start: int, end: int) -> list[Span]:
             elif is_literal(text) and not _PORT_MAPPING.covers(text):
                 found += secret_span(data, value, command.kind)
     return found
+
+
+def _has_other_action(data: bytes, position: int, program: bytes) -> bool:
+    """Tell from its first words whether a command takes no secret, as `docker run` takes none."""
+    actions = [action for action, _ in _BY_PROGRAM[program]]
+    if not all(action.source for action in actions):
+        return False
+    opening = arguments_at(data, position, _LONGEST_ACTION + 1)
+    if not opening or opening[0].is_option:
+        return not opening
+    return not any(_after_action(opening, action) for action in actions)
 
 
 def _after_action(arguments: list[Argument], action: Pattern) -> list[Argument]:

@@ -1,7 +1,7 @@
 """RE2 over bytes, and the spellings that punctuation takes at any depth of JSON escaping."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Protocol
 
 import re2
@@ -14,6 +14,8 @@ WORD_START = r"(?:\b|\\[nrt])"
 SLASH = r"(?:\\*/)"
 BASE64 = r"(?:[A-Za-z0-9+/=]|\\+(?:/|u002[bBfF]|u003[dD]))"
 JSON_SCALAR = r"(?:-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?|true|false|null|NaN|-?Infinity)"
+
+_LONGEST_REMEMBERED = 64
 
 
 class Match(Protocol):
@@ -54,16 +56,28 @@ class Pattern:
         return found
 
     def covers(self, data: bytes) -> bool:
+        """Tell whether the pattern matches the whole of `data`."""
+        if len(data) <= _LONGEST_REMEMBERED:
+            return _covers_short(self._compiled, data)
         return self._compiled.fullmatch(data) is not None
 
     def skip(self, data: bytes, start: int, end: int | None = None) -> int:
-        """Where a match that begins at `start` ends, or `start` if there is none."""
+        """Return where a match that begins at `start` ends, or `start` if there is none."""
         found = self.match(data, start, end)
         return found.end() if found else start
 
 
+@lru_cache(maxsize=4096)
+def _covers_short(compiled: Any, data: bytes) -> bool:
+    """Remember the answers for short words, which recur: a call of RE2 costs several microseconds."""
+    return compiled.fullmatch(data) is not None
+
+
 def before(data: bytes, position: int, length: int) -> bytes:
-    """RE2 cannot look behind, so patterns that end in `$` are run on this instead."""
+    """Return the `length` bytes before `position`.
+
+    RE2 cannot look behind, so patterns that end in `$` are run on these instead.
+    """
     return data[max(0, position - length) : position]
 
 

@@ -8,6 +8,7 @@ from lattice.redaction.heuristics import looks_generated
 from lattice.redaction.literals import is_literal, is_random, is_unusual, literal_at, secret_span, text_of
 from lattice.redaction.markers import Span
 from lattice.redaction.patterns import BLANK, NEWLINE, QUOTE, SLASH, WORD_START, Pattern, before
+from lattice.redaction.values import opening_quote_at
 
 
 class Phrase(NamedTuple):
@@ -128,7 +129,7 @@ def find(data: bytes, start: int, end: int) -> list[Span]:
     return []
 
 
-@lru_cache(maxsize=1024)  # Logs repeat themselves: most hold each tool result twice.
+@lru_cache(maxsize=4096)  # Logs repeat themselves: most hold each tool result twice.
 def _phrases_that_fit(context: bytes, text: bytes) -> list[tuple[Phrase, int, str]]:
     """Return the entries of `_phrases_that_begin` whose phrase may follow `context`."""
     longest_lead = text[: _LONGEST_LEAD.skip(text, 0)]
@@ -148,17 +149,26 @@ def _phrases_that_begin(text: bytes) -> list[tuple[Phrase, int, str]]:
 
 
 def _secret_after(data: bytes, position: int, phrase: Phrase, kind: str) -> list[Span]:
+    """Return the secret at `position`, if the phrase accepts what stands there. Cheap tests come first."""
+    if phrase.needs_quotes and not opening_quote_at(data, position):
+        return []
     value = literal_at(data, position)
-    if not value:
+    if not value or (phrase.needs_quotes and not value.quoted):
         return []
-    # After a quoted name, a value without quotes may be JSON's own syntax.
-    if not value.quoted and (phrase.needs_quotes or _AFTER_MEMBER.search(before(data, position, 64))):
-        return []
-    if phrase.ends_at and not value.quoted:
+    is_bare = not value.quoted
+    if phrase.ends_at and is_bare:
         stop = data.rfind(phrase.ends_at, value.start, value.end)
         value = value._replace(end=stop, quoted=True) if stop >= 0 else value
-    if phrase.followed_by and not _pattern(phrase.followed_by).match(data, value.end):
+    if not _accepts(phrase.accepts, text_of(data, value)):
         return []
-    if not phrase.accepts(text_of(data, value)):
+    # After a quoted name, a value without quotes may be JSON's own syntax.
+    if is_bare and _AFTER_MEMBER.search(before(data, position, 64)):
+        return []
+    if not _pattern(phrase.followed_by).match(data, value.end):
         return []
     return secret_span(data, value, kind)
+
+
+@lru_cache(maxsize=1024)
+def _accepts(judge: Callable[[bytes], bool], text: bytes) -> bool:
+    return judge(text)

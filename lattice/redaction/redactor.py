@@ -27,7 +27,7 @@ class Redactor:
         self._known = KnownSecrets(secrets)
 
     def clean(self, data: bytes) -> tuple[bytes, int]:
-        """Return the cleaned bytes and the number of replacements; `data` itself if there were none."""
+        """Return the redacted bytes and the number of replacements; `data` itself if there were none."""
         # Rules come first, so that a machine which learns of a secret after it has stored the data
         # arrives at the same bytes as one that knew it all along.
         count = 0
@@ -41,19 +41,19 @@ class Redactor:
 
     def clean_lines(self, lines: Sequence[bytes]) -> tuple[list[bytes], int]:
         """Do as `clean` does to each line, but faster."""
-        cleaned, total = list(lines), 0
+        redacted, total = list(lines), 0
         if not self._known and not self._rules:
-            return cleaned, total
+            return redacted, total
         # A known secret has no trigger, so it may be on any line.
         numbers = range(len(lines)) if self._known else lines_with_secrets(lines)
         for number in numbers:
-            cleaned[number], count = self.clean(lines[number])
+            redacted[number], count = self.clean(lines[number])
             total += count
-        return cleaned, total
+        return redacted, total
 
     def clean_text(self, text: str) -> str:
-        cleaned, count = self.clean(text.encode(errors="surrogatepass"))
-        return cleaned.decode(errors="surrogatepass") if count else text
+        redacted, count = self.clean(text.encode(errors="surrogatepass"))
+        return redacted.decode(errors="surrogatepass") if count else text
 
     def fingerprints_in(self, data: bytes) -> bool:
         """Tell whether `data` holds a known secret. Stops at the first, and runs no rules."""

@@ -42,13 +42,13 @@ class Argument(NamedTuple):
             yield self.quoted_rest
 
 
-def arguments_at(data: bytes, position: int) -> list[Argument]:
+def arguments_at(data: bytes, position: int, most: int = _MOST_ARGUMENTS) -> list[Argument]:
     """Read the arguments after a program's name, from a shell line or a list such as `["-p", "word"]`."""
     arguments: list[Argument] = []
     in_list = bool(_QUOTE.match(data, position))
     gap = _GAP_IN_LIST if in_list else _GAP
     position = _QUOTE.skip(data, position)
-    while len(arguments) < _MOST_ARGUMENTS and (space := gap.match(data, position)):
+    while len(arguments) < most and (space := gap.match(data, position)):
         value = literal_at(data, space.end())
         if not value or (in_list and not value.quoted):
             break
@@ -56,7 +56,7 @@ def arguments_at(data: bytes, position: int) -> list[Argument]:
         if not value.quoted and _ENDS_COMMAND.covers(text):
             break
         rest = None
-        if not value.quoted and _QUOTE.match(data, value.end) and _AWAITS_VALUE.covers(text):
+        if not value.quoted and _AWAITS_VALUE.covers(text) and _QUOTE.match(data, value.end):
             rest = literal_at(data, value.end)
         arguments.append(Argument(text, value, rest))
         last = rest or value

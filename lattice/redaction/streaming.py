@@ -9,7 +9,7 @@ _WINDOW = 1 << 20
 
 
 class StreamRedactor:
-    """Cleans blocks of bytes by the rules, with the same result as cleaning them joined.
+    """Redacts blocks of bytes by the rules, with the same result as redacting them joined.
 
     What follows a line can show that it is secret, as the `END` line of a private key does. So the latest
     bytes are held back: about a megabyte at most. `preview` shows them.
@@ -20,10 +20,10 @@ class StreamRedactor:
         self.count = 0
         """The number of replacements in what `feed` and `finish` have returned."""
         self._window = bytearray()
-        self._returned = 0  # So many bytes at the window's start are done, and stay only as context.
+        self._returned = 0  # The number of bytes at the window's start that stay only as context.
 
     def feed(self, block: bytes) -> bytes:
-        """Take the next block, and return the cleaned bytes that nothing later can change."""
+        """Take the next block, and return the redacted bytes that nothing later can change."""
         settled = []
         for start in range(0, len(block), _WINDOW):
             self._window += block[start : start + _WINDOW]
@@ -33,10 +33,10 @@ class StreamRedactor:
 
     def preview(self) -> bytes:
         """Return what `finish` would return now, while the stream goes on."""
-        return self._cleaned(len(self._window), self._secrets())
+        return self._redacted(len(self._window), self._secrets())
 
     def finish(self) -> bytes:
-        """Return the rest of the cleaned stream."""
+        """Return the rest of the redacted stream."""
         return self._settle(len(self._window), self._secrets())
 
     def _slide(self) -> bytes:
@@ -55,14 +55,14 @@ class StreamRedactor:
         found = spans(bytes(self._window), self._version)
         return [(max(start, self._returned), end, kind) for start, end, kind in found if end > self._returned]
 
-    def _cleaned(self, cut: int, secrets: list[Span]) -> bytes:
+    def _redacted(self, cut: int, secrets: list[Span]) -> bytes:
         offset = self._returned
         shifted = [(start - offset, end - offset, kind) for start, end, kind in secrets]
         return marked(bytes(self._window[offset:cut]), shifted)
 
     def _settle(self, cut: int, secrets: list[Span]) -> bytes:
-        cleaned = self._cleaned(cut, secrets)
+        redacted = self._redacted(cut, secrets)
         self.count += len(secrets)
         self._returned = min(cut, _MARGIN)
         del self._window[: cut - self._returned]
-        return cleaned
+        return redacted

@@ -67,9 +67,9 @@ def test_rules_come_first_and_their_markers_are_left_alone():
 
 
 def test_fingerprints_in_needs_the_whole_secret():
-    cleaner = knowing("abcdefgh")
-    assert cleaner.fingerprints_in(b"abcdefgh")
-    assert not cleaner.fingerprints_in(b"abcdefg bcdefgh")
+    redactor = knowing("abcdefgh")
+    assert redactor.fingerprints_in(b"abcdefgh")
+    assert not redactor.fingerprints_in(b"abcdefg bcdefgh")
 
 
 def test_a_fingerprint_is_what_the_manual_says():

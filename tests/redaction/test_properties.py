@@ -107,7 +107,7 @@ def test_any_bytes_of_a_line_can_be_a_known_secret(seed):
 def test_cleaning_lines_together_is_cleaning_each(seed):
     rng = random.Random(seed)
     lines = [line.encode() + b"\n" for _ in range(200) for line in random_text(rng).split("\n")]
-    for cleaner in (Redactor(), Redactor(False), Redactor(True, fingerprints(STRONG.encode()))):
-        each = [cleaner.clean(line) for line in lines]
-        assert cleaner.clean_lines(lines) == ([line for line, _ in each], sum(count for _, count in each))
+    for redactor in (Redactor(), Redactor(False), Redactor(True, fingerprints(STRONG.encode()))):
+        each = [redactor.clean(line) for line in lines]
+        assert redactor.clean_lines(lines) == ([line for line, _ in each], sum(count for _, count in each))
     assert Redactor().clean_lines(lines)[1] > 20

@@ -11,9 +11,9 @@ FILLER = b"compiling the next module\n"
 
 
 def streamed(data, size):
-    cleaner = StreamRedactor()
-    pieces = [cleaner.feed(data[start : start + size]) for start in range(0, len(data), size)]
-    return b"".join([*pieces, cleaner.finish()]), cleaner.count
+    redactor = StreamRedactor()
+    pieces = [redactor.feed(data[start : start + size]) for start in range(0, len(data), size)]
+    return b"".join([*pieces, redactor.finish()]), redactor.count
 
 
 @pytest.mark.parametrize(("separator", "size"), [("\n", 4096), (" ", 65_537), ("\n", 3 * MB)])
@@ -38,10 +38,10 @@ def test_a_key_across_the_edge_of_the_window_is_cleaned(edge, first_line):
 
 @pytest.mark.parametrize("opening", [b"DB_PASSWORD=", b"data "], ids=["secret", "harmless"])
 def test_an_endless_line_takes_bounded_memory(opening):
-    block, cleaner = noise(1 << 16).encode(), StreamRedactor()
+    block, redactor = noise(1 << 16).encode(), StreamRedactor()
     tracemalloc.start()
-    size = len(cleaner.feed(opening)) + sum(len(cleaner.feed(block)) for _ in range(400))
-    size += len(cleaner.finish())
+    size = len(redactor.feed(opening)) + sum(len(redactor.feed(block)) for _ in range(400))
+    size += len(redactor.finish())
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert size == len(Redactor().clean(opening + block * 400)[0])
@@ -49,8 +49,8 @@ def test_an_endless_line_takes_bounded_memory(opening):
 
 
 def test_preview_shows_what_is_held_back_and_changes_nothing():
-    cleaner = StreamRedactor()
-    assert cleaner.feed(f"DB_PASSWORD={STRONG}\n".encode()) == b""
-    assert cleaner.preview() == b"DB_PASSWORD=[REDACTED:password]\n"
-    cleaner.feed(b"done\n")
-    assert (cleaner.finish(), cleaner.count) == (b"DB_PASSWORD=[REDACTED:password]\ndone\n", 1)
+    redactor = StreamRedactor()
+    assert redactor.feed(f"DB_PASSWORD={STRONG}\n".encode()) == b""
+    assert redactor.preview() == b"DB_PASSWORD=[REDACTED:password]\n"
+    redactor.feed(b"done\n")
+    assert (redactor.finish(), redactor.count) == (b"DB_PASSWORD=[REDACTED:password]\ndone\n", 1)

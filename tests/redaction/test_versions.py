@@ -22,8 +22,8 @@ def corpus():
     return [embed(text).encode() for text in texts for embed in EMBEDDINGS.values()]
 
 
-def digest(cleaner):
-    return blake3(b"\0".join(cleaner.clean(data)[0] for data in corpus())).hexdigest()
+def digest(redactor):
+    return blake3(b"\0".join(redactor.clean(data)[0] for data in corpus())).hexdigest()
 
 
 def test_the_rules_for_ids_clean_as_the_first_release_did():
