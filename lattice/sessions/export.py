@@ -15,11 +15,14 @@ from lattice.system import clock
 
 
 def export(repository: Repository, named: NamedConversation, format: str) -> Iterator[bytes]:
-    """`raw` is the source's bytes. The other formats give a tool's whole output in place of its receipt."""
+    """Returns a conversation as the blocks of a file in `format`.
+
+    `raw` is the source's bytes. The other formats give a tool's whole output in place of its receipt.
+    """
     if format == "raw":
         return named.version.export()
-    said = stream_messages(named.conversation.node.agent, named.version.records)
-    messages = (_with_outputs(repository, message) for message in said)
+    stored = stream_messages(named.conversation.node.agent, named.version.records)
+    messages = (_with_outputs(repository, message) for message in stored)
     if format == "markdown":
         return as_markdown(named, map(_in_local_time, messages))
     if format == "canonical":
@@ -28,13 +31,13 @@ def export(repository: Repository, named: NamedConversation, format: str) -> Ite
 
 
 def _with_outputs(repository: Repository, message: Message) -> Message:
-    """A receipt stays if its output has been removed."""
+    """Returns the message with each receipt replaced by its output, unless that has been removed."""
     if message.kind != "tool_result":
         return message
     text = message.text
     for receipt in reversed(list(find_receipts(text))):
-        seen = repository.observation(receipt.observation)
-        output = repository.artifact(seen.artifact, repository.contents(None)) if seen else None
+        observation = repository.observation(receipt.observation)
+        output = repository.artifact(observation.artifact, repository.contents(None)) if observation else None
         if output is not None:
             text = text[: receipt.start] + output.decode("utf-8", "replace") + text[receipt.end :]
     return replace(message, text=text)
@@ -48,6 +51,7 @@ def _in_local_time(message: Message) -> Message:
 
 
 def as_markdown(named: NamedConversation, messages: Iterable[Message]) -> Iterator[bytes]:
+    """Yields a conversation as Markdown: a title, then a section for each message."""
     conversation, version = named
     yield f"# {version.title or conversation.id[:12]}\n\n".encode()
     yield f"{conversation.node.agent} conversation `{conversation.id}`\n".encode()
@@ -58,12 +62,14 @@ def as_markdown(named: NamedConversation, messages: Iterable[Message]) -> Iterat
 
 
 def _fenced(text: str) -> str:
+    """Returns `text` in a code fence that is longer than any run of backticks in it."""
     runs = re.findall("`{3,}", text) if "```" in text else []  # The plain test is many times faster.
     fence = "`" * max([3, *(len(run) + 1 for run in runs)])
     return f"{fence}\n{text.rstrip()}\n{fence}"
 
 
 def _as_canonical(named: NamedConversation, messages: Iterable[Message]) -> Iterator[bytes]:
+    """Yields a conversation as one indented JSON document, a message at a time."""
     header = {"schema": "context-lattice/v1", "conversation_id": named.conversation.id}
     if named.version.title:
         header["title"] = named.version.title

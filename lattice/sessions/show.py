@@ -15,11 +15,7 @@ from lattice.history.log import SnapshotInfo, describe
 from lattice.history.names import Named, NamedArtifact, NamedConversation, NamedRecord, numbered_records
 from lattice.sessions import windows
 from lattice.sessions.export import as_markdown
-from lattice.sessions.listing import ConversationInfo as ConversationInfo
-from lattice.sessions.listing import list_conversations as list_conversations
 from lattice.sessions.raw import artifact_blocks
-from lattice.sessions.raw import raw as raw
-from lattice.sessions.raw import raw_blocks as raw_blocks
 from lattice.sources.messages import Message, messages_of, stream_messages
 from lattice.sources.registry import parser
 from lattice.store.snapshots import Commit
@@ -36,6 +32,8 @@ _LARGEST_COUNT = 2**62
 
 
 class ObservationInfo(Struct, frozen=True):
+    """The tool call that gave an artifact."""
+
     id: str
     time: str
     host: str
@@ -94,10 +92,16 @@ class Transcript(Struct, frozen=True, kw_only=True):
 def show(
     cache: Cache, named: Named, *, context: int, offset: int, limit: int | None, grep: str | None
 ) -> Window | Transcript | SnapshotInfo:
+    """Returns what a name stands for: a snapshot's description, a whole conversation, or a window of text.
+
+    With `grep`, `offset` and `limit` count matching lines, and otherwise bytes. `context` is the number of
+    records to add on each side of a record or a tool call.
+    """
     if min(context, offset) < 0 or (limit is not None and limit < 1):
         raise InvalidArgument("The context and the offset must be 0 or more, and the limit 1 or more.")
-    context, offset = min(context, _LARGEST_COUNT), min(offset, _LARGEST_COUNT)
-    limit = limit and min(limit, _LARGEST_COUNT)
+    context = min(context, _LARGEST_COUNT)
+    offset = min(offset, _LARGEST_COUNT)
+    limit = None if limit is None else min(limit, _LARGEST_COUNT)
     if isinstance(named, Commit):
         return describe(cache.repository, named, stat=True)
     if isinstance(named, NamedArtifact):
@@ -120,6 +124,7 @@ def show(
 def _window(
     name: str, kind: str, blocks: Iterable[bytes], offset: int, limit: int | None, grep: str | None
 ) -> Window:
+    """Returns a range of the text in `blocks`, or with `grep` a page of its matching lines."""
     if grep is not None:
         sizes: list[int] = []
         counted = _counting(blocks, sizes)
@@ -141,6 +146,7 @@ def _window(
 
 
 def _counting(blocks: Iterable[bytes], sizes: list[int]) -> Iterator[bytes]:
+    """Yields the blocks, and appends their lengths to `sizes`."""
     for block in blocks:
         sizes.append(len(block))
         yield block
@@ -149,6 +155,7 @@ def _counting(blocks: Iterable[bytes], sizes: list[int]) -> Iterator[bytes]:
 def _matches(
     name: str, kind: str, found: Iterable[windows.LineMatch], skip: int, limit: int | None, total_bytes: int
 ) -> Window:
+    """Returns a window that holds one page of the matching lines."""
     matches, truncated = windows.page(found, skip, limit or windows.DEFAULT_MATCHES)
     return Window(
         id=name,
@@ -165,7 +172,10 @@ def _matches(
 
 
 def _grep_conversation(named: NamedConversation, text: str) -> Iterator[windows.LineMatch]:
-    """Each match has the number by which CONVERSATION:LINE opens its record."""
+    """Yields the lines of a conversation that have `text`.
+
+    Each match has the number by which CONVERSATION:LINE opens its record.
+    """
 
     def read() -> Iterator[Record]:
         for number, record in numbered_records(named.version):
@@ -178,46 +188,52 @@ def _grep_conversation(named: NamedConversation, text: str) -> Iterator[windows.
                 yield replace(match, line=message.line, id=message.id)
 
 
-def _observation(seen: Observation) -> ObservationInfo:
+def _observation_info(observation: Observation) -> ObservationInfo:
     return ObservationInfo(
-        seen.id,
-        clock.iso(seen.time),
-        seen.host,
-        seen.agent,
-        seen.session,
-        seen.call,
-        seen.tool,
-        seen.arguments,
-        seen.error,
+        id=observation.id,
+        time=clock.iso(observation.time),
+        host=observation.host,
+        agent=observation.agent,
+        session=observation.session,
+        call=observation.call,
+        tool=observation.tool,
+        arguments=observation.arguments,
+        error=observation.error,
     )
 
 
 def _record_text(agent: str, record: Record) -> bytes:
+    """Returns the text of a record's events, or its raw bytes if it has none."""
     events = parser(agent)(record).events
     return EVENT_SEPARATOR.join(event.text for event in events).encode() if events else record.data
 
 
 def _artifact(cache: Cache, named: NamedArtifact, window: Window, context: int) -> Window:
-    """Adds who saw it, and the messages around the call."""
+    """Returns an artifact's window with the call that gave it, and the messages around that call."""
     catalog = cache.catalog
     link = catalog.link(named.id, named.observation.id if named.observation else None)
-    seen = named.observation or cache.repository.observation(link.observation)
-    observation = _observation(seen) if seen else None
-    window = replace(window, observation=observation, conversation=link.conversation, agent=link.agent)
+    observation = named.observation or cache.repository.observation(link.observation)
+    info = _observation_info(observation) if observation else None
+    window = replace(window, observation=info, conversation=link.conversation, agent=link.agent)
     if result := catalog.locate_result(link):
         location, start, line = result
         record = cache.chunk(location.blob, location.spans).record_at(start, line)
         window = replace(window, record=content_id(record.data))
-        return _with_neighbours(cache, window, location, context, before=start, after=start)
+        return _with_context(cache, window, location, context, before=start, after=start)
     # The log names no such call, so only the time says where it was made.
-    event = catalog.event_before(link.conversation, seen.time) if link.conversation and seen else None
+    event = (
+        catalog.event_before(link.conversation, observation.time)
+        if link.conversation and observation
+        else None
+    )
     if event is None:
         return window
     location, start, _, _ = catalog.locate_event(event)
-    return _with_neighbours(cache, window, location, context, before=start + 1, after=start)
+    return _with_context(cache, window, location, context, before=start + 1, after=start)
 
 
 def _record(cache: Cache, named: NamedRecord, window: Window, context: int) -> Window:
+    """Returns a record's window with its speaker, its citation and the messages around it."""
     location, record = named.location, named.record
     first = next(iter(messages_of(location.agent, [record])), None)
     window = replace(
@@ -228,19 +244,19 @@ def _record(cache: Cache, named: NamedRecord, window: Window, context: int) -> W
         time=first.time if first else None,
         source=Citation.of(record.data, *location.cite(record)),
     )
-    return _with_neighbours(cache, window, location, context, before=record.start, after=record.start)
+    return _with_context(cache, window, location, context, before=record.start, after=record.start)
 
 
-def _with_neighbours(
+def _with_context(
     cache: Cache, window: Window, location: Location, count: int, *, before: int, after: int
 ) -> Window:
-    """Adds `count` records from `before` one offset in the chunk, and as many from `after` another."""
+    """Adds the `count` records before the chunk's offset `before`, and those after its offset `after`."""
     conversation = cache.contents.conversation(location.conversation) if count else None
     if conversation is None:
         return window
     version = conversation.versions[location.version]
-    earlier = list(islice(_neighbours(version, location, before, -1), count))
-    later = islice(_neighbours(version, location, after, 1), count)
+    earlier = list(islice(_records_beyond(version, location, before, -1), count))
+    later = islice(_records_beyond(version, location, after, 1), count)
     return replace(
         window,
         before=messages_of(location.agent, reversed(earlier)),
@@ -248,9 +264,14 @@ def _with_neighbours(
     )
 
 
-def _neighbours(version: Version, location: Location, start: int, step: int) -> Iterator[Record]:
-    """The records with events on one side of the offset `start` in a chunk, nearest first."""
-    parse, lines, names = parser(location.agent), version.first_lines(), list(version.files)
+def _records_beyond(version: Version, location: Location, start: int, step: int) -> Iterator[Record]:
+    """Yields the records with events beyond the offset `start` in a chunk, nearest first.
+
+    `step` is 1 to go forward and -1 to go back.
+    """
+    parse = parser(location.agent)
+    lines = version.first_lines()
+    names = list(version.files)
     for name in names[names.index(location.chunk) :: step]:
         for record in version.chunk(name).records()[::step]:
             is_beyond = name != location.chunk or (record.start - start) * step > 0

@@ -20,7 +20,7 @@ _MARGIN_BYTES = 64
 
 
 class LineMatch(Struct, frozen=True, omit_defaults=True):
-    """In a conversation, `id` is the record that has the text, and `line` is that record's line.
+    """A line that matches. In a conversation, `id` is its record, and `line` is that record's line.
 
     A log that is not JSONL has no lines, so there `line` is the record's number, from 1.
     """
@@ -41,7 +41,7 @@ class Excerpt(Struct, frozen=True):
 
 
 def byte_range(blocks: Iterable[bytes], offset: int, limit: int | None) -> Iterator[bytes]:
-    """Exactly those bytes. No block is read beyond them."""
+    """Yields exactly the `limit` bytes from `offset` on, and reads no block beyond them."""
     position = 0
     for block in blocks:
         stop = None if limit is None else offset + limit - position
@@ -52,8 +52,10 @@ def byte_range(blocks: Iterable[bytes], offset: int, limit: int | None) -> Itera
 
 
 def excerpt(blocks: Iterable[bytes], offset: int, limit: int | None) -> Excerpt:
-    """A range that splits no UTF-8 character, and holds at least one if any is left."""
-    first, kept, total = max(0, offset - _MARGIN_BYTES), bytearray(), 0
+    """Returns a range of the text that splits no UTF-8 character, and holds at least one if any is left."""
+    first = max(0, offset - _MARGIN_BYTES)
+    kept = bytearray()
+    total = 0
     for block in blocks:
         stop = None if limit is None else max(0, offset + limit + _MARGIN_BYTES - total)
         kept += block[max(0, first - total) : stop]
@@ -70,7 +72,7 @@ def excerpt(blocks: Iterable[bytes], offset: int, limit: int | None) -> Excerpt:
 
 
 def matching_lines(blocks: Iterable[bytes], text: str) -> Iterator[LineMatch]:
-    """Lines that have `text` in any letter case."""
+    """Yields the lines that have `text` in any letter case."""
     needle = text.lower()
     for number, line in enumerate(map(readable, _lines(blocks)), 1):
         if needle in line.lower():
@@ -78,7 +80,7 @@ def matching_lines(blocks: Iterable[bytes], text: str) -> Iterator[LineMatch]:
 
 
 def page(matches: Iterable[LineMatch], skip: int, limit: int) -> tuple[list[LineMatch], bool]:
-    """Some of the matches, and whether there are more."""
+    """Returns `limit` matches after the first `skip`, and whether there are more."""
     found = list(islice(islice(matches, skip, None), limit + 1))
     return found[:limit], len(found) > limit
 
@@ -97,6 +99,7 @@ def _lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _around(line: str, needle: str) -> str:
+    """Returns the line, or of a long one the part from shortly before `needle`."""
     if len(line.encode()) <= MATCH_BYTES:
         return line
     start = max(0, line.lower().find(needle) - MATCH_BYTES // 16)

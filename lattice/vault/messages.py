@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lattice.text.exact_json import json_size as json_size
 from lattice.vault.calls import ToolCall
 
 Message = Mapping[str, Any]

@@ -8,7 +8,6 @@ from io import BytesIO
 from msgspec import Struct, structs
 
 from lattice.commit.erasure.outputs import Forgotten
-from lattice.commit.warnings import warn
 from lattice.errors import LatticeError
 from lattice.store.repository import Repository
 from lattice.vault.archive import archive, is_kept_out, redact_result
@@ -67,6 +66,8 @@ def record_failure(repository: Repository, error: Exception) -> str:
     """
     warning = _warning(error)
     if not isinstance(error, Forgotten):
+        from lattice.commit.warnings import warn  # Few results fail.
+
         warn(repository, warning)
         count(repository.path, Counters(failures=1))
     return warning

@@ -1,1 +1,0 @@
-from lattice.system.blocks import arriving as arriving
