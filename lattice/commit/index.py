@@ -25,8 +25,9 @@ from objects_format.layout import OUTLINE_FILE
 
 
 class Reading(Struct):
-    """What parsing a chunk gave: each record's events, and the malformed records with the reason for each."""
+    """What parsing a chunk gave: its records, each record's events, and the malformed records with why."""
 
+    records: list[Record] = []
     events: list[Sequence[Event]] = []
     errors: list[tuple[Record, str]] = []
 
@@ -50,6 +51,7 @@ class Indexer:
         title = None
         # One stage at a time over all records is kinder to the processor's caches than record by record.
         records = chunk.records()
+        reading.records += records
         ids = [content_id(record.data)[:ID_DIGITS] for record in records]
         parses = [self._parse(record) for record in records]
         for record, record_id, parsed in zip(records, ids, parses, strict=True):
