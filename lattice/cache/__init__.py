@@ -1,1 +1,15 @@
-"""Everything in `cache/`: a catalog and a text index that follow the store, and that anyone may delete."""
+"""Everything in `cache/`: a catalog and a text index that follow the store, and that anyone may delete.
+
+manager      runs a query on a current cache; catches up, or rebuilds, when it must
+folder       where builds lie on disk
+failures     tells damage from a full disk, and both from a bug
+build        one build (`Cache`): a catalog and a text index
+catalog      the SQLite database, and the list of its tables
+tables/      one module for each table; `tables/table.py` says how to add one
+occurrences  a search's queries across those tables
+scope        confines every query to one project
+update       walks the difference between two snapshots, and tells the tables and the index
+extract      what workers compute from a chunk, given as `parsed.ParsedChunk`
+indexing     turns texts into passages, and adds each distinct text to the index once
+textindex    the inverted index, over the words of `terms` and the features of `embedders/`
+"""

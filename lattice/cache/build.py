@@ -1,18 +1,19 @@
 """One build of the cache: a catalog and a text index, and what they reflect."""
 
-import functools
 import os
-import sqlite3
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import replace
 
-from lattice.cache.catalog import CacheState, Catalog
-from lattice.cache.schema import SCHEMA
+from lattice.cache.catalog import CacheState, Catalog, format_version
+from lattice.cache.tables.table import ChunkTable, Table
 from lattice.cache.textindex import TextIndex
+from lattice.git import refs
 from lattice.git.refs import ObjectId
 from lattice.store.contents import Contents
 from lattice.store.repository import Repository
@@ -21,46 +22,76 @@ from lattice.store.summaries import children
 from lattice.store.versions import read_chunk
 from lattice.system.files import remove_folder
 from objects_format.chunking import MAX_BYTES, Chunk
+from objects_format.derived import DERIVER
 from objects_format.ids import compound_id
 
 if TYPE_CHECKING:
     from lattice.cache.prepared import Prepared
 
+T = TypeVar("T", bound=Table)
+
 _CHUNKS_KEPT = 256
 
 
 class Target(Struct, frozen=True):
-    """What the cache should reflect."""
+    """What the cache should reflect: the commit `head` and the `pending` observations.
+
+    `signature` names everything else that it depends on. A build with another signature cannot catch up.
+    """
 
     signature: str
     embedder: str
     head: ObjectId | None
     pending: list[str]
 
+    @classmethod
+    def of(cls, repository: Repository) -> "Target":
+        """Returns the store's present state."""
+        repository.pending.recover(repository.erasures)
+        # Read before the head: an observation that leaves `pending/` meanwhile has arrived in the head.
+        pending = repository.pending.observation_ids()
+        embedder = repository.settings().search.embedder
+        removals = repository.refs.get(refs.REMOVALS)
+        set_aside = compound_id("", *(path.name for path in repository.pending.set_aside.files()))
+        signature = f"{embedder} {format_version()} {DERIVER} {removals!r} {set_aside}"
+        return cls(signature, embedder, repository.refs.get(refs.MAIN), pending)
+
+    @property
+    def pending_digest(self) -> str:
+        return compound_id("", *self.pending)
+
     def is_met_by(self, state: CacheState) -> bool:
-        pending = compound_id("", *self.pending)
-        return (state.signature, state.head, state.pending) == (self.signature, self.head, pending)
+        return (state.signature, state.head, state.pending) == (
+            self.signature,
+            self.head,
+            self.pending_digest,
+        )
 
 
 class Cache:
-    """One build: a catalog and a text index. A `partial` one indexes texts that it does not list."""
+    """A catalog and a text index in one folder.
+
+    A fork is a private copy that is deleted when closed. Its index may hold texts that its catalog does not.
+    """
 
     def __init__(
-        self, repository: Repository, folder: Path, *, create: bool = False, partial: bool = False
+        self, repository: Repository, folder: Path, *, create: bool = False, is_fork: bool = False
     ) -> None:
         self.repository = repository
         self.folder = folder
-        self.partial = partial
-        self._chunks: dict[tuple[ObjectId, ObjectId | None], Chunk] = {}
-        self.branches = functools.lru_cache(maxsize=512)(functools.partial(children, repository.objects))
-        """The children of a summary node, by its tree and path."""
+        self.is_fork = is_fork
         self.index = TextIndex(folder / "text", create=create)
-        self.catalog = Catalog(folder / "catalog.db")
-        if create:
-            self.catalog.db.executescript(SCHEMA)
+        self.catalog = Catalog(folder / "catalog.db", create=create)
+        self.branches = lru_cache(maxsize=512)(partial(children, repository.objects))
+        """Returns the children of a summary node, given its tree and path."""
+        self._chunks: dict[tuple[ObjectId, ObjectId | None], Chunk] = {}
+
+    def table(self, table_type: type[T]) -> T:
+        """Returns one of the catalog's tables, to query."""
+        return self.catalog.table(table_type)
 
     def chunk(self, blob: ObjectId, spans: ObjectId | None) -> Chunk:
-        """Keeps the latest at hand, since one question tends to follow another on the same subject."""
+        """Reads a chunk. Recent ones are kept, since a question tends to follow another on its subject."""
         chunk = self._chunks.pop((blob, spans), None) or read_chunk(self.repository.objects, blob, spans)
         if len(chunk.data) <= 2 * MAX_BYTES:
             self._chunks[blob, spans] = chunk
@@ -70,70 +101,87 @@ class Cache:
 
     @property
     def contents(self) -> Contents:
+        """The snapshot that the cache reflects."""
         return Contents(self.repository.objects, self.catalog.state().tree)
 
     @property
     def embedder(self) -> str:
+        """The name of the embedder that the cache was built with, which begins its signature."""
         return self.catalog.state().signature.partition(" ")[0]
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Holds the catalog and the index at one state, whatever other processes write meanwhile."""
+        self.catalog.db.execute("BEGIN")
+        try:
+            if self.catalog.state().passages != len(self.index):
+                self.index.reload()
+            yield
+        finally:
+            self.catalog.db.rollback()
 
     def advance(
         self, target: Target, prepared: "Prepared | None" = None, *, conversations: bool = True
     ) -> bool:
-        """Catches up with `target`, or returns False if that would leave removed text in the index."""
+        """Catches up with `target`. Returns False if only a rebuild can make the index match the store."""
         from lattice.cache.update import Update
 
-        prepared = prepared if prepared and prepared.embedder == target.embedder else None
-        db, old = self.catalog.db, self.contents
+        if prepared and prepared.embedder != target.embedder:
+            prepared = None
+        state, old = self.catalog.state(), self.contents
         head = read_commit(self.repository.objects, target.head) if target.head else None
         new = self.repository.contents(head)
         self.index.reload()
-        if len(self.index) != self.catalog.state().passages and not self.partial:
+        if len(self.index) != state.passages and not self.is_fork:
             return False  # A kill fell between the index's commit and the catalog's.
-        db.executescript("PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE")
-        with db:
+        with self.catalog.writing():
             # With the extracts ready, no worker needs the second core.
             with self.index.appending(threads=2 if prepared else 1) as appender:
                 update = Update(self.repository, self.catalog, appender, target.embedder)
                 update.observations(old, new, target.pending)
                 if conversations:
                     update.conversations(old, new, prepared)
-            if not self.partial and update.lost_text():
-                db.execute("UPDATE state SET signature = ''")
+            if not self.is_fork and update.lost_text():
+                self.catalog.set_state(replace(state, signature=""))
                 return False
-            state = CacheState(
-                target.signature, target.head, new.root, compound_id("", *target.pending), len(self.index)
-            )
-            db.execute(
-                "UPDATE state SET (signature, head, tree, pending, passages) = (?, ?, ?, ?, ?)",
-                astuple(state),
+            self.catalog.set_state(
+                CacheState(target.signature, target.head, new.root, target.pending_digest, len(self.index))
             )
         return True
 
+    def fill(self, table_type: type[ChunkTable[Any]]) -> None:
+        """Makes a lazy table read the chunks that were added since it last did."""
+        from lattice.cache.update import fill_lazy_table
+
+        with self.catalog.writing():
+            fill_lazy_table(self.repository, self.catalog, table_type)
+
     def fork(self) -> "Cache":
-        """A private copy. Index files never change, so links to them will do."""
+        """Returns a private copy, which can be advanced without the lock."""
         folder = self.folder.with_name(f"fork_{os.urandom(6).hex()}")
         folder.mkdir()
         try:
-            _link_or_copy(self.folder / "text", folder / "text")
-            with closing(sqlite3.connect(folder / "catalog.db")) as copy:
-                self.catalog.db.backup(copy)
-            return Cache(self.repository, folder, partial=True)
+            _copy_index(self.folder / "text", folder / "text")
+            self.catalog.copy_to(folder / "catalog.db")
+            return Cache(self.repository, folder, is_fork=True)
         except BaseException:
             remove_folder(folder)
             raise
 
     def close(self) -> None:
         self.catalog.close()
-        if self.partial:
+        if self.is_fork:
             remove_folder(self.folder)
 
 
-def _link_or_copy(source: Path, target: Path) -> None:
+def _copy_index(source: Path, target: Path) -> None:
+    """Copies the text index. Its files never change, so hard links will do where the disk has them."""
     target.mkdir()
     for file in source.iterdir():
-        if file.suffix != ".lock":
-            try:
-                os.link(file, target / file.name)
-            except OSError:
-                with suppress(FileNotFoundError):  # A merge has just replaced it.
-                    (target / file.name).write_bytes(file.read_bytes())
+        if file.suffix == ".lock":
+            continue
+        try:
+            os.link(file, target / file.name)
+        except OSError:
+            with suppress(FileNotFoundError):  # A merge has just replaced it.
+                (target / file.name).write_bytes(file.read_bytes())

@@ -21,7 +21,7 @@ class FoundReceipt(Struct, frozen=True):
 
 
 def find_receipts(text: str) -> Iterator[FoundReceipt]:
-    """A host may put words around a receipt, and a shell may print several."""
+    """Yields the receipts in a text. A host may put words around a receipt, and a shell may print several."""
     if RECEIPT_TYPE not in text:
         return
     end = 0

@@ -1,13 +1,15 @@
 """Confines reading to one project.
 
-Temporary views take the place of the catalog's tables, since SQLite looks among those first. So
-every query sees only the project, and none can forget to filter. The rollback that ends each read
-drops the views again.
+A temporary view takes the place of each table, since SQLite looks among temporary names first. So every
+query sees only the project, and none can forget to filter. The rollback that ends each read drops the views.
+
+A view has the rows that meet its table's `in_project`. That condition may refer to the row as `whole`, to
+other views as `temp.NAME`, and to the sets `project_conversations`, `project_chunks` and `project_folders`.
 """
 
 import os
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -15,30 +17,19 @@ from typing import TypeVar
 from msgspec import Struct
 
 from lattice.cache.build import Cache
+from lattice.cache.catalog import Catalog
+from lattice.cache.tables.conversations import Conversations
+from lattice.cache.tables.observations import Observations
+from lattice.cache.tables.versions import VersionRow, Versions
 from lattice.sources.model import Log
 from lattice.sources.projects import Project
 from lattice.store.folders import project_folders
 
 T = TypeVar("T")
 
-# A tool result goes with the log that has its receipt, else with its session, and until that
-# session's log is added, with the folder where the tool ran.
-_VIEWS = {
-    "versions": "conversation IN project_conversations",
-    "conversations": "id IN project_conversations",
-    "results": "+slot IN (SELECT slot FROM temp.versions)",
-    "observations": """
-        EXISTS (SELECT 1 FROM temp.results WHERE name = whole.id)
-        OR session IN (SELECT session FROM temp.versions)
-        OR cwd IN project_folders
-        AND NOT EXISTS (SELECT 1 FROM main.versions WHERE session = whole.session AND cwd IS NOT NULL)
-    """,
-    "artifacts": "EXISTS (SELECT 1 FROM temp.observations WHERE artifact = whole.id)",
-}
-
 
 class ExactFolder(Struct, frozen=True):
-    """A project that takes in nothing below its folder. For an agent started in the home folder."""
+    """A project that takes in nothing below its folder, for an agent that was started in the home folder."""
 
     path: Path
 
@@ -47,42 +38,56 @@ class ExactFolder(Struct, frozen=True):
 
 
 def confined(query: Callable[[Cache], T], project: str | os.PathLike[str]) -> Callable[[Cache], T]:
-    """`query`, seeing only what happened in the folder `project`, below it or in its worktrees."""
+    """Returns `query`, seeing only what happened in the folder `project`, below it or in its worktrees."""
 
     def confined_query(cache: Cache) -> T:
-        folder = Path(project).expanduser().absolute()
-        _confine(cache.catalog.db, folder, with_subfolders=not isinstance(project, ExactFolder))
+        _create_views(cache.catalog, _Membership(project))
         return query(cache)
 
     return confined_query
 
 
-def _confine(db: sqlite3.Connection, project: Path, *, with_subfolders: bool) -> None:
-    folders = Project(project_folders(project))
+class _Membership:
+    """Says which folders and logs belong to a project."""
 
-    @cache
-    def holds(folder: str) -> bool:
-        if with_subfolders:
-            return folders.has_start_of(Log(agent="", identity=(), cwd=folder), project)
-        return Path(folder) in (project, project.resolve())
+    def __init__(self, project: str | os.PathLike[str]) -> None:
+        self._root = Path(project).expanduser().absolute()
+        self._project = Project(project_folders(self._root))
+        self._has_subfolders = not isinstance(project, ExactFolder)
+        self.has_folder = cache(self._has_folder)
 
-    def holds_log(agent: str, source: Path) -> bool:
-        """A log that names no folder is known by where it lay. Gemini's folder is named by a hash."""
-        hashed = source.parent.parent.name if agent == "gemini" else None
-        log = Log(agent=agent, identity=(), project_hash=hashed)
-        return holds(str(source.parent)) or (with_subfolders and folders.has_start_of(log, source))
+    def _has_folder(self, folder: str) -> bool:
+        if self._has_subfolders:
+            return self._project.has_start_of(Log(agent="", identity=(), cwd=folder), self._root)
+        return Path(folder) in (self._root, self._root.resolve())
 
-    logs = db.execute("SELECT conversation, agent, path, cwd FROM versions WHERE age = 0").fetchall()
-    own = {name for name, agent, path, cwd in logs if (holds(cwd) if cwd else holds_log(agent, Path(path)))}
-    subagents = db.execute("SELECT id, parent FROM conversations WHERE parent IS NOT NULL")
-    own |= {name for name, parent in subagents if parent in own}
-    visited = db.execute("SELECT DISTINCT cwd FROM observations WHERE cwd IS NOT NULL")
-    _create_set(db, "project_conversations", own)
-    _create_set(db, "project_folders", {folder for (folder,) in visited if holds(folder)})
-    for table, condition in _VIEWS.items():
-        db.execute(f"CREATE TEMP VIEW {table} AS SELECT * FROM main.{table} whole WHERE {condition}")
+    def has_log(self, version: VersionRow) -> bool:
+        """Whether a log's working folder is the project's. A log that names none is known by where it lay."""
+        if version.cwd:
+            return self.has_folder(version.cwd)
+        source = Path(version.path)
+        if self.has_folder(str(source.parent)):
+            return True
+        # Gemini keeps a project's logs in a folder that is named by a hash of the project's path.
+        project_hash = source.parent.parent.name if version.agent == "gemini" else None
+        log = Log(agent=version.agent, identity=(), project_hash=project_hash)
+        return self._has_subfolders and self._project.has_start_of(log, source)
 
 
-def _create_set(db: sqlite3.Connection, name: str, values: set[str]) -> None:
+def _create_views(catalog: Catalog, project: _Membership) -> None:
+    db = catalog.db
+    own = {version.conversation for version in catalog.table(Versions).newest() if project.has_log(version)}
+    parents = catalog.table(Conversations).parents()
+    subagents = {subagent for subagent, parent in parents.items() if parent in own}
+    _create_set(db, "project_conversations", own | subagents)
+    _create_set(db, "project_folders", filter(project.has_folder, catalog.table(Observations).folders()))
+    db.execute("CREATE TEMP VIEW project_chunks AS SELECT id FROM temp.chunks")
+    for table in catalog.tables.values():
+        if table.in_project is not None:
+            rows = f"SELECT * FROM main.{table.name} whole WHERE {table.in_project}"
+            db.execute(f"CREATE TEMP VIEW {table.name} AS {rows}")
+
+
+def _create_set(db: sqlite3.Connection, name: str, values: Iterable[str]) -> None:
     db.execute(f"CREATE TEMP TABLE {name} (value TEXT PRIMARY KEY) WITHOUT ROWID")
-    db.executemany(f"INSERT INTO {name} VALUES (?)", ([value] for value in values))
+    db.executemany(f"INSERT INTO {name} VALUES (?)", [(value,) for value in values])

@@ -20,19 +20,23 @@ LONG_WORD = "0longword0"
 
 
 def _class_of(byte: int) -> str:
-    """A capital, the first byte of a CJK character, any other part of a word, or a gap."""
+    """Returns "A" for a capital, "c" for a CJK character's first byte, "a" for other word bytes, else " "."""
     if 0xE3 <= byte <= 0xED:
         return "c"
-    return "A" if "A" <= chr(byte) <= "Z" else "a" if byte > 127 or chr(byte).isalnum() else " "
+    if "A" <= chr(byte) <= "Z":
+        return "A"
+    return "a" if byte > 127 or chr(byte).isalnum() else " "
 
 
+# Tables for `bytes.translate`.
 _CLASSES = "".join(map(_class_of, range(256))).encode()
 _GAPS = bytes(byte if _CLASSES[byte] != ord(" ") or byte == ord("_") else ord(" ") for byte in range(256))
 _ONE_CLASS = bytes.maketrans(b"Ac", b"aa")
-_TOO_LONG = b"a" * (LONGEST_WORD + 1)
-_HUMP = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"
-_LONGEST_NAME = 48
 _LOWER_ASCII = bytes(range(128)).lower().ljust(256)
+
+_TOO_LONG = b"a" * (LONGEST_WORD + 1)
+_NAME_PART = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"
+_LONGEST_NAME = 48
 _LINE_NUMBER_END = "→".encode()
 """Agents number a file's lines with it. Not being ASCII, it would glue each number to a word."""
 
@@ -58,25 +62,29 @@ def stems(words: list[str]) -> list[str]:
 
 
 def is_unspaced(word: str) -> bool:
+    """Whether a word is in a script that is written without spaces, such as Chinese."""
     return not word.isascii() and bool(re.match(f"[{UNSPACED}]", word))
 
 
 def distinct_words(data: bytes) -> set[bytes]:
-    """The runs of letters, digits, underscores and whatever is not ASCII."""
+    """Returns the runs of letters, digits, underscores and whatever is not ASCII."""
     return set(data.replace(_LINE_NUMBER_END, b" ").translate(_GAPS).split())
 
 
 def snake_case_names(words: Iterable[bytes]) -> str:
-    """The names among `words`, whole, where the word analyzer takes them apart. A stray word does no harm."""
+    """Returns the snake_case names among `words`, which the word analyzer would take apart.
+
+    Words that are not ASCII slip in too, and do no harm.
+    """
     mixed: Iterable[bytes] = filterfalse(bytes.isalnum, words)
     names = b" ".join(mixed).translate(_LOWER_ASCII).split()
     return b" ".join(map(bytes.strip, names, repeat(b"_"))).decode()
 
 
 def for_index(data: bytes) -> str:
-    """A text with what the analyzer cannot work out by itself spelled out.
+    """Returns a text for the word analyzer, with CJK characters paired and camelCase names' parts added.
 
-    Every indexed byte passes through here, so it searches a string of classes and not word by word.
+    Every indexed byte passes through here, so it searches a string of byte classes, and not word by word.
     """
     text = data.decode("utf-8", "replace")
     classes = data.translate(_CLASSES)
@@ -84,45 +92,51 @@ def for_index(data: bytes) -> str:
         text = _pair_unspaced(text, keep_last=True)
         data = text.encode()
         classes = data.translate(_CLASSES)
-    extra = list(map(_parts, _humped_words(data, classes)))
+    extra = list(map(_parts, _camel_case_words(data, classes)))
     if len(data) > LONGEST_WORD and _TOO_LONG in classes.translate(_ONE_CLASS):
         extra.append(LONG_WORD)
     return f"{text} {' '.join(extra)}" if extra else text
 
 
-def _humped_words(data: bytes, classes: bytes) -> set[bytes]:
+def _camel_case_words(data: bytes, classes: bytes) -> set[bytes]:
+    """Returns the words in which a capital begins a new part, as in `maxRetry` and `HTTPServer`."""
     words = set()
     for hump in (b"aA", b"AAa"):
         at = classes.find(hump)
         while at >= 0:
-            end = classes.find(b" ", at) % (len(classes) + 1)
+            end = classes.find(b" ", at)
+            if end < 0:
+                end = len(classes)
             words.add(data[classes.rfind(b" ", 0, at) + 1 : end])
             at = classes.find(hump, end)
     return words
 
 
 def words_of(text: str) -> list[str]:
-    """The terms that `text` is sure to have in the index wherever it stands between spaces."""
+    """Returns the terms that `text` is sure to have in the index wherever it stands between spaces."""
     return word_analyzer().analyze(_pair_unspaced(text, keep_last=False))
 
 
 def names_of(text: str) -> list[str]:
-    """The snake_case names that `text` is sure to have in the index."""
+    """Returns the snake_case names that `text` is sure to have in the index."""
     terms = name_analyzer().analyze(snake_case_names(distinct_words(text.encode())))
     return sorted({term for term in terms if "_" in term})
 
 
 def name_parts(name: str) -> list[str]:
-    """`maxRetryCount` as max, retry and count; nothing for a plain word or for random letters."""
+    """Splits `maxRetryCount` into max, retry and count. A plain word or random letters have no parts."""
     if len(name) > _LONGEST_NAME or name.isupper() or name.islower() or name.isdigit():
         return []
-    parts = re.findall(_HUMP, name)
+    parts = re.findall(_NAME_PART, name)
     return [part.lower() for part in parts] if 1 < len(parts) <= len(name) / 2 else []
 
 
 @lru_cache(maxsize=1 << 15)
 def _parts(word: bytes) -> str:
-    """Digits may belong to the letters before them or not: `s3Client` is s3 too, and `OAuth2` is oauth."""
+    """Returns the parts of a name to index.
+
+    Digits may belong to the letters before them or not: `s3Client` gives s3 too, and `OAuth2` gives oauth.
+    """
     name = word.decode()
     parts = name_parts(name)
     if parts and not name.isalpha():
@@ -131,7 +145,10 @@ def _parts(word: bytes) -> str:
 
 
 def _pair_unspaced(text: str, *, keep_last: bool) -> str:
-    """With `keep_last` every character begins a term, so that one alone can be found as a prefix."""
+    """Rewrites each run of CJK characters as overlapping pairs.
+
+    With `keep_last` every character begins a term, so that a single one can be found as a prefix.
+    """
 
     def pairs(match: re.Match[str]) -> str:
         run = match[0]

@@ -10,24 +10,34 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
 import tantivy
 from msgspec import Struct
 from tantivy import Occur, Query
 
+from lattice.cache.failures import uses_index_files
 from lattice.cache.terms import name_analyzer, word_analyzer
 
-WORDS, NAMES, FEATURES = "words", "names", "features"
+# The text fields.
+WORDS = "words"
+NAMES = "names"
+"""Whole snake_case names."""
+FEATURES = "features"
+"""The features of sparse vectors."""
 QUOTED = "quoted"
 """The words of lattice's own replies. They are kept apart, since only a search for a phrase reads them."""
-PRIOR, NORM = "prior", "norm"
 
-_FEW_KEYS, _PASSAGES_PER_KEY = 200, 200
-"""tantivy's query for a set costs as much as so many lookups, and one more for so many passages."""
+# The fields that a score can be multiplied by.
+PRIOR = "prior"
+NORM = "norm"
+
+# tantivy's query for a set of keys costs as much as 200 single lookups, plus one for every 200 passages.
+_SET_QUERY_LOOKUPS = 200
+_PASSAGES_PER_LOOKUP = 200
 
 _PASSAGES_PER_SPARE_HIT = 1000
-"""Too few hits mean scoring everything again, so a larger index is asked for more to spare."""
+"""Fetch one extra hit for every 1,000 passages, since too few hits mean repeating the query."""
 
 _WRITER_BYTES = 40_000_000
 _WEIGHT_SCALE = 8
@@ -38,7 +48,10 @@ _THOUSANDTHS = 1000
 
 
 class Passage(Struct, array_like=True, gc=False):
-    """`prior` and `norm`, between 1/8 and 1, weigh its scores in the `WORDS` and `FEATURES` fields."""
+    """The part of a text that begins at offset `start`, as a document of the index.
+
+    `prior` and `norm`, between 1/8 and 1, weigh its scores in the `WORDS` and `FEATURES` fields.
+    """
 
     start: int
     words: str
@@ -57,6 +70,17 @@ class PassageHit(Struct, gc=False):
     score: float
 
 
+class _RawHit(NamedTuple):
+    """`rank` is the score in thousandths, negated, so that the best hit sorts first."""
+
+    rank: int
+    key: int
+    start: int
+
+    def scored(self) -> PassageHit:
+        return PassageHit(self.key, self.start, -self.rank / _THOUSANDTHS)
+
+
 def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     builder.add_integer_field("key", indexed=True, fast=True).add_integer_field("start", fast=True)
@@ -69,6 +93,9 @@ def _schema() -> tantivy.Schema:
 
 
 class TextIndex:
+    """The index as it was when it was opened or last reloaded. Its length is its number of passages."""
+
+    @uses_index_files
     def __init__(self, folder: Path, *, create: bool = False) -> None:
         if create:
             folder.mkdir()
@@ -77,6 +104,7 @@ class TextIndex:
         self._schema = self._index.schema
         self._searcher = self._index.searcher()
 
+    @uses_index_files
     def reload(self) -> None:
         self._index.reload()
         self._searcher = self._index.searcher()
@@ -86,6 +114,7 @@ class TextIndex:
 
     @contextmanager
     def appending(self, threads: int) -> Iterator["Appender"]:
+        """Commits what the block adds, unless it fails."""
         appender = Appender(self._index, threads)
         try:
             yield appender
@@ -94,11 +123,14 @@ class TextIndex:
             appender.close()
         self.reload()
 
+    @uses_index_files
     def frequency(self, term: str, field: str = WORDS) -> int:
+        """Returns the number of passages that have a term."""
         return self._searcher.doc_freq(field, term)
 
+    @uses_index_files
     def words_beginning(self, prefix: str, limit: int) -> list[tuple[str, int]]:
-        """The commonest, each with the number of passages that have it."""
+        """Returns the commonest words with a prefix, each with the number of passages that have it."""
         return self._searcher.terms_with_prefix(WORDS, prefix, limit=limit)
 
     def term(self, term: str, field: str = WORDS) -> Query:
@@ -108,11 +140,12 @@ class TextIndex:
         return Query.regex_query(self._schema, field, pattern)
 
     def within(self, query: Query, keys: Collection[int] | None) -> Query:
+        """Restricts a query to the texts `keys`, unless that is None."""
         return query if keys is None else all_of([query, self.members(keys)])
 
     def members(self, keys: Collection[int]) -> Query:
-        """Matches the passages of these texts, and adds nothing to a score."""
-        if len(keys) > _FEW_KEYS + len(self) // _PASSAGES_PER_KEY:
+        """Returns a query that matches the passages of these texts, and adds nothing to a score."""
+        if len(keys) > _SET_QUERY_LOOKUPS + len(self) // _PASSAGES_PER_LOOKUP:
             members = Query.term_set_query(self._schema, "key", list(keys))
         else:
             members = any_of(Query.term_query(self._schema, "key", key, "basic") for key in keys)
@@ -122,41 +155,43 @@ class TextIndex:
         limit = 1024
         while len(hits := self._hits(query, limit, None)) == limit:
             limit *= 16
-        return [PassageHit(key, start, -rank / _THOUSANDTHS) for rank, key, start in hits]
+        return [hit.scored() for hit in hits]
 
     def best(self, query: Query, count: int, weight: str) -> list[PassageHit]:
-        """The best passage of each of the best `count` texts. Ties go by key, never by order of indexing."""
+        """Returns the best passage of each of the best `count` texts, with scores times the field `weight`.
+
+        Ties are broken by key, never by the order of indexing.
+        """
         limit = count + count // 4 + 8 + len(self) // _PASSAGES_PER_SPARE_HIT
         while True:
             hits = sorted(self._hits(query, limit, weight))
             exhausted = len(hits) < limit
-            if not exhausted:  # More with the lowest score may lie beyond the limit.
-                del hits[bisect_left(hits, hits[-1][:1]) :]
+            if not exhausted:  # More hits with the lowest score may lie beyond the limit, so none can count.
+                del hits[bisect_left(hits, hits[-1].rank, key=lambda hit: hit.rank) :]
             best: dict[int, PassageHit] = {}
-            for rank, key, start in hits:
+            for hit in hits:
                 if len(best) == count:
                     break
-                if key not in best:
-                    best[key] = PassageHit(key, start, -rank / _THOUSANDTHS)
+                if hit.key not in best:
+                    best[hit.key] = hit.scored()
             if exhausted or len(best) == count:
                 return list(best.values())
             limit *= 4
 
-    def _hits(self, query: Query, limit: int, weight: str | None) -> list[tuple[int, int, int]]:
-        """Each with its score negated and in thousandths, its key and its start, so the best sorts first."""
-        hits = self._searcher.search(
-            query, max(1, min(limit, len(self))), count=False, weight_by_field=weight
-        ).hits
+    @uses_index_files
+    def _hits(self, query: Query, limit: int, weight: str | None) -> list[_RawHit]:
+        limit = max(1, min(limit, len(self)))
+        hits = self._searcher.search(query, limit, count=False, weight_by_field=weight).hits
         addresses = [address for _, address in hits]
-        keys, starts = (
-            cast(list[int], self._searcher.fast_field_values(f, addresses)) for f in ("key", "start")
-        )
+        keys = cast(list[int], self._searcher.fast_field_values("key", addresses))
+        starts = cast(list[int], self._searcher.fast_field_values("start", addresses))
         scale = -_THOUSANDTHS / (_WEIGHT_SCALE if weight else 1)
-        return list(zip([round(score * scale) for score, _ in hits], keys, starts, strict=True))
+        ranks = [round(score * scale) for score, _ in hits]
+        return list(map(_RawHit, ranks, keys, starts))
 
 
 class Appender:
-    """Opens tantivy's writer, which is slow to start and to commit, only if there is something to add."""
+    """Adds passages. tantivy's writer is slow to start and to commit, so it is opened only for the first."""
 
     def __init__(self, index: tantivy.Index, threads: int) -> None:
         self._index = index
@@ -164,10 +199,6 @@ class Appender:
         self._writer: tantivy.IndexWriter | None = None
 
     def add(self, key: int, passage: Passage) -> None:
-        if self._writer is None:
-            self._index.register_tokenizer(WORDS, word_analyzer())
-            self._index.register_tokenizer(NAMES, name_analyzer())
-            self._writer = self._index.writer(_WRITER_BYTES * self._threads, self._threads)
         document = tantivy.Document()
         document.add_integer("key", key)
         document.add_integer("start", passage.start)
@@ -178,12 +209,22 @@ class Appender:
             document.add_text(NAMES, passage.names)
         if passage.features:
             document.add_text(FEATURES, passage.features)
+        self._write(document)
+
+    @uses_index_files
+    def _write(self, document: tantivy.Document) -> None:
+        if self._writer is None:
+            self._index.register_tokenizer(WORDS, word_analyzer())
+            self._index.register_tokenizer(NAMES, name_analyzer())
+            self._writer = self._index.writer(_WRITER_BYTES * self._threads, self._threads)
         self._writer.add_document(document)
 
+    @uses_index_files
     def commit(self) -> None:
         if self._writer:
             self._writer.commit()
 
+    @uses_index_files
     def close(self) -> None:
         if self._writer:
             self._writer.wait_merging_threads()
@@ -191,6 +232,7 @@ class Appender:
 
 @cache
 def _stored_weight(weight: float) -> int:
+    """Returns the field value that makes tantivy multiply a score by `weight * _WEIGHT_SCALE`."""
     return round(math.pow(2, max(1.0, weight * _WEIGHT_SCALE))) - 2
 
 

@@ -6,7 +6,8 @@ from itertools import islice
 from msgspec import Struct
 
 from lattice.cache.build import Cache
-from lattice.cache.catalog import Filters, Occurrence, TimeRange
+from lattice.cache.occurrences import Filters, Occurrence
+from lattice.cache.parsed import TimeRange
 from lattice.cache.textindex import PassageHit
 
 _MOST_KEYS = 20_000
@@ -34,8 +35,14 @@ class CandidateFilter:
         self._catalog = cache.catalog
         self._filters = filters
         self._prefer = prefer
-        is_open = filters == Filters() and not cache.partial and not cache.catalog.is_confined
-        self.keys = None if is_open else cache.catalog.keys_passing(filters, _MOST_KEYS)
+        is_open = filters == Filters() and not cache.is_fork and not cache.catalog.is_confined
+        self.keys = (
+            None
+            if is_open
+            else cache.catalog.occurrences.keys_passing(
+                filters, _MOST_KEYS, in_project=cache.catalog.is_confined
+            )
+        )
         self._known: dict[int, Occurrence | None] = {}
 
     def take(self, retrieve: Retrieve, count: int) -> list[Candidate]:
@@ -54,6 +61,6 @@ class CandidateFilter:
 
     def admit(self, matches: list[PassageHit]) -> list[Candidate]:
         unknown = [match.key for match in matches if match.key not in self._known]
-        passing = self._catalog.first_occurrences(unknown, self._filters, self._prefer)
+        passing = self._catalog.occurrences.to_cite(unknown, self._filters, self._prefer)
         self._known |= dict.fromkeys(unknown) | passing
         return [Candidate(found, m.start, m.score) for m in matches if (found := self._known[m.key])]

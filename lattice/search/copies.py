@@ -21,7 +21,7 @@ def without_copies(catalog: Catalog, texts: Texts, ranked: list[Candidate]) -> l
     kept: dict[int, Candidate] = {}
     for candidate in ranked:
         if outputs and candidate.occurrence.kind == "artifact":
-            keys = catalog.seen_in_same_session(candidate.occurrence.key, outputs)
+            keys = catalog.occurrences.in_same_session(candidate.occurrence.key, outputs)
             copies = (c for key, c in outputs.items() if key in keys and _repeats(texts, c, candidate))
             candidate = replace(next(copies, candidate), score=candidate.score)
         kept.setdefault(candidate.occurrence.key, candidate)

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from lattice.cache.catalog import Catalog, Filters, Occurrence
+from lattice.cache.catalog import Catalog
+from lattice.cache.occurrences import Filters, Occurrence
 from lattice.search.candidates import Candidate
 
 
@@ -18,11 +19,11 @@ def with_corrections(
     for candidate in ranked:
         fact, key = candidate.occurrence.fact, candidate.occurrence.key
         if fact is not None and fact not in newest:
-            newest[fact] = catalog.newest_of_fact(fact)
+            newest[fact] = catalog.occurrences.newest_of_fact(fact)
         current = newest[fact] if fact is not None else None
         if current and current.key != key:
             is_due = (add or current.key in matched) and current.key not in given
-            if is_due and catalog.events([current.event or 0], filters):
+            if is_due and catalog.occurrences.of_events([current.event or 0], filters):
                 given.add(current.key)
                 start = matched[current.key].start if current.key in matched else 0
                 yield Candidate(current, start, candidate.score)

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from msgspec import Struct
 
-from lattice.cache.catalog import TimeRange
+from lattice.cache.parsed import TimeRange
 from lattice.system import clock
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905

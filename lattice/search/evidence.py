@@ -9,6 +9,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lattice.cache.catalog import Catalog
+from lattice.cache.tables.events import Events
+from lattice.cache.tables.observations import Observations
 from lattice.citations import NextAction
 from lattice.search.candidates import Candidate
 from lattice.search.excerpts import Hit, QueryTerm, find_hits, window
@@ -46,7 +48,10 @@ def exhibit(catalog: Catalog, texts: Texts, candidate: Candidate, sought: Mappin
     found, loaded = candidate.occurrence, texts.load(candidate.occurrence)
     raw = passage_at(loaded.text, candidate.start)
     passage = readable(raw)
-    repeats, observations = catalog.repeats(found.key), catalog.observations_of(found.key)
+    repeats, observations = (
+        catalog.table(Events).repeats(found.key),
+        catalog.table(Observations).of_text(found.key),
+    )
     # A window of `show` is twice as long as a passage, so from here it holds all of this one.
     offset = loaded.offset + character_start(loaded.text, max(0, candidate.start - _CONTEXT_BYTES))
     evidence = Evidence(

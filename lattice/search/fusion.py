@@ -9,7 +9,8 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lattice.cache.catalog import Catalog, Filters, Occurrence
+from lattice.cache.catalog import Catalog
+from lattice.cache.occurrences import Filters, Occurrence
 from lattice.search.candidates import Candidate
 from lattice.search.lexical import covered_share
 from lattice.search.priors import with_priors
@@ -118,7 +119,7 @@ class Fusion:
             elif found.role != "system" and found.next_message is not None:
                 outputs.setdefault(following, EXPLANATION_SHARE * score)
         gains: Scores = defaultdict(float)
-        for neighbour in self._catalog.events(lent.keys() | outputs.keys(), self._filters):
+        for neighbour in self._catalog.occurrences.of_events(lent.keys() | outputs.keys(), self._filters):
             event, is_reply = neighbour.event or 0, neighbour.role == "assistant"
             gain = lent[event] + (requests.get(event, 0) + outputs.get(event, 0)) * is_reply
             if gain > gains.get(neighbour.key, 0):

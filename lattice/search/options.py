@@ -7,7 +7,8 @@ from datetime import date, datetime, timedelta
 
 from msgspec import Struct
 
-from lattice.cache.catalog import Filters, TimeRange
+from lattice.cache.occurrences import Filters
+from lattice.cache.parsed import TimeRange
 from lattice.errors import InvalidArgument
 from lattice.search.choices import CHANNELS, KINDS, MAX_QUERY_CHARACTERS, MIN_REPLY_BYTES, ROLES
 from lattice.search.dates import find_dates
@@ -43,6 +44,41 @@ class SearchOptions(Struct, frozen=True, kw_only=True):
                 raise InvalidArgument(f"{name} must be {least} or more, not {value}.")
         for channel in self.channels:
             _check_choice("channel", channel, CHANNELS)
+
+
+def make_options(
+    query: str,
+    *,
+    limit: int,
+    budget: int,
+    max_bytes: int | None,
+    phrase: bool,
+    role: str | None,
+    kind: str | None,
+    agent: str | None,
+    tool: str | None,
+    conversation: str | None,
+    since: str | datetime | None,
+    until: str | datetime | None,
+    abstain: bool,
+    debug: bool,
+    channels: Collection[str],
+    fusion: str,
+) -> SearchOptions:
+    """Checks the arguments of `Store.search`, and returns them as the pipeline takes them."""
+    options = SearchOptions(
+        limit=min(limit, 2**31),
+        budget=budget,
+        max_bytes=max_bytes,
+        phrase=phrase,
+        filters=make_filters(role, kind, agent, tool, conversation, since, until),
+        abstain=abstain,
+        debug=debug,
+        channels=channels,
+        fusion=fusion,
+    )
+    options.check(query)
+    return options
 
 
 def make_filters(

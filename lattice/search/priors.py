@@ -1,6 +1,6 @@
 """What makes a text likelier to be the answer, apart from its words."""
 
-from lattice.cache.catalog import Occurrence
+from lattice.cache.occurrences import Occurrence
 from lattice.search.question import Question
 from lattice.system import clock
 

@@ -5,7 +5,7 @@ import re
 
 from msgspec import Struct
 
-from lattice.cache.catalog import TimeRange
+from lattice.cache.parsed import TimeRange
 from lattice.cache.terms import is_unspaced, name_parts, stems, words_of
 from lattice.search.dates import find_dates
 from lattice.search.irregular_forms import irregular_forms

@@ -8,9 +8,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lattice.cache.build import Cache
-from lattice.cache.catalog import Filters, Occurrence
-from lattice.cache.embedders import load_embedder
-from lattice.cache.schema import RECORD_DIGITS
+from lattice.cache.embedders.registry import load_embedder
+from lattice.cache.occurrences import Filters, Occurrence
+from lattice.cache.tables.chunks import Chunks
+from lattice.cache.tables.events import Events
+from lattice.cache.tables.vectors import Vectors
 from lattice.cache.textindex import PassageHit
 from lattice.search import lexical
 from lattice.search.background import meanwhile
@@ -42,7 +44,9 @@ class Retrieval:
         self._embedder = load_embedder(cache.embedder)
         words = {next(iter(t.forms)) if t.corrected else t.word: t.rarity for t in question.terms}
         self._by_words = _reading_ahead(partial(lexical.bm25, cache.index, question.terms))
-        self._by_vectors = _reading_ahead(partial(self._embedder.nearest, cache.catalog, cache.index, words))
+        self._by_vectors = _reading_ahead(
+            partial(self._embedder.nearest, cache.table(Vectors), cache.index, words)
+        )
         self.sieve = CandidateFilter(cache, options.filters, question.dates)
         self._sieves = [self.sieve]
         if question.dates and not question.is_overview:  # Its texts may rank too low to be found otherwise.
@@ -114,11 +118,14 @@ class Retrieval:
     def _messages_in(self, episode: Summary, keys: set[int]) -> list[Occurrence]:
         """Those with one of `keys`, if there are any."""
         catalog = self._cache.catalog
-        run = catalog.messages_in_run(
-            episode.conversation or "", episode.record or "0" * RECORD_DIGITS, episode.events
-        )
+        chunk = catalog.table(Chunks).holding(episode.conversation or "", episode.record or "")
+        if chunk is None or episode.record is None:
+            return []
+        run = catalog.table(Events).prose_in_run(chunk, episode.record, episode.events)
         filters = self._within_dates() if self._question.is_overview else self._options.filters
-        return catalog.events([event for event, key in run.items() if not keys or key in keys], filters)
+        return catalog.occurrences.of_events(
+            [event for event, key in run.items() if not keys or key in keys], filters
+        )
 
 
 def _reading_ahead(retrieve: Retrieve) -> Retrieve:

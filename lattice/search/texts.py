@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 from msgspec import Struct
 
 from lattice.cache.build import Cache
-from lattice.cache.catalog import Occurrence
+from lattice.cache.occurrences import Occurrence
 from lattice.citations import Citation
 from lattice.errors import StoreDamaged
 from lattice.search.results import Place

@@ -5,7 +5,8 @@ import math
 from msgspec import Struct
 
 from lattice.cache.build import Cache
-from lattice.cache.catalog import ConversationRow, TimeRange
+from lattice.cache.parsed import TimeRange
+from lattice.cache.tables.conversations import ConversationRow
 from lattice.search.question import Question
 from lattice.search.results import TreeStep
 from lattice.store.summaries import Branch

@@ -1,7 +1,7 @@
 """The words that a question can match: the index's, less those that only other projects have."""
 
 from lattice.cache.build import Cache
-from lattice.cache.catalog import Filters
+from lattice.cache.occurrences import Filters
 from lattice.cache.textindex import PRIOR
 
 
@@ -29,7 +29,7 @@ class Vocabulary:
         index, count = self._cache.index, 8
         while True:
             keys = [match.key for match in index.best(index.term(word), count, PRIOR)]
-            if self._cache.catalog.first_occurrences(keys, Filters(), None):
+            if self._cache.catalog.occurrences.to_cite(keys, Filters(), None):
                 return True
             if len(keys) < count:
                 return False

@@ -7,8 +7,8 @@ from zlib import crc32
 
 from tantivy import Query
 
-from lattice.cache.catalog import Catalog
-from lattice.cache.embedders import Embedding
+from lattice.cache.embedders.interface import Embedding
+from lattice.cache.tables.vectors import Vectors
 from lattice.cache.terms import distinct_words, words_of
 from lattice.cache.textindex import FEATURES, NORM, PassageHit, TextIndex, any_of
 from lattice.text.words import STOP_WORDS
@@ -23,7 +23,10 @@ _PIVOT = 50
 
 
 def _features(word: str) -> str:
-    """The half of a word's grams with the lowest hashes. Like words keep like halves, at half the cost."""
+    """Returns the hashes of a word's grams in hex, each followed by a space.
+
+    Only the lower half of the hashes is kept: similar words keep similar halves, at half the cost.
+    """
     if word in STOP_WORDS or len(word) > _LONGEST_WORD or not word.isalpha():
         return ""
     marked = f"<{word}>"
@@ -36,6 +39,7 @@ def _features(word: str) -> str:
 
 @lru_cache(maxsize=1 << 16)
 def _features_within(run: bytes) -> str:
+    """Returns the features of a run of word characters, which may be several words."""
     text = run.decode()
     return _features(text) if run.isalpha() else "".join(map(_features, words_of(text)))
 
@@ -45,12 +49,14 @@ class Hashed:
     is_dense = False
 
     def embed(self, text: str) -> Embedding:
-        features = "".join(map(_features_within, distinct_words(text.lower().encode()) - _STOP_WORDS))
-        return Embedding(features, round(math.sqrt(_PIVOT / (_PIVOT + features.count(" "))), 2))
+        runs = distinct_words(text.lower().encode()) - _STOP_WORDS
+        features = "".join(map(_features_within, runs))
+        squared_length = features.count(" ")  # Each feature counts 1.
+        return Embedding(features, norm=round(math.sqrt(_PIVOT / (_PIVOT + squared_length)), 2))
 
     def nearest(
         self,
-        catalog: Catalog,
+        vectors: Vectors,
         index: TextIndex,
         words: Mapping[str, float],
         count: int,
@@ -64,10 +70,15 @@ class Hashed:
                     idf = math.log(1 + len(index) / frequency)
                     weights[feature] = weights.get(feature, 0) + idf * rarity / len(features)
         chosen = sorted(weights, key=lambda feature: (-weights[feature], feature))[:_QUERY_FEATURES]
-        query = any_of(Query.const_score_query(index.term(f, FEATURES), _exact(weights[f])) for f in chosen)
-        return index.best(index.within(query, keys), count, NORM) if chosen else []
+        if not chosen:
+            return []
+        query = any_of(
+            Query.const_score_query(index.term(feature, FEATURES), _exact(weights[feature]))
+            for feature in chosen
+        )
+        return index.best(index.within(query, keys), count, NORM)
 
 
 def _exact(weight: float) -> float:
-    """Rounded so that 32-bit sums come out the same in any order."""
+    """Rounds a weight so that 32-bit sums come out the same in any order."""
     return round(weight * 256) / 256

@@ -8,8 +8,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from lattice.cache.catalog import Catalog
-from lattice.cache.embedders import Embedding
+from lattice.cache.embedders.interface import Embedding
+from lattice.cache.tables.vectors import Vectors
 from lattice.cache.textindex import PassageHit, TextIndex
 from lattice.errors import InvalidArgument
 
@@ -44,10 +44,12 @@ class WordLlama:
         self._tokenizer.no_truncation()
 
     def _sum(self, text: str) -> Any:
+        """Returns the sum of the vectors of a text's tokens."""
         tokens = self._tokenizer.encode(text, add_special_tokens=False).ids
         return self._table[tokens].sum(axis=0, dtype="float32")
 
     def _quantise(self, vector: Any) -> Any:
+        """Scales a vector to whole numbers of one byte each."""
         return (vector * (127 / (abs(vector).max() or 1))).round().astype("int8")
 
     def embed(self, text: str) -> Embedding:
@@ -55,21 +57,21 @@ class WordLlama:
 
     def nearest(
         self,
-        catalog: Catalog,
+        vectors: Vectors,
         index: TextIndex,
         words: Mapping[str, float],
         count: int,
         keys: Collection[int] | None,
     ) -> list[PassageHit]:
-        places, data = catalog.vectors()
-        if not places or not words:
+        matrix = vectors.matrix()
+        if not matrix.keys or not words:
             return []
         query = sum(self._sum(word) * rarity for word, rarity in words.items())
-        cosines = self._cosines(self._numpy.frombuffer(data, "int8").reshape(-1, _DIMENSIONS), query)
+        cosines = self._cosines(self._numpy.frombuffer(matrix.data, "int8").reshape(-1, _DIMENSIONS), query)
         typical = float(cosines.mean(dtype="float64"))
         best: dict[int, PassageHit] = {}
         for row in self._numpy.argsort(-cosines, kind="stable").tolist():
-            key, start = places[row]
+            key, start = matrix.keys[row], matrix.starts[row]
             if len(best) >= count or cosines[row] < typical:
                 break
             if keys is None or key in keys:
@@ -77,7 +79,7 @@ class WordLlama:
         return list(best.values())
 
     def _cosines(self, vectors: Any, query: Any) -> Any:
-        """With the store's mean vector taken out, since what all its texts share tells none apart."""
+        """Returns each vector's cosine with the query, less the mean vector, which tells no texts apart."""
         numpy = self._numpy
         total = sum(block.sum(axis=0) for block in self._unit_blocks(vectors))
         mean = total / (len(vectors) + _ASSUMED_VECTORS)
@@ -85,6 +87,7 @@ class WordLlama:
         return numpy.concatenate([self._unit(block - mean) @ query for block in self._unit_blocks(vectors)])
 
     def _unit_blocks(self, vectors: Any) -> Iterator[Any]:
+        """Yields the vectors at length 1, a block at a time, since floats take four times the memory."""
         for start in range(0, len(vectors), _BLOCK_ROWS):
             yield self._unit(vectors[start : start + _BLOCK_ROWS].astype("float32"))
 

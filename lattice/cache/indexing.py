@@ -1,0 +1,127 @@
+"""Turns texts into passages, and adds each distinct text to the index once."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import Struct
+
+from lattice.cache.catalog import Catalog
+from lattice.cache.embedders.registry import load_embedder
+from lattice.cache.parsed import ParsedChunk, ParsedEvent, is_prose, labels
+from lattice.cache.tables.events import Events
+from lattice.cache.tables.observations import Artifacts
+from lattice.cache.tables.vectors import VectorRow, Vectors
+from lattice.cache.terms import distinct_words, for_index, snake_case_names
+from lattice.cache.textindex import QUOTED, Appender, Passage
+from lattice.sources.model import Event
+from lattice.text.passages import passages, readable, without_colour
+
+# What a match is worth, against 1 for a match in prose.
+_THINKING_PRIOR = 0.7
+_TOOL_PRIOR = 0.5
+_INJECTED_PRIOR = 0.4
+
+
+class IndexedText(Struct, array_like=True, gc=False):
+    """One distinct text, ready to index."""
+
+    passages: list[Passage]
+    vectors: list[VectorRow] = []
+
+
+def extract_texts(chunk: ParsedChunk, embedder: str) -> dict[int, IndexedText]:
+    """Returns each distinct text of a chunk, by its key. It runs in a worker."""
+    texts: dict[int, IndexedText] = {}
+    for parsed in chunk.events:
+        if parsed.key not in texts:
+            texts[parsed.key] = _event_text(parsed, embedder)
+    return texts
+
+
+def artifact_passages(data: bytes) -> Iterator[Passage]:
+    return _word_sets(data, "", _TOOL_PRIOR)
+
+
+def _event_text(parsed: ParsedEvent, embedder: str) -> IndexedText:
+    event = parsed.event
+    data = event.text.encode()
+    if parsed.indexed.own:
+        # A call to lattice or its reply is no evidence, so it goes to a field that is never ranked.
+        quoted = _word_sets(data, "", _TOOL_PRIOR)
+        return IndexedText([Passage(part.start, part.words, "", part.prior, field=QUOTED) for part in quoted])
+    if is_prose(event.role, event.kind):
+        return _prose(parsed.key, data, labels(event), embedder)
+    return IndexedText(list(_word_sets(data, labels(event), _prior(event))))
+
+
+def _prior(event: Event) -> float:
+    if event.role == "system":
+        return _INJECTED_PRIOR
+    return _THINKING_PRIOR if event.kind == "thinking" else _TOOL_PRIOR
+
+
+def _word_sets(data: bytes, extra_words: str, prior: float) -> Iterator[Passage]:
+    """Yields passages that have each word once. In a tool's output, repeats mean little and cost much."""
+    for start, part in passages(data):
+        words = distinct_words(without_colour(part))
+        if extra_words:
+            words |= distinct_words(extra_words.encode())
+        joined = b" ".join(words)
+        names = snake_case_names(words) if b"_" in joined else ""
+        yield Passage(start, for_index(joined), names, prior)
+
+
+def _prose(key: int, data: bytes, extra_words: str, embedder: str) -> IndexedText:
+    """Returns a message's passages with all their words, and with their embeddings."""
+    text = IndexedText([], [])
+    for start, part in passages(data):
+        content = f"{readable(part)} {extra_words}".rstrip()
+        encoded = content.encode()
+        names = snake_case_names(distinct_words(encoded)) if "_" in content else ""
+        embedding = load_embedder(embedder).embed(content)
+        text.passages.append(
+            Passage(start, for_index(encoded), names, 1.0, features=embedding.features, norm=embedding.norm)
+        )
+        if embedding.vector:
+            text.vectors.append(VectorRow(key, start, embedding.vector))
+    return text
+
+
+class TextWriter:
+    """Keeps the index in step with the catalog during one update.
+
+    The index cannot be asked what it has been given but has not committed, so the catalog answers for it:
+    a text is indexed if an event or an artifact has its key, or had it when the update began.
+    """
+
+    def __init__(self, catalog: Catalog, appender: Appender) -> None:
+        self._events = catalog.table(Events)
+        self._artifacts = catalog.table(Artifacts)
+        self._vectors = catalog.table(Vectors)
+        self._appender = appender
+        self._index_was_empty = catalog.state().passages == 0
+        self._added: set[int] = set()
+        self._removed: set[int] = set()
+
+    def add(self, key: int, text: Iterable[Passage], vectors: Sequence[VectorRow] = ()) -> None:
+        """Indexes a text unless the index has it. Call this before adding the rows that have its key."""
+        if key in self._added or self._was_indexed(key):
+            return
+        self._added.add(key)
+        for passage in text:
+            self._appender.add(key, passage)
+        if vectors:
+            self._vectors.insert(vectors)
+
+    def note_removed(self, keys: Iterable[int]) -> None:
+        """Records that rows with these keys are leaving the catalog. Their texts stay in the index."""
+        self._removed.update(keys)
+
+    def has_stale_text(self) -> bool:
+        """Whether the index holds a text that is no longer anywhere in the catalog."""
+        return not all(self._is_in_catalog(key) for key in self._removed)
+
+    def _was_indexed(self, key: int) -> bool:
+        return not self._index_was_empty and (key in self._removed or self._is_in_catalog(key))
+
+    def _is_in_catalog(self, key: int) -> bool:
+        return self._events.has_text(key) or self._artifacts.has_text(key)

@@ -1,0 +1,70 @@
+"""The table of conversations, each described by its newest version."""
+
+from collections.abc import Mapping
+
+import msgspec
+from msgspec import Struct
+
+from lattice.cache.tables.table import Table
+from lattice.store.contents import StoredConversation
+
+
+class ConversationRow(Struct, frozen=True):
+    """`events` and `versions` are counts. `sources` is a JSON list of the paths it was read from."""
+
+    id: str
+    agent: str
+    title: str
+    events: int
+    start: int | None
+    end: int | None
+    versions: int
+    parent: str | None
+    sources: str
+
+
+class AgentTotals(Struct, frozen=True):
+    agent: str
+    conversations: int
+    events: int
+
+
+class Conversations(Table):
+    name = "conversations"
+    schema = """
+        CREATE TABLE conversations (
+            id TEXT PRIMARY KEY, agent TEXT, title TEXT, events INTEGER, start INTEGER, end INTEGER,
+            versions INTEGER, parent TEXT, sources TEXT
+        ) WITHOUT ROWID;
+    """
+    in_project = "id IN project_conversations"
+
+    def add_conversation(self, conversation: StoredConversation, slots: Mapping[str, int]) -> None:
+        node, newest = conversation.node, conversation.newest
+        paths = sorted({source.path for source in node.sources if source.path})
+        row = ConversationRow(
+            id=conversation.id,
+            agent=node.agent,
+            title=newest.title,
+            events=newest.outline.events,
+            start=newest.outline.start,
+            end=newest.outline.end,
+            versions=len(node.versions),
+            parent=node.parent,
+            sources=msgspec.json.encode(paths).decode(),
+        )
+        self.insert([row])
+
+    def remove(self, conversation: str) -> None:
+        self.db.execute("DELETE FROM conversations WHERE id = ?", (conversation,))
+
+    def newest_first(self) -> list[ConversationRow]:
+        return self.select(ConversationRow, "FROM conversations ORDER BY end DESC, id")
+
+    def totals_by_agent(self) -> list[AgentTotals]:
+        clauses = "FROM conversations GROUP BY agent"
+        return self.select(AgentTotals, clauses, conversations="count(*)", events="sum(events)")
+
+    def parents(self) -> dict[str, str]:
+        """Returns, for each subagent's conversation, the conversation that started it."""
+        return dict(self.db.execute("SELECT id, parent FROM conversations WHERE parent IS NOT NULL"))

@@ -1,0 +1,233 @@
+"""The table of events: every message, thought, tool call and tool result, without its text."""
+
+from itertools import dropwhile, islice, product
+from typing import get_args
+
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from lattice.cache.parsed import ParsedChunk, ParsedEvent, is_prose
+from lattice.cache.tables import ids
+from lattice.cache.tables.chunks import ChunkRow, RecordPosition
+from lattice.cache.tables.table import AddedChunk, ChunkTable
+from objects_format.derived import Kind, Role
+
+WITH_VERSIONS = f"events e JOIN versions v ON v.slot = {ids.sql_slot_of('e.id')}"
+IN_VERSION = ids.sql_is_in_slot("e.id", "v.slot")
+"""Follows from `WITH_VERSIONS`, but lets SQLite start from the versions and read only their events."""
+EARLIEST_FIRST = "e.echo, e.time IS NULL, e.time, v.conversation, v.age, e.id"
+"""Slots depend on the order of adding, so an event's id may break a tie only within one version."""
+_BY_CHUNK = """
+    event_ranges r JOIN events e
+    ON e.id >= r.first_message AND e.id < r.end_message OR e.id >= r.first_other AND e.id < r.end_other
+"""
+
+_QUESTION_CHARACTERS = 120
+"""A message asks something if it has a question mark this close to its end."""
+_UNMISTAKABLE_CHARACTERS = 200
+"""Two conversations do not share a message of this length by chance."""
+
+_TYPE_NUMBERS = {pair: number for number, pair in enumerate(product(get_args(Role), get_args(Kind)))}
+"""An event's role and kind are stored as one number, which the table `event_types` spells out."""
+_TYPE_ROWS = ", ".join(
+    f"({number}, '{role}', '{kind}', {is_prose(role, kind)})"
+    for (role, kind), number in _TYPE_NUMBERS.items()
+)
+
+
+class ExtractedEvent(Struct, array_like=True, gc=False):
+    """The columns that a worker can fill. SQLite binds None and bools slowly, so neither is used here."""
+
+    is_message: int
+    key: int
+    record: int
+    start: int
+    line: int
+    number: int
+    type: int
+    time: int
+    tool: str
+    echo: int
+    length: int
+    asks: int
+    name: str
+    fact: str
+    own: int
+
+
+_STANDS_FOR_NULL = {"line": "-1", "time": "-1", "tool": "''", "name": "''", "fact": "''"}
+_COLUMNS = ("id", "chunk", "next_message", *ExtractedEvent.__struct_fields__)
+_VALUES = [f"nullif(?, {_STANDS_FOR_NULL[name]})" if name in _STANDS_FOR_NULL else "?" for name in _COLUMNS]
+_INSERT = f"INSERT INTO events ({', '.join(_COLUMNS)}) VALUES ({', '.join(_VALUES)})"
+
+
+class EventPosition(RecordPosition, frozen=True):
+    """Where an event's record is stored, and the event's `number` among that record's events."""
+
+    number: int
+
+
+class MonthTotal(Struct, frozen=True):
+    """`month` is as in 2026-03, or None for undated events."""
+
+    month: str | None
+    events: int
+
+
+class _ChunkEvent(Struct, gc=False):
+    id: int
+    record: int
+    key: int
+    is_prose: bool
+
+
+class _Repeat(Struct, gc=False):
+    id: int
+    conversation: str
+    record: int
+    number: int
+    echo: bool
+
+
+class Events(ChunkTable[ExtractedEvent]):
+    name = "events"
+    # An index of events by chunk would be large. So `event_ranges` has the two ranges of ids that each
+    # chunk's events took, and a trigger removes them with the chunk.
+    schema = f"""
+        CREATE TABLE events (
+            id INTEGER PRIMARY KEY, chunk INTEGER, next_message INTEGER, is_message INTEGER, key INTEGER,
+            record INTEGER, start INTEGER, line INTEGER, number INTEGER, type INTEGER, time INTEGER,
+            tool TEXT, echo INTEGER, length INTEGER, asks INTEGER, name TEXT, fact TEXT, own INTEGER
+        );
+        CREATE INDEX events_by_key ON events (key);
+        CREATE INDEX events_by_fact ON events (fact) WHERE fact IS NOT NULL;
+        CREATE TABLE event_types (id INTEGER PRIMARY KEY, role TEXT, kind TEXT, is_prose INTEGER);
+        INSERT INTO event_types VALUES {_TYPE_ROWS};
+        CREATE TABLE event_ranges (
+            chunk INTEGER PRIMARY KEY REFERENCES chunks ON DELETE CASCADE,
+            first_message INTEGER, end_message INTEGER, first_other INTEGER, end_other INTEGER
+        );
+        CREATE TRIGGER remove_events AFTER DELETE ON event_ranges BEGIN
+            DELETE FROM events WHERE id >= old.first_message AND id < old.end_message;
+            DELETE FROM events WHERE id >= old.first_other AND id < old.end_other;
+        END;
+    """
+    in_project = None
+    extracted_type = ExtractedEvent
+
+    @staticmethod
+    def extract(chunk: ParsedChunk) -> list[ExtractedEvent]:
+        return [_extract_event(parsed) for parsed in chunk.events]
+
+    def add_chunk(self, chunk: AddedChunk, extracted: list[ExtractedEvent]) -> None:
+        next_message = first_message = self._first_free(ids.message_ids(chunk.slot))
+        next_other = first_other = self._first_free(ids.other_ids(chunk.slot))
+        rows = []
+        for event in extracted:
+            if event.is_message:
+                event_id = next_message
+                next_message += 1
+            else:
+                event_id = next_other
+                next_other += 1
+            rows.append((event_id, chunk.id, next_message, *astuple(event)))
+        self.db.executemany(_INSERT, rows)
+        self.db.execute(
+            "INSERT INTO event_ranges VALUES (?, ?, ?, ?, ?)",
+            (chunk.id, first_message, next_message, first_other, next_other),
+        )
+
+    def _first_free(self, among: range) -> int:
+        last = self.value("SELECT max(id) FROM events WHERE id >= ? AND id < ?", (among.start, among.stop))
+        return among.start if last is None else int(last) + 1
+
+    def first_message(self, chunk: int) -> int:
+        """Returns the id of the first message in a chunk, or after it if it has none."""
+        return int(self.value("SELECT first_message FROM event_ranges WHERE chunk = ?", (chunk,)))
+
+    def keys_from(self, first: ChunkRow) -> list[int]:
+        """Returns the keys of the texts in a chunk and in those that follow it in its version."""
+        query = f"""
+            SELECT e.key FROM {_BY_CHUNK} JOIN chunks c ON c.id = r.chunk WHERE c.slot = ? AND c.name >= ?
+        """
+        return self.column(query, (first.slot, first.name))
+
+    def has_text(self, key: int) -> bool:
+        return self.value("SELECT 1 FROM events WHERE key = ?", (key,)) is not None
+
+    def position(self, event: int) -> EventPosition:
+        return self.select(EventPosition, "FROM events WHERE id = ?", (event,))[0]
+
+    def last_before(self, conversation: str, time: int) -> EventPosition | None:
+        """Returns the last event of a conversation's newest version that is not later than `time`."""
+        query = f"""
+            SELECT e.id FROM {WITH_VERSIONS} JOIN chunks c ON c.id = e.chunk
+            WHERE v.conversation = ? AND v.age = 0 AND {IN_VERSION} AND ifnull(e.time, 0) <= ?
+            ORDER BY c.name DESC, e.start DESC
+        """
+        event = self.value(query, (conversation, time))
+        return None if event is None else self.position(event)
+
+    def prose_in_run(self, chunk: int, first_record: str, count: int) -> dict[int, int]:
+        """Returns the prose among `count` events of a chunk, from a record on: text keys by event id."""
+        clauses = f"""
+            FROM {_BY_CHUNK} JOIN event_types t ON t.id = e.type
+            WHERE r.chunk = ? AND NOT e.own ORDER BY e.start, e.number
+        """
+        events = self.select(_ChunkEvent, clauses, (chunk,), id="e.id")
+        first = ids.record_number(first_record)
+        run = islice(dropwhile(lambda event: event.record != first, events), count)
+        return {event.id: event.key for event in run if event.is_prose}
+
+    def repeats(self, key: int) -> list[int]:
+        """Returns an event for each place where a text occurs, earliest first.
+
+        Versions that share a record are one place. An echo counts only in a conversation with no other.
+        """
+        clauses = f"FROM {WITH_VERSIONS} WHERE e.key = ? ORDER BY {EARLIEST_FIRST}"
+        places: dict[tuple[str, int, int], int] = {}
+        conversations: set[str] = set()
+        for event in self.select(_Repeat, clauses, (key,)):
+            if not (event.echo and event.conversation in conversations):
+                places.setdefault((event.conversation, event.record, event.number), event.id)
+                conversations.add(event.conversation)
+        return list(places.values())
+
+    def replays_of(self, conversation: str) -> set[str]:
+        """Returns the other conversations that repeat one of this one's messages, as a fork does."""
+        query = f"""
+            SELECT DISTINCT theirs.conversation FROM versions v
+            JOIN events e ON {ids.sql_is_message_in_slot("e.id", "v.slot")}
+            JOIN events again ON again.key = e.key
+                AND (again.time = e.time OR e.length >= {_UNMISTAKABLE_CHARACTERS})
+            JOIN versions theirs ON theirs.slot = {ids.sql_slot_of("again.id")}
+            WHERE v.conversation = ?
+        """
+        return set(self.column(query, (conversation,))) - {conversation}
+
+    def totals_by_month(self) -> list[MonthTotal]:
+        """Counts the events of each conversation's newest version, by month in local time."""
+        month = "strftime('%Y-%m', e.time / 1000, 'unixepoch', 'localtime')"
+        clauses = f"FROM {WITH_VERSIONS} WHERE v.age = 0 GROUP BY {month}"
+        return self.select(MonthTotal, clauses, month=month, events="count(*)")
+
+
+def _extract_event(parsed: ParsedEvent) -> ExtractedEvent:
+    event, record = parsed.event, parsed.record
+    return ExtractedEvent(
+        is_message=int(parsed.is_message),
+        key=parsed.key,
+        record=ids.record_number(record.id),
+        start=record.start,
+        line=-1 if record.line is None else record.line,
+        number=parsed.number,
+        type=_TYPE_NUMBERS[event.role, event.kind],
+        time=-1 if event.time is None else event.time,
+        tool=parsed.indexed.tool or "",
+        echo=int(event.echo),
+        length=len(event.text),
+        asks=int("?" in event.text[-_QUESTION_CHARACTERS:]),
+        name=event.name or "",
+        fact=event.fact_key or "",
+        own=int(parsed.indexed.own),
+    )
