@@ -283,21 +283,27 @@ class Store:
         evidence gives no results. `debug` adds a trace of the ranking, and `channels` selects the retrievers.
         """
         from lattice.search.engine import search
-        from lattice.search.options import SearchOptions, make_filters
+        from lattice.search.options import make_options
 
         conversation = self._conversation_id(conversation, project) if conversation else None
-        options = SearchOptions(
-            limit=min(limit, 2**31),
+        options = make_options(
+            query,
+            limit=limit,
             budget=budget,
             max_bytes=max_bytes,
             phrase=phrase,
-            filters=make_filters(role, kind, agent, tool, conversation, since, until),
+            role=role,
+            kind=kind,
+            agent=agent,
+            tool=tool,
+            conversation=conversation,
+            since=since,
+            until=until,
             abstain=abstain,
             debug=debug,
             channels=channels,
             fusion=self._repository.settings().search.fusion,
         )
-        options.check(query)
         commit = self._commit_id(at) if at else None
         return self._read(lambda cache: search(cache, query, options), project, commit, around_damage=True)
 
@@ -671,7 +677,7 @@ class Store:
 
     def reindex(self) -> str | None:
         """Derives `index/`, `summary/` and the cache afresh. Returns the snapshot, if one was needed."""
-        from lattice.cache.manager import discard
+        from lattice.cache.folder import discard
         from lattice.commit.reindex import reindex
 
         with self._writing():

@@ -1,1 +1,1 @@
-"""Answers a question with a small bundle of evidence: channels, fusion, corrections, excerpts."""
+"""Answers a question with a small bundle of evidence. `pipeline` shows the stages from top to bottom."""

@@ -1,4 +1,4 @@
-"""What passes between the stages of a search."""
+"""What passes between the stages of a search: candidates, and their ranking."""
 
 from collections.abc import Callable, Collection, Iterator
 from itertools import islice
@@ -9,6 +9,8 @@ from lattice.cache.build import Cache
 from lattice.cache.occurrences import Filters, Occurrence
 from lattice.cache.parsed import TimeRange
 from lattice.cache.textindex import PassageHit
+from lattice.search.matches import QueryTerm
+from lattice.search.parse import Question
 
 _MOST_KEYS = 20_000
 """A filter that lets fewer texts pass goes into the index's query; a wider one is applied to its hits."""
@@ -16,7 +18,8 @@ _MOST_KEYS = 20_000
 _ADMITTED_AT_ONCE = 16
 """A caller that reads each text may stop long before the matches run out."""
 
-Retrieve = Callable[[int, Collection[int] | None], list[PassageHit]]
+Matcher = Callable[[int, Collection[int] | None], list[PassageHit]]
+"""A channel: given a count and perhaps the keys to choose among, it returns its best matches."""
 
 
 class Candidate(Struct, frozen=True, gc=False):
@@ -27,6 +30,21 @@ class Candidate(Struct, frozen=True, gc=False):
     score: float
     superseded_by: Occurrence | None = None
 
+    @property
+    def key(self) -> int:
+        return self.occurrence.key
+
+
+class Ranking(Struct, frozen=True):
+    """The candidates, best first, with scores up to 1. A phrase has no `question`."""
+
+    candidates: list[Candidate]
+    spellings: dict[str, QueryTerm]
+    """What to look for in a passage, in lower case, and the term that each spelling counts as."""
+    question: Question | None = None
+    term_masks: dict[int, int] = {}
+    """The question's terms that each text has, by its key; see `vocabulary.has_term`."""
+
 
 class CandidateFilter:
     """Applies the filters to a channel's matches, and picks each text's occurrence."""
@@ -35,24 +53,24 @@ class CandidateFilter:
         self._catalog = cache.catalog
         self._filters = filters
         self._prefer = prefer
-        is_open = filters == Filters() and not cache.is_fork and not cache.catalog.is_confined
-        self.keys = (
-            None
-            if is_open
-            else cache.catalog.occurrences.keys_passing(
-                filters, _MOST_KEYS, in_project=cache.catalog.is_confined
-            )
-        )
+        self.keys: set[int] | None = None
+        """The only texts that can pass, or None if those are all or too many to list."""
+        in_project = cache.catalog.is_confined
+        if filters != Filters() or in_project or cache.is_fork:
+            self.keys = cache.catalog.occurrences.keys_passing(filters, _MOST_KEYS, in_project=in_project)
         self._known: dict[int, Occurrence | None] = {}
 
-    def take(self, retrieve: Retrieve, count: int) -> list[Candidate]:
-        return list(islice(self.stream(retrieve, count, at_once=count), count))
+    def take(self, match_best: Matcher, count: int) -> list[Candidate]:
+        """Returns a channel's best `count` candidates that pass."""
+        return list(islice(self.stream(match_best, count, at_once=count), count))
 
-    def stream(self, retrieve: Retrieve, count: int, at_once: int = _ADMITTED_AT_ONCE) -> Iterator[Candidate]:
-        """Best first, asking the channel for more each time the caller has used up what it gave."""
+    def stream(
+        self, match_best: Matcher, count: int, at_once: int = _ADMITTED_AT_ONCE
+    ) -> Iterator[Candidate]:
+        """Yields the candidates that pass, best first, asking the channel for more as they run out."""
         done = 0
         while self.keys is None or self.keys:
-            matches = retrieve(count, self.keys)
+            matches = match_best(count, self.keys)
             for first in range(done, len(matches), at_once):
                 yield from self.admit(matches[first : first + at_once])
             if len(matches) < count:
@@ -60,6 +78,7 @@ class CandidateFilter:
             done, count = count, count * 4
 
     def admit(self, matches: list[PassageHit]) -> list[Candidate]:
+        """Returns the matches that pass, as candidates."""
         unknown = [match.key for match in matches if match.key not in self._known]
         passing = self._catalog.occurrences.to_cite(unknown, self._filters, self._prefer)
         self._known |= dict.fromkeys(unknown) | passing

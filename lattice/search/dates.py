@@ -31,6 +31,7 @@ _COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join([*_VAGUE_NUMBERS, *_NUMBERS])})"
 _UNIT = r"(?P<unit>day|week|month|year)"
 
 _Days = tuple[date, date]
+"""The first day, and the day after the last."""
 _Fields = dict[str, str]
 
 
@@ -52,7 +53,7 @@ def _month(year: int, month: int) -> _Days:
 
 
 def _calendar(fields: _Fields, today: date) -> _Days:
-    """Without a year, the last such day or month that has begun."""
+    """Returns the day, month or year named. With no year, the last that has begun."""
     name = fields.get("month", "")
     if not name:
         return date(int(fields["year"]), 1, 1), date(int(fields["year"]) + 1, 1, 1)
@@ -69,21 +70,25 @@ def _count(fields: _Fields) -> int:
 
 
 def _ago(fields: _Fields, today: date) -> _Days:
-    """People round, so the range reaches half a unit to either side."""
+    """Reads "3 weeks ago". People round, so the range reaches half a unit to either side."""
     unit = _UNIT_DAYS[fields["unit"]]
     return _span(today - timedelta(_count(fields) * unit + unit // 2), unit // 2 * 2 + 1)
 
 
 def _past(fields: _Fields, today: date) -> _Days:
+    """Reads "the past 3 days", or "recently" as two weeks."""
     days = _count(fields) * _UNIT_DAYS[fields["unit"]] if "unit" in fields else 14
     return _span(today - timedelta(days), days + 1)
 
 
 def _period(fields: _Fields, today: date) -> _Days:
-    back, monday = int(fields["which"] == "last"), today - timedelta(today.weekday())
+    """Reads "this week", "last month" and their like."""
+    back = 1 if fields["which"] == "last" else 0
+    weekends_back = 1 if back or today.weekday() < 5 else 0
+    monday = today - timedelta(today.weekday())
     return {
         "week": _span(monday - timedelta(7 * back), 7),
-        "weekend": _span(monday + timedelta(5 - 7 * (back or today.weekday() < 5)), 2),
+        "weekend": _span(monday + timedelta(5 - 7 * weekends_back), 2),
         "month": _month(today.year, today.month - back),
         "year": (date(today.year - back, 1, 1), date(today.year - back + 1, 1, 1)),
     }[fields["unit"]]
@@ -98,7 +103,7 @@ def _days_back(days: int) -> Callable[[_Fields, date], _Days]:
 
 
 class _Rule(Struct, frozen=True):
-    """Its pattern is compiled only when the question has one of the words in `cues`."""
+    """A way to name a period. Its pattern is compiled only if the question has a word in `cues`."""
 
     cues: str
     pattern: str
@@ -130,6 +135,7 @@ _RULES = [
 
 
 def find_dates(question: str, now: int) -> Dated | None:
+    """Returns the period that a question names, by the most specific rule that fits, or None."""
     for chinese, english in _CHINESE.items():
         question = question.replace(chinese, f" {english} ")
     today = clock.to_local(now).date()
@@ -139,14 +145,14 @@ def find_dates(question: str, now: int) -> Dated | None:
             start, end = map(clock.start_of, rule.read(fields, today))
         except (ValueError, OverflowError):
             continue
-        sides = {
+        open_ranges = {
             "since": (start, now + clock.DAY),
             "after": (end, now + clock.DAY),
             "before": (0, start),
             "until": (0, end),
         }
         rest = f"{question[: match.start()]} {question[match.end() :]}"
-        return Dated(sides.get(fields.get("side", ""), (start, end)), match[0], rest)
+        return Dated(open_ranges.get(fields.get("side", ""), (start, end)), match[0], rest)
     return None
 
 

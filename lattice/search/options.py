@@ -29,7 +29,13 @@ class SearchOptions(Struct, frozen=True, kw_only=True):
     channels: Collection[str]
     fusion: str
 
+    @property
+    def limit_with_copies(self) -> int:
+        """How many candidates to read, given that an output may be found both in a log and as an artifact."""
+        return 2 * self.limit
+
     def check(self, query: str) -> None:
+        """Raises `InvalidArgument` for a query or an option that is out of range."""
         if len(query) > MAX_QUERY_CHARACTERS:
             raise InvalidArgument(
                 f"The query has {len(query):,} characters; the limit is {MAX_QUERY_CHARACTERS:,}.",
@@ -71,7 +77,7 @@ def make_options(
         budget=budget,
         max_bytes=max_bytes,
         phrase=phrase,
-        filters=make_filters(role, kind, agent, tool, conversation, since, until),
+        filters=_filters(role, kind, agent, tool, conversation, since, until),
         abstain=abstain,
         debug=debug,
         channels=channels,
@@ -81,7 +87,7 @@ def make_options(
     return options
 
 
-def make_filters(
+def _filters(
     role: str | None,
     kind: str | None,
     agent: str | None,
@@ -93,28 +99,29 @@ def make_filters(
     _check_choice("role", role, ROLES)
     _check_choice("kind", kind, KINDS)
     _check_choice("agent", agent, AGENTS)
-    first, end = (_period(since)[0] if since else None), (_period(until)[1] if until else None)
-    return Filters(role, kind, agent, tool, conversation, first, end)
+    start = _period(since)[0] if since else None
+    end = _period(until)[1] if until else None
+    return Filters(role, kind, agent, tool, conversation, since=start, until=end)
 
 
-def _period(moment: str | datetime) -> TimeRange:
-    """Both ends count: a time stands for its whole second, and a date, or "last week", for all of it.
+def _period(when: str | datetime) -> TimeRange:
+    """Returns the period that `since` or `until` names, in local time unless it gives a zone.
 
-    Without a zone, either is the person's own.
+    A time stands for its whole second, and a date, or "last week", for all of it.
     """
-    if isinstance(moment, datetime):
-        return clock.from_local(moment), clock.from_local(moment) + 1000
-    if ago := re.fullmatch(r"(\d{1,6}) (minute|hour|day|week|month|year)s? ago", moment.strip()):
+    if isinstance(when, datetime):
+        return clock.from_local(when), clock.from_local(when) + 1000
+    if ago := re.fullmatch(r"(\d{1,6}) (minute|hour|day|week|month|year)s? ago", when.strip()):
         then = clock.now() - int(ago[1]) * _MINUTES[ago[2]] * 60_000
         return then, then + 1
     with suppress(ValueError, OverflowError):
-        day = date.fromisoformat(moment.strip())
+        day = date.fromisoformat(when.strip())
         return clock.start_of(day), clock.start_of(day + timedelta(days=1))
-    dated = find_dates(moment, clock.now())
+    dated = find_dates(when, clock.now())
     if dated and not dated.rest.strip():
         return dated.range
-    clock.parse(moment)  # Says what is wrong with it, if anything is.
-    return _period(datetime.fromisoformat(moment.strip()))
+    clock.parse(when)  # Says what is wrong with it, if anything is.
+    return _period(datetime.fromisoformat(when.strip()))
 
 
 def _check_choice(what: str, value: str | None, choices: Collection[str]) -> None:

@@ -6,11 +6,14 @@ from msgspec import Struct
 
 from lattice.cache.build import Cache
 from lattice.cache.occurrences import Occurrence
+from lattice.cache.tables.chunks import Chunks, RecordSource
+from lattice.cache.tables.events import Events
 from lattice.citations import Citation
 from lattice.errors import StoreDamaged
+from lattice.search.candidates import Candidate
 from lattice.search.results import Place
 from lattice.sources.registry import parser
-from lattice.text.passages import EVENT_SEPARATOR
+from lattice.text.passages import EVENT_SEPARATOR, passage_at, readable
 from objects_format.framing import Record
 from objects_format.ids import content_id
 
@@ -22,29 +25,35 @@ class Loaded(Struct, frozen=True):
     stored: bytes
     text: bytes
     offset: int = 0
-    source: tuple[str | None, int | None, str | None] = (None, None, None)
+    source: RecordSource = RecordSource()
 
     def citation(self) -> Citation:
         return Citation.of(self.stored, *self.source)
 
 
 class Texts:
-    """Lives for one search, during which it reads nothing twice."""
+    """Loads the texts of one search, and keeps those that a later stage is likely to want again."""
 
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
         self.load = lru_cache(maxsize=64)(partial(_load, cache))
 
+    def passage(self, candidate: Candidate) -> str:
+        """Returns the passage that a candidate matched in."""
+        return readable(passage_at(self.load(candidate.occurrence).text, candidate.start))
+
     def place(self, event: int) -> Place:
-        location, start, line, _ = self._cache.catalog.locate_event(event)
-        record = Record(b"", start, line)  # The catalog knows a line; only the chunk knows a pointer.
-        if location.spans:
-            record = self._cache.chunk(location.blob, location.spans).record_at(start)
+        """Returns where an event stood in its source."""
+        position = self._cache.table(Events).position(event)
+        location = self._cache.table(Chunks).locate(position.chunk)
+        record = Record(b"", position.start, position.line)
+        if location.spans:  # The catalog knows a line; only the chunk knows a pointer.
+            record = self._cache.chunk(location.blob, location.spans).record_at(position.start)
         return Place(location.conversation, *location.cite(record))
 
 
 def _load(cache: Cache, occurrence: Occurrence) -> Loaded:
-    """Not a method: a cycle through `Texts` would hold every search's texts until Python next collects."""
+    """Loads a text. As a method it would form a cycle, and hold every text until Python next collects."""
     if occurrence.event is not None:
         return _load_event(cache, occurrence.event)
     data = cache.repository.artifact(occurrence.artifact or "", cache.contents)
@@ -54,8 +63,9 @@ def _load(cache: Cache, occurrence: Occurrence) -> Loaded:
 
 
 def _load_event(cache: Cache, event: int) -> Loaded:
-    location, start, line, number = cache.catalog.locate_event(event)
-    record = cache.chunk(location.blob, location.spans).record_at(start, line)
+    position = cache.table(Events).position(event)
+    location = cache.table(Chunks).locate(position.chunk)
+    record = cache.chunk(location.blob, location.spans).record_at(position.start, position.line)
     texts = [event.text.encode() for event in parser(location.agent)(record).events]
-    offset = sum(len(text) + len(EVENT_SEPARATOR) for text in texts[:number])
-    return Loaded(content_id(record.data), record.data, texts[number], offset, location.cite(record))
+    offset = sum(len(text) + len(EVENT_SEPARATOR) for text in texts[: position.number])
+    return Loaded(content_id(record.data), record.data, texts[position.number], offset, location.cite(record))

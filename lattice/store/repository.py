@@ -194,11 +194,6 @@ class Repository:
             self.config.save_copy()
             yield
 
-    def warn(self, message: str) -> None:
-        from lattice.commit.warnings import warn
-
-        warn(self, message)
-
     def close(self) -> None:
         """Closes the packs. They are opened again on the next use."""
         if "objects" in vars(self):  # `cached_property` keeps the value there, once it has been used.

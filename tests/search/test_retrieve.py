@@ -2,7 +2,7 @@ from threading import Event
 
 import pytest
 
-from lattice.search.background import meanwhile
+from lattice.search.retrieve import meanwhile
 
 
 def test_the_work_runs_during_the_block_and_is_waited_for():

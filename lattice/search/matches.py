@@ -1,4 +1,4 @@
-"""Cuts the part of a passage that shows the match best."""
+"""Finds a query's words in a passage, and the part of the passage that shows them best."""
 
 import re
 import unicodedata
@@ -15,17 +15,19 @@ _ACCENTED = "[\u00c0-\u024f\u1e00-\u1eff]"
 
 
 class QueryTerm(Struct, frozen=True):
-    """The term that a word counts as, what that is worth, and whether it may be part of a longer word."""
+    """The word that a spelling counts as, what that is worth, and whether it may be part of a longer word."""
 
-    term: str
+    word: str
     weight: float
     anywhere: bool = False
 
 
 class Hit(Struct, gc=False):
+    """A term at the characters from `start` up to `end`."""
+
     start: int
     end: int
-    sought: QueryTerm
+    term: QueryTerm
 
 
 class Stretch(Struct, frozen=True):
@@ -35,21 +37,23 @@ class Stretch(Struct, frozen=True):
 
 
 def fold(text: str) -> str:
-    """Lower case without accents, each character staying where it was."""
+    """Returns a text in lower case without accents, each character staying where it was."""
     if text.isascii():
         return text.lower()
     return re.sub(_ACCENTED, lambda found: unicodedata.normalize("NFD", found[0])[0], text).lower()
 
 
-def find_hits(text: str, sought: Mapping[str, QueryTerm]) -> list[Hit]:
-    folded, hits = f" {fold(text)} ", []
-    for word, what in sought.items():
+def find_hits(text: str, spellings: Mapping[str, QueryTerm]) -> list[Hit]:
+    """Returns where the spellings stand in a text, in order, as words or as parts of names."""
+    folded = f" {fold(text)} "  # Padded, so that every hit has a character on either side.
+    hits = []
+    for word, term in spellings.items():
         at, found = folded.find(word, 1), 0
         while at > 0 and found < _HITS_PER_WORD:
             start, end = at - 1, at - 1 + len(word)
             stands_alone = not (folded[start].isalnum() or folded[end + 1 : end + 2].isalnum())
-            if what.anywhere or stands_alone or (_is_edge(text, end) and _is_edge(text, start)):
-                hits.append(Hit(start, end, what))
+            if term.anywhere or stands_alone or (_is_edge(text, end) and _is_edge(text, start)):
+                hits.append(Hit(start, end, term))
                 found += 1
             at = folded.find(word, at + 1)
     return sorted(hits, key=attrgetter("start"))
@@ -66,7 +70,7 @@ def _is_edge(text: str, at: int) -> bool:
 
 
 def window(text: str, hits: list[Hit], max_bytes: int) -> tuple[int, int]:
-    """The range of at most `max_bytes` in UTF-8 that is centred on the most of the question."""
+    """Returns the range of at most `max_bytes` in UTF-8 that is centred on the most of the question."""
     width = max_bytes
     while True:
         start, end = _centred(text, hits, width)
@@ -93,20 +97,21 @@ def _centred(text: str, hits: list[Hit], width: int) -> tuple[int, int]:
 def _boundary(
     text: str, low: int, high: int, find: Callable[[str, str, int, int], int], otherwise: int
 ) -> int:
-    """A line break in the range, else a space, so that no word is cut."""
+    """Returns the offset of a line break in the range, else a space, so that no word is cut."""
     return next((at for mark in "\n " if (at := find(text, mark, low, high)) >= 0), otherwise)
 
 
 def densest(hits: list[Hit], width: int) -> Stretch:
-    """The shortest stretch that fits `width` and has the most valuable set of terms."""
+    """Returns the shortest stretch that fits `width` and has the most valuable set of terms."""
     best = Stretch(0, 0, 0.0)
     latest: dict[QueryTerm, int] = {}
     for hit in hits:
-        latest[hit.sought] = first = hit.start
+        latest[hit.term] = hit.start
+        first = hit.start
         weight = 0.0
-        for sought, at in latest.items():
+        for term, at in latest.items():
             if hit.end - at <= width or at == hit.start:
-                weight += sought.weight
+                weight += term.weight
                 first = at if at < first else first
         if weight > best.weight or (weight == best.weight and hit.end - first < best.end - best.start):
             best = Stretch(first, hit.end, weight)
