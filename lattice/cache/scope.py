@@ -23,6 +23,7 @@ from lattice.cache.tables.observations import Observations
 from lattice.cache.tables.versions import VersionRow, Versions
 from lattice.sources.model import Log
 from lattice.sources.projects import Project
+from lattice.sources.registry import AGENTS, FALLBACK
 from lattice.store.folders import project_folders
 
 T = TypeVar("T")
@@ -58,7 +59,7 @@ class _Membership:
 
     def _has_folder(self, folder: str) -> bool:
         if self._has_subfolders:
-            return self._project.has_start_of(Log(agent="", identity=(), cwd=folder), self._root)
+            return self._project.has_start_of(Log(agent=FALLBACK, identity=(), cwd=folder), self._root)
         return Path(folder) in (self._root, self._root.resolve())
 
     def has_log(self, version: VersionRow) -> bool:
@@ -70,7 +71,8 @@ class _Membership:
             return True
         # Gemini keeps a project's logs in a folder that is named by a hash of the project's path.
         project_hash = source.parent.parent.name if version.agent == "gemini" else None
-        log = Log(agent=version.agent, identity=(), project_hash=project_hash)
+        agent = version.agent if version.agent in AGENTS else FALLBACK  # A later release may have stored it.
+        log = Log(agent=agent, identity=(), project_hash=project_hash)
         return self._has_subfolders and self._project.has_start_of(log, source)
 
 

@@ -1,5 +1,6 @@
 """Reading that is confined to one project."""
 
+import json
 import subprocess
 
 import msgspec
@@ -96,3 +97,12 @@ def test_a_receipt_in_the_projects_log_opens(store, home):
     put = store.put("osprey\n" * 9000, cwd=home / "elsewhere")
     say_in(store, home / "shop", "s1", tool_result("t1", put.content))
     assert store.show(put.observation, project=home / "shop").id == put.artifact
+
+
+def test_a_log_from_another_system_does_not_break_a_project_search(store, home):
+    record = {"type": "user", "sessionId": "s9", "uuid": "u1", "cwd": "C:\\work\\app"}
+    record["message"] = {"role": "user", "content": "a distant heron"}
+    (home / "s9.jsonl").write_text(json.dumps(record) + "\n")
+    store.add(home / "s9.jsonl")
+    assert store.search("heron").results
+    assert not store.search("heron", project=home / "project").results
