@@ -1,5 +1,7 @@
 """The table of tool results in logs, which links an observation to the place where its agent saw it."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from lattice.cache.parsed import ParsedChunk
@@ -83,7 +85,7 @@ class Results(ChunkTable[ExtractedResult]):
         rows = []
         for result in extracted:
             next_message = first_message + result.messages_before
-            names = result.receipts or [call_name(chunk.session, result.call)]
+            names: Sequence[str | None] = result.receipts or [call_name(chunk.session, result.call)]
             rows += [ResultRow(name, result.start, result.line, next_message) for name in names if name]
         self.insert(rows, slot=chunk.slot, chunk=chunk.id)
 
