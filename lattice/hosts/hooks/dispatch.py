@@ -36,7 +36,7 @@ def answer(
     except Exception as error:  # noqa: BLE001
         event.fail(f"{type(error).__name__}: {error}.")
     if host != "pi" and (event.failures or event.notices):  # Pi's extension shows what is on stderr.
-        from lattice.hosts.hooks.telling import system_message
+        from lattice.hosts.hooks.system_message import system_message
 
         if message := system_message(event):
             reply = (reply or {}) | {"systemMessage": message}
