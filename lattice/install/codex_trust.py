@@ -10,7 +10,7 @@ from lattice.install.changes import read_text
 from lattice.install.entries import Hook, look_up
 from lattice.install.files import SettingsFile
 from lattice.install.hosts import codex_home
-from lattice.install.json_values import Fields, fields
+from lattice.text.json_values import Fields, fields
 
 _PLAIN = {"type", "command", "timeout"}
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from lattice.install.json_values import Fields, fields, items, text
+from lattice.text.json_values import Fields, fields, items, text
 from lattice.install.mcp_settings import ROOTS_VARIABLE, SERVER_NAME, STORE_VARIABLE, lattice_command
 from lattice.store.location import resolve_store
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from lattice.install import json_text, toml_text
 from lattice.install.entries import Entry, Hook, Launch, ServerEntry, hook_launch
-from lattice.install.json_values import Fields
+from lattice.text.json_values import Fields
 
 EXTENSION = Path(__file__).resolve().parent.parent / "hosts" / "pi" / "extension" / "index.js"
 

@@ -20,7 +20,7 @@ from lattice.install.entries import (
     hook_command,
 )
 from lattice.install.files import File, Loader, SettingsFile
-from lattice.install.json_values import Fields
+from lattice.text.json_values import Fields
 from lattice.install.mcp_settings import CLIENT_VARIABLE, INHERITED_VARIABLES, SERVER_NAME, server_entry
 from lattice.install.projects import find_project, is_home
 from lattice.install.toml_text import SERVERS

@@ -7,7 +7,7 @@ import pytest
 from mcp.types import Implementation
 
 from lattice import Store
-from lattice.hosts.server import Memory, build_server
+from lattice.hosts.server import MemoryServer
 from tests.hosts import test_pi as pi
 from tests.hosts.test_hooks import hook
 from tests.hosts.test_server import answer, call, talk, text
@@ -85,9 +85,9 @@ def test_replies_to_codex_fit_and_lose_nothing(store, monkeypatch, known_by):
             offset = answer(results[-1])["byte_end"]
         return results
 
-    with closing(Memory(store.path, [])) as memory:
+    with closing(MemoryServer(store.path, [])) as server:
         found, *pages = talk(
-            build_server(memory), scenario, client_info=Implementation(name=name, version="1")
+            server, scenario, client_info=Implementation(name=name, version="1")
         )
     assert all(len(json.dumps(text(result))) < 12_000 for result in (found, *pages))
     assert answer(found)["results"] and "".join(answer(page)["text"] for page in pages) == body

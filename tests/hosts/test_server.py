@@ -8,7 +8,8 @@ from mcp import Client, StdioServerParameters
 
 from lattice import Store
 from lattice.hosts import replies
-from lattice.hosts.server import Memory, allowed_roots, build_server
+from lattice.hosts.tools import MAX_WINDOW_REPLY_BYTES
+from lattice.hosts.server import MemoryServer, allowed_roots
 from lattice.install.mcp_settings import mcp_config
 from tests.support import claude_log, has, long_output, say, write
 
@@ -22,8 +23,8 @@ def talk(server, scenario, **options):
 
 
 def call(store, name, roots=(), **arguments):
-    with closing(Memory(store and store.path, roots)) as memory:
-        return talk(build_server(memory), lambda client: client.call_tool(name, arguments))
+    with closing(MemoryServer(store and store.path, roots)) as server:
+        return talk(server, lambda client: client.call_tool(name, arguments))
 
 
 def text(result):
@@ -37,7 +38,7 @@ def answer(result):
 
 
 def test_only_sync_writes_and_nothing_destroys(store):
-    tools = talk(build_server(Memory(store.path, [])), lambda client: client.list_tools()).tools
+    tools = talk(MemoryServer(store.path, []), lambda client: client.list_tools()).tools
     assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == ["memory_sync"]
     assert len(tools) == 5
     assert not any(tool.annotations.destructive_hint or tool.annotations.open_world_hint for tool in tools)
@@ -67,6 +68,12 @@ def test_search_takes_filters_and_explain_adds_the_trace(store):
     assert explained["results"] and explained["trace"]["channels"]
 
 
+def test_numbers_as_strings_nulls_and_unknown_arguments_are_accepted(store):
+    say(store, "a", "Is the heron queue durable?", "The heron queue is durable.")
+    found = answer(call(store, "memory_search", query="heron", limit="1", phrase="true", role=None, mood="x"))
+    assert len(found["results"]) == 1
+
+
 def test_a_next_action_leads_to_the_match(store):
     store.put(long_output("api", middle="the egret port is 7443"), tool="Bash")
     step = answer(call(store, "memory_search", query="egret port"))["results"][0]["next_action"]
@@ -87,7 +94,7 @@ def test_a_window_is_bounded_whatever_the_id_names(store, filler):
     for name in (store.put(body).artifact, conversation, f"{conversation}:1", "HEAD"):
         for query in ("", "needle"):
             result = call(store, "memory_get", id=name, limit=10**9, query=query)
-            assert len(text(result).encode()) <= replies.MAX_WINDOW_REPLY_BYTES
+            assert len(text(result).encode()) <= MAX_WINDOW_REPLY_BYTES
             assert answer(result).get("truncated") or answer(result)["abridged"]
 
 
@@ -122,6 +129,8 @@ def test_a_flood_of_import_errors_is_abridged(store, home):
         ("memory_search", {"query": "x", "max_bytes": 10**6}, "32768"),
         ("memory_search", {"query": "x" * 20_000}, "10000"),
         ("memory_search", {"query": "x", "agent": "hal"}, "no agent 'hal'"),
+        ("memory_search", {}, "query"),
+        ("memory_forget", {}, "no tool 'memory_forget'"),
         ("memory_sync", {}, "LATTICE_ALLOWED_ROOTS"),
     ],
 )

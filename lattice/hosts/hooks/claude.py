@@ -1,4 +1,7 @@
-"""Claude Code's hooks. It takes a new result only in the shape of the old one, and each tool has its own."""
+"""Handles Claude Code's hooks.
+
+Claude Code accepts a new tool result only in the shape of the old result, and each tool has its own.
+"""
 
 import json
 import re
@@ -9,95 +12,109 @@ from lattice.errors import LatticeError
 from lattice.hosts.hooks import protocol
 from lattice.hosts.hooks.content import encoded, read_spill, text_of, with_text
 from lattice.hosts.hooks.event import HookEvent
-from lattice.install.json_values import Fields, fields, text
-from lattice.install.projects import find_project
+from lattice.text.json_values import Fields, fields, text
 from lattice.system.files import read_if_present
 
 # Their payloads hold the whole file, of which the model sees nothing.
 _EDITORS = {"Edit", "MultiEdit", "NotebookEdit", "Write"}
+# The field of the response that holds the text, by tool.
 _TEXT_FIELDS = {"Grep": "content", "WebFetch": "result"}
 # While these are present, Claude Code wraps the receipt as the preview of a file.
 _SPILL_KEYS = ("persistedOutputPath", "persistedOutputSize")
 
 
 class Output(NamedTuple):
-    """What a tool said and, where it can be swapped, the response that says a receipt instead."""
+    """A tool's output. If it can be swapped, `with_receipt` builds the response that holds a receipt."""
 
     data: bytes | str
-    saying: Callable[[str], Any] | None = None
+    with_receipt: Callable[[str], Any] | None = None
 
 
 def handle(event: HookEvent) -> Fields | None:
-    handlers = {"PostToolUse": _after_success, "PostToolUseFailure": _after_failure}
-    return protocol.route(event, handlers | {"SessionStart": _restore_server, "Stop": _after_turn})
+    """Handles one event, and returns the reply for Claude Code, if any."""
+    handlers: dict[str, protocol.Handler] = {
+        "SessionStart": _restore_server,
+        "PostToolUse": _after_success,
+        "PostToolUseFailure": _after_failure,
+        "Stop": _after_turn,
+    }
+    return protocol.route(event, handlers)
 
 
 def _after_turn(event: HookEvent) -> None:
-    if event.moved_store:  # Hooks that name their store may date from before SessionStart was installed.
+    if event.workspace.moved_store:  # Hooks that name their store may lack a SessionStart hook.
         _restore_server(event)
 
 
 def _restore_server(event: HookEvent) -> None:
-    from lattice.install.plans import restore_claude_server
-
+    """Registers the MCP server again if the project's folder has moved, and tells the user."""
     try:
-        if restore_claude_server(find_project(event.folder)):
+        if event.workspace.restore_claude_server():
             event.notify("The MCP server is now registered for this folder. Restart Claude Code to load it.")
     except (LatticeError, OSError, ValueError) as error:
         event.warn(f"The MCP server's registration could not be checked. {error}")
 
 
 def _project_allows_receipts(event: HookEvent) -> bool:
-    """Claude Code runs the user's hooks as well as the project's, so both obey the project's choice."""
+    """Returns False if the project was installed with `--no-receipts`.
+
+    Claude Code runs the user's global hooks as well as the project's, and both must obey the project.
+    """
     settings = read_if_present(event.folder / ".claude" / "settings.local.json") or b""
     return not re.search(rb'lattice hook claude (?:[^"\\]|\\.)*--no-receipts', settings)
 
 
 def _after_success(event: HookEvent) -> Fields | None:
-    output = _output(event, str(event.require("tool_name")), event.require("tool_response"))
-    replace = output.saying is not None and _project_allows_receipts(event)
+    """Archives a tool's output, and swaps it for a receipt if it is long."""
+    output = _read_output(event, str(event.require("tool_name")), event.require("tool_response"))
+    replace = output.with_receipt is not None and _project_allows_receipts(event)
     receipt = protocol.archive(event, output.data, replace=replace)
-    if receipt is None or output.saying is None:
+    if receipt is None or output.with_receipt is None:
         return None
-    swap = {"hookEventName": "PostToolUse", "updatedToolOutput": output.saying(receipt)}
+    swap = {"hookEventName": "PostToolUse", "updatedToolOutput": output.with_receipt(receipt)}
     return {"hookSpecificOutput": swap}
 
 
 def _after_failure(event: HookEvent) -> None:
-    """Claude Code ignores a replacement here."""
+    """Archives the error. Claude Code ignores a replacement here."""
     protocol.archive(event, text_of(event.require("error")), error=True)
 
 
-def _output(event: HookEvent, tool: str, response: Any) -> Output:
+def _read_output(event: HookEvent, tool: str, response: Any) -> Output:
+    """Finds the output in a response, whose shape depends on the tool."""
     if tool.startswith("mcp__"):  # First, since another server's words must never name a file to read.
-        return _mcp(response)
+        return _mcp_output(response)
     if tool in _EDITORS or response is None:
         return Output("")
     if not isinstance(response, dict):
         return Output(text_of(response) or json.dumps(response, ensure_ascii=False))
     if isinstance(response.get("stdout"), str):
-        return _shell(event, response)
+        return _shell_output(event, response)
     if "file" in response:
-        return _file(response)
+        return _file_output(response)
     if (key := _TEXT_FIELDS.get(tool)) and text(response.get(key)):
         return Output(response[key], lambda receipt: response | {key: receipt})
     return Output(text_of(response.get("content")) or json.dumps(response, ensure_ascii=False))
 
 
-def _mcp(response: Any) -> Output:
+def _mcp_output(response: Any) -> Output:
     content = response.get("content") if isinstance(response, dict) else response
     if isinstance(content, list | str):
         return Output(text_of(content), lambda receipt: with_text(content, receipt))
     return Output(json.dumps(response, ensure_ascii=False))
 
 
-def _shell(event: HookEvent, response: Fields) -> Output:
+def _shell_output(event: HookEvent, response: Fields) -> Output:
+    """Joins stdout and stderr. Stdout is read from Claude Code's file if it was cut short."""
     if response.get("isImage"):
         return Output("")
     spill = text(response.get("persistedOutputPath"))
     whole = read_spill(event, spill) if spill else None
-    out, err = whole or encoded(response["stdout"]), encoded(text_of(response.get("stderr")))
-    data = out + (b"\n" if out and err and not out.endswith(b"\n") else b"") + err
+    stdout = whole or encoded(response["stdout"])
+    stderr = encoded(text_of(response.get("stderr")))
+    if stdout and stderr and not stdout.endswith(b"\n"):
+        stdout += b"\n"
+    data = stdout + stderr
     if spill and not whole:
         return Output(data)  # A receipt would hide where the rest is.
     rest = {key: value for key, value in response.items() if key not in _SPILL_KEYS}
@@ -106,8 +123,8 @@ def _shell(event: HookEvent, response: Fields) -> Output:
     return Output(data, lambda receipt: rest | {"stdout": receipt})
 
 
-def _file(response: Fields) -> Output:
-    """An image, a PDF or a notebook has no `content`, and is not archived."""
+def _file_output(response: Fields) -> Output:
+    """Takes the text of a file that was read. An image, a PDF or a notebook has none to archive."""
     file = fields(response["file"])
     content = text(file.get("content")) or ""
     return Output(content, lambda receipt: response | {"file": file | {"content": receipt}})

@@ -1,16 +1,17 @@
-"""Tool output as hosts hand it over: in content blocks, or spilled into a file."""
+"""Reads tool output as hosts hand it over: in content blocks, or spilled into a file."""
 
 from pathlib import Path
 from typing import Any
 
 from lattice.hosts.hooks.event import HookEvent
-from lattice.install.json_values import Fields, fields
+from lattice.text.json_values import Fields, fields
 from lattice.text.formatting import size
 
 MAX_SPILL_BYTES = 256 * 1024 * 1024
 
 
 def is_text(block: object) -> bool:
+    """Returns whether a content block is a well-formed text block."""
     return fields(block).get("type") == "text" and isinstance(fields(block).get("text"), str)
 
 
@@ -19,23 +20,25 @@ def text_block(text: str) -> Fields:
 
 
 def text_of(content: object) -> str:
+    """Returns the text of `content`, which is a string or a list of blocks."""
     if isinstance(content, list):
         return "\n".join(block["text"] for block in content if is_text(block))
     return content if isinstance(content, str) else ""
 
 
 def with_text(content: object, text: str) -> list[Any]:
-    """Blocks that say `text` instead. Images and the like stay, since they are not archived."""
+    """Returns `content` with its text replaced. Images and the like stay, since they are not archived."""
     others = [block for block in content if not is_text(block)] if isinstance(content, list) else []
     return [text_block(text), *others]
 
 
 def encoded(text: str) -> bytes:
+    """Encodes as UTF-8, keeping the lone surrogates that hosts sometimes send."""
     return text.encode("utf-8", "surrogatepass")
 
 
 def read_spill(event: HookEvent, name: str) -> bytes | None:
-    """The file in which a host keeps the whole of an output that it cut short."""
+    """Reads the file in which a host keeps an output that it cut short. Warns and returns None on failure."""
     path = Path(name)
     try:
         if not path.is_file():  # A pipe or a device might never end.

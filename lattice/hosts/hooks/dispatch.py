@@ -8,12 +8,11 @@ from msgspec import Struct
 
 from lattice.errors import InvalidArgument, LatticeError
 from lattice.hosts.hooks.event import HookEvent
-from lattice.install import HOSTS
-from lattice.install.json_values import Fields
+from lattice.text.json_values import Fields
 
 
 class Answer(Struct, frozen=True):
-    """`reply` is JSON for the host, or None to leave everything as it was."""
+    """A hook's outcome. `reply` is JSON for the host, or None to leave everything as it was."""
 
     reply: bytes | None
     warnings: list[str]
@@ -22,11 +21,11 @@ class Answer(Struct, frozen=True):
 def answer(
     host: str, read: Callable[[], bytes], store: Path | None = None, *, receipts: bool = True
 ) -> Answer:
-    """Never raises: an agent must not fail because its memory did."""
+    """Handles the payload that `read` returns. Never raises: an agent must not fail because its memory did."""
     event = HookEvent(host, store, receipts=receipts)
     reply = None
     try:
-        event.read(read())
+        event.parse_payload(read())
         reply = _handler(host)(event)
     except LatticeError as error:
         event.fail(str(error))
@@ -44,6 +43,7 @@ def answer(
 
 
 def _handler(host: str) -> Callable[[HookEvent], Fields | None]:
+    """Imports only the module of `host`, to keep start-up short."""
     if host == "claude":
         from lattice.hosts.hooks.claude import handle
     elif host == "codex":
@@ -51,5 +51,7 @@ def _handler(host: str) -> Callable[[HookEvent], Fields | None]:
     elif host == "pi":
         from lattice.hosts.pi.events import handle
     else:
+        from lattice.api import HOSTS
+
         raise InvalidArgument(f"There is no host {host!r}.", f"Choose from {', '.join(HOSTS)}.")
     return handle

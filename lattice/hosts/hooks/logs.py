@@ -8,7 +8,10 @@ from lattice.hosts.hooks.event import HookEvent
 
 
 def import_logs(event: HookEvent, logs: Sequence[Path], *, at_exit: bool = False) -> None:
-    """`at_exit`, a log without a conversation is no fault: a session may end before anything was said."""
+    """Imports the logs that exist, or leaves them pending if the store is busy.
+
+    With `at_exit`, a log without a conversation is no failure: a session may end before anything was said.
+    """
     present = [log for log in logs if log.is_file()]
     with event.open_store() as store:
         for log in present:

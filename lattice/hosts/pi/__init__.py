@@ -2,11 +2,10 @@
 
 from lattice.api import Store
 from lattice.hosts.hooks.event import HookEvent
-from lattice.install.pi_settings import read_settings
 
 GET_TOOL = "context_vault_obs_get"
 
 
 def open_configured(event: HookEvent) -> Store:
-    """The store, with the project's `.pi/context-vault.json` laid over its own settings."""
-    return event.open_store(read_settings(event.folder))
+    """Opens the store, with the project's `.pi/context-vault.json` laid over its own settings."""
+    return event.open_store(event.workspace.pi_settings())

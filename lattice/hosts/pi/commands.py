@@ -8,12 +8,13 @@ from lattice.api import Store
 from lattice.errors import LatticeError
 from lattice.hosts.hooks.event import HookEvent
 from lattice.hosts.pi import open_configured
-from lattice.install.json_values import Fields, text
+from lattice.text.json_values import Fields, text
 from lattice.system import clock
 from lattice.text.formatting import plural, size
 
 
 def run(event: HookEvent) -> Fields:
+    """Runs the subcommand that the user typed, and returns its `text` or an `error`."""
     name = (text(event.payload.get("args")) or "").strip() or "status"
     if name not in _COMMANDS:
         return {"error": f"Usage: /context-vault {' | '.join(_COMMANDS)}"}
@@ -26,13 +27,15 @@ def run(event: HookEvent) -> Fields:
 
 def _status(store: Store) -> Iterator[str]:
     status = store.status()
-    storage, counters = status.storage, status.counters
+    storage = status.storage
+    counters = status.counters
     yield f"Store: {status.store}, with {plural(status.conversations, 'conversation')}"
     quota = f"{size(storage.artifact_bytes)} of {size(storage.quota_bytes)}"
     saved = size(counters.bytes_in - counters.bytes_shown)
     yield f"Archived: {plural(status.observations, 'result')}, {quota}"
     yield f"Kept out of the context: {saved}, by {plural(counters.replaced, 'receipt')}"
-    yield from (f"Warning, {clock.local(warning.time)}: {warning.message!r}" for warning in status.warnings)
+    for warning in status.warnings:
+        yield f"Warning, {clock.local(warning.time)}: {warning.message!r}"
 
 
 def _status_json(store: Store) -> Iterator[str]:

@@ -1,25 +1,32 @@
-"""Pi's events. Each arrives as Pi made it, with `ctx` added, and the reply is what its handler returns."""
+"""Handles Pi's events. Each arrives as Pi made it, with `ctx` added, and the reply goes back to Pi."""
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from lattice.errors import InvalidArgument
 from lattice.hosts.hooks.content import encoded, read_spill, text_of, with_text
 from lattice.hosts.hooks.event import HookEvent
 from lattice.hosts.hooks.logs import import_logs
 from lattice.hosts.pi import GET_TOOL, open_configured
-from lattice.install import pi_settings
-from lattice.install.json_values import Fields, fields, text
+from lattice.text.json_values import Fields, fields, text
 
 _IGNORED = {"agent_end", "session_compact", "turn_end"}
 
 
+class _Output(NamedTuple):
+    data: bytes
+    is_whole: bool
+
+
 def handle(event: HookEvent) -> Fields | None:
+    """Handles one event from Pi, or one request from the extension."""
     name = str(event.require("type"))
     if name in _REQUESTS:
         return _REQUESTS[name](event)
     if name in _EVENTS:
-        return _EVENTS[name](event) if event.may_save(_session(event), _logs(event)) else None
+        may_save = event.workspace.may_save(_session(event), _logs(event))
+        return _EVENTS[name](event) if may_save else None
     if name not in _IGNORED:
         raise InvalidArgument(f"The event {name[:80]!r} is not known.")
     return None
@@ -34,13 +41,15 @@ def _session(event: HookEvent) -> str | None:
 
 
 def _start(event: HookEvent) -> None:
-    session, pid = _session(event), _context(event).get("pid")
+    """Protects the session's results from `gc` while Pi runs, and checks the project's settings."""
+    session = _session(event)
+    pid = _context(event).get("pid")
     if session and isinstance(pid, int):
         with event.open_store() as store:
             store.lease(session, pid)
-    pi_settings.read_settings(event.folder)  # So that the user hears of a bad file at once.
-    if unknown := ", ".join(pi_settings.unknown_keys(event.folder)):
-        event.warn(f"{pi_settings.FILE} has unknown settings, which do nothing: {unknown}.")
+    event.workspace.pi_settings()  # So that the user hears of a bad file at once.
+    if warning := event.workspace.pi_settings_warning():
+        event.warn(warning)
 
 
 def _logs(event: HookEvent) -> list[Path]:
@@ -53,7 +62,7 @@ def _save(event: HookEvent) -> None:
 
 
 def _shut_down(event: HookEvent) -> None:
-    # First: once the log is stored, its receipts protect what the lease did.
+    """Imports the log, then releases the lease: from then on the log's receipts protect the results."""
     import_logs(event, _logs(event), at_exit=True)
     if session := _session(event):
         with event.open_store() as store:
@@ -61,13 +70,15 @@ def _shut_down(event: HookEvent) -> None:
 
 
 def _tool_result(event: HookEvent) -> Fields | None:
-    payload, content = event.payload, event.require("content")
-    output, is_whole = _whole_output(event, text_of(content))
-    if not output:
+    """Archives a tool's output, and returns a receipt in its place if it is long."""
+    payload = event.payload
+    content = event.require("content")
+    output = _read_output(event, text_of(content))
+    if not output.data:
         return None
     with open_configured(event) as store:
         result = store.put(
-            output,
+            output.data,
             tool=text(payload.get("toolName")),
             session=_session(event),
             call=text(payload.get("toolCallId")),
@@ -75,7 +86,7 @@ def _tool_result(event: HookEvent) -> Fields | None:
             error=payload.get("isError") is True,
             agent="pi",
             # A call that has a parent was made by a script, which needs its data.
-            replace=event.receipts and is_whole and not payload.get("parentToolCallId"),
+            replace=event.receipts and output.is_whole and not payload.get("parentToolCallId"),
             get_tool=GET_TOOL,
             cwd=event.folder,
         )
@@ -89,19 +100,22 @@ def _tool_result(event: HookEvent) -> Fields | None:
     return reply
 
 
-def _whole_output(event: HookEvent, shown: str) -> tuple[bytes, bool]:
-    """The output before Pi cut it, and whether that could be had."""
+def _read_output(event: HookEvent, shown: str) -> _Output:
+    """Returns the output as it was before Pi cut it, or only the `shown` part if the rest is lost."""
     spill = text(fields(event.payload.get("details")).get("fullOutputPath"))
     if not spill:
-        return encoded(shown), True
+        return _Output(encoded(shown), is_whole=True)
     structured = fields(event.payload.get("structuredContent"))
     kept = text(structured.get("output")) if structured.get("truncated") is False else None
     whole = encoded(kept) if kept else read_spill(event, spill)
     if not whole:
-        return encoded(shown), False
+        return _Output(encoded(shown), is_whole=False)
     # After its note on the cut, Pi says how the command ended. The file does not.
     _, note, ending = shown.rpartition(f"{spill}]")
-    return whole + encoded(ending if note else ""), True
+    return _Output(whole + encoded(ending if note else ""), is_whole=True)
+
+
+# Pi starts a process for every event, so the handlers below import their modules only when called.
 
 
 def _reduce(event: HookEvent) -> Fields | None:

@@ -1,25 +1,24 @@
-"""Reduces Pi's context, by putting its messages into Anthropic's form, one for one."""
+"""Swaps older tool results in Pi's context for receipts, before each call of the model."""
 
-from typing import Any
-
+from lattice.api import BadConfig
 from lattice.hosts.hooks.content import text_block, text_of, with_text
 from lattice.hosts.hooks.event import HookEvent
 from lattice.hosts.pi import GET_TOOL, open_configured
-from lattice.install.json_values import Fields, fields, text
-from lattice.install.pi_settings import BadConfig
+from lattice.text.json_values import Fields, fields, text
 from lattice.text.tokens import estimate_tokens
 
 
 def reduce_context(event: HookEvent, context: Fields) -> Fields | None:
-    """The new content of each message that changes, by its index."""
-    window, messages = context.get("contextWindow"), event.payload.get("messages")
+    """Returns the new content of each message that changes, by its index."""
+    window = context.get("contextWindow")
+    messages = event.payload.get("messages")
     if not isinstance(window, int) or window < 1 or not isinstance(messages, list):
         return None
     try:
         store = open_configured(event)
     except BadConfig:
         return None  # Every tool result already warns of it.
-    before = [_translate(fields(message)) for message in messages]
+    before = [_to_anthropic(fields(message)) for message in messages]
     with store:
         after = store.reduce(
             before,
@@ -29,16 +28,19 @@ def reduce_context(event: HookEvent, context: Fields) -> Fields | None:
             get_tool=GET_TOOL,
             cwd=event.folder,
         ).messages
-    contents = {
-        index: with_text(messages[index]["content"], text_of(new["content"][0]["content"]))
-        for index, (old, new) in enumerate(zip(before, after, strict=True))
-        if old != new
-    }
+    contents = {}
+    for index, (old, new) in enumerate(zip(before, after, strict=True)):
+        if old != new:
+            receipt = text_of(new["content"][0]["content"])
+            contents[index] = with_text(messages[index]["content"], receipt)
     return {"contents": contents} if contents else None
 
 
-def _translate(message: Fields) -> Fields:
-    """Images are left out: their base64 says nothing about what they cost."""
+def _to_anthropic(message: Fields) -> Fields:
+    """Converts one of Pi's messages to Anthropic's form, which `Store.reduce` reads.
+
+    Images are left out: their base64 says nothing about what they cost.
+    """
     content = message.get("content")
     if message.get("role") == "toolResult":
         result = {
@@ -49,11 +51,11 @@ def _translate(message: Fields) -> Fields:
         }
         return {"role": "user", "content": [result]}
     if message.get("role") == "assistant" and isinstance(content, list):
-        return {"role": "assistant", "content": [_translate_block(fields(block)) for block in content]}
+        return {"role": "assistant", "content": [_to_anthropic_block(fields(block)) for block in content]}
     return {"role": "user", "content": text_of(content or message.get("summary") or message.get("output"))}
 
 
-def _translate_block(block: Fields) -> dict[str, Any]:
+def _to_anthropic_block(block: Fields) -> Fields:
     if block.get("type") == "toolCall":
         return {
             "type": "tool_use",
