@@ -9,9 +9,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from lattice.text.json_values import Fields, fields, items, text
 from lattice.install.mcp_settings import ROOTS_VARIABLE, SERVER_NAME, STORE_VARIABLE, lattice_command
 from lattice.store.location import resolve_store
+from lattice.text.json_values import Fields, fields, items, text
 
 SERVER = "MCP server"
 NO_RECEIPTS = "--no-receipts"

@@ -20,12 +20,12 @@ from lattice.install.entries import (
     hook_command,
 )
 from lattice.install.files import File, Loader, SettingsFile
-from lattice.text.json_values import Fields
 from lattice.install.mcp_settings import CLIENT_VARIABLE, INHERITED_VARIABLES, SERVER_NAME, server_entry
 from lattice.install.projects import find_project, is_home
 from lattice.install.toml_text import SERVERS
 from lattice.install.tracking import could_be_committed, is_tracked
 from lattice.store.location import expanded
+from lattice.text.json_values import Fields
 
 _QUICK_SECONDS, _IMPORT_SECONDS = 30, 60
 _TIMEOUTS = {

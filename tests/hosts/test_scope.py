@@ -86,8 +86,6 @@ def test_replies_to_codex_fit_and_lose_nothing(store, monkeypatch, known_by):
         return results
 
     with closing(MemoryServer(store.path, [])) as server:
-        found, *pages = talk(
-            server, scenario, client_info=Implementation(name=name, version="1")
-        )
+        found, *pages = talk(server, scenario, client_info=Implementation(name=name, version="1"))
     assert all(len(json.dumps(text(result))) < 12_000 for result in (found, *pages))
     assert answer(found)["results"] and "".join(answer(page)["text"] for page in pages) == body

@@ -8,8 +8,8 @@ from mcp import Client, StdioServerParameters
 
 from lattice import Store
 from lattice.hosts import replies
-from lattice.hosts.tools import MAX_WINDOW_REPLY_BYTES
 from lattice.hosts.server import MemoryServer, allowed_roots
+from lattice.hosts.tools import MAX_WINDOW_REPLY_BYTES
 from lattice.install.mcp_settings import mcp_config
 from tests.support import claude_log, has, long_output, say, write
 

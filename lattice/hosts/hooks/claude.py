@@ -12,8 +12,8 @@ from lattice.errors import LatticeError
 from lattice.hosts.hooks import protocol
 from lattice.hosts.hooks.content import encoded, read_spill, text_of, with_text
 from lattice.hosts.hooks.event import HookEvent
-from lattice.text.json_values import Fields, fields, text
 from lattice.system.files import read_if_present
+from lattice.text.json_values import Fields, fields, text
 
 # Their payloads hold the whole file, of which the model sees nothing.
 _EDITORS = {"Edit", "MultiEdit", "NotebookEdit", "Write"}

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from lattice.hosts.hooks.event import HookEvent
-from lattice.text.json_values import Fields, fields
 from lattice.text.formatting import size
+from lattice.text.json_values import Fields, fields
 
 MAX_SPILL_BYTES = 256 * 1024 * 1024
 

@@ -21,7 +21,7 @@ class Answer(Struct, frozen=True):
 def answer(
     host: str, read: Callable[[], bytes], store: Path | None = None, *, receipts: bool = True
 ) -> Answer:
-    """Handles the payload that `read` returns. Never raises: an agent must not fail because its memory did."""
+    """Handles the payload that `read` returns. Never raises: a fault here must not stop the agent."""
     event = HookEvent(host, store, receipts=receipts)
     reply = None
     try:

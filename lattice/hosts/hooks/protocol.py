@@ -39,9 +39,9 @@ def _import_session(event: HookEvent, name: str, logs: list[Path]) -> None:
     if name == "Stop" and logs and not logs[0].is_file():
         event.fail(f"The log {logs[0]} is not there.")
     import_logs(event, list(dict.fromkeys(logs + subagents)), at_exit=name == "SessionEnd")
-    if name == "Stop" and event.workspace.moved_store:
+    if name == "Stop" and (moved_store := event.workspace.moved_store):
         event.notify(
-            f"The store that the hooks name is gone, so this session is saved in {event.workspace.moved_store}. "
+            f"The store that the hooks name is gone, so this session is saved in {moved_store}. "
             f"Run `lattice install {event.host}` to update them."
         )
 

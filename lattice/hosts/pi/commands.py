@@ -8,9 +8,9 @@ from lattice.api import Store
 from lattice.errors import LatticeError
 from lattice.hosts.hooks.event import HookEvent
 from lattice.hosts.pi import open_configured
-from lattice.text.json_values import Fields, text
 from lattice.system import clock
 from lattice.text.formatting import plural, size
+from lattice.text.json_values import Fields, text
 
 
 def run(event: HookEvent) -> Fields:
