@@ -33,6 +33,7 @@ def sandbox(conversations: Iterable[ScriptedConversation], today: datetime) -> I
 
 @contextmanager
 def _variable(name: str, value: str) -> Iterator[None]:
+    """Sets an environment variable for the length of the block."""
     before = os.environ.get(name)
     os.environ[name] = value
     _reread_time_zone()

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lattice.errors import LatticeError
+from lattice.git.checkout import is_tracked
 from lattice.health.checks import Check
 from lattice.install import HOSTS, codex_trust, pi_settings
 from lattice.install.changes import read_text
@@ -13,7 +14,6 @@ from lattice.install.entries import PORTABLE_PROGRAM, Launch, ServerEntry
 from lattice.install.files import EXTENSION, File, Loader, SettingsFile
 from lattice.install.hosts import CODEX_TRUST, InstallScope, files_of
 from lattice.install.projects import find_project
-from lattice.install.tracking import is_tracked
 from lattice.store.location import find_store, global_store, resolve_store
 
 _MENTIONS = (b"lattice hook", b'"lattice"', b"mcp_servers.lattice")

@@ -2,7 +2,7 @@
 
 import codecs
 import os
-import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from lattice.errors import InvalidArgument
-from lattice.system.files import ensure_directory, read_if_present, sync_directory, temporary_name
+from lattice.system.files import ensure_directory, read_if_present, write_atomically
 
 _HOST_FOLDERS = (".claude", ".codex", ".pi")
 
@@ -27,13 +27,17 @@ class Change(Struct, frozen=True):
     def action(self) -> str:
         if self.before == self.after:
             return "keep"
-        return "create" if self.before is None else "delete" if self.after is None else "update"
+        if self.before is None:
+            return "create"
+        return "delete" if self.after is None else "update"
 
     def check(self) -> None:
+        """Refuses a change to a read-only file."""
         if self.action != "keep" and self.before is not None and not os.access(self.path, os.W_OK):
             raise InvalidArgument(f"{self.path} is read-only.", "Nothing was changed.")
 
     def apply(self) -> None:
+        """Writes or deletes the file, unless another program has changed it since it was read."""
         if self.action == "keep":
             return
         if read_text(self.path) != self.before:
@@ -41,17 +45,18 @@ class Change(Struct, frozen=True):
         if self.after is None:
             _delete(self.path)
         else:
-            _replace(self.path.resolve(), self.after)  # Resolved, so that a link into dotfiles stays a link.
+            _write(self.path.resolve(), self.after)  # Resolved, so that a link into dotfiles stays a link.
 
 
 def read_text(path: Path) -> str | None:
+    """Returns the file's text, or None if there is no file."""
     data = read_if_present(path)
     return None if data is None else data.decode("utf-8-sig")
 
 
 @contextmanager
 def refusing(path: Path) -> Iterator[None]:
-    """Names the file in whatever is wrong with its text."""
+    """Turns a fault in the text of `path` into an error that names the file."""
     try:
         yield
     except (ValueError, RecursionError) as error:
@@ -60,27 +65,17 @@ def refusing(path: Path) -> Iterator[None]:
         ) from error
 
 
-def _replace(path: Path, text: str) -> None:
-    """Settings often hold keys, so the new file is private until it takes on the old one's mode."""
+def _write(path: Path, text: str) -> None:
+    """Keeps the old file's byte order mark and mode. A new file is private: settings often hold keys."""
     old = read_if_present(path)
     mark = codecs.BOM_UTF8 if old and old.startswith(codecs.BOM_UTF8) else b""
-    temporary = temporary_name(ensure_directory(path.parent))
-    try:
-        temporary.touch(0o600, exist_ok=False)
-        with temporary.open("wb") as file:
-            file.write(mark + text.encode())
-            file.flush()
-            os.fsync(file.fileno())
-        if old is not None:
-            shutil.copymode(path, temporary)
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
-    sync_directory(path.parent)
+    mode = 0o600 if old is None else stat.S_IMODE(path.stat().st_mode)
+    ensure_directory(path.parent)
+    write_atomically(path, mark + text.encode(), mode=mode)
 
 
 def _delete(path: Path) -> None:
-    """Also deletes the folders that this empties, up to the host's own hidden one, such as `.pi`."""
+    """Deletes the file and the folders that this empties, up to the host's own, such as `.pi`."""
     path.unlink()
     folders = path.parents[:3]
     depth = next((n + 1 for n, folder in enumerate(folders) if folder.name in _HOST_FOLDERS), 0)

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from lattice.errors import InvalidArgument
-from lattice.git.checkout import checkout_root, in_main_checkout
+from lattice.git.checkout import checkout_root, could_be_committed, in_main_checkout, is_tracked
 from lattice.install import HOSTS
 from lattice.install.changes import read_text
 from lattice.install.entries import (
@@ -23,7 +23,6 @@ from lattice.install.files import File, Loader, SettingsFile
 from lattice.install.mcp_settings import CLIENT_VARIABLE, INHERITED_VARIABLES, SERVER_NAME, server_entry
 from lattice.install.projects import find_project, is_home
 from lattice.install.toml_text import SERVERS
-from lattice.install.tracking import could_be_committed, is_tracked
 from lattice.store.location import expanded
 from lattice.text.json_values import Fields
 

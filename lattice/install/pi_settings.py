@@ -53,10 +53,6 @@ def read_settings(folder: Path) -> dict[str, Any]:
     return settings
 
 
-def unknown_keys(folder: Path) -> list[str]:
-    return sorted(_read(folder).keys() - _DOTTED_KEYS.keys())
-
-
 def unknown_keys_warning(folder: Path) -> str | None:
     """Returns a warning that lists the file's unknown keys, if it has any."""
     unknown = sorted(_read(folder).keys() - _DOTTED_KEYS.keys())

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lattice.errors import InvalidArgument, StoreNotFound
-from lattice.git.checkout import in_main_checkout
+from lattice.git.checkout import in_main_checkout, is_tracked
 from lattice.install import tracking
 from lattice.install.changes import Change, read_text, refusing
 from lattice.install.entries import SERVER, AbandonedServers
@@ -125,7 +125,7 @@ def _in_every_checkout(
     for folder in checkouts_of(scope.project):
         is_other_worktree = folder not in (scope.project, in_main_checkout(scope.project))
         for file in list_files(host, replace(scope, project=folder)):
-            if not (is_other_worktree and tracking.is_tracked(file.path)):
+            if not (is_other_worktree and is_tracked(file.path)):
                 files.setdefault(file.path.resolve(), file)
     return list(files.values())
 
@@ -138,7 +138,7 @@ def _refuse_to_share_paths(file: File, scope: InstallScope) -> None:
             f"Git shares {file.path}, so it cannot name the store {scope.store}.",
             f"Install without --store, and set {STORE_VARIABLE} in your shell.",
         )
-    if (is_under_project_path or not file.portable) and tracking.is_tracked(file.path):
+    if (is_under_project_path or not file.portable) and is_tracked(file.path):
         raise InvalidArgument(
             f"Git tracks {file.path}, so it cannot name paths on this machine.",
             "Nothing was changed. Stop tracking it, with `git rm --cached`, and run the command again.",

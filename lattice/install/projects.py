@@ -1,8 +1,8 @@
-"""Which project an agent works in, and which store it uses there."""
+"""Finds the project that an agent works in, and its checkouts."""
 
 from pathlib import Path
 
-from lattice.git.checkout import checkout_root, in_main_checkout, linked_worktrees
+from lattice.git.checkout import checkout_root, git_directory, in_main_checkout, linked_worktrees
 from lattice.store import location
 
 
@@ -16,7 +16,7 @@ def find_project(start: Path) -> Path:
     for folder in (start, *start.parents):
         if is_home(folder):
             break
-        if (in_main_checkout(folder) / location.STORE_NAME).is_dir() or (folder / ".git").exists():
+        if (in_main_checkout(folder) / location.STORE_NAME).is_dir() or git_directory(folder):
             return folder
     return start
 
@@ -27,19 +27,3 @@ def checkouts_of(project: Path) -> list[Path]:
     root = checkout_root(main)
     linked = [worktree / main.relative_to(root) for worktree in linked_worktrees(root)] if root else []
     return list(dict.fromkeys(folder.resolve() for folder in (project, main, *linked) if folder.is_dir()))
-
-
-def moved_store(named: Path, folder: Path) -> Path | None:
-    """The store of the project around `folder`, if `named` is a project's store that is no longer there.
-
-    Settings that name a store outlive the renaming of its folder.
-    """
-    if named.name != location.STORE_NAME or location.expanded(named).exists():
-        return None
-    return project_store(folder)
-
-
-def project_store(folder: Path) -> Path | None:
-    """The store of the project around `folder`, which is never the global store."""
-    nearest = location.nearest_store(folder.resolve())
-    return nearest if nearest and not location.is_global(nearest.resolve()) else None

@@ -92,12 +92,13 @@ class FlatVectors:
 
 
 def _cut(text: str) -> Iterator[str]:
+    """Splits a text into passages of a few lines."""
     lines = text.splitlines()
     return ("\n".join(lines[at : at + _PASSAGE_LINES]) for at in range(0, len(lines), _PASSAGE_LINES))
 
 
 def _fill(texts: Iterable[str], budget: int) -> list[str]:
-    """As many of the first texts as fit."""
+    """Returns as many of the first texts as fit in `budget` tokens."""
     kept, room = [], budget * BYTES_PER_TOKEN
     for text in texts:
         room -= len(text.encode())
@@ -112,6 +113,7 @@ def _words(text: str) -> list[str]:
 
 
 def _features(text: str) -> Counter[str]:
+    """Counts a text's words and their character 4-grams."""
     return Counter(feature for word in _words(text) for feature in (word, *_grams(f"<{word}>")))
 
 

@@ -4,14 +4,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from lattice.api import Bundle, Evidence
 from lattice.evaluation.comparison.corpus import build_corpus
 from lattice.evaluation.sandbox import sandbox
-from lattice.search.results import Bundle, Evidence
 
 RESULTS = 5
 
 
 def demo(question: str) -> Bundle:
+    """Answers `question` from a temporary store of the corpus."""
     corpus = build_corpus()
     with sandbox(corpus.conversations, corpus.today) as store:
         answer = store.search(question, limit=RESULTS)
@@ -19,7 +20,7 @@ def demo(question: str) -> Bundle:
 
 
 def _without_folder(result: Evidence) -> Evidence:
-    """The temporary folder is gone by now, and its name would make each run's answer differ."""
+    """Cuts the result's paths to file names, since the temporary folder differs in each run."""
     return replace(
         result,
         source=replace(result.source, path=_file_name(result.source.path)),

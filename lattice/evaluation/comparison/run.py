@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec import Struct
 
-from lattice.api import Store
+from lattice.api import CHANNELS, Store
 from lattice.errors import InvalidArgument
 from lattice.evaluation.comparison.baselines import (
     FlatVectors,
@@ -16,7 +16,6 @@ from lattice.evaluation.comparison.baselines import (
 )
 from lattice.evaluation.comparison.corpus import Corpus, Question, build_corpus
 from lattice.evaluation.sandbox import sandbox
-from lattice.search.choices import CHANNELS
 from lattice.text.tokens import estimate_tokens
 
 Recall = Callable[[str], list[str]]
@@ -41,6 +40,7 @@ class Comparison(Struct, frozen=True):
 
 
 def compare(budget: int) -> Comparison:
+    """Measures lattice and each baseline, allowing `budget` tokens for an answer."""
     if budget < 1:
         raise InvalidArgument(f"The budget must be 1 token or more, not {budget}.")
     corpus = build_corpus()
@@ -52,6 +52,7 @@ def compare(budget: int) -> Comparison:
 
 
 def measure(memory: str, recall: Recall, questions: Sequence[Question]) -> Standing:
+    """Asks one memory every question, and counts the answers that hold the needed quotations."""
     answers = [(question, recall(question.text)) for question in questions]
     missed = [question for question, texts in answers if not _suffices(texts, question)]
     by_topic = Counter(question.topic for question in questions)
@@ -70,6 +71,8 @@ def _baselines(corpus: Corpus, budget: int) -> dict[str, Recall]:
 
 
 def _lattices(store: Store, budget: int) -> dict[str, Recall]:
+    """Returns lattice's search, whole and without each of its channels in turn."""
+
     def recall(question: str, without: str | None = None) -> list[str]:
         channels = [channel for channel in CHANNELS if channel != without]
         return [result.text for result in store.search(question, budget=budget, channels=channels).results]

@@ -7,8 +7,8 @@ from pathlib import Path
 import msgspec
 from blake3 import blake3
 
+from lattice.api import Evidence
 from lattice.citations import Citation
-from lattice.search.results import Evidence
 
 
 class _Document(msgspec.Struct):
@@ -27,6 +27,7 @@ def is_intact(result: Evidence) -> bool:
 
 
 def _cited_bytes(source: Citation) -> bytes | None:
+    """Returns the line or the message that a citation names, read from its source file."""
     if source.path is None or not Path(source.path).is_file():
         return None
     data = Path(source.path).read_bytes()
@@ -37,6 +38,7 @@ def _cited_bytes(source: Citation) -> bytes | None:
 
 
 def _quotes(result: Evidence, record: bytes) -> bool:
+    """Returns whether the result's excerpt appears in the record."""
     strings = list(_strings(msgspec.json.decode(record)))
     # A tool call is shown as its name and arguments, which are apart in the record.
     pieces = result.text.replace(":", " ").split() if result.kind == "tool_call" else [result.text]
@@ -44,6 +46,7 @@ def _quotes(result: Evidence, record: bytes) -> bool:
 
 
 def _strings(value: object) -> Iterator[str]:
+    """Yields every string in a JSON value, keys included."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, list | dict):

@@ -1,22 +1,16 @@
-"""Holds one answer against its question's labels."""
+"""Scores an answer against its question's labels."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from lattice.api import Store
+from lattice.api import Bundle, Evidence, Store
 from lattice.evaluation.golden.citations import is_intact
 from lattice.evaluation.golden.dataset import Question
 from lattice.evaluation.transcripts import ScriptedConversation
-from lattice.git.objects import Objects
-from lattice.git.refs import ObjectId
-from lattice.search.results import Bundle, Evidence
-from lattice.store.repository import Repository
-from lattice.store.summaries import Branch, children
 from lattice.system import clock
 from objects_format.derived import Summary
 
@@ -46,9 +40,11 @@ class _Source(NamedTuple):
 
 
 class Judge:
+    """Scores answers from a `store` that holds `conversations`."""
+
     def __init__(self, store: Store, conversations: Sequence[ScriptedConversation]) -> None:
         ids = {Path(path).stem: info.id for info in store.ls() for path in info.sources}
-        self._episodes = _read_episodes(store)
+        self._episodes = store.episodes()
         self._sources = [
             _Source(ids[conversation.name], clock.from_datetime(time), turn.text)
             for conversation in conversations
@@ -56,6 +52,7 @@ class Judge:
         ]
 
     def score(self, question: Question, answer: Bundle) -> Scores:
+        """Returns every score that applies to the question."""
         results = answer.results
         integrity = fmean(map(is_intact, results)) if results else None
         if not question.evidence:
@@ -71,13 +68,16 @@ class Judge:
         )
 
     def _quoted(self, quotes: Sequence[str]) -> list[_Source]:
+        """Returns the turns that hold any of `quotes`."""
         return [source for source in self._sources if _holds(source.text, quotes)]
 
     def _precision(self, question: Question, results: Sequence[Evidence]) -> float:
+        """Returns the share of results from a conversation that holds evidence or a stale statement."""
         relevant = {source.conversation for source in self._quoted(question.evidence + question.stale)}
         return fmean(result.conversation in relevant for result in results)
 
     def _descent_arrives(self, question: Question, answer: Bundle) -> bool:
+        """Returns whether the search of the summary tree reached an episode with evidence."""
         reached = [self._episodes[path] for path in answer.trace.episodes] if answer.trace else []
         return any(source.is_in(episode) for source in self._quoted(question.evidence) for episode in reached)
 
@@ -87,6 +87,7 @@ def _holds(text: str, quotes: Sequence[str]) -> bool:
 
 
 def _rank(results: Sequence[Evidence], quotes: Sequence[str]) -> int | None:
+    """Returns the position, from 1, of the first result that holds any of `quotes`."""
     return next((rank for rank, result in enumerate(results, 1) if _holds(result.text, quotes)), None)
 
 
@@ -98,15 +99,3 @@ def _misleads(question: Question, results: Sequence[Evidence]) -> bool:
         for rank, result in enumerate(results, 1)
         if _holds(result.text, question.stale)
     )
-
-
-def _read_episodes(store: Store) -> dict[str, Summary]:
-    """The leaves of the summary tree, by the paths that a trace calls them."""
-    with closing(Repository(store.path)) as repository:
-        root = repository.contents(repository.head()).summary
-        return {leaf.path: leaf.summary for leaf in _leaves(repository.objects, root)}
-
-
-def _leaves(objects: Objects, tree: ObjectId | None, path: str = "") -> Iterator[Branch]:
-    for branch in children(objects, tree, path):
-        yield from _leaves(objects, branch.tree, branch.path) if branch.tree else [branch]

@@ -2,12 +2,11 @@
 
 from msgspec import Struct
 
-from lattice.api import Store
+from lattice.api import Bundle, Store
 from lattice.evaluation.golden.dataset import Question, load_dataset
 from lattice.evaluation.golden.gates import Gate, check_gates
 from lattice.evaluation.golden.judge import Judge, Scores
 from lattice.evaluation.sandbox import sandbox
-from lattice.search.results import Bundle
 
 RESULTS = 5
 
@@ -42,6 +41,7 @@ class GoldenReport(Struct, frozen=True):
 
 
 def golden_eval() -> GoldenReport:
+    """Asks every golden question of a temporary store, and checks the scores against the gates."""
     dataset = load_dataset()
     with sandbox(dataset.conversations, dataset.today) as store:
         judge = Judge(store, dataset.conversations)
