@@ -53,7 +53,7 @@ if TYPE_CHECKING:
     from lattice.install.pi_settings import BadConfig as BadConfig
     from lattice.install.plans import InstallPlan as InstallPlan
     from lattice.install.workspace import Workspace as Workspace
-    from lattice.removal.expiry import Expiry as Expiry
+    from lattice.removal.retention import Expiry as Expiry
     from lattice.removal.forget import ForgetReport as ForgetReport
     from lattice.removal.forget import Titled as Titled
     from lattice.removal.gc import GcReport as GcReport
@@ -99,7 +99,7 @@ _EXPORTS = {
     "lattice.install.workspace": ["Workspace"],
     "lattice.install.pi_settings": ["BadConfig"],
     "lattice.install.plans": ["InstallPlan"],
-    "lattice.removal.expiry": ["Expiry"],
+    "lattice.removal.retention": ["Expiry"],
     "lattice.removal.forget": ["ForgetReport", "Titled"],
     "lattice.removal.gc": ["GcReport"],
     "lattice.removal.redact": ["RedactedPlace", "RedactReport"],

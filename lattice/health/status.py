@@ -17,7 +17,7 @@ from lattice.sync.tracking import RemoteState, remote_states
 from lattice.system import clock
 from lattice.system.files import folder_size
 from lattice.vault.counters import Counters, read_counters
-from objects_format.ledgers import Removals
+from objects_format.grow_only_sets import Removals
 
 _WARNINGS_SHOWN = 10
 _DAMAGE_SHOWN = 3

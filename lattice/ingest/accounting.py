@@ -6,7 +6,7 @@ from lattice.ingest.report import AddReport, ImportProblem, PassedOver
 from lattice.ingest.selection import RefusedPath
 from lattice.redaction import Redactor
 from lattice.sources.model import ReadProblem, Skipped
-from objects_format.ledgers import Removals
+from objects_format.grow_only_sets import Removals
 
 _REMOVED = "holds a conversation that was forgotten or has expired"
 _NO_MESSAGE = "the log holds no message"

@@ -14,7 +14,7 @@ from lattice.store.contents import Contents, StoredConversation
 from lattice.store.versions import Version
 from lattice.system import clock
 from objects_format.content import RULES_VERSION, SourceLocation
-from objects_format.ledgers import ERASURE_KINDS, ExpiredVersion
+from objects_format.grow_only_sets import ERASURE_KINDS, ExpiredVersion
 
 
 class AdmittedLog(Struct, frozen=True, kw_only=True):

@@ -11,7 +11,7 @@ from lattice.git.refs import ObjectId
 from lattice.ingest.roots import Roots
 from lattice.sources.model import ReadProblem, Skipped
 from objects_format.content import Conversation
-from objects_format.ledgers import Removals
+from objects_format.grow_only_sets import Removals
 
 if TYPE_CHECKING:
     from lattice.cache.prepared import Prepared

@@ -9,7 +9,7 @@ from blake3 import blake3
 from lattice.errors import InvalidArgument
 from lattice.redaction.markers import touches_marker
 from lattice.redaction.patterns import Pattern
-from objects_format.ledgers import Fingerprint
+from objects_format.grow_only_sets import Fingerprint
 
 SHORTEST_SECRET = 8
 _COMMON_BYTES = b"etaoinsrlcdupm0A"

@@ -7,7 +7,7 @@ from lattice.redaction.known import KnownSecrets
 from lattice.redaction.markers import edited, marked
 from lattice.redaction.rules import lines_with_secrets, spans
 from objects_format.content import RULES_VERSION
-from objects_format.ledgers import Fingerprint
+from objects_format.grow_only_sets import Fingerprint
 
 
 class Redactor:

@@ -8,7 +8,7 @@ from lattice.removal.entries import Aliases, entries_for
 from lattice.removal.protection import events_with, receipts_in, versions_of
 from lattice.store.contents import Contents, StoredConversation
 from objects_format.content import Observation
-from objects_format.ledgers import Removals, cited_entry, session_entry
+from objects_format.grow_only_sets import Removals, cited_entry, session_entry
 
 
 def cascade_entries(forgotten: Removals, heads: Sequence[Contents]) -> Removals:

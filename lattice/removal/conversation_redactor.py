@@ -22,7 +22,7 @@ from objects_format.chunking import Chunk, chunk_lines, chunk_pieces
 from objects_format.content import RULES_VERSION, VersionFacts
 from objects_format.framing import Piece, split_lines
 from objects_format.ids import content_id
-from objects_format.ledgers import Alias
+from objects_format.grow_only_sets import Alias
 
 
 class _VersionKey(NamedTuple):

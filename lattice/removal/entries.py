@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from lattice.store.contents import Contents
 from objects_format.content import Observation
-from objects_format.ledgers import Alias, ExpiredObservation, ExpiredVersion, Removals
+from objects_format.grow_only_sets import Alias, ExpiredObservation, ExpiredVersion, Removals
 
 
 class Aliases:

@@ -13,7 +13,7 @@ from lattice.removal.filter import RemovalFilter
 from lattice.removal.removal import removing
 from lattice.store.contents import Contents
 from lattice.store.repository import Repository
-from objects_format.ledgers import Removals
+from objects_format.grow_only_sets import Removals
 
 
 class Titled(Struct, frozen=True):

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from lattice.git.refs import MAIN
 from lattice.removal.entries import entries_for, expiring_versions
-from lattice.removal.expiry import Expiry, expire_artifacts, has_keep_rule, kept_snapshots
+from lattice.removal.retention import Expiry, expire_artifacts, has_keep_rule, kept_snapshots
 from lattice.removal.filter import RemovalFilter
 from lattice.removal.reachability import reachable, require_sound
 from lattice.removal.removal import Removal, removing
@@ -18,7 +18,7 @@ from lattice.store.snapshots import walk
 from lattice.system import clock
 from lattice.system.files import folder_size
 from lattice.text.formatting import plural
-from objects_format.ledgers import Removals
+from objects_format.grow_only_sets import Removals
 
 _EXPIRED_EARLIER = "expired earlier, and is no longer protected"
 

@@ -9,7 +9,7 @@ from lattice.errors import Declined
 from lattice.removal.filter import RemovalFilter
 from lattice.store.contents import Contents, StoredConversation
 from lattice.text.formatting import plural
-from objects_format.ledgers import Removals
+from objects_format.grow_only_sets import Removals
 
 _MOST_LISTED = 20
 

@@ -20,7 +20,7 @@ from lattice.store.versions import Version
 from lattice.system import clock
 from objects_format.derived import ChunkIndex, IndexedEvent
 from objects_format.ids import OBSERVATION_ID
-from objects_format.ledgers import Tags
+from objects_format.grow_only_sets import Tags
 
 _BLOCK_BYTES = 1024 * 1024
 _OVERLAP_BYTES = 256

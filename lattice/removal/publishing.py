@@ -10,12 +10,12 @@ from lattice.errors import InvalidArgument
 from lattice.git.packs import PackWriter
 from lattice.git.refs import MAIN, REMOVALS, TAGS, ObjectId, RefMove
 from lattice.removal.reachability import reachable, require_sound
-from lattice.store.ledgers import write_ledger_commit
+from lattice.store.grow_only_sets import write_ledger_commit
 from lattice.store.repository import Repository
 from lattice.system.files import read_if_present, write_atomically
 from objects_format import codec
 from objects_format.errors import FormatError
-from objects_format.ledgers import Removals, Tags
+from objects_format.grow_only_sets import Removals, Tags
 
 
 class RefState(NamedTuple):

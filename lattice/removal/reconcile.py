@@ -11,7 +11,7 @@ from lattice.history.ancestry import unshared
 from lattice.redaction import Redactor
 from lattice.removal.cascade import cascade_entries
 from lattice.removal.entries import expiring_versions
-from lattice.removal.expiry import spared_expiries
+from lattice.removal.retention import spared_expiries
 from lattice.removal.filter import RemovalFilter
 from lattice.removal.losses import Losses, count_losses
 from lattice.removal.protection import Protection
@@ -22,7 +22,7 @@ from lattice.store.fanout import FanoutTree
 from lattice.store.repository import Repository
 from lattice.store.snapshots import Commit, new_commit, read_commit, walk
 from lattice.system import clock
-from objects_format.ledgers import Removals
+from objects_format.grow_only_sets import Removals
 
 __all__ = ["Reconciled", "RefState", "local_state", "reconcile"]
 

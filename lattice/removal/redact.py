@@ -17,7 +17,7 @@ from lattice.removal.history_redactor import HistoryRedactor
 from lattice.removal.record_entries import entries_to_blank
 from lattice.removal.removal import removing
 from lattice.store.repository import Repository
-from objects_format.ledgers import Fingerprint, Removals
+from objects_format.grow_only_sets import Fingerprint, Removals
 
 _MOST_PLACES = 200
 

@@ -12,7 +12,7 @@ from lattice.removal.publishing import LiveObjects, RefTransaction, local_state
 from lattice.removal.rewriting import Rewrite
 from lattice.removal.sweep import collect, sweep
 from lattice.store.repository import Repository
-from objects_format.ledgers import Removals
+from objects_format.grow_only_sets import Removals
 
 
 class Removal:

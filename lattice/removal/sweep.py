@@ -20,7 +20,7 @@ from lattice.removal.entries import Aliases, ListedObservations
 from lattice.removal.history_redactor import HistoryRedactor
 from lattice.removal.publishing import read_sweep_marker
 from lattice.removal.reachability import reachable, require_sound
-from lattice.removal.strays import adopt_strays
+from lattice.removal.unreachable import adopt_strays
 from lattice.store.leases import Leases
 from lattice.store.pending import Pending
 from lattice.store.repository import Repository
@@ -29,7 +29,7 @@ from lattice.system.lock import locked
 from objects_format.content import Observation
 from objects_format.framing import split_lines
 from objects_format.ids import content_id
-from objects_format.ledgers import Removals
+from objects_format.grow_only_sets import Removals
 
 _GIT_FOLDERS_NAMING_OLD_OBJECTS = ("logs", "lost-found")
 

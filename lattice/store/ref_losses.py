@@ -6,10 +6,10 @@ from typing import TypeVar
 from lattice.errors import StoreDamaged
 from lattice.git.objects import Objects
 from lattice.git.refs import MAIN, REMOVALS, TAGS, ObjectId
-from lattice.store.ledgers import commit_tree, read_ledger
+from lattice.store.grow_only_sets import commit_tree, read_ledger
 from lattice.store.snapshots import read_commit, walk
 from lattice.store.strays import commits_on_disk
-from objects_format.ledgers import GrowOnlySet, Removals, Tags
+from objects_format.grow_only_sets import GrowOnlySet, Removals, Tags
 
 L = TypeVar("L", bound=GrowOnlySet)
 RefValues = Mapping[str, ObjectId]

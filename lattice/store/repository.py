@@ -22,7 +22,7 @@ from lattice.system.progress import Progress, silent
 from objects_format import codec
 from objects_format.content import Observation
 from objects_format.errors import FormatError
-from objects_format.ledgers import ERASURE_KINDS, GrowOnlySet, Removals, Tags
+from objects_format.grow_only_sets import ERASURE_KINDS, GrowOnlySet, Removals, Tags
 
 if TYPE_CHECKING:
     from lattice.git.objects import Objects
@@ -155,7 +155,7 @@ class Repository:
         commit = self.refs.get(ref)
         if commit is None:
             return kind()
-        from lattice.store.ledgers import commit_tree, read_ledger
+        from lattice.store.grow_only_sets import commit_tree, read_ledger
 
         return read_ledger(self.objects, commit_tree(self.objects, commit), kind, only)
 

@@ -12,9 +12,9 @@ from lattice.errors import StoreDamaged
 from lattice.git.objects import Objects
 from lattice.git.packs import COMMIT
 from lattice.git.refs import ObjectId
-from lattice.store.ledgers import commit_tree, encode_ledger_commit, read_ledger
+from lattice.store.grow_only_sets import commit_tree, encode_ledger_commit, read_ledger
 from lattice.store.snapshots import Commit, read_commit
-from objects_format.ledgers import Removals, Tags
+from objects_format.grow_only_sets import Removals, Tags
 
 
 class CommitsOnDisk(Struct):

@@ -9,7 +9,7 @@ from lattice.commit.transaction import commit_pending
 from lattice.errors import Declined, StoreDamaged
 from lattice.git.pack_mending import index_again, unindexed_packs
 from lattice.removal.reconcile import Reconciled, reconcile
-from lattice.removal.strays import adopt_strays
+from lattice.removal.unreachable import adopt_strays
 from lattice.removal.sweep import sweep
 from lattice.store.repository import Repository
 from lattice.sync import tracking

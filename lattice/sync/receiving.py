@@ -10,7 +10,7 @@ from lattice.git.refs import ObjectId
 from lattice.history.ancestry import commits_up_to
 from lattice.history.tags import looks_like_an_id
 from lattice.removal.reconcile import RefState
-from lattice.store.ledgers import read_ledger
+from lattice.store.grow_only_sets import read_ledger
 from lattice.store.repository import Repository
 from lattice.store.snapshots import Commit
 from lattice.sync.state import Tips
@@ -18,7 +18,7 @@ from lattice.sync.transport.interface import ObjectSource
 from lattice.sync.transport.packed import with_progress
 from lattice.verify.snapshots import Checker
 from objects_format.commits import encode_commit
-from objects_format.ledgers import Fingerprint, Removals, Tags
+from objects_format.grow_only_sets import Fingerprint, Removals, Tags
 
 
 class Receiver:

@@ -12,14 +12,14 @@ from lattice.git.links import reachable
 from lattice.git.pack_mending import index_again, set_aside, unindexed_packs
 from lattice.git.packs import BLOB, COMMIT, PackWriter, encode_entry, object_id
 from lattice.git.refs import REMOVALS, REPAIR, STORE_REFS, ObjectId
-from lattice.store.ledgers import encode_ledger_commit
+from lattice.store.grow_only_sets import encode_ledger_commit
 from lattice.store.repository import Repository
 from lattice.store.strays import commits_on_disk
 from lattice.sync.state import remote_tips
 from lattice.sync.transport.interface import FetchResult, Transport
 from lattice.system.files import move_into
 from lattice.text.formatting import plural
-from objects_format.ledgers import Removals, Tags
+from objects_format.grow_only_sets import Removals, Tags
 
 
 class Refill(NamedTuple):

@@ -5,7 +5,7 @@ import pytest
 from objects_format import FormatError, FormatTooNew, codec, conversation_id, layout
 from objects_format.commits import Snapshot, decode_snapshot, encode_snapshot
 from objects_format.content import ChunkRef, Manifest, surviving_versions
-from objects_format.ledgers import Removals, Tag, Tags
+from objects_format.grow_only_sets import Removals, Tag, Tags
 
 
 def survivors(versions):

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from lattice.removal.expiry import kept_snapshots
+from lattice.removal.retention import kept_snapshots
 from lattice.store.config import RetentionSettings
 from objects_format.commits import Snapshot
 

@@ -8,7 +8,7 @@ from lattice import Store
 from lattice.errors import Declined, StoreTooNew
 from objects_format.codec import encode
 from objects_format.commits import encode_commit
-from objects_format.ledgers import Fingerprint, Tag
+from objects_format.grow_only_sets import Fingerprint, Tag
 from tests.support import assert_sound, git, long_output, say
 from tests.sync.support import STATE, feed, flip, loosen, objects, packs, refs
 

@@ -14,7 +14,7 @@ from lattice.sources.registry import parser
 from objects_format.content import RULES_VERSION
 from objects_format.framing import Piece, Record, line_record
 from objects_format.ids import content_id
-from objects_format.ledgers import FIRST_FORMAT_RULES, BlankedText
+from objects_format.grow_only_sets import FIRST_FORMAT_RULES, BlankedText
 
 DISTINCTIVE_CHARACTERS = 24
 """A message shorter than this, such as "yes", may well be said again without being a copy."""

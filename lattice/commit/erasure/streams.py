@@ -12,7 +12,7 @@ from blake3 import blake3
 from lattice.commit.erasure.erasures import Erasures
 from lattice.redaction import Redactor, StreamRedactor
 from objects_format.content import RULES_VERSION
-from objects_format.ledgers import FIRST_FORMAT_RULES, Fingerprint, Removals
+from objects_format.grow_only_sets import FIRST_FORMAT_RULES, Fingerprint, Removals
 
 _MOST_COMBINATIONS = 64
 """Each named secret in the output doubles the work, so only the first six that appear are combined."""

@@ -9,7 +9,7 @@ from lattice.store.repository import Repository
 from lattice.system.files import read_if_present
 from objects_format import codec
 from objects_format.errors import FormatError
-from objects_format.ledgers import Removals
+from objects_format.grow_only_sets import Removals
 
 
 class Clues(Struct):

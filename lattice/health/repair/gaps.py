@@ -17,9 +17,9 @@ from lattice.ingest.add import add, import_file
 from lattice.ingest.context import ImportContext
 from lattice.ingest.job import AddOptions, Job, SourceFile
 from lattice.removal.reachability import reachable, require_sound
-from lattice.removal.strays import adopt_history, adopt_ledgers, stray_snapshots
+from lattice.removal.unreachable import adopt_history, adopt_ledgers, stray_snapshots
 from lattice.store.contents import StoredConversation
-from lattice.store.ledgers import write_ledger_commit
+from lattice.store.grow_only_sets import write_ledger_commit
 from lattice.store.repository import Repository
 from lattice.store.strays import commits_on_disk
 from lattice.sync import tracking
@@ -31,7 +31,7 @@ from lattice.system.files import move_into
 from lattice.text.formatting import plural
 from objects_format.content import ChunkRef
 from objects_format.ids import content_id
-from objects_format.ledgers import Removals, Tags
+from objects_format.grow_only_sets import Removals, Tags
 
 _SET_LOSSES = {
     REMOVALS: "Part of the removal list. Repeat any `redact` and `forget` before the next `add`.",

@@ -14,7 +14,7 @@ from lattice.health.repair.clues import Clues, read_clues
 from lattice.health.repair.gaps import GapFiller, has_gaps
 from lattice.health.repair.report import RepairReport
 from lattice.health.repair.settings import mend_settings
-from lattice.removal.strays import adopt_strays
+from lattice.removal.unreachable import adopt_strays
 from lattice.store import location
 from lattice.store.git_files import mend_git_files
 from lattice.store.repository import Repository

@@ -16,7 +16,7 @@ from lattice.removal.reconcile import reconcile
 from lattice.store.repository import Repository
 from lattice.store.snapshots import Commit
 from lattice.store.strays import CommitsOnDisk, commits_on_disk
-from objects_format.ledgers import Removals, Tags
+from objects_format.grow_only_sets import Removals, Tags
 
 
 def adopt_strays(repository: Repository) -> bool:

@@ -12,7 +12,7 @@ from lattice.git.packs import COMMIT
 from lattice.git.refs import ObjectId
 from objects_format.commits import encode_commit
 from objects_format.errors import FormatError, FormatTooNew
-from objects_format.ledgers import GrowOnlySet
+from objects_format.grow_only_sets import GrowOnlySet
 
 L = TypeVar("L", bound=GrowOnlySet)
 

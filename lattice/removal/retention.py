@@ -20,7 +20,7 @@ from lattice.system import clock
 from lattice.text.formatting import plural, size
 from objects_format.commits import Snapshot
 from objects_format.content import Observation
-from objects_format.ledgers import Removals
+from objects_format.grow_only_sets import Removals
 
 _AUTOMATIC_GRACE = 7 * clock.DAY
 
