@@ -53,12 +53,12 @@ if TYPE_CHECKING:
     from lattice.install.pi_settings import BadConfig as BadConfig
     from lattice.install.plans import InstallPlan as InstallPlan
     from lattice.install.workspace import Workspace as Workspace
-    from lattice.removal.retention import Expiry as Expiry
     from lattice.removal.forget import ForgetReport as ForgetReport
     from lattice.removal.forget import Titled as Titled
     from lattice.removal.gc import GcReport as GcReport
     from lattice.removal.redact import RedactedPlace as RedactedPlace
     from lattice.removal.redact import RedactReport as RedactReport
+    from lattice.removal.retention import Expiry as Expiry
     from lattice.search.choices import KINDS as KINDS
     from lattice.search.choices import MAX_QUERY_CHARACTERS as MAX_QUERY_CHARACTERS
     from lattice.search.choices import ROLES as ROLES

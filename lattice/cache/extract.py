@@ -22,7 +22,7 @@ from lattice.system.batches import PARALLEL_BYTES, batched
 from objects_format.derived import ChunkIndex
 
 if TYPE_CHECKING:
-    from lattice.commit.index import Reading
+    from lattice.commit.index import ParseResults
 
 
 class ChunkExtract(Struct, array_like=True, gc=False):
@@ -77,7 +77,7 @@ class _Batch(Struct, frozen=True):
     tasks: list[ChunkTask]
 
 
-def extract_for_import(agent: str, index: ChunkIndex, reading: "Reading", embedder: str) -> bytes:
+def extract_for_import(agent: str, index: ChunkIndex, reading: "ParseResults", embedder: str) -> bytes:
     """Returns the encoded extract of a chunk that an import has just parsed, for `Prepared` to keep."""
     chunk = ParsedChunk(agent, index, reading.records, reading.events)
     return msgpack.encode(Extractor.for_update(embedder).extract(chunk))
@@ -116,9 +116,9 @@ def _parse(objects: Objects, task: ChunkTask) -> ParsedChunk:
     if task.chunk.derived:
         index = objects.node(task.chunk.derived, ChunkIndex)
     else:
-        from lattice.commit.index import Indexer, Reading
+        from lattice.commit.index import Indexer, ParseResults
 
-        index = Indexer(task.agent).index(chunk, Reading())
+        index = Indexer(task.agent).index(chunk, ParseResults())
     parse = parser(task.agent)
     records = [chunk.record_at(indexed.start, indexed.line) for indexed in index.records]
     events_by_record = (

@@ -24,7 +24,7 @@ from objects_format.ids import content_id
 from objects_format.layout import OUTLINE_FILE
 
 
-class Reading(Struct):
+class ParseResults(Struct):
     """What parsing a chunk gave: its records, each record's events, and the malformed records with why."""
 
     records: list[Record] = []
@@ -44,7 +44,7 @@ class Indexer:
         self._calls: dict[str, IndexedEvent] = {}
         self._earlier = iter(earlier)
 
-    def index(self, chunk: Chunk, reading: Reading) -> ChunkIndex:
+    def index(self, chunk: Chunk, reading: ParseResults) -> ChunkIndex:
         """Returns the index of the next chunk, and adds what parsing it gave to `reading`."""
         rows: list[IndexedRecord] = []
         evidence: list[RecordEvent] = []
@@ -119,7 +119,7 @@ def index_version(
     agent: str,
     version: Version,
     donors: Iterable[Version] = (),
-    on_chunk: Callable[[str, ChunkIndex, Reading], None] | None = None,
+    on_chunk: Callable[[str, ChunkIndex, ParseResults], None] | None = None,
 ) -> Version:
     """Writes the index of `version`, and returns the version with it.
 
@@ -135,7 +135,7 @@ def index_version(
     outlines = donor.outline.chunks[:shared] if shared else []
     indexer = Indexer(agent, map(donor.chunk_index, reversed(names[:shared])))
     for name in names[shared:]:
-        reading = Reading()
+        reading = ParseResults()
         index = indexer.index(version.chunk(name), reading)
         tree[f"{name}.json"] = objects.write_node(index)
         outlines.append(_outline(index))

@@ -23,7 +23,7 @@ def lacks(contents: Contents, conversation: StoredConversation) -> bool:
     return there is None or union(there, conversation).versions.keys() != there.versions.keys()
 
 
-def joined(ours: Contents, theirs: Contents) -> Contents:
+def merge_trees(ours: Contents, theirs: Contents) -> Contents:
     """Merges two trees into one that holds the content of both. The result is the same in either order."""
     if not ours.root or not theirs.root or ours.root == theirs.root:
         return ours if ours.root else theirs

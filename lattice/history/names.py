@@ -151,7 +151,7 @@ def _numbers_in(chunk: ChunkRef) -> int:
 
 def locate(conversation: StoredConversation, version: Version, chunk: str) -> Location:
     """Returns the location of a chunk, as the catalog would give it."""
-    origin = conversation.sighting(version)
+    origin = conversation.cited_location(version)
     source = (conversation.id, version.id, conversation.node.agent, origin.path, origin.pointer, origin.line)
     return Location(*source, chunk, *version.chunk_objects(chunk), version.first_lines()[chunk])
 

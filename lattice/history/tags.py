@@ -10,13 +10,13 @@ from lattice.errors import InvalidArgument, NameNotFound
 from lattice.git.refs import MAIN, TAGS, RefMove
 from lattice.history.revisions import SHORTEST_PREFIX, resolve_snapshot
 from lattice.redaction import Redactor
-from lattice.store.grow_only_sets import write_ledger_commit
+from lattice.store.grow_only_sets import write_set_commit
 from lattice.store.repository import Repository
 from lattice.store.snapshots import walk
 from lattice.system import clock
 from objects_format.commits import Snapshot
-from objects_format.ids import OBSERVATION_PREFIX
 from objects_format.grow_only_sets import Tag, Tags
+from objects_format.ids import OBSERVATION_PREFIX
 
 _NAME = r"(?!.*\.\.)\w[\w./+-]{0,99}"
 _RESERVED_NAME = rf"(?i)HEAD|[0-9a-f]{{{SHORTEST_PREFIX},}}|{OBSERVATION_PREFIX}[0-9a-f]+"
@@ -95,7 +95,7 @@ def _save(repository: Repository, tags: Tags) -> None:
     repository.require_history()
     old = repository.refs.get(TAGS)
     with repository.objects.writing() as pack:
-        new = write_ledger_commit(repository.objects, tags)
+        new = write_set_commit(repository.objects, tags)
         publish(repository, pack, {TAGS: RefMove(old, new)})
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from lattice.commit.index import Reading, index_version
+from lattice.commit.index import ParseResults, index_version
 from lattice.ingest.context import AdmittedLog, ImportContext
 from lattice.ingest.job import Imported
 from lattice.sources.model import ReadProblem
@@ -24,7 +24,7 @@ def index(context: ImportContext, admitted: AdmittedLog, version: Version, *, re
     embedder = job.embedder if admitted.file.size < _LARGEST_PREPARED else None
     extracts: dict[str, bytes] = {}
 
-    def on_chunk(name: str, index: ChunkIndex, reading: Reading) -> None:
+    def on_chunk(name: str, index: ChunkIndex, reading: ParseResults) -> None:
         tally.count_chunk(name, index, reading)
         if embedder:
             from lattice.cache.extract import extract_events
@@ -87,7 +87,7 @@ class _Tally:
                 if chunk not in own_chunks:
                     self._stored_records.update(record.id for record in stored.chunk_index(name).records)
 
-    def count_chunk(self, name: str, index: ChunkIndex, reading: Reading) -> None:
+    def count_chunk(self, name: str, index: ChunkIndex, reading: ParseResults) -> None:
         for record, reason in reading.errors:
             line = self._line_of_log if record.line is None else self._first_lines[name] + record.line
             where = record.file or record.pointer

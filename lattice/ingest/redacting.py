@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from lattice.commit.erasure.logs import LogCleaner
+from lattice.commit.erasure.logs import LogRedactor
 from lattice.ingest.context import AdmittedLog, ImportContext
 from lattice.sources.model import Log
 from lattice.store.versions import Version
@@ -20,7 +20,7 @@ class RedactedLog:
     `lines` then holds what follows them. It is None for a log that is a document, which has `pieces`.
     """
 
-    def __init__(self, log: Log, redactor: LogCleaner, earlier: Version | None) -> None:
+    def __init__(self, log: Log, redactor: LogRedactor, earlier: Version | None) -> None:
         self._redactor = redactor
         self.original = log
         self.earlier = earlier
@@ -87,7 +87,7 @@ class RedactedLog:
 def redact(context: ImportContext, admitted: AdmittedLog) -> RedactedLog:
     """Returns the log as it may be stored."""
     log = admitted.log
-    redactor = LogCleaner(context.erasures, log.agent, admitted.conversation, rules=context.job.redact)
+    redactor = LogRedactor(context.erasures, log.agent, admitted.conversation, rules=context.job.redact)
     return RedactedLog(log, redactor, _grown_from(context, admitted))
 
 

@@ -21,8 +21,8 @@ from lattice.store.versions import StoredChunk, Version, VersionWriter, read_chu
 from objects_format.chunking import Chunk, chunk_lines, chunk_pieces
 from objects_format.content import RULES_VERSION, VersionFacts
 from objects_format.framing import Piece, split_lines
-from objects_format.ids import content_id
 from objects_format.grow_only_sets import Alias
+from objects_format.ids import content_id
 
 
 class _VersionKey(NamedTuple):

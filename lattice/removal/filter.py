@@ -15,8 +15,8 @@ from lattice.removal.history_redactor import HistoryRedactor
 from lattice.removal.protection import Protection, receipts_in
 from lattice.store.contents import Contents, StoredConversation
 from objects_format.content import Observation
-from objects_format.ids import content_id
 from objects_format.grow_only_sets import Removals
+from objects_format.ids import content_id
 
 
 class KeptObservation(NamedTuple):

@@ -6,10 +6,10 @@ from msgspec import Struct
 
 from lattice.git.refs import MAIN
 from lattice.removal.entries import entries_for, expiring_versions
-from lattice.removal.retention import Expiry, expire_artifacts, has_keep_rule, kept_snapshots
 from lattice.removal.filter import RemovalFilter
 from lattice.removal.reachability import reachable, require_sound
 from lattice.removal.removal import Removal, removing
+from lattice.removal.retention import Expiry, expire_artifacts, has_keep_rule, kept_snapshots
 from lattice.store.config import RetentionSettings
 from lattice.store.contents import Contents, StoredConversation
 from lattice.store.leases import Leases

@@ -13,8 +13,8 @@ from lattice.redaction import Redactor, spans
 from lattice.removal.entries import Aliases
 from objects_format.content import RULES_VERSION, Observation
 from objects_format.framing import line_record
-from objects_format.ids import content_id
 from objects_format.grow_only_sets import FIRST_FORMAT_RULES, Alias, Removals, Rescan, Tag, Tags
+from objects_format.ids import content_id
 
 
 class Redacted(NamedTuple):

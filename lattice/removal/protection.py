@@ -19,8 +19,8 @@ from lattice.store.snapshots import walk
 from lattice.store.versions import Version
 from lattice.system import clock
 from objects_format.derived import ChunkIndex, IndexedEvent
-from objects_format.ids import OBSERVATION_ID
 from objects_format.grow_only_sets import Tags
+from objects_format.ids import OBSERVATION_ID
 
 _BLOCK_BYTES = 1024 * 1024
 _OVERLAP_BYTES = 256

@@ -10,7 +10,7 @@ from lattice.errors import InvalidArgument
 from lattice.git.packs import PackWriter
 from lattice.git.refs import MAIN, REMOVALS, TAGS, ObjectId, RefMove
 from lattice.removal.reachability import reachable, require_sound
-from lattice.store.grow_only_sets import write_ledger_commit
+from lattice.store.grow_only_sets import write_set_commit
 from lattice.store.repository import Repository
 from lattice.system.files import read_if_present, write_atomically
 from objects_format import codec
@@ -70,7 +70,7 @@ class RefTransaction:
         self._moves = {MAIN: RefMove(old.head, new.head)}
         for ref, before, after in ((REMOVALS, old.removals, new.removals), (TAGS, old.tags, new.tags)):
             commit = repository.refs.get(ref)
-            new_commit = commit if after == before else write_ledger_commit(repository.objects, after)
+            new_commit = commit if after == before else write_set_commit(repository.objects, after)
             self._moves[ref] = RefMove(commit, new_commit)
 
     def check(self, *, erasing: bool) -> LiveObjects:

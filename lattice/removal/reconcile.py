@@ -5,17 +5,17 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lattice.commit.merge import covers, in_format, joined
+from lattice.commit.merge import covers, in_format, merge_trees
 from lattice.git.packs import PackWriter
 from lattice.history.ancestry import unshared
 from lattice.redaction import Redactor
 from lattice.removal.cascade import cascade_entries
 from lattice.removal.entries import expiring_versions
-from lattice.removal.retention import spared_expiries
 from lattice.removal.filter import RemovalFilter
 from lattice.removal.losses import Losses, count_losses
 from lattice.removal.protection import Protection
 from lattice.removal.publishing import RefState, RefTransaction, local_state
+from lattice.removal.retention import spared_expiries
 from lattice.removal.rewriting import Rewrite, leaves_unchanged
 from lattice.store.contents import Contents
 from lattice.store.fanout import FanoutTree
@@ -153,7 +153,7 @@ class _Merger:
             return self._fast_forward_or_merge(ours.head, theirs.head)
         tips = [head for head in (ours.head, theirs.head) if head]
         received = sum(1 for _ in walk(self._repository.objects, theirs.state.head))
-        return _Merge(tips, joined(*self._trees), received, self._union)
+        return _Merge(tips, merge_trees(*self._trees), received, self._union)
 
     def _fast_forward_or_merge(self, our_head: Commit, their_head: Commit) -> _Merge | None:
         """Merges two histories that have the same removal list. Returns None if it takes a rewrite."""
@@ -174,9 +174,11 @@ class _Merger:
             return None
         if our_head not in only_ours:
             # Only a removal may take anything, so their snapshots are not trusted to hold all of ours.
-            contents = their_tree if covers(their_tree, our_tree) else joined(our_tree, their_tree)
+            contents = their_tree if covers(their_tree, our_tree) else merge_trees(our_tree, their_tree)
             return _Merge([their_head], contents, len(only_theirs), self._union)
-        return _Merge([our_head, their_head], joined(our_tree, their_tree), len(only_theirs), self._union)
+        return _Merge(
+            [our_head, their_head], merge_trees(our_tree, their_tree), len(only_theirs), self._union
+        )
 
     def with_rewriting(self) -> _Merge:
         """Returns the merge of both histories after each has been filtered through both removal lists."""
@@ -193,7 +195,7 @@ class _Merger:
         our_snapshots = rewrite.snapshots
         redacted_here = redactor.changes
 
-        contents = joined(our_tree, rewrite.add_history(theirs.head))
+        contents = merge_trees(our_tree, rewrite.add_history(theirs.head))
         tags = our_tags.union(redactor.tags(theirs.state.tags))
         received = sum(not removal_filter.drops_snapshot(name) for name in rewrite.snapshots - our_snapshots)
         state = RefState(None, removals.union(redactor.entries()), tags)

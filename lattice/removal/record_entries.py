@@ -14,8 +14,8 @@ from lattice.sources.registry import parser
 from lattice.store.contents import Contents, StoredConversation
 from objects_format.content import Observation
 from objects_format.framing import Record
-from objects_format.ids import content_id
 from objects_format.grow_only_sets import BlankedText, Removals, cited_entry
+from objects_format.ids import content_id
 
 
 def entries_to_blank(cache: Cache, contents: Contents, name: str) -> Removals:

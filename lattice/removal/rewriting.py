@@ -11,7 +11,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from lattice.commit.draft import Draft
-from lattice.commit.merge import artifact_blob, changed_conversations, changed_observations, in_format, joined
+from lattice.commit.merge import (
+    artifact_blob,
+    changed_conversations,
+    changed_observations,
+    in_format,
+    merge_trees,
+)
 from lattice.git.refs import ObjectId
 from lattice.history.ancestry import Graph, parents_first
 from lattice.removal.filter import KeptObservation, RemovalFilter
@@ -96,7 +102,7 @@ class Rewrite:
 
     def _write(self, copies: list[_FilteredSnapshot], parents: list[Commit], version: int) -> Commit:
         """Returns the commit for the union of a snapshot's copies. An unchanged commit is reused."""
-        contents = reduce(joined, (Contents(self._objects, copy.tree) for copy in copies))
+        contents = reduce(merge_trees, (Contents(self._objects, copy.tree) for copy in copies))
         contents = in_format(contents, version)
         old = copies[0].commit
         new = replace(

@@ -20,7 +20,7 @@ from lattice.removal.entries import Aliases, ListedObservations
 from lattice.removal.history_redactor import HistoryRedactor
 from lattice.removal.publishing import read_sweep_marker
 from lattice.removal.reachability import reachable, require_sound
-from lattice.removal.unreachable import adopt_strays
+from lattice.removal.unreachable import recover_unreachable
 from lattice.store.leases import Leases
 from lattice.store.pending import Pending
 from lattice.store.repository import Repository
@@ -28,8 +28,8 @@ from lattice.system.files import read_if_present, remove_leftovers, sync_directo
 from lattice.system.lock import locked
 from objects_format.content import Observation
 from objects_format.framing import split_lines
-from objects_format.ids import content_id
 from objects_format.grow_only_sets import Removals
+from objects_format.ids import content_id
 
 _GIT_FOLDERS_NAMING_OLD_OBJECTS = ("logs", "lost-found")
 
@@ -43,7 +43,7 @@ def sweep(repository: Repository, keep: set[ObjectId] | None = None) -> None:
     try:
         repository.require_history()
         _clean_outside_git(repository)
-        if adopted := adopt_strays(repository):
+        if adopted := recover_unreachable(repository):
             _clean_outside_git(repository)  # An unreachable removal list may have added entries.
         if keep is None or adopted:
             _delete_objects(repository, _reachable_now(repository))
@@ -61,7 +61,7 @@ def sweep(repository: Repository, keep: set[ObjectId] | None = None) -> None:
 
 def collect(repository: Repository, keep: set[ObjectId]) -> None:
     """Repacks the store, for when nothing was removed and only the packs need tidying."""
-    if adopt_strays(repository):
+    if recover_unreachable(repository):
         sweep(repository, _reachable_now(repository))
     else:
         _delete_objects(repository, keep)

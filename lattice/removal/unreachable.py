@@ -19,7 +19,7 @@ from lattice.store.strays import CommitsOnDisk, commits_on_disk
 from objects_format.grow_only_sets import Removals, Tags
 
 
-def adopt_strays(repository: Repository) -> bool:
+def recover_unreachable(repository: Repository) -> bool:
     """Merges every unreachable commit into the store, and returns whether the refs have moved.
 
     The caller holds the writer's lock. Raises if an unreachable snapshot is damaged.
@@ -30,14 +30,14 @@ def adopt_strays(repository: Repository) -> bool:
     if damaged := unindexed_packs(objects):
         raise StoreDamaged(f"The pack {damaged[0]} is damaged, and has no index.", REPAIR)
     disk = commits_on_disk(objects)
-    adopt_ledgers(repository, disk)
-    for tip in stray_snapshots(repository, disk):
+    recover_removals_and_tags(repository, disk)
+    for tip in unreachable_tips(repository, disk):
         require_sound(repository, reachable(repository, [tip.name]))
-        adopt_history(repository, tip.name)
+        recover_history(repository, tip.name)
     return repository.refs.own() != before
 
 
-def stray_snapshots(repository: Repository, disk: CommitsOnDisk) -> list[Commit]:
+def unreachable_tips(repository: Repository, disk: CommitsOnDisk) -> list[Commit]:
     """Returns the newest snapshot of each unreachable history, except what a killed removal had prepared."""
     proposed = read_sweep_marker(repository).proposed
     tips = [repository.refs.get(MAIN), *repository.refs.others().values(), *proposed]
@@ -47,7 +47,7 @@ def stray_snapshots(repository: Repository, disk: CommitsOnDisk) -> list[Commit]
     return disk.stray_tips(tips, reduce(Removals.union, lists, Removals()))
 
 
-def adopt_ledgers(repository: Repository, disk: CommitsOnDisk) -> None:
+def recover_removals_and_tags(repository: Repository, disk: CommitsOnDisk) -> None:
     """Merges the unreachable removal lists and tags into the store's own."""
     ours = local_state(repository)
     proposed = read_sweep_marker(repository).proposed
@@ -61,7 +61,7 @@ def adopt_ledgers(repository: Repository, disk: CommitsOnDisk) -> None:
         _merge(repository, RefState(None, removals, tags))
 
 
-def adopt_history(repository: Repository, tip: ObjectId) -> None:
+def recover_history(repository: Repository, tip: ObjectId) -> None:
     """Merges the history behind `tip` as `pull` merges a stale machine's, so nothing removed comes back."""
     _merge(repository, RefState(tip, Removals(), Tags()))
 

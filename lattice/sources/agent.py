@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Mapping
     from pathlib import Path
 
-    from lattice.sources.adapter import Adapter
     from lattice.sources.containers.database import Database
     from lattice.sources.containers.folder import Allowed, Folder
     from lattice.sources.containers.text import SourceText
@@ -19,10 +18,8 @@ if TYPE_CHECKING:
 
 
 class Agent(Struct, frozen=True, kw_only=True):
-    """Where an agent keeps its logs and how to read them. Only `adapter` is required."""
+    """Where an agent keeps its logs and how to read them. Its parser is the `Adapter` beside it."""
 
-    adapter: Callable[[], Adapter]
-    """Imports and returns the parser. That alone is enough to read JSONL logs and JSON documents."""
     places: Callable[[], Iterable[Path]] = tuple
     """Lists the folders and files that `add --all` looks in on this system, whether or not they exist."""
 

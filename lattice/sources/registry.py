@@ -7,12 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from lattice.errors import InvalidArgument
+from lattice.sources.agent import Agent
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
     from lattice.sources.adapter import Adapter
-    from lattice.sources.agent import Agent
     from lattice.sources.model import Parsed
     from objects_format.framing import Record
 
@@ -38,9 +38,7 @@ FALLBACK = AGENTS[-1]
 @cache
 def agent(name: str) -> Agent:
     """Returns the agent of this name, without loading its parser."""
-    if name not in AGENTS:
-        raise InvalidArgument(f"There is no adapter called {name!r}.", f"Use one of {', '.join(AGENTS)}.")
-    found: Agent = import_module(f"lattice.sources.agents.{name.replace('-', '_')}").AGENT
+    found: Agent = import_module(_module_of(name)).AGENT if name in _LOCAL_AGENTS else Agent()
     return found
 
 
@@ -53,10 +51,18 @@ def local_agents() -> Mapping[str, Agent]:
 @cache
 def adapter(name: str) -> Adapter:
     """Loads and returns an agent's adapter."""
-    return agent(name).adapter()
+    module = f"{_module_of(name)}.records" if name in _LOCAL_AGENTS else _module_of(name)
+    found: Adapter = import_module(module).ADAPTER
+    return found
 
 
 @cache
 def parser(name: str) -> Callable[[Record], Parsed]:
     """Returns a pure function from one of this agent's records to its events. The function never raises."""
     return adapter(name).read_record
+
+
+def _module_of(name: str) -> str:
+    if name not in AGENTS:
+        raise InvalidArgument(f"There is no adapter called {name!r}.", f"Use one of {', '.join(AGENTS)}.")
+    return f"lattice.sources.agents.{name.replace('-', '_')}"

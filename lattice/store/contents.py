@@ -41,7 +41,7 @@ class StoredConversation:
     def newest(self) -> Version:
         return self.newest_first[0]
 
-    def sighting(self, version: Version) -> SourceLocation:
+    def cited_location(self, version: Version) -> SourceLocation:
         """Returns the source location that citations give for a version. It is the same on every machine."""
         locations = self.node.versions[version.id].seen
         with_path = [location for location in locations if location.path]

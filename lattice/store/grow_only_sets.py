@@ -22,7 +22,7 @@ def commit_tree(objects: Objects, commit: ObjectId) -> ObjectId:
     return objects.read_as(COMMIT, commit).removeprefix(b"tree ")[:40]
 
 
-def read_ledger(objects: Objects, tree: ObjectId | None, kind: type[L], only: Collection[str] = ()) -> L:
+def read_set(objects: Objects, tree: ObjectId | None, kind: type[L], only: Collection[str] = ()) -> L:
     """Reads the removal list or the tags from their tree.
 
     With `only`, entries of other kinds are left out. A kind that this release does not know is still
@@ -40,19 +40,19 @@ def read_ledger(objects: Objects, tree: ObjectId | None, kind: type[L], only: Co
         raise StoreDamaged(f"An entry of the {kind.__name__.lower()} is {error}.") from error
 
 
-def write_ledger(objects: Objects, entries: GrowOnlySet) -> ObjectId | None:
+def write_set(objects: Objects, entries: GrowOnlySet) -> ObjectId | None:
     """Writes a set as a tree, and returns the tree, or None if the set is empty."""
     tree = {name: objects.write_blob(data) for name, data in entries.to_blobs().items()}
     return objects.write_tree(tree) if tree else None
 
 
-def write_ledger_commit(objects: Objects, entries: GrowOnlySet) -> ObjectId | None:
+def write_set_commit(objects: Objects, entries: GrowOnlySet) -> ObjectId | None:
     """Writes a set as a commit, and returns the commit, or None if the set is empty."""
-    tree = write_ledger(objects, entries)
-    return objects.write(COMMIT, encode_ledger_commit(type(entries), tree)) if tree else None
+    tree = write_set(objects, entries)
+    return objects.write(COMMIT, encode_set_commit(type(entries), tree)) if tree else None
 
 
-def encode_ledger_commit(kind: type[GrowOnlySet], tree: ObjectId) -> bytes:
+def encode_set_commit(kind: type[GrowOnlySet], tree: ObjectId) -> bytes:
     """Returns the bytes of a set's commit.
 
     They follow from the tree alone, so every machine writes the same.

@@ -32,8 +32,8 @@ from lattice.system.lock import locked
 from objects_format import codec
 from objects_format.content import Observation
 from objects_format.errors import FormatError
-from objects_format.ids import CONTENT_ID, content_id, observation_id
 from objects_format.grow_only_sets import Removals
+from objects_format.ids import CONTENT_ID, content_id, observation_id
 
 if TYPE_CHECKING:  # An ordinary `put` needs neither module, so they are imported where they are used.
     from lattice.store.set_aside import SetAside

@@ -6,7 +6,7 @@ from typing import TypeVar
 from lattice.errors import StoreDamaged
 from lattice.git.objects import Objects
 from lattice.git.refs import MAIN, REMOVALS, TAGS, ObjectId
-from lattice.store.grow_only_sets import commit_tree, read_ledger
+from lattice.store.grow_only_sets import commit_tree, read_set
 from lattice.store.snapshots import read_commit, walk
 from lattice.store.strays import commits_on_disk
 from objects_format.grow_only_sets import GrowOnlySet, Removals, Tags
@@ -70,4 +70,4 @@ def lost_without_copy(objects: Objects, current: RefValues) -> set[str]:
 
 
 def _read_set(objects: Objects, commit: ObjectId | None, kind: type[L]) -> L:
-    return read_ledger(objects, commit_tree(objects, commit), kind) if commit else kind()
+    return read_set(objects, commit_tree(objects, commit), kind) if commit else kind()

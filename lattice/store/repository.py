@@ -155,9 +155,9 @@ class Repository:
         commit = self.refs.get(ref)
         if commit is None:
             return kind()
-        from lattice.store.grow_only_sets import commit_tree, read_ledger
+        from lattice.store.grow_only_sets import commit_tree, read_set
 
-        return read_ledger(self.objects, commit_tree(self.objects, commit), kind, only)
+        return read_set(self.objects, commit_tree(self.objects, commit), kind, only)
 
     def erasures(self) -> Removals:
         """Returns the part of the removal list that new content is checked against.

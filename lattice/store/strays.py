@@ -12,7 +12,7 @@ from lattice.errors import StoreDamaged
 from lattice.git.objects import Objects
 from lattice.git.packs import COMMIT
 from lattice.git.refs import ObjectId
-from lattice.store.grow_only_sets import commit_tree, encode_ledger_commit, read_ledger
+from lattice.store.grow_only_sets import commit_tree, encode_set_commit, read_set
 from lattice.store.snapshots import Commit, read_commit
 from objects_format.grow_only_sets import Removals, Tags
 
@@ -62,10 +62,10 @@ def commits_on_disk(objects: Objects) -> CommitsOnDisk:
             if kind != COMMIT:
                 continue
             tree = commit_tree(objects, name)
-            if data == encode_ledger_commit(Removals, tree):
-                found.removals[name] = read_ledger(objects, tree, Removals)
-            elif data == encode_ledger_commit(Tags, tree):
-                found.tags[name] = read_ledger(objects, tree, Tags)
+            if data == encode_set_commit(Removals, tree):
+                found.removals[name] = read_set(objects, tree, Removals)
+            elif data == encode_set_commit(Tags, tree):
+                found.tags[name] = read_set(objects, tree, Tags)
             else:
                 found.snapshots[name] = read_commit(objects, name)
     return found

@@ -9,8 +9,8 @@ from lattice.commit.transaction import commit_pending
 from lattice.errors import Declined, StoreDamaged
 from lattice.git.pack_mending import index_again, unindexed_packs
 from lattice.removal.reconcile import Reconciled, reconcile
-from lattice.removal.unreachable import adopt_strays
 from lattice.removal.sweep import sweep
+from lattice.removal.unreachable import recover_unreachable
 from lattice.store.repository import Repository
 from lattice.sync import tracking
 from lattice.sync.damage import DamageScan
@@ -72,7 +72,7 @@ def pull_from(
     scan = DamageScan(repository)
     repair = restore(repository, transport, scan.damaged) if scan.finds_damage() else None
     if refs_were_lost:
-        adopt_strays(repository)
+        recover_unreachable(repository)
     repository.refs.create()
     repository.refs.save_copy()
 

@@ -10,13 +10,13 @@ from lattice.git.refs import ObjectId
 from lattice.history.ancestry import commits_up_to
 from lattice.history.tags import looks_like_an_id
 from lattice.removal.reconcile import RefState
-from lattice.store.grow_only_sets import read_ledger
+from lattice.store.grow_only_sets import read_set
 from lattice.store.repository import Repository
 from lattice.store.snapshots import Commit
 from lattice.sync.state import Tips
 from lattice.sync.transport.interface import ObjectSource
 from lattice.sync.transport.packed import with_progress
-from lattice.verify.snapshots import Checker
+from lattice.verify.snapshots import SnapshotChecker
 from objects_format.commits import encode_commit
 from objects_format.grow_only_sets import Fingerprint, Removals, Tags
 
@@ -49,8 +49,8 @@ class Receiver:
         """
         count = len(self._pack.places)
         self._copy((tree, TREE) for tree in tips.set_trees())
-        removals = read_ledger(self._objects, tips.removals, Removals)
-        tags = read_ledger(self._objects, tips.tags, Tags)
+        removals = read_set(self._objects, tips.removals, Removals)
+        tags = read_set(self._objects, tips.tags, Tags)
         self._pack.truncate(count)
         return removals, tags
 
@@ -61,7 +61,7 @@ class Receiver:
         """
         self._copy([(head, COMMIT)])
         commits = commits_up_to(self._objects, head, lambda commit: commit.name not in self._pack.places)
-        checker = Checker(self._objects)
+        checker = SnapshotChecker(self._objects)
         for done, commit in enumerate(commits):
             self._progress("Checking", done, len(commits))
             self._check_header(commit)

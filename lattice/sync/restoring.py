@@ -12,7 +12,7 @@ from lattice.git.links import reachable
 from lattice.git.pack_mending import index_again, set_aside, unindexed_packs
 from lattice.git.packs import BLOB, COMMIT, PackWriter, encode_entry, object_id
 from lattice.git.refs import REMOVALS, REPAIR, STORE_REFS, ObjectId
-from lattice.store.grow_only_sets import encode_ledger_commit
+from lattice.store.grow_only_sets import encode_set_commit
 from lattice.store.repository import Repository
 from lattice.store.strays import commits_on_disk
 from lattice.sync.state import remote_tips
@@ -145,7 +145,7 @@ class _Fetcher:
         with suppress(StoreDamaged):
             tips = remote_tips(self._fetched)
             trees = ((Removals, tips.removals), (Tags, tips.tags))
-            for commit in (encode_ledger_commit(kind, tree) for kind, tree in trees if tree):
+            for commit in (encode_set_commit(kind, tree) for kind, tree in trees if tree):
                 if object_id(COMMIT, commit) == name:
                     return encode_entry(COMMIT, commit)
         return None

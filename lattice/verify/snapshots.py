@@ -16,7 +16,7 @@ _TOP_ENTRY = "|".join([layout.FORMAT, *(f"{name}/" for name in (*ITEM_NAMES, lay
 _SUMMARY_ENTRY = r"(?:dated|undated|[0-7])/|node\.json|deriver|[0-9a-f]{24}\.json"
 
 
-class Checker:
+class SnapshotChecker:
     """Checks snapshots and gathers `problems`. It raises nothing but `StoreTooNew`.
 
     A snapshot is checked where it differs from its parents, so the cost follows the change. To trust

@@ -15,7 +15,7 @@ from lattice.store.snapshots import Commit, walk
 from lattice.system import clock
 from lattice.verify.derived import REINDEX, DerivedCheck
 from lattice.verify.problems import Problem
-from lattice.verify.snapshots import Checker
+from lattice.verify.snapshots import SnapshotChecker
 from lattice.verify.sources import changed_sources
 from lattice.verify.writers import despite_writers
 
@@ -39,7 +39,7 @@ def verify_once(repository: Repository, *, sources: bool) -> Verification:
     """Checks the store in one pass, for a caller that holds the writer's lock or retries by itself."""
     commits, problems = _history(repository)
     report = Verification(snapshots=len(commits), problems=problems)
-    checker = Checker(repository.objects)
+    checker = SnapshotChecker(repository.objects)
     for done, commit in enumerate(commits):
         repository.progress("Verifying snapshots", done, len(commits))
         checker.check_snapshot(commit)

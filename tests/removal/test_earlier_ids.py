@@ -8,8 +8,8 @@ import pytest
 from lattice.commit.erasure.streams import EarlierIds
 from lattice.redaction import Redactor, StreamRedactor, fingerprints
 from lattice.vault import streaming
-from objects_format.ids import content_id
 from objects_format.grow_only_sets import FIRST_FORMAT_RULES, Removals
+from objects_format.ids import content_id
 from tests.support import holds, jsonl, say, write
 
 DOOR, SAFE = "tangerine-" + "4417", "clementine-" + "9921"

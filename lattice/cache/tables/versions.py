@@ -42,7 +42,7 @@ class Versions(Table):
 
     def put(self, slot: int | None, conversation: StoredConversation, version: Version, age: int) -> int:
         """Stores a version in `slot`, or in a new slot if that is None, and returns the slot."""
-        source, node = conversation.sighting(version), conversation.node
+        source, node = conversation.cited_location(version), conversation.node
         row = VersionRow(
             conversation=conversation.id,
             version=version.id,

@@ -7,8 +7,8 @@ from itertools import chain, combinations, islice
 from typing import TYPE_CHECKING
 
 from lattice.redaction import Redactor
-from objects_format.ids import OBSERVATION_PREFIX, content_id, conversation_id
 from objects_format.grow_only_sets import CITED, SESSION, Fingerprint, Removals, session_entry
+from objects_format.ids import OBSERVATION_PREFIX, content_id, conversation_id
 
 if TYPE_CHECKING:
     from lattice.commit.erasure.copies import Copies

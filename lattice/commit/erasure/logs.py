@@ -13,8 +13,8 @@ from lattice.sources.model import Event
 from lattice.sources.registry import parser
 from objects_format.content import RULES_VERSION
 from objects_format.framing import Piece, Record, line_record
-from objects_format.ids import content_id
 from objects_format.grow_only_sets import FIRST_FORMAT_RULES, BlankedText
+from objects_format.ids import content_id
 
 DISTINCTIVE_CHARACTERS = 24
 """A message shorter than this, such as "yes", may well be said again without being a copy."""
@@ -124,7 +124,7 @@ class LogEraser:
         return parser(self._agent)(record).events
 
 
-class LogCleaner:
+class LogRedactor:
     """Does all that `add` does to one log's bytes: the rules if `rules`, erasures, then named secrets."""
 
     def __init__(self, erasures: Erasures, agent: str, conversation: str, *, rules: bool) -> None:

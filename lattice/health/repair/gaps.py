@@ -17,9 +17,9 @@ from lattice.ingest.add import add, import_file
 from lattice.ingest.context import ImportContext
 from lattice.ingest.job import AddOptions, Job, SourceFile
 from lattice.removal.reachability import reachable, require_sound
-from lattice.removal.unreachable import adopt_history, adopt_ledgers, stray_snapshots
+from lattice.removal.unreachable import recover_history, recover_removals_and_tags, unreachable_tips
 from lattice.store.contents import StoredConversation
-from lattice.store.grow_only_sets import write_ledger_commit
+from lattice.store.grow_only_sets import write_set_commit
 from lattice.store.repository import Repository
 from lattice.store.strays import commits_on_disk
 from lattice.sync import tracking
@@ -30,8 +30,8 @@ from lattice.system import clock
 from lattice.system.files import move_into
 from lattice.text.formatting import plural
 from objects_format.content import ChunkRef
-from objects_format.ids import content_id
 from objects_format.grow_only_sets import Removals, Tags
+from objects_format.ids import content_id
 
 _SET_LOSSES = {
     REMOVALS: "Part of the removal list. Repeat any `redact` and `forget` before the next `add`.",
@@ -53,7 +53,7 @@ def _is_complete(repository: Repository, tips: list[ObjectId]) -> bool:
 
 def _all_tips(repository: Repository) -> list[ObjectId]:
     """Returns the commits of all refs, and the newest of the snapshots that no ref leads to."""
-    strays = stray_snapshots(repository, commits_on_disk(repository.objects))
+    strays = unreachable_tips(repository, commits_on_disk(repository.objects))
     return [
         *repository.refs.own().values(),
         *repository.refs.others().values(),
@@ -126,7 +126,7 @@ class GapFiller:
         damaged = {ref: refs[ref] for ref in remains if ref in refs and not is_complete(refs[ref])}
         with self._objects.writing() as pack:
             moves = {
-                ref: RefMove(old, write_ledger_commit(self._objects, remains[ref]))
+                ref: RefMove(old, write_set_commit(self._objects, remains[ref]))
                 for ref, old in damaged.items()
             }
             publish(self._repository, pack, moves, merge_packs=False)
@@ -182,7 +182,7 @@ class GapFiller:
         head = repository.refs.get(MAIN)
         with self._objects.writing() as pack:
             salvage = Salvage(self._objects, disk.snapshots)
-            strays = [salvage.history(tip.name) for tip in reversed(stray_snapshots(repository, disk))]
+            strays = [salvage.history(tip.name) for tip in reversed(unreachable_tips(repository, disk))]
             salvaged = salvage.history(head) if head else None
             if salvage.gaps.commits or salvage.gaps.listings:
                 newest_stray = next(filter(None, reversed(strays)), None)
@@ -193,9 +193,9 @@ class GapFiller:
             if not _is_complete(repository, [name]):
                 repository.refs.update({ref: RefMove(name, None)})
                 self._report.lost.append(f"The git ref {ref}, whose commit {name.decode()} is incomplete.")
-        adopt_ledgers(repository, disk)
+        recover_removals_and_tags(repository, disk)
         for stray in filter(None, strays):
-            adopt_history(repository, stray.name)
+            recover_history(repository, stray.name)
         content = repository.contents(repository.head()).root_digest()
         if head in disk.snapshots and disk.snapshots[head].snapshot.root == content:
             salvage.gaps.listings.clear()  # The BLAKE3 root shows that all that they listed is back.

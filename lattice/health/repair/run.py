@@ -14,7 +14,7 @@ from lattice.health.repair.clues import Clues, read_clues
 from lattice.health.repair.gaps import GapFiller, has_gaps
 from lattice.health.repair.report import RepairReport
 from lattice.health.repair.settings import mend_settings
-from lattice.removal.unreachable import adopt_strays
+from lattice.removal.unreachable import recover_unreachable
 from lattice.store import location
 from lattice.store.git_files import mend_git_files
 from lattice.store.repository import Repository
@@ -55,7 +55,7 @@ def _repair(repository: Repository, clues: Clues, report: RepairReport) -> None:
         report.mended.append("Restored the refs.")
     if has_gaps(repository):
         GapFiller(repository, clues, report).run()
-    if adopt_strays(repository):
+    if recover_unreachable(repository):
         report.mended.append("Took back into history what no ref led to.")
     repository.refs.create()
     repository.refs.save_copy()

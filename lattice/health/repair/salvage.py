@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from lattice.commit.draft import Draft
 from lattice.commit.index import index_version
-from lattice.commit.merge import joined
+from lattice.commit.merge import merge_trees
 from lattice.errors import StoreDamaged
 from lattice.git.links import links
 from lattice.git.objects import Objects
@@ -128,7 +128,7 @@ class Salvage:
             contents = Contents(self._objects, old.tree)
         else:
             trees = (Contents(self._objects, parent.snapshot.tree) for parent in parents)
-            base = reduce(joined, trees, Contents(self._objects, None))
+            base = reduce(merge_trees, trees, Contents(self._objects, None))
             earlier = self._snapshots[readable[0]].snapshot.tree if readable else None
             contents = self._rebuild(base, old.tree, earlier)
         assert contents.root is not None

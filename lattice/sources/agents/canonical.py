@@ -1,7 +1,6 @@
 """lattice's own format, for tools that have none: see objects_format/schemas/canonical.schema.json."""
 
 from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, identity_of
-from lattice.sources.agent import Agent
 from lattice.sources.agents.generic import ROLES, time_warning
 from lattice.sources.events.rendering import without_blobs
 from lattice.sources.model import Event, Parsed
@@ -81,4 +80,3 @@ def _refusal(schema: str, document: Fields) -> str | None:
 
 
 ADAPTER = Adapter(parse, layout=layout)
-AGENT = Agent(adapter=lambda: ADAPTER)

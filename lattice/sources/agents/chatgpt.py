@@ -3,7 +3,6 @@
 from typing import Any
 
 from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, identity_of
-from lattice.sources.agent import Agent
 from lattice.sources.events.content import text_events, thinking_events, tool_call, tool_result
 from lattice.sources.events.rendering import placeholder, plain_text
 from lattice.sources.model import Event, Parsed
@@ -84,4 +83,3 @@ def layout(document: Fields) -> Layout | None:
 
 
 ADAPTER = Adapter(parse, layout=layout)
-AGENT = Agent(adapter=lambda: ADAPTER)

@@ -1,7 +1,6 @@
 """claude.ai's data export: conversations with their `chat_messages`."""
 
 from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, identity_of
-from lattice.sources.agent import Agent
 from lattice.sources.events.content import content_events, text_events, tool_result
 from lattice.sources.model import Parsed
 from lattice.sources.values import (
@@ -43,4 +42,3 @@ def layout(document: Fields) -> Layout | None:
 
 
 ADAPTER = Adapter(parse, layout=layout)
-AGENT = Agent(adapter=lambda: ADAPTER)

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, identity_of
-from lattice.sources.agent import Agent
 from lattice.sources.events.content import content_events, thinking_events, tool_call, tool_result
 from lattice.sources.events.responses import item_events
 from lattice.sources.model import Event, Log, Parsed
@@ -225,4 +224,3 @@ def _only_first_warning(keys: list[str]) -> str | None:
 
 
 ADAPTER = Adapter(parse, claims, describe, layout)
-AGENT = Agent(adapter=lambda: ADAPTER)

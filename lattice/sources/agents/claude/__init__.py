@@ -13,18 +13,11 @@ from lattice.sources.agent import Agent
 from lattice.sources.places import from_environment
 
 if TYPE_CHECKING:
-    from lattice.sources.adapter import Adapter
     from lattice.sources.containers.folder import Folder
     from lattice.sources.model import Log
     from objects_format.framing import Piece
 
 _TOOL_RESULTS = "tool-results"
-
-
-def _adapter() -> Adapter:
-    from lattice.sources.agents.claude.records import ADAPTER
-
-    return ADAPTER
 
 
 def _places() -> Iterator[Path]:
@@ -78,7 +71,6 @@ def _tool_results(session: str, folder: Folder) -> Iterator[Piece]:
 
 
 AGENT = Agent(
-    adapter=_adapter,
     places=_places,
     sidecars=_sidecars,
     read_with=_read_with,

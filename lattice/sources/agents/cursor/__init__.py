@@ -12,17 +12,10 @@ from lattice.sources.agent import Agent
 from lattice.sources.places import editor_data, matches
 
 if TYPE_CHECKING:
-    from lattice.sources.adapter import Adapter
     from lattice.sources.containers.database import Database
     from lattice.sources.containers.folder import Folder
     from lattice.sources.containers.text import SourceText
     from lattice.sources.model import Found, Log
-
-
-def _adapter() -> Adapter:
-    from lattice.sources.agents.cursor.records import ADAPTER
-
-    return ADAPTER
 
 
 def _places() -> Iterator[Path]:
@@ -66,7 +59,6 @@ def _project_slug(path: Path) -> str | None:
 
 
 AGENT = Agent(
-    adapter=_adapter,
     places=_places,
     read_text=_read_text,
     read_database=_read_database,

@@ -14,15 +14,8 @@ from lattice.sources.agent import Agent
 from lattice.sources.places import from_environment, matches
 
 if TYPE_CHECKING:
-    from lattice.sources.adapter import Adapter
     from lattice.sources.containers.folder import Folder
     from lattice.sources.model import Log
-
-
-def _adapter() -> Adapter:
-    from lattice.sources.agents.gemini.records import ADAPTER
-
-    return ADAPTER
 
 
 def _places() -> Iterator[Path]:
@@ -48,4 +41,4 @@ def _project_folder(path: Path) -> str | None:
     return None
 
 
-AGENT = Agent(adapter=_adapter, places=_places, complete=_complete, project_folder=_project_folder)
+AGENT = Agent(places=_places, complete=_complete, project_folder=_project_folder)

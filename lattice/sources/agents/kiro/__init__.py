@@ -11,16 +11,9 @@ from lattice.sources.agent import Agent
 from lattice.sources.places import application_data, editor_data, from_environment
 
 if TYPE_CHECKING:
-    from lattice.sources.adapter import Adapter
     from lattice.sources.containers.database import Database
     from lattice.sources.containers.folder import Folder
     from lattice.sources.model import Found, Log
-
-
-def _adapter() -> Adapter:
-    from lattice.sources.agents.kiro.records import ADAPTER
-
-    return ADAPTER
 
 
 def _places() -> Iterator[Path]:
@@ -65,7 +58,6 @@ def _complete(log: Log, path: Path, folder: Folder) -> Log:
 
 
 AGENT = Agent(
-    adapter=_adapter,
     places=_places,
     sidecars=_sidecars,
     metadata_files={"session.json": "messages.jsonl"},

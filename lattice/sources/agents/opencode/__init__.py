@@ -11,18 +11,11 @@ from lattice.sources.agent import Agent
 from lattice.sources.places import matches, xdg_data_home
 
 if TYPE_CHECKING:
-    from lattice.sources.adapter import Adapter
     from lattice.sources.containers.database import Database
     from lattice.sources.containers.folder import Allowed
     from lattice.sources.model import Found
 
 _PREFIXES = {"session": "ses_", "message": "msg_", "part": "prt_"}
-
-
-def _adapter() -> Adapter:
-    from lattice.sources.agents.opencode.records import ADAPTER
-
-    return ADAPTER
 
 
 def _places() -> Iterator[Path]:
@@ -88,7 +81,6 @@ def _read_database(database: Database) -> Iterable[Found] | None:
 
 
 AGENT = Agent(
-    adapter=_adapter,
     places=_places,
     sidecars=_sidecars,
     read_with=_read_with,
