@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from lattice.cache.parsed import ParsedChunk
-from lattice.cache.receipts import find_receipts
 from lattice.cache.tables.chunks import RecordPosition
 from lattice.cache.tables.events import Events
 from lattice.cache.tables.observations import WITH_ARTIFACTS, call_name
@@ -69,6 +68,8 @@ class Results(ChunkTable[ExtractedResult]):
 
     @staticmethod
     def extract(chunk: ParsedChunk) -> list[ExtractedResult]:
+        from lattice.cache.receipts import find_receipts  # Here, since it would add 3 ms to every search.
+
         results = []
         messages = 0
         for parsed in chunk.events:
