@@ -58,7 +58,14 @@ def adapter(name: str) -> Adapter:
 
 @cache
 def parser(name: str) -> Callable[[Record], Parsed]:
-    """Returns a pure function from one of this agent's records to its events. The function never raises."""
+    """Returns a pure function from one of this agent's records to its events. The function never raises.
+
+    A later release may have stored an agent that is unknown here. Its records have no events.
+    """
+    if name not in AGENTS:
+        from lattice.sources.model import Parsed
+
+        return lambda record: Parsed()
     return adapter(name).read_record
 
 
