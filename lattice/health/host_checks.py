@@ -8,11 +8,12 @@ from pathlib import Path
 from lattice.errors import LatticeError
 from lattice.git.checkout import is_tracked
 from lattice.health.checks import Check
-from lattice.install import HOSTS, codex_trust, pi_settings
+from lattice.install import HOSTS
 from lattice.install.changes import read_text
 from lattice.install.entries import PORTABLE_PROGRAM, Launch, ServerEntry
-from lattice.install.files import EXTENSION, File, Loader, SettingsFile
-from lattice.install.hosts import CODEX_TRUST, InstallScope, files_of
+from lattice.install.files import File, SettingsFile
+from lattice.install.host import InstallScope
+from lattice.install.hosts import installer_for
 from lattice.install.projects import find_project
 from lattice.store.location import find_store, global_store, resolve_store
 
@@ -20,8 +21,12 @@ _MENTIONS = (b"lattice hook", b'"lattice"', b"mcp_servers.lattice")
 
 
 def host_checks(store_path: Path) -> list[Check]:
+    """Checks each host's settings, both global and in the projects that use the store."""
     projects = _projects(store_path)
-    checks = [c for project in (*projects, None) for host in HOSTS for c in _host(host, project, store_path)]
+    checks = []
+    for project in (*projects, None):
+        for host in HOSTS:
+            checks += _check_host(host, project, store_path)
     for project in projects:
         pasted = SettingsFile(project / ".mcp.json", [ServerEntry(("mcpServers",), {})])
         checks += _examine("mcp settings", [pasted], store_path, "Paste what `lattice init` prints into it.")
@@ -37,12 +42,16 @@ def _projects(store: Path) -> list[Path]:
     return [folder for folder in dict.fromkeys(folders) if folder != Path.home().resolve()]
 
 
-def _host(host: str, project: Path | None, store: Path) -> list[Check]:
-    name, files = host if project else f"{host} (global)", files_of(host, InstallScope(project=project))
+def _check_host(host: str, project: Path | None, store: Path) -> list[Check]:
+    """Checks one host's settings for `project`, or its global settings if that is None."""
+    name = host if project else f"{host} (global)"
+    installer = installer_for(host)
+    files = installer.files(InstallScope(project=project))
     fix = f"Run `lattice install {host}{'' if project else ' --global'}`."
     checks = _examine(name, files, store if project else None, fix)
     if len(checks) == len(files) and all(check.ok for check in checks):
-        checks += _obstacles(host, name, files[-1], project, fix)
+        for finding in installer.diagnose(files[-1], project, fix):
+            checks.append(Check(f"{name} {finding.topic}".strip(), finding.ok, finding.detail, finding.fix))
     elif len(checks) == 1 and checks[0].ok:  # By choice, or because `git clean` took the hooks.
         checks = [Check(name, True, f"{checks[0].detail}, but no hooks in {files[-1].path} to save sessions")]
     return checks
@@ -83,7 +92,7 @@ def _check(
 
 
 def _faults(launches: Mapping[str, list[Launch]], store: Path | None) -> Iterator[str]:
-    """With no `store`, any that exists will do."""
+    """Yields what is wrong with how lattice is started. With no `store`, any store that exists will do."""
     for entry, found in launches.items():
         if not found:
             yield f"the {entry} is missing"
@@ -96,24 +105,3 @@ def _faults(launches: Mapping[str, list[Launch]], store: Path | None) -> Iterato
                 yield f"the {entry} names the store {named}, which does not exist"
             if named and store and resolve_store(Path(named)) != store:
                 yield f"the {entry} names another store, {named}"
-
-
-def _obstacles(host: str, name: str, file: File, project: Path | None, fix: str) -> Iterator[Check]:
-    """What keeps hooks that are set up correctly from running."""
-    text = read_text(file.path) or ""
-    if isinstance(file, Loader):
-        if EXTENSION.as_uri() not in text:
-            yield Check(name, False, f"{file.path} loads another installation of lattice", fix)
-        yield from _pi_settings(name, project or Path.cwd())
-    elif host == "codex":
-        fault = codex_trust.fault(file, file.parse(text))
-        yield Check(f"{name} trust", not fault, fault or "Codex trusts the hooks", fault and CODEX_TRUST)
-    elif file.parse(text).get("disableAllHooks"):
-        yield Check(name, False, f"{file.path} turns every hook off", "Remove `disableAllHooks` from it.")
-
-
-def _pi_settings(name: str, folder: Path) -> Iterator[Check]:
-    try:
-        pi_settings.read_settings(folder)
-    except pi_settings.BadConfig as error:
-        yield Check(name, False, error.message.removesuffix("."), error.hint)

@@ -5,7 +5,7 @@ import shlex
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 from msgspec import Struct
 
@@ -25,6 +25,28 @@ KeyPath = tuple[str, ...]
 """The keys that lead to a value."""
 
 
+class Entry(Protocol):
+    """Something that lattice keeps in a parsed settings file."""
+
+    @property
+    def name(self) -> str:
+        """What the entry is called in messages."""
+
+    def add(self, document: Fields) -> None:
+        """Puts the entry into `document`, or brings it up to date."""
+
+    def remove(self, document: Fields) -> None:
+        """Takes the entry out of `document`, and leaves the user's own."""
+
+
+class PlacedHandler(NamedTuple):
+    """A hook's handler, with the index of its group and its position in that group."""
+
+    group: int
+    position: int
+    handler: Fields
+
+
 class Launch(Struct, frozen=True):
     """How some settings start lattice. With no `store`, it is found from the working directory."""
 
@@ -34,6 +56,7 @@ class Launch(Struct, frozen=True):
 
 
 def hook_command(host: str, store: Path | None, *, receipts: bool, portable: bool) -> list[str]:
+    """Returns the command that a host runs for each event. A `portable` command names no interpreter."""
     arguments = ["hook", host]
     if store:
         arguments += ["--store", str(store)]
@@ -43,7 +66,7 @@ def hook_command(host: str, store: Path | None, *, receipts: bool, portable: boo
 
 
 def hook_launch(words: Sequence[str], host: str) -> Launch | None:
-    """Recognises a `hook_command`, whatever its interpreter and options."""
+    """Parses a `hook_command`, whatever its interpreter and options. Returns None for any other command."""
     arguments = [word for word in words[1:] if word != NO_RECEIPTS]
     interpreter_options = lattice_command()[1:]
     if arguments[: len(interpreter_options)] == interpreter_options:
@@ -57,6 +80,8 @@ def hook_launch(words: Sequence[str], host: str) -> Launch | None:
 
 
 class Hook(Struct, frozen=True):
+    """lattice's hook for one of a host's events."""
+
     host: str
     event: str
     command: list[str]
@@ -67,14 +92,14 @@ class Hook(Struct, frozen=True):
         return f"{self.event} hook"
 
     def add(self, document: Fields) -> None:
-        """A hook that is already there keeps its position, by which Codex remembers that it is trusted."""
+        """Adds the hook, or updates it in place, since Codex remembers its trust by position."""
         command = _shell_line(self.command)
-        present = [handler for _, _, handler in self.handlers(document)]
+        present = [found.handler for found in self.handlers(document)]
         for handler in present:
             handler["command"] = command
         if not present:
             handler = {"type": "command", "command": command, "timeout": self.timeout}
-            _make(document, ("hooks", self.event), list).append({"hooks": [handler]})
+            make_container(document, ("hooks", self.event), list).append({"hooks": [handler]})
 
     def remove(self, document: Fields) -> None:
         groups = look_up(document, ("hooks", self.event))
@@ -82,17 +107,18 @@ class Hook(Struct, frozen=True):
             del groups[group]["hooks"][position]
             if not groups[group]["hooks"]:
                 del groups[group]
-                _prune(document, ("hooks", self.event))
+                prune_empty(document, ("hooks", self.event))
 
     def launches(self, document: Fields) -> list[Launch]:
-        return [launch for _, _, handler in self.handlers(document) if (launch := self._launch(handler))]
+        """Returns how each of lattice's handlers for this event starts lattice."""
+        return [launch for found in self.handlers(document) if (launch := self._launch(found.handler))]
 
-    def handlers(self, document: Fields) -> Iterator[tuple[int, int, Fields]]:
-        """Ours, each with the position of its group and its position in that."""
+    def handlers(self, document: Fields) -> Iterator[PlacedHandler]:
+        """Yields lattice's own handlers for this event."""
         for number, group in enumerate(items(look_up(document, ("hooks", self.event)))):
             for position, handler in enumerate(items(fields(group).get("hooks"))):
                 if self._launch(handler):
-                    yield number, position, handler
+                    yield PlacedHandler(number, position, handler)
 
     def _launch(self, handler: object) -> Launch | None:
         try:
@@ -110,8 +136,8 @@ class ServerEntry(Struct, frozen=True):
     name: str = SERVER
 
     def add(self, document: Fields) -> None:
-        """What the user has added to the entry stays. A working entry of their own is not touched."""
-        server = _make(document, (*self.place, SERVER_NAME), dict)
+        """Adds or updates the entry. The user's additions stay, and so does a working entry of their own."""
+        server = make_container(document, (*self.place, SERVER_NAME), dict)
         if server and not self.launches(document):
             raise ValueError(f"another MCP server is named {SERVER_NAME}")
         if server and not self._is_installed(document) and self._works(self.launches(document)[0]):
@@ -134,9 +160,10 @@ class ServerEntry(Struct, frozen=True):
     def remove(self, document: Fields) -> None:
         if self._is_installed(document):
             del look_up(document, self.place)[SERVER_NAME]
-            _prune(document, self.place)
+            prune_empty(document, self.place)
 
     def launches(self, document: Fields) -> list[Launch]:
+        """Returns how the entry starts lattice, or nothing if it is missing or another program's."""
         server = self._server(document)
         words = [str(word) for word in (server.get("command"), *items(server.get("args")))]
         names = {word.replace("\\", "/").rpartition("/")[2].removesuffix(".exe") for word in words}
@@ -152,65 +179,30 @@ class ServerEntry(Struct, frozen=True):
         return bool(self.launches(document) and self._server(document).keys() & _INSTALL_KEYS)
 
     def _works(self, launch: Launch) -> bool:
+        """Returns whether `launch` runs a program that exists, on the store that the hooks use."""
         names_our_store = launch.store is None or resolve_store(Path(launch.store)) == self.store
         return names_our_store and shutil.which(launch.program) is not None
 
 
-class AbandonedServers(Struct, frozen=True):
-    """Our servers in Claude Code's table of projects, under the old names of renamed or deleted folders."""
-
-    name: str = SERVER
-
-    def add(self, document: Fields) -> None:
-        self.remove(document)
-
-    def remove(self, document: Fields) -> None:
-        for project in list(fields(document.get("projects"))):
-            if not os.path.lexists(project):
-                ServerEntry(("projects", project, "mcpServers"), {}).remove(document)
-
-
-class Permission(Struct, frozen=True):
-    """A rule in Claude Code's list of what needs no approval."""
-
-    rule: str
-    name: str = "permission"
-    place: KeyPath = ("permissions", "allow")
-
-    def add(self, document: Fields) -> None:
-        if self.rule not in (rules := _make(document, self.place, list)):
-            rules.append(self.rule)
-
-    def remove(self, document: Fields) -> None:
-        if self.is_in(document):
-            look_up(document, self.place).remove(self.rule)
-            _prune(document, self.place)
-
-    def is_in(self, document: Fields) -> bool:
-        return self.rule in items(look_up(document, self.place))
-
-
-Entry = Hook | ServerEntry | AbandonedServers | Permission
-
-
 def look_up(document: Fields, place: KeyPath) -> Any:
+    """Returns the value at `place`, or None."""
     value: Any = document
     for key in place:
         value = fields(value).get(key)
     return value
 
 
-def _make(document: Fields, place: KeyPath, kind: type) -> Any:
-    """The list or table at `place`, made if need be."""
-    parent = _make(document, place[:-1], dict) if place[:-1] else document
+def make_container(document: Fields, place: KeyPath, kind: type) -> Any:
+    """Returns the list or object at `place`, creating it and its parents if they are missing."""
+    parent = make_container(document, place[:-1], dict) if place[:-1] else document
     value = parent.setdefault(place[-1], kind())
     if not isinstance(value, kind):
         raise ValueError(f"`{'.'.join(place)}` is not {'a list' if kind is list else 'an object'}")
     return value
 
 
-def _prune(document: Fields, place: KeyPath) -> None:
-    """Deletes what a removal has left empty."""
+def prune_empty(document: Fields, place: KeyPath) -> None:
+    """Deletes the container at `place`, and its parents, for as long as they are empty."""
     while place and not look_up(document, place):
         del look_up(document, place[:-1])[place[-1]]
         place = place[:-1]

@@ -1,37 +1,42 @@
-"""The files that an installation touches. Each turns its text into that with, or without, lattice."""
+"""The files that an installation touches, as edits to their text."""
 
-import json
-import re
 from pathlib import Path
 from types import ModuleType
+from typing import Protocol
 
 from msgspec import Struct
 
 from lattice.install import json_text, toml_text
-from lattice.install.entries import Entry, Hook, Launch, ServerEntry, hook_launch
+from lattice.install.entries import Entry, Hook, Launch, ServerEntry
 from lattice.text.json_values import Fields
 
-EXTENSION = Path(__file__).resolve().parent.parent / "hosts" / "pi" / "extension" / "index.js"
 
-_LOADER = """\
-// Written by `lattice install pi`, and removed by `lattice uninstall pi`.
-const extension = {extension};
-const command = {command};
+class File(Protocol):
+    """A file that an installation touches. A text of None means no file; a bad text raises ValueError."""
 
-// If lattice has been removed, Pi starts without it.
-export default (pi) =>
-  import(extension).then(
-    (module) => module.default(pi, command, {options}),
-    (error) => console.error(`lattice: ${{error.message}}`),
-  );
-"""
+    @property
+    def path(self) -> Path: ...
+
+    @property
+    def portable(self) -> bool:
+        """Whether git shares the file, so that it must name nothing on this machine."""
+
+    @property
+    def holds(self) -> str:
+        """What lattice keeps in the file, in words."""
+
+    def installed(self, text: str | None) -> str | None:
+        """Returns the text with lattice in it."""
+
+    def uninstalled(self, text: str | None) -> str | None:
+        """Returns the text without lattice."""
+
+    def launches(self, text: str | None) -> dict[str, list[Launch]]:
+        """Returns how the text starts lattice, by the name of each entry that should."""
 
 
 class SettingsFile(Struct, frozen=True):
-    """A JSON or TOML file that is the user's. A text of None means no file; a bad one raises ValueError.
-
-    A `portable` file is shared through git, so its entries name nothing on this machine.
-    """
+    """A `File` of JSON or TOML that belongs to the user, in which lattice keeps some `entries`."""
 
     path: Path
     entries: list[Entry]
@@ -71,35 +76,3 @@ class SettingsFile(Struct, frozen=True):
 
     def _rewritten(self, text: str | None, document: Fields) -> str | None:
         return text if document == self.parse(text) else self._syntax.rewrite(text or "", document)
-
-
-class Loader(Struct, frozen=True):
-    """A Pi extension that is wholly ours. It loads the one in the package, which upgrades with lattice."""
-
-    path: Path
-    command: list[str]
-    for_project: bool
-    holds: str = "extension"
-    portable: bool = False
-
-    def installed(self, text: str | None) -> str | None:
-        if text is not None and not self._launch(text):
-            raise ValueError("it is not lattice's")
-        return _LOADER.format(
-            extension=json.dumps(EXTENSION.as_uri()),
-            command=json.dumps(self.command),
-            options=json.dumps({"forProject": self.for_project}),
-        )
-
-    def uninstalled(self, text: str | None) -> str | None:
-        return None if self._launch(text) else text
-
-    def launches(self, text: str | None) -> dict[str, list[Launch]]:
-        return {self.holds: [launch] if (launch := self._launch(text)) else []}
-
-    def _launch(self, text: str | None) -> Launch | None:
-        found = re.search(r"^const command = (\[.*\]);", text or "", re.MULTILINE)
-        return hook_launch(json.loads(found[1]), "pi") if found else None
-
-
-File = SettingsFile | Loader

@@ -1,4 +1,7 @@
-"""Changes lattice's table in Codex's `config.toml`, and leaves every other line as it is."""
+"""Changes lattice's table in Codex's `config.toml`, and leaves every other line as it is.
+
+tomlkit is not used, because it leaves blank lines behind and mixes line endings.
+"""
 
 import re
 import tomllib
@@ -23,9 +26,9 @@ def parse(text: str) -> dict[str, Any]:
 
 
 def rewrite(text: str, document: dict[str, Any]) -> str:
-    """`text` edited to say `document`, from which it may differ only in lattice's table."""
+    """Returns `text` edited to match `document`, from which it may differ only in lattice's table."""
     edited = _replace_table(text, document.get(SERVERS, {}).get(SERVER_NAME))
-    if _says(edited, document):
+    if _parses_to(edited, document):
         return edited
     if "#" not in text:
         return tomli_w.dumps(document)
@@ -33,15 +36,18 @@ def rewrite(text: str, document: dict[str, Any]) -> str:
 
 
 def _replace_table(text: str, server: dict[str, Any] | None) -> str:
+    """Removes lattice's table, and appends `server` as the new table unless it is None."""
     newline = "\r\n" if "\r\n" in text else "\n"
     is_unterminated = bool(text) and not text.endswith("\n")
-    rest = _OUR_TABLE.sub("", text + newline * is_unterminated)
+    rest = _OUR_TABLE.sub("", text + newline if is_unterminated else text)
     if server is not None:
-        rest += newline * bool(rest) + tomli_w.dumps({SERVERS: {SERVER_NAME: server}}).replace("\n", newline)
+        if rest:
+            rest += newline
+        rest += tomli_w.dumps({SERVERS: {SERVER_NAME: server}}).replace("\n", newline)
     return rest.removesuffix(newline) if is_unterminated else rest
 
 
-def _says(text: str, document: dict[str, Any]) -> bool:
+def _parses_to(text: str, document: dict[str, Any]) -> bool:
     try:
         return {SERVERS: {}} | parse(text) == {SERVERS: {}} | document
     except ValueError:
