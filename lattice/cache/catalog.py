@@ -7,16 +7,15 @@ from typing import Any, TypeVar, cast
 from zlib import crc32
 
 from msgspec import Struct
-from msgspec.structs import asdict, astuple
+from msgspec.structs import asdict
 
 from lattice.cache.failures import CacheDamaged
 from lattice.cache.occurrences import Occurrences
 from lattice.cache.tables.chunks import Chunks
-from lattice.cache.tables.chunks import Location as Location
-from lattice.cache.tables.conversations import ConversationRow, Conversations
+from lattice.cache.tables.conversations import Conversations
 from lattice.cache.tables.events import Events
 from lattice.cache.tables.observations import Artifacts, Observations
-from lattice.cache.tables.results import Link, Results
+from lattice.cache.tables.results import Results
 from lattice.cache.tables.table import ChunkTable, Queries, Table
 from lattice.cache.tables.vectors import Vectors
 from lattice.cache.tables.versions import Versions
@@ -141,43 +140,6 @@ class Catalog(Queries):
         """Records a damaged object for searches to warn of. It must not make the rest unsearchable."""
         self.db.execute("INSERT OR IGNORE INTO damage VALUES (?)", (message,))
 
-    # OLD-BEGIN
-    def counts_by_agent(self) -> list[Any]:
-        return [astuple(row) for row in self.table(Conversations).totals_by_agent()]
-
-    def events_by_month(self) -> list[Any]:
-        return [astuple(row) for row in self.table(Events).totals_by_month()]
-
-    def artifact_totals(self) -> tuple[Any, ...]:
-        return astuple(self.table(Artifacts).totals())
-
-    def ids_beginning(self, name: str, prefix: str) -> list[str]:
-        return next(table for table in self.tables.values() if table.name == name).ids_beginning(prefix)
-
-    def locate_records(self, prefix: str) -> list[Location]:
-        return self.table(Chunks).locate_records(prefix)
-
-    def replays_of(self, conversation: str) -> set[str]:
-        return self.table(Events).replays_of(conversation)
-
-    def conversations(self) -> list[ConversationRow]:
-        return self.table(Conversations).newest_first()
-
-    def link(self, artifact: str, observation: str | None = None) -> Link:
-        return self.table(Results).link(artifact, observation)
-
-    def locate_result(self, link: Link) -> tuple[Location, int, int | None] | None:
-        at = self.table(Results).position(link)
-        return (self.table(Chunks).locate(at.chunk), at.start, at.line) if at else None
-
-    def event_before(self, conversation: str, time: int) -> Any:
-        return self.table(Events).last_before(conversation, time)
-
-    def locate_event(self, event: Any) -> tuple[Location, int, int | None, int]:
-        at = self.table(Events).position(event) if isinstance(event, int) else event
-        return self.table(Chunks).locate(at.chunk), at.start, at.line, at.number
-
-    # OLD-END
     def copy_to(self, path: Path) -> None:
         with closing(sqlite3.connect(path)) as copy:
             self.db.backup(copy)

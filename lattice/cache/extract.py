@@ -126,7 +126,3 @@ def _parse(objects: Objects, task: ChunkTask) -> ParsedChunk:
         for record, indexed in zip(records, index.records, strict=True)
     )
     return ParsedChunk(task.agent, index, records, events_by_record)
-
-
-def extract_events(index: ChunkIndex, events: Any, embedder: str) -> ChunkExtract:
-    return Extractor.for_update(embedder).extract(ParsedChunk("", index, [], events))

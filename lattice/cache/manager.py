@@ -11,7 +11,6 @@ from lattice.cache.build import Cache, Target
 from lattice.cache.catalog import TableIsBehind
 from lattice.cache.failures import is_damage, is_from_environment, is_refused_write
 from lattice.cache.folder import CacheFolder
-from lattice.cache.folder import discard as discard
 from lattice.errors import LatticeError, StoreBusy, StoreDamaged
 from lattice.git.refs import ObjectId
 from lattice.store.location import require_utf8

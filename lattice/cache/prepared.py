@@ -33,7 +33,3 @@ class Prepared:
 
     def close(self) -> None:
         self._file.close()
-
-
-def pack(extract: ChunkExtract) -> bytes:
-    return msgpack.encode(extract)

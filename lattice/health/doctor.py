@@ -10,7 +10,7 @@ from functools import partial
 
 from msgspec import Struct
 
-from lattice.cache.embedders import load_embedder
+from lattice.cache.embedders.registry import load_embedder
 from lattice.cache.manager import CacheManager
 from lattice.errors import LatticeError, StoreDamaged
 from lattice.git.refs import REPAIR

@@ -3,6 +3,8 @@
 from msgspec import Struct
 
 from lattice.cache.build import Cache
+from lattice.cache.tables.conversations import Conversations
+from lattice.cache.tables.events import Events
 from lattice.git.objects import Objects
 from lattice.store.summaries import Branch, children
 from lattice.system import clock
@@ -48,8 +50,11 @@ def inspect(cache: Cache) -> Inspection:
     """Returns an overview of what the store holds."""
     objects = cache.repository.objects
     return Inspection(
-        agents=[AgentCount(*row) for row in cache.catalog.counts_by_agent()],
-        timeline=[MonthCount(*row) for row in cache.catalog.events_by_month()],
+        agents=[
+            AgentCount(row.agent, row.conversations, row.events)
+            for row in cache.table(Conversations).totals_by_agent()
+        ],
+        timeline=[MonthCount(row.month, row.events) for row in cache.table(Events).totals_by_month()],
         summary=[
             # The branch of undated events has no periods to show below it.
             _node(objects, root, _LEVELS_SHOWN if root.summary.start is not None else 0)

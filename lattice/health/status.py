@@ -4,6 +4,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lattice.cache.build import Cache
+from lattice.cache.tables.conversations import Conversations
+from lattice.cache.tables.observations import Artifacts
 from lattice.git.refs import MAIN, ObjectId
 from lattice.health.only_here import OnlyHere, only_here
 from lattice.history.log import SnapshotInfo, describe
@@ -67,14 +69,14 @@ class _Totals(Struct, frozen=True, kw_only=True):
 def status(cache: Cache) -> Status:
     """Returns the store's status, with the totals from the cache."""
     repository = cache.repository
-    agents = cache.catalog.counts_by_agent()
-    artifacts, artifact_bytes, observations = cache.catalog.artifact_totals()
+    agents = cache.table(Conversations).totals_by_agent()
+    archived = cache.table(Artifacts).totals()
     totals = _Totals(
-        conversations=sum(conversations for _, conversations, _ in agents),
-        events=sum(events for _, _, events in agents),
-        artifacts=artifacts,
-        artifact_bytes=artifact_bytes,
-        observations=observations,
+        conversations=sum(agent.conversations for agent in agents),
+        events=sum(agent.events for agent in agents),
+        artifacts=archived.artifacts,
+        artifact_bytes=archived.size,
+        observations=archived.observations,
     )
     problems = [f"{message} Run `lattice verify`." for message in cache.catalog.damage()[:_DAMAGE_SHOWN]]
     found = _status(repository, local_tips(repository), totals, problems)

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lattice.cache.build import Cache
-from lattice.cache.catalog import Location
+from lattice.cache.tables.chunks import Chunks, Location
+from lattice.cache.tables.conversations import Conversations
+from lattice.cache.tables.observations import Artifacts, Observations
 from lattice.errors import NameNotFound
 from lattice.history.revisions import SHORTEST_PREFIX, find_snapshots, single_match
 from lattice.store.contents import StoredConversation
@@ -68,7 +70,7 @@ def resolve_conversation(cache: Cache, name: str) -> NamedConversation:
     A version is named by a prefix of its id, or by its number, the oldest being 1.
     """
     prefix, _, version = name.lower().partition("@")
-    ids = cache.catalog.ids_beginning("conversations", prefix) if re.fullmatch(_PREFIX, prefix) else []
+    ids = cache.table(Conversations).ids_beginning(prefix) if re.fullmatch(_PREFIX, prefix) else []
     found = single_match(prefix, {f"conversation {i}": i for i in ids}, "No conversation")
     conversation = cache.contents.conversation(found)
     assert conversation is not None
@@ -92,7 +94,7 @@ def _version(conversation: StoredConversation, name: str) -> Version:
 
 def _observation(cache: Cache, prefix: str) -> NamedArtifact:
     long_enough = len(prefix) >= len(OBSERVATION_PREFIX) + SHORTEST_PREFIX
-    ids = cache.catalog.ids_beginning("observations", prefix) if long_enough else []
+    ids = cache.table(Observations).ids_beginning(prefix) if long_enough else []
     found = {f"observation {i}": stored for i in ids if (stored := cache.repository.observation(i))}
     observation = single_match(prefix, found, "No observation")
     return NamedArtifact(observation.artifact, observation)
@@ -158,16 +160,15 @@ def locate(conversation: StoredConversation, version: Version, chunk: str) -> Lo
 
 def _by_prefix(cache: Cache, prefix: str) -> dict[str, Named]:
     """Returns the records, artifacts and conversations whose id has this prefix, by description."""
-    catalog = cache.catalog
     found: dict[str, Named] = {}
-    for location in catalog.locate_records(prefix):
+    for location in cache.table(Chunks).locate_records(prefix):
         for record in read_chunk(cache.repository.objects, location.blob, location.spans).records():
             if (record_id := content_id(record.data)).startswith(prefix):
                 found.setdefault(f"record {record_id}", NamedRecord(record_id, location, record))
-    for artifact in catalog.ids_beginning("artifacts", prefix):
+    for artifact in cache.table(Artifacts).ids_beginning(prefix):
         found.pop(f"record {artifact}", None)  # The same bytes.
         found[f"artifact {artifact}"] = NamedArtifact(artifact)
-    for conversation in catalog.ids_beginning("conversations", prefix):
+    for conversation in cache.table(Conversations).ids_beginning(prefix):
         found[f"conversation {conversation}"] = resolve_conversation(cache, conversation)
     return found
 

@@ -27,10 +27,9 @@ def index(context: ImportContext, admitted: AdmittedLog, version: Version, *, re
     def on_chunk(name: str, index: ChunkIndex, reading: ParseResults) -> None:
         tally.count_chunk(name, index, reading)
         if embedder:
-            from lattice.cache.extract import extract_events
-            from lattice.cache.prepared import pack
+            from lattice.cache.extract import extract_for_import
 
-            extracts[name] = pack(extract_events(index, reading.events, embedder))
+            extracts[name] = extract_for_import(admitted.log.agent, index, reading, embedder)
 
     reusable: Iterable[Version] = ()
     if admitted.stored and not (job.recheck or job.force):

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from lattice.cache.build import Cache
 from lattice.cache.manager import CacheManager
+from lattice.cache.tables.events import Events
 from lattice.errors import InvalidArgument
 from lattice.history.names import NamedArtifact, NamedConversation, NamedRecord, resolve
 from lattice.removal.cascade import cascade_entries
@@ -112,7 +113,7 @@ def _tool_results(contents: Contents, removal_filter: RemovalFilter) -> tuple[li
 
 def _forks_of(cache: Cache, forgotten: Collection[str]) -> set[str]:
     """Returns the ids of the remaining conversations that replay records of the forgotten ones."""
-    return {fork for name in forgotten for fork in cache.catalog.replays_of(name)}.difference(forgotten)
+    return {fork for name in forgotten for fork in cache.table(Events).replays_of(name)}.difference(forgotten)
 
 
 def _titled(contents: Contents, names: Collection[str]) -> list[Titled]:

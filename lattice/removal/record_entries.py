@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from lattice.cache.build import Cache
+from lattice.cache.tables.events import Events
 from lattice.commit.erasure.json_bytes import text_of, values
 from lattice.commit.erasure.logs import DISTINCTIVE_CHARACTERS
 from lattice.errors import InvalidArgument
@@ -43,7 +44,7 @@ def _record_entries(
     parsed = parser(conversation.node.agent)(record)
     messages = [event.text.strip() for event in parsed.events if event.kind != "tool_call"]
     texts = [text for text in [*messages, parsed.title] if text]
-    forks = map(contents.conversation, cache.catalog.replays_of(conversation.id))
+    forks = map(contents.conversation, cache.table(Events).replays_of(conversation.id))
     repeated: set[BlankedText] = set()
     for holder in [conversation, *filter(None, forks)]:
         for text in [*texts, *_repetitions(holder, texts)]:

@@ -8,7 +8,7 @@ import shutil
 
 from msgspec.structs import replace
 
-from lattice.cache.manager import discard
+from lattice.cache.folder import discard
 from lattice.commit.erasure.erasures import Erasures
 from lattice.commit.warnings import warn
 from lattice.errors import StoreDamaged

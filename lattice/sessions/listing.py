@@ -4,6 +4,7 @@ import msgspec
 from msgspec import Struct
 
 from lattice.cache.build import Cache
+from lattice.cache.tables.conversations import Conversations
 from lattice.errors import InvalidArgument
 from lattice.sources.registry import AGENTS
 from lattice.system import clock
@@ -35,7 +36,7 @@ def list_conversations(
         raise InvalidArgument(f"There is no agent {agent!r}.", f"Choose from {', '.join(AGENTS)}.")
     if limit is not None and limit < 0:
         raise InvalidArgument("The limit must be 0 or more.")
-    rows = [row for row in cache.catalog.conversations() if agent in (None, row.agent)]
+    rows = [row for row in cache.table(Conversations).newest_first() if agent in (None, row.agent)]
     return [
         ConversationInfo(
             id=row.id,

@@ -8,7 +8,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lattice.cache.build import Cache
-from lattice.cache.catalog import Location
+from lattice.cache.tables.chunks import Chunks, Location
+from lattice.cache.tables.events import Events
+from lattice.cache.tables.results import Results
 from lattice.citations import Citation
 from lattice.errors import InvalidArgument
 from lattice.history.log import SnapshotInfo, describe
@@ -210,25 +212,23 @@ def _record_text(agent: str, record: Record) -> bytes:
 
 def _artifact(cache: Cache, named: NamedArtifact, window: Window, context: int) -> Window:
     """Returns an artifact's window with the call that gave it, and the messages around that call."""
-    catalog = cache.catalog
-    link = catalog.link(named.id, named.observation.id if named.observation else None)
+    results, chunks, events = cache.table(Results), cache.table(Chunks), cache.table(Events)
+    link = results.link(named.id, named.observation.id if named.observation else None)
     observation = named.observation or cache.repository.observation(link.observation)
     info = _observation_info(observation) if observation else None
     window = replace(window, observation=info, conversation=link.conversation, agent=link.agent)
-    if result := catalog.locate_result(link):
-        location, start, line = result
-        record = cache.chunk(location.blob, location.spans).record_at(start, line)
+    if result := results.position(link):
+        location, start = chunks.locate(result.chunk), result.start
+        record = cache.chunk(location.blob, location.spans).record_at(start, result.line)
         window = replace(window, record=content_id(record.data))
         return _with_context(cache, window, location, context, before=start, after=start)
     # The log names no such call, so only the time says where it was made.
     event = (
-        catalog.event_before(link.conversation, observation.time)
-        if link.conversation and observation
-        else None
+        events.last_before(link.conversation, observation.time) if link.conversation and observation else None
     )
     if event is None:
         return window
-    location, start, _, _ = catalog.locate_event(event)
+    location, start = chunks.locate(event.chunk), event.start
     return _with_context(cache, window, location, context, before=start + 1, after=start)
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from lattice.cache.manager import discard
+from lattice.cache.folder import discard
 from lattice.errors import StoreDamaged
 from lattice.git.links import reachable
 from lattice.git.pack_mending import index_again, set_aside, unindexed_packs

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from lattice import Store
-from lattice.cache import update
+from lattice.cache import extract
 from lattice.ingest import parallel
 from lattice.sources import reader
 from lattice.system.files import folder_size
@@ -73,7 +73,7 @@ def test_workers_give_the_same_tree_and_answers(store, home, monkeypatch):
     for path in sorted((home / "logs").iterdir(), reverse=True):
         other.add(path)
     monkeypatch.setattr(parallel, "PARALLEL_BYTES", 0)
-    monkeypatch.setattr(update, "PARALLEL_BYTES", 0)
+    monkeypatch.setattr(extract, "PARALLEL_BYTES", 0)
     monkeypatch.setattr("lattice.system.batches.BATCH_BYTES", 1)
     assert store.add(home / "logs").events_added == 20
     assert git(store.path, "rev-parse", "HEAD^{tree}") == git(other.path, "rev-parse", "HEAD^{tree}")

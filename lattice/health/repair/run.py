@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from lattice.cache.manager import discard
+from lattice.cache.folder import discard
 from lattice.commit.reindex import reindex
 from lattice.commit.transaction import commit_pending
 from lattice.git.pack_mending import index_again, set_aside, unindexed_packs
