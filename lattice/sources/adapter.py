@@ -1,6 +1,7 @@
 """`Adapter`: the part of an `Agent` that parses records."""
 
 from collections.abc import Callable, Iterable
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -69,6 +70,17 @@ class Adapter(Struct, frozen=True):
             return parsed
         return replace(parsed, events=self.injected.split_events(parsed.events))
 
+    def read_details(self, record: Record) -> "RecordDetails":
+        """Returns a record's details, which are empty if it has none or is malformed. It never raises."""
+        from lattice.sources.details import RecordDetails
+
+        if self.details is None or len(record.data) > limits.RECORD_BYTES:
+            return RecordDetails()
+        try:
+            return self.details(record)
+        except Malformed:
+            return RecordDetails()
+
     def parse_safely(self, record: Record) -> Parsed:
         """Calls `parse`, and reports a malformed or oversized record in the result instead of raising."""
         if len(record.data) > limits.RECORD_BYTES:
@@ -82,3 +94,8 @@ class Adapter(Struct, frozen=True):
 def identity_of(session: str | None) -> tuple[str, ...]:
     """Returns the identity of a log that has this session id, or an empty one if it has none."""
     return (session,) if session else ()
+
+
+def details_in(module: str) -> "Callable[[Record], RecordDetails]":
+    """Returns the function `details` of a module that is imported on first use, as an import needs none."""
+    return lambda record: import_module(module).details(record)

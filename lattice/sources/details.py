@@ -11,30 +11,42 @@ from msgspec import Struct
 
 
 class Edit(Struct, frozen=True, kw_only=True):
-    """The lines that a tool call asked to write to one file. `path` is spelled as in the log.
+    """What a tool call asked to change in one file. The functions in `edits` build these.
 
     The edit counts once its `call` appears in some record's `succeeded_calls`.
     """
 
     call: str
     path: str
+    """Spelled as in the log. If it is relative, `edits.join_path` places it in the log's latest `cwd`."""
     lines: Sequence[str]
+    """The lines that the call added, without those that it only repeated."""
+    diff: Sequence[str] = ()
+    """The change, to show. Each line starts with "+", "-" or a space, and "@@" stands between hunks."""
 
 
 class TokenUsage(Struct, frozen=True, kw_only=True):
     """The tokens of one reply, as four counts that do not overlap.
 
-    Logs repeat a reply's usage, so count each `reply` id once. With `is_running_total`, the counts
-    cover the whole conversation so far.
+    Logs repeat a reply's usage as it grows, so count each `reply` id once, at its largest. With
+    `is_running_total`, the counts cover the whole conversation so far.
     """
 
     reply: str | None = None
     model: str | None = None
+    """If None, the latest `RecordDetails.model` before it."""
     input: int = 0
     output: int = 0
     cache_read: int = 0
     cache_write: int = 0
     is_running_total: bool = False
+    is_reply_local: bool = False
+    """Whether `reply` is unique only within a conversation and its forks (see `forked_from`)."""
+
+
+def token_count(value: object) -> int:
+    """Returns a number of tokens from a log, or 0 for anything that cannot be one."""
+    return value if type(value) is int and 0 < value < 2**40 else 0
 
 
 class Title(Struct, frozen=True):
@@ -45,16 +57,36 @@ class Title(Struct, frozen=True):
 
 
 class RecordDetails(Struct, frozen=True, kw_only=True):
-    """What one record tells beyond its events. `id` and `parent_id` place it in the log's tree of turns."""
+    """What one record tells beyond its events."""
 
-    id: str | None = None
-    parent_id: str | None = None
     cwd: str | None = None
     git_branch: str | None = None
+    model: str | None = None
+    forked_from: str | None = None
+    """The agent's id of the session whose history this log copies."""
     title: Title | None = None
     usage: TokenUsage | None = None
+
     edits: Sequence[Edit] = ()
+    corrected_edits: Sequence[Edit] = ()
+    """What a result says really changed, as when a file was overwritten. They replace its call's `edits`."""
     succeeded_calls: Sequence[str] = ()
+    """The calls whose edits were made. A command that wrote a file and failed later is in both lists."""
+    failed_calls: Sequence[str] = ()
+    """The calls whose result is an error."""
+
+    # The place in the tree of turns, from which `branches` finds the turns that were undone.
+    id: str | None = None
+    parent_id: str | None = None
+    starts_turn: bool = False
+    """Whether a branch that begins here was left on purpose: true of a prompt, or of any message in a
+    format whose tree forks only when the person goes back."""
+    current_id: str | None = None
+    """The record at which the conversation stands, for a format that says so. Otherwise the last does."""
+    rewinds_to: str | None = None
+    """Withdraws the record with this id, and all since."""
+    rewinds_turns: int = 0
+    """Withdraws this many of the latest turns."""
 
 
 class ResumeRequest(Struct, frozen=True, kw_only=True):

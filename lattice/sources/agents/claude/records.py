@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from lattice.sources.adapter import Adapter, LogMetadata, identity_of
+from lattice.sources.adapter import Adapter, LogMetadata, details_in, identity_of
 from lattice.sources.events.content import content_events, echoes, text_events, tool_result
 from lattice.sources.model import Event, Parsed
 from lattice.sources.values import (
@@ -167,4 +167,4 @@ def _subagent(name: str, first: Fields) -> str | None:
     return string(first.get("agentId")) if first.get("isSidechain") else None
 
 
-ADAPTER = Adapter(parse, claims, describe)
+ADAPTER = Adapter(parse, claims, describe, details=details_in("lattice.sources.agents.claude.details"))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from lattice.sources.adapter import Adapter, LogMetadata, identity_of
+from lattice.sources.adapter import Adapter, LogMetadata, details_in, identity_of
 from lattice.sources.events import responses
 from lattice.sources.events.content import (
     content_events,
@@ -111,13 +111,13 @@ def describe(name: str, first_lines: Iterable[Fields]) -> LogMetadata:
     parent = parent or string(header.get("session_id"))
     return LogMetadata(
         identity=identity_of(thread),
-        cwd=string(header.get("cwd")) or next(filter(None, map(_cwd, entries)), None),
+        cwd=string(header.get("cwd")) or next(filter(None, map(cwd_in, entries)), None),
         session=thread,
         parent=(parent,) if parent and parent != thread else None,
     )
 
 
-def _cwd(entry: Fields) -> str | None:
+def cwd_in(entry: Fields) -> str | None:
     """Returns the working directory that an entry names. The oldest logs give it only in injected context."""
     for block in array(entry.get("content")):
         context = string(dig(block, "text")) or ""
@@ -126,4 +126,4 @@ def _cwd(entry: Fields) -> str | None:
     return string(dig(entry, "payload", "cwd"))
 
 
-ADAPTER = Adapter(parse, claims, describe)
+ADAPTER = Adapter(parse, claims, describe, details=details_in("lattice.sources.agents.codex.details"))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, identity_of
+from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, details_in, identity_of
 from lattice.sources.events.content import content_events, echoes, thinking_events, tool_call
 from lattice.sources.model import Event, Parsed
 from lattice.sources.values import (
@@ -95,4 +95,6 @@ def layout(document: Fields) -> Layout | None:
     return Layout(("messages", EACH), _read_metadata(document)) if is_session else None
 
 
-ADAPTER = Adapter(parse, claims, describe, layout)
+ADAPTER = Adapter(
+    parse, claims, describe, layout, details=details_in("lattice.sources.agents.gemini.details")
+)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from lattice.sources.adapter import Adapter, LogMetadata, identity_of
+from lattice.sources.adapter import Adapter, LogMetadata, details_in, identity_of
 from lattice.sources.agents import generic
 from lattice.sources.events.content import content_events, shell_run, text_events
 from lattice.sources.model import Event, Parsed
@@ -53,4 +53,4 @@ def describe(name: str, first_lines: Iterable[Fields]) -> LogMetadata:
     return LogMetadata(identity=identity_of(session), cwd=string(header.get("cwd")), session=session)
 
 
-ADAPTER = Adapter(parse, claims, describe)
+ADAPTER = Adapter(parse, claims, describe, details=details_in("lattice.sources.agents.pi.details"))

@@ -1,0 +1,90 @@
+"""Finds the records of a log that the person undid, by rewinding or by editing an earlier prompt."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+
+class TreePlace(Protocol):
+    """The fields of `RecordDetails` that place a record among the turns."""
+
+    @property
+    def id(self) -> str | None: ...
+    @property
+    def parent_id(self) -> str | None: ...
+    @property
+    def starts_turn(self) -> bool: ...
+    @property
+    def current_id(self) -> str | None: ...
+    @property
+    def rewinds_to(self) -> str | None: ...
+    @property
+    def rewinds_turns(self) -> int: ...
+
+
+def abandoned_positions(records: Sequence[TreePlace]) -> set[int]:
+    """Returns the positions of the abandoned records, given the details of all of a version's records."""
+    left_behind = _left_behind(records)
+    positions = {position for position, record in enumerate(records) if record.id in left_behind}
+    return positions | _rewound(records)
+
+
+def _rewound(records: Sequence[TreePlace]) -> set[int]:
+    """Returns the positions that later records withdraw."""
+    withdrawn: set[int] = set()
+    first_positions: dict[str, int] = {}
+    turns: list[int] = []
+    for position, record in enumerate(records):
+        start = position
+        if record.rewinds_to:
+            start = first_positions.get(record.rewinds_to, position)
+        elif record.rewinds_turns and turns:
+            start = turns[-record.rewinds_turns :][0]
+            del turns[-record.rewinds_turns :]
+        withdrawn.update(range(start, position))
+        if record.id:
+            first_positions.setdefault(record.id, position)
+        if record.starts_turn:
+            turns.append(position)
+    return withdrawn
+
+
+def _left_behind(records: Sequence[TreePlace]) -> set[str]:
+    """Returns the ids of the turns that branch off the path to the latest turn, and of all below them.
+
+    Logs also fork for parallel tool calls, progress reports and retries, but no turn starts on those
+    branches. A part of the log that is not joined to the path, as after a lost record, is left alone.
+    """
+    nodes: dict[str, TreePlace] = {}
+    for record in records:
+        if record.id:
+            nodes.setdefault(record.id, record)  # A compaction may write a record again with a new parent.
+    if not any(node.parent_id for node in nodes.values()):
+        return set()
+    children: dict[str | None, list[str]] = {}
+    for name, node in nodes.items():
+        children.setdefault(node.parent_id, []).append(name)
+
+    turns = [name for name, node in nodes.items() if node.starts_turn]
+    stated = [record.current_id for record in records if record.current_id in nodes]
+    path = _path_to((stated or turns or [None])[-1], nodes)
+    forks: set[str | None] = set(path)
+    if path and nodes[path[-1]].parent_id is None and nodes[path[-1]].starts_turn:
+        forks.add(None)  # The very first prompt may have been edited.
+
+    left: set[str] = set()
+    waiting = [child for fork in forks for child in children.get(fork, ()) if child not in forks]
+    while waiting:
+        name = waiting.pop()
+        if nodes[name].starts_turn or nodes[name].parent_id in left:
+            left.add(name)
+        waiting += children.get(name, ())
+    return left
+
+
+def _path_to(name: str | None, nodes: dict[str, TreePlace]) -> list[str]:
+    """Returns a record's id and those of its ancestors, nearest first."""
+    path: dict[str, None] = {}
+    while name in nodes and name not in path:
+        path[name] = None
+        name = nodes[name].parent_id
+    return list(path)
