@@ -282,8 +282,8 @@ class Store:
         `until` filter the results. `at` searches what an earlier snapshot held. With `abstain`, weak
         evidence gives no results. `debug` adds a trace of the ranking, and `channels` selects the retrievers.
         """
-        from lattice.search.engine import search
         from lattice.search.options import make_options
+        from lattice.search.pipeline import search
 
         conversation = self._conversation_id(conversation, project) if conversation else None
         options = make_options(

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from lattice.hosts.hooks.dispatch import answer
+from lattice.hosts.dispatch import answer
 from lattice.store.pending import Pending
 from lattice.system.lock import locked
 from tests.support import claude_log, has, lattice, long_output, write

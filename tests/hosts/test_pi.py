@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from lattice.hosts.hooks.dispatch import answer
+from lattice.hosts.dispatch import answer
 from tests.support import has, jsonl, long_output, say, write
 
 LONG = long_output("api", middle="the hidden wagtail")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from lattice import Store
-from lattice.hosts.hooks.dispatch import answer
+from lattice.hosts.dispatch import answer
 from tests.hosts import test_pi as pi
 from tests.hosts.test_hooks import LONG, hook, shell, swap, warnings
 from tests.install.test_setup import CLAUDE, PI, install

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from lattice import LatticeError, Store
-from lattice.hosts.hooks.dispatch import answer
+from lattice.hosts.dispatch import answer
 from lattice.hosts.server import find_served_store
 from lattice.install import HOSTS
 from lattice.install.mcp_settings import lattice_command

@@ -36,7 +36,7 @@ def command(host: str, no_receipts: bool, as_json: bool) -> None:
       echo '{"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_response": "3 passed"}' |
         lattice hook codex
     """
-    from lattice.hosts.hooks.dispatch import answer
+    from lattice.hosts.dispatch import answer
 
     result = answer(host, lambda: sys.stdin.buffer.read(), store_path(), receipts=not no_receipts)
     for warning in result.warnings:
