@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from pathlib import Path
 
 from lattice.commit.index import index_version
 from lattice.commit.summary import update_summary
-from lattice.git.objects import Objects
-from lattice.git.packs import object_id
-from lattice.git.refs import ObjectId
+from lattice.sources.registry import AGENTS
 from lattice.store.contents import Contents, StoredConversation
+from lattice.store.overlay import OverlayStore
 from lattice.store.summaries import deriver_of
 from lattice.store.versions import Version
 from lattice.system.progress import Progress
@@ -17,22 +15,6 @@ from lattice.verify.problems import Problem
 from objects_format.derived import DERIVER
 
 REINDEX = "Run `lattice reindex`."
-
-
-class _OverlayStore(Objects):
-    """Reads the store, but keeps what is written in memory."""
-
-    def __init__(self, folder: Path) -> None:
-        super().__init__(folder)
-        self.written: dict[ObjectId, tuple[int, bytes]] = {}
-
-    def write(self, kind: int, data: bytes) -> ObjectId:
-        name = object_id(kind, data)
-        self.written[name] = kind, data
-        return name
-
-    def read(self, name: ObjectId, *, check: bool = False) -> tuple[int, bytes]:
-        return self.written.get(name) or super().read(name, check=check)
 
 
 class DerivedCheck:
@@ -43,14 +25,16 @@ class DerivedCheck:
 
     def __init__(self, head: Contents, progress: Progress) -> None:
         self.stale = 0
-        with closing(_OverlayStore(head.objects.folder)) as objects:
+        with closing(OverlayStore(head.objects.folder)) as objects:
             contents = Contents(objects, head.root)
             self.problems = [*self._indexes(objects, contents, progress), *self._summary(objects, contents)]
 
-    def _indexes(self, objects: _OverlayStore, contents: Contents, progress: Progress) -> Iterator[Problem]:
+    def _indexes(self, objects: OverlayStore, contents: Contents, progress: Progress) -> Iterator[Problem]:
         total = sum(1 for _ in contents.conversations.items())
         for done, conversation in enumerate(contents.all_conversations(), 1):
             progress("Checking the index", done, total)
+            if conversation.node.agent not in AGENTS:
+                continue  # Only a release that knows the agent can judge its index.
             for version in conversation.versions.values():
                 objects.written = {}  # Hold one version's index in memory at a time.
                 if version.outline.deriver < DERIVER:
@@ -58,7 +42,7 @@ class DerivedCheck:
                 elif version.outline.deriver == DERIVER:
                     yield from _index_problems(conversation, version)
 
-    def _summary(self, objects: _OverlayStore, contents: Contents) -> Iterator[Problem]:
+    def _summary(self, objects: OverlayStore, contents: Contents) -> Iterator[Problem]:
         objects.written = {}
         deriver = deriver_of(objects, contents.summary) if contents.summary else DERIVER
         if deriver < DERIVER:
