@@ -62,6 +62,8 @@ class Adapter(Struct, frozen=True):
     """What this agent puts into the user's messages, beyond `injected.COMMON`. It never affects an id."""
     details: "Callable[[Record], RecordDetails] | None" = None
     """Returns a record's edits, token usage, branch, title and place in the tree of turns."""
+    bookkeeping: frozenset[str] = frozenset()
+    """The types of record that are known to give no events, though they may hold text. See `unread`."""
 
     def read_record(self, record: Record) -> Parsed:
         """Returns a record's events, or the reason why it has none. It never raises."""

@@ -36,8 +36,6 @@ class Parsed(Struct, frozen=True):
     error: str | None = None
     is_title_by_person: bool = False
     """Whether a person chose `title`, which then outranks any that the agent made up."""
-    unknown_type: str | None = None
-    """The record's type, if the adapter knows it neither as conversation nor as bookkeeping."""
 
 
 class ReadProblem(Struct, frozen=True):
