@@ -6,8 +6,9 @@ import pytest
 from lattice import Store
 
 AGENT_VARIABLES = (
-    "APPDATA", "CLAUDE_", "CODEX_", "GEMINI_", "GIT_", "KIRO_", "LATTICE_", "LOCALAPPDATA", "NO_COLOR",
-    "OPENCODE_", "PI_", "XDG_",
+    "AIDER_", "AMP_", "APPDATA", "CLAUDE_", "CLINE_", "CODEX_", "CONTINUE_", "COPILOT_", "CRUSH_",
+    "FACTORY_", "FLATPAK_", "GEMINI_", "GIT_", "GOOSE_", "KILO_", "KIMI_", "KIRO_", "LATTICE_",
+    "LOCALAPPDATA", "NO_COLOR", "OPENCODE_", "OPENHANDS_", "PI_", "QWEN_", "VIBE_", "VSCODE_", "XDG_",
 )  # fmt: skip
 
 
