@@ -96,7 +96,9 @@ def known_folders(repository: Repository) -> list[SearchedFolder]:
     """Returns the configured roots, then every agent's own folders."""
     roots = [repository.path.parent / expanded(root) for root in repository.settings().sources.roots]
     folders = [SearchedFolder(None, str(root), root.exists()) for root in roots]
-    return folders + [SearchedFolder(f.agent, str(f.path), f.exists) for f in discovery.agent_folders()]
+    projects = [] if is_global(repository.path) else store_folders(repository.path)
+    places = discovery.agent_folders(projects)
+    return folders + [SearchedFolder(place.agent, str(place.path), place.exists) for place in places]
 
 
 def _discovered_files(

@@ -22,6 +22,8 @@ class Agent(Struct, frozen=True, kw_only=True):
 
     places: Callable[[], Iterable[Path]] = tuple
     """Lists the folders and files that `add --all` looks in on this system, whether or not they exist."""
+    project_places: Callable[[Path], Iterable[Path]] | None = None
+    """Lists the logs that the agent keeps inside a project, given one of the project's folders."""
 
     # Sidecars: the other files that belong with a log. Every agent is asked about every path.
     sidecars: Callable[[str], list[str]] | None = None

@@ -1,7 +1,7 @@
 """Where agents keep their logs, and which files a folder holds."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from msgspec import Struct
@@ -20,13 +20,21 @@ class AgentFolder(Struct, frozen=True):
     exists: bool
 
 
-def agent_folders() -> list[AgentFolder]:
-    """Lists every place that `add --all` looks, whether or not it is there."""
-    return [
-        AgentFolder(name, path, os.access(path, os.F_OK))
-        for name, agent in local_agents().items()
-        for path in agent.places()
-    ]
+def agent_folders(projects: Iterable[Path] = ()) -> list[AgentFolder]:
+    """Lists every place that `add --all` looks, there or not: the agents' own, and those in `projects`."""
+    projects = list(projects)
+    folders = []
+    for name, agent in local_agents().items():
+        folders += [AgentFolder(name, path, os.access(path, os.F_OK)) for path in agent.places()]
+        if agent.project_places:
+            inside = (path for project in projects for path in agent.project_places(project))
+            folders += [AgentFolder(name, path, _lies_there(path)) for path in inside]
+    return folders
+
+
+def _lies_there(path: Path) -> bool:
+    """Says whether a path exists and is no link. A checkout's link could lead to any of the user's logs."""
+    return os.access(path, os.F_OK) and not (path.is_symlink() or path.parent.is_symlink())
 
 
 def walk(root: str, allowed: Callable[[Path], bool] | None = None) -> Iterator[str | tuple[str, ReadProblem]]:

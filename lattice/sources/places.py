@@ -42,3 +42,14 @@ def application_data(*, local: bool = False) -> Path:
 def editor_data(editor: str) -> Path:
     """Returns the folder with `globalStorage` and `workspaceStorage` of VS Code or one of its forks."""
     return application_data() / editor / "User"
+
+
+def editor_folders() -> list[Path]:
+    """Returns `editor_data` of VS Code, and of each fork, remote server and portable copy that exists."""
+    code = editor_data("Code")
+    forks = ("Code - Insiders", "VSCodium", "Cursor", "Windsurf")
+    servers = (".vscode-server", ".vscode-server-insiders", ".cursor-server")
+    others = [editor_data(name) for name in forks]
+    others += [Path.home() / name / "data" / "User" for name in servers]
+    others.append(from_environment("VSCODE_PORTABLE", code) / "user-data" / "User")
+    return [code, *filter(os.path.isdir, others)]

@@ -206,3 +206,13 @@ def _epoch_time(number: float) -> int | None:
         if 0 < number < _FIRST_MILLISECONDS * scale:
             return round(number * 1000 / scale)
     return None
+
+
+def path_in_uri(uri: object) -> str | None:
+    """Returns the path in a `file:` URI."""
+    from urllib.parse import unquote, urlsplit
+
+    if not isinstance(uri, str) or not uri.startswith("file:///"):
+        return None
+    path = unquote(urlsplit(uri).path)
+    return path[1:] if path[2:3] == ":" else path  # file:///c%3A/code is c:/code.
