@@ -66,7 +66,8 @@ def _left_behind(records: Sequence[TreePlace]) -> set[str]:
 
     turns = [name for name, node in nodes.items() if node.starts_turn]
     stated = [record.current_id for record in records if record.current_id in nodes]
-    path = _path_to((stated or turns or [None])[-1], nodes)
+    ends = stated or turns
+    path = _path_to(ends[-1] if ends else None, nodes)
     forks: set[str | None] = set(path)
     if path and nodes[path[-1]].parent_id is None and nodes[path[-1]].starts_turn:
         forks.add(None)  # The very first prompt may have been edited.
