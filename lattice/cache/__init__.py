@@ -8,6 +8,8 @@ catalog      the SQLite database, and the list of its tables
 tables/      one module for each table; `tables/table.py` says how to add one
 occurrences  a search's queries across those tables
 scope        confines every query to one project
+selection    finds the conversations that pass the filters of `ls`
+lazy         fills the tables that an import leaves for the first query that needs them
 update       walks the difference between two snapshots, and tells the tables and the index
 extract      what workers compute from a chunk, given as `parsed.ParsedChunk`
 indexing     turns texts into passages, and adds each distinct text to the index once

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from lattice.cache.catalog import CacheState, Catalog, format_version
-from lattice.cache.tables.table import ChunkTable, Table
+from lattice.cache.tables.table import Table
 from lattice.cache.textindex import TextIndex
 from lattice.git import refs
 from lattice.git.refs import ObjectId
@@ -149,12 +149,12 @@ class Cache:
             )
         return True
 
-    def fill(self, table_type: type[ChunkTable[Any]]) -> None:
-        """Makes a lazy table read the chunks that were added since it last did."""
-        from lattice.cache.update import fill_lazy_table
+    def fill(self) -> None:
+        """Makes the lazy tables read the chunks that were added since they last did."""
+        from lattice.cache.lazy import fill_lazy_tables
 
         with self.catalog.writing():
-            fill_lazy_table(self.repository, self.catalog, table_type)
+            fill_lazy_tables(self.repository, self.catalog)
 
     def fork(self) -> "Cache":
         """Returns a private copy, which can be advanced without the lock."""

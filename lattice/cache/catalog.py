@@ -14,6 +14,7 @@ from lattice.cache.occurrences import Occurrences
 from lattice.cache.tables.chunks import Chunks
 from lattice.cache.tables.conversations import Conversations
 from lattice.cache.tables.events import Events
+from lattice.cache.tables.git_branches import GitBranches
 from lattice.cache.tables.observations import Artifacts, Observations
 from lattice.cache.tables.results import Results
 from lattice.cache.tables.table import ChunkTable, Queries, Table
@@ -30,8 +31,9 @@ TABLES: list[type[Table]] = [
     Artifacts,
     Observations,
     Vectors,
+    GitBranches,
 ]
-"""They are filled in this order, so each may read the ones above it, unless those are lazy."""
+"""They are filled in this order, so each may read the ones above it. The lazy ones are filled last."""
 
 CACHE_VERSION = 5
 """Raise this whenever the same logs would give other rows, terms or vectors."""
@@ -40,7 +42,8 @@ _OWN_SCHEMA = """
     CREATE TABLE state (signature TEXT, head BLOB, tree BLOB, pending TEXT, passages INTEGER);
     INSERT INTO state VALUES ('', NULL, NULL, '', 0);
     CREATE TABLE damage (message TEXT PRIMARY KEY);
-    CREATE TABLE lazy_tables (name TEXT PRIMARY KEY, last_chunk INTEGER);
+    CREATE TABLE lazy_state (last_chunk INTEGER);
+    INSERT INTO lazy_state VALUES (0);
 """
 
 T = TypeVar("T", bound=Table)
@@ -59,12 +62,8 @@ class CacheState(Struct, frozen=True):
     passages: int
 
 
-class TableIsBehind(Exception):
-    """A query asked for a lazy table that has chunks to read. `CacheManager` fills it and asks again."""
-
-    def __init__(self, table: ChunkTable[Any]) -> None:
-        super().__init__(table.name)
-        self.table_type = type(table)
+class TablesAreBehind(Exception):
+    """A query asked for a lazy table that is not current. `CacheManager` fills them all and asks again."""
 
 
 def format_version() -> str:
@@ -91,20 +90,23 @@ class Catalog(Queries):
         self.occurrences = Occurrences(self.db)
 
     def table(self, table_type: type[T]) -> T:
-        """Returns a table to query. A lazy one is first brought up to date, by way of `TableIsBehind`."""
+        """Returns a table to query. A lazy one is first brought up to date, by way of `TablesAreBehind`."""
         table = self.tables[table_type]
         if isinstance(table, ChunkTable) and table.is_lazy:
             last_chunk = self.value("SELECT ifnull(max(id), 0) FROM main.chunks")
-            if self.last_chunk_read(table) < last_chunk:
-                raise TableIsBehind(table)
+            if self.last_chunk_read() < last_chunk or table.is_stale():
+                raise TablesAreBehind
         return cast(T, table)
 
-    def last_chunk_read(self, table: Table) -> int:
-        """Returns the id of the last chunk that a lazy table has read, or 0."""
-        return self.value("SELECT last_chunk FROM lazy_tables WHERE name = ?", (table.name,)) or 0
+    def lazy_tables(self) -> list[ChunkTable[Any]]:
+        return [table for table in self.tables.values() if isinstance(table, ChunkTable) and table.is_lazy]
 
-    def set_last_chunk_read(self, table: Table, chunk: int) -> None:
-        self.db.execute("REPLACE INTO lazy_tables VALUES (?, ?)", (table.name, chunk))
+    def last_chunk_read(self) -> int:
+        """Returns the id of the last chunk that the lazy tables have read, or 0."""
+        return int(self.value("SELECT last_chunk FROM lazy_state"))
+
+    def set_last_chunk_read(self, chunk: int) -> None:
+        self.db.execute("UPDATE lazy_state SET last_chunk = ?", (chunk,))
 
     def writing(self) -> sqlite3.Connection:
         """Begins a transaction. Use the result in a `with` block, which commits it or rolls it back."""

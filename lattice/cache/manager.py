@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lattice.cache.build import Cache, Target
-from lattice.cache.catalog import TableIsBehind
+from lattice.cache.catalog import TablesAreBehind
 from lattice.cache.failures import is_damage, is_from_environment, is_refused_write
 from lattice.cache.folder import CacheFolder
 from lattice.errors import LatticeError, StoreBusy, StoreDamaged
@@ -128,8 +128,8 @@ class CacheManager:
             try:
                 with cache.reading():
                     return query(cache)
-            except TableIsBehind as behind:
-                cache = self._fill(cache, target, behind)
+            except TablesAreBehind:
+                cache = self._fill(cache, target)
 
     def _current(self, target: Target) -> Cache:
         """Returns a cache that reflects `target`, or as much of it as has been acknowledged."""
@@ -145,14 +145,14 @@ class CacheManager:
             assert cache is not None
             return self._forked(cache, target, conversations=False)
 
-    def _fill(self, cache: Cache, target: Target, behind: TableIsBehind) -> Cache:
-        """Fills a lazy table and returns the cache that has it, which is a fork if a writer is in the way."""
+    def _fill(self, cache: Cache, target: Target) -> Cache:
+        """Fills the lazy tables and returns the cache that has them: a fork, if a writer is in the way."""
         if not cache.is_fork:
             with suppress(StoreBusy), locked(self._folder.lock, _PATIENCE_SECONDS):
-                cache.fill(behind.table_type)
+                cache.fill()
                 return cache
             cache = self._forked(cache, target, conversations=False)
-        cache.fill(behind.table_type)
+        cache.fill()
         return cache
 
     def _forked(self, cache: Cache, target: Target, *, conversations: bool) -> Cache:

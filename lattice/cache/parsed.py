@@ -2,13 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from blake3 import blake3
 from msgspec import Struct
 
 from lattice.sources.model import Event
+from lattice.sources.registry import AGENTS, FALLBACK, adapter
 from objects_format.derived import ChunkIndex, IndexedEvent, IndexedRecord
 from objects_format.framing import Record
+
+if TYPE_CHECKING:
+    from lattice.sources.details import RecordDetails
 
 TimeRange = tuple[int, int]
 """Milliseconds since 1970: from the first time up to, but not including, the second."""
@@ -54,6 +59,16 @@ class ParsedChunk:
                 is_message = is_prose(event.role, event.kind) and not event.echo
                 parsed.append(ParsedEvent(event, record, number, indexed, key, is_message))
         return parsed
+
+    @cached_property
+    def details(self) -> "list[RecordDetails]":
+        """The details of each of `records`. Only a lazy table may ask, since they would slow an import."""
+        return read_details(self.agent, self.records)
+
+
+def read_details(agent: str, records: Iterable[Record]) -> "list[RecordDetails]":
+    """Returns each record's details. They are empty for an agent that only a later release knows."""
+    return list(map(adapter(agent if agent in AGENTS else FALLBACK).read_details, records))
 
 
 def is_prose(role: str, kind: str) -> bool:

@@ -76,12 +76,20 @@ class _Membership:
         return self._has_subfolders and self._project.has_start_of(log, source)
 
 
-def _create_views(catalog: Catalog, project: _Membership) -> None:
-    db = catalog.db
+def conversations_in(catalog: Catalog, project: str | os.PathLike[str]) -> set[str]:
+    """Returns the conversations that ran in the folder `project`, below it or in its worktrees."""
+    return _conversations_in(catalog, _Membership(project))
+
+
+def _conversations_in(catalog: Catalog, project: _Membership) -> set[str]:
     own = {version.conversation for version in catalog.table(Versions).newest() if project.has_log(version)}
     parents = catalog.table(Conversations).parents()
-    subagents = {subagent for subagent, parent in parents.items() if parent in own}
-    _create_set(db, "project_conversations", own | subagents)
+    return own | {subagent for subagent, parent in parents.items() if parent in own}
+
+
+def _create_views(catalog: Catalog, project: _Membership) -> None:
+    db = catalog.db
+    _create_set(db, "project_conversations", _conversations_in(catalog, project))
     _create_set(db, "project_folders", filter(project.has_folder, catalog.table(Observations).folders()))
     db.execute("CREATE TEMP VIEW project_chunks AS SELECT id FROM temp.chunks")
     for table in catalog.tables.values():

@@ -1,6 +1,6 @@
 """Brings the catalog and the text index from one snapshot to another, by the difference of their trees."""
 
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -12,7 +12,7 @@ from lattice.cache.tables.chunks import ChunkRow, Chunks
 from lattice.cache.tables.conversations import Conversations
 from lattice.cache.tables.events import Events
 from lattice.cache.tables.observations import ArtifactRow, Artifacts, Observations
-from lattice.cache.tables.table import AddedChunk, ChunkTable
+from lattice.cache.tables.table import AddedChunk
 from lattice.cache.tables.versions import Versions
 from lattice.cache.textindex import Appender
 from lattice.errors import StoreDamaged
@@ -170,20 +170,6 @@ class Update:
         key = artifact_key(data)
         self._texts.add(key, artifact_passages(data))
         artifacts.insert([ArtifactRow(artifact, key, len(data))])
-
-
-def fill_lazy_table(repository: Repository, catalog: Catalog, table_type: type[ChunkTable[Any]]) -> None:
-    """Gives a lazy table the chunks that it has not read, inside the catalog's transaction."""
-    table = cast(ChunkTable[Any], catalog.tables[table_type])
-    chunks = catalog.table(Chunks).added_after(catalog.last_chunk_read(table))
-    tasks = [ChunkTask(chunk.agent, chunk) for chunk in chunks]
-    extracts = extract_stored(repository.objects, Extractor([table_type]), tasks)
-    for done, (chunk, extract) in enumerate(zip(chunks, extracts, strict=True), 1):
-        if extract.damage:
-            catalog.note_damage(extract.damage)
-        table.add_chunk(AddedChunk(chunk.id, chunk.slot, chunk.session), extract.for_table(table))
-        catalog.set_last_chunk_read(table, chunk.id)
-        repository.progress("Reading logs", done, len(chunks))
 
 
 def _chunk_rows(slot: int, version: Version) -> list[ChunkRow]:

@@ -1,16 +1,16 @@
 """The table of conversations, each described by its newest version."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import msgspec
 from msgspec import Struct
 
-from lattice.cache.tables.table import Table
+from lattice.cache.tables.table import Table, json_list
 from lattice.store.contents import StoredConversation
 
 
 class ConversationRow(Struct, frozen=True):
-    """`events` and `versions` are counts. `sources` is a JSON list of the paths it was read from."""
+    """`events` and `versions` are counts. `sources` and `hosts` are JSON lists of where it was read."""
 
     id: str
     agent: str
@@ -21,6 +21,9 @@ class ConversationRow(Struct, frozen=True):
     versions: int
     parent: str | None
     sources: str
+    hosts: str
+    session: str | None
+    cwd: str | None
 
 
 class AgentTotals(Struct, frozen=True):
@@ -34,8 +37,9 @@ class Conversations(Table):
     schema = """
         CREATE TABLE conversations (
             id TEXT PRIMARY KEY, agent TEXT, title TEXT, events INTEGER, start INTEGER, end INTEGER,
-            versions INTEGER, parent TEXT, sources TEXT
+            versions INTEGER, parent TEXT, sources TEXT, hosts TEXT, session TEXT, cwd TEXT
         ) WITHOUT ROWID;
+        CREATE INDEX conversations_by_parent ON conversations (parent) WHERE parent IS NOT NULL;
     """
     in_project = "id IN project_conversations"
 
@@ -52,6 +56,9 @@ class Conversations(Table):
             versions=len(node.versions),
             parent=node.parent,
             sources=msgspec.json.encode(paths).decode(),
+            hosts=msgspec.json.encode(sorted({source.host for source in node.sources})).decode(),
+            session=node.session,
+            cwd=newest.manifest.cwd,
         )
         self.insert([row])
 
@@ -60,6 +67,10 @@ class Conversations(Table):
 
     def newest_first(self) -> list[ConversationRow]:
         return self.select(ConversationRow, "FROM conversations ORDER BY end DESC, id")
+
+    def titles(self, conversations: Iterable[str]) -> dict[str, str]:
+        query = "SELECT id, title FROM conversations WHERE id IN (SELECT value FROM json_each(?))"
+        return dict(self.db.execute(query, (json_list(conversations),)))
 
     def totals_by_agent(self) -> list[AgentTotals]:
         clauses = "FROM conversations GROUP BY agent"

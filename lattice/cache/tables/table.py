@@ -121,7 +121,10 @@ class ChunkTable(Table, Generic[Extracted]):
 
     extracted_type: type[Extracted]
     is_lazy: ClassVar[bool] = False
-    """Whether the table reads new chunks only when a query asks for it, and so costs an import nothing."""
+    """Whether the table reads new chunks only when a query asks for it, and so costs an import nothing.
+
+    All lazy tables are filled in one pass, so that each chunk is read, and its `details` parsed, once.
+    """
 
     @staticmethod
     def extract(chunk: ParsedChunk) -> list[Extracted]:
@@ -136,7 +139,14 @@ class ChunkTable(Table, Generic[Extracted]):
         """
         self.insert(extracted, chunk=chunk.id)
 
+    def finish(self) -> None:
+        """Called on a lazy table at the end of each pass, to work out what needs a whole version or more."""
 
-def json_list(values: Iterable[int]) -> str:
+    def is_stale(self) -> bool:
+        """Whether a lazy table needs `finish` to be called although no chunk is new."""
+        return False
+
+
+def json_list(values: Iterable[int] | Iterable[str]) -> str:
     """Returns a parameter for `json_each`, which takes more values than a statement has room for."""
     return msgspec.json.encode(list(values)).decode()
