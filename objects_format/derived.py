@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-DERIVER = 2
+DERIVER = 3
 """The version of the deriving code. Raise it whenever the same content would give other nodes."""
 
 ID_DIGITS = 16
@@ -56,10 +56,11 @@ class Summary(Struct, frozen=True, omit_defaults=True):
 
 
 class ChunkIndex(Struct, frozen=True, omit_defaults=True):
-    """The index of one chunk: its records, its episodes, and three candidates for a title.
+    """The index of one chunk: its records, its episodes, and four candidates for a title.
 
-    `title` is the last title that a record declares. `opening` is the user's first message. Without such a
-    message, `fallback` is the first message from anyone.
+    `name` is the last title that a person gave, and `title` the last that the agent made up. `opening` is
+    the first request. Without one, `fallback` is the first reply. `is_subagent` is set if the first record
+    says that the log's prompts come from another agent.
     """
 
     records: list[IndexedRecord]
@@ -67,6 +68,8 @@ class ChunkIndex(Struct, frozen=True, omit_defaults=True):
     title: str | None = None
     opening: str | None = None
     fallback: str | None = None
+    name: str | None = None
+    is_subagent: bool = False
 
 
 class ChunkOutline(Struct, frozen=True, omit_defaults=True):
@@ -78,6 +81,8 @@ class ChunkOutline(Struct, frozen=True, omit_defaults=True):
     title: str | None = None
     opening: str | None = None
     fallback: str | None = None
+    name: str | None = None
+    is_subagent: bool = False
 
 
 class Outline(Struct, frozen=True):
@@ -99,8 +104,12 @@ class Outline(Struct, frozen=True):
         return max((chunk.end for chunk in self.chunks if chunk.end is not None), default=None)
 
     def title(self, declared: str | None) -> str:
-        """Returns the last title in the records, else the manifest's (`declared`), else the first message."""
-        candidates = [chunk.title for chunk in reversed(self.chunks)]
+        """Returns a person's name for it, else the agent's, else the first request.
+
+        `declared` is the manifest's title, which yields to those in the records.
+        """
+        candidates = [chunk.name for chunk in reversed(self.chunks)]
+        candidates += [chunk.title for chunk in reversed(self.chunks)]
         candidates.append(declared)
         candidates += [chunk.opening for chunk in self.chunks]
         candidates += [chunk.fallback for chunk in self.chunks]

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import Struct
 
-from lattice.commit.episodes import RecordEvent, episodes, one_line
+from lattice.commit.episodes import RecordEvent, episodes
+from lattice.commit.titles import titles_in
 from lattice.sources import own_output
 from lattice.sources.model import Event
 from lattice.sources.registry import parser
@@ -32,9 +33,6 @@ class ParseResults(Struct):
     errors: list[tuple[Record, str]] = []
 
 
-_TITLE_CHARACTERS = 80
-
-
 class Indexer:
     """Indexes a version's chunks in order, remembering tool calls so as to name their results."""
 
@@ -48,7 +46,6 @@ class Indexer:
         """Returns the index of the next chunk, and adds what parsing it gave to `reading`."""
         rows: list[IndexedRecord] = []
         evidence: list[RecordEvent] = []
-        title = None
         # One stage at a time over all records is kinder to the processor's caches than record by record.
         records = chunk.records()
         reading.records += records
@@ -66,17 +63,15 @@ class Indexer:
                     evidence.append(RecordEvent(record_id, event))
             end = record.start + len(record.data)
             rows.append(IndexedRecord(record_id, record.line, record.start, end, events))
-            title = parsed.title or title
-        messages = [item.event for item in evidence if item.event.kind == "message"]
-        opening = next((event.text for event in messages if event.role == "user"), None)
-        # No person types to a subagent, so its first prompt or reply has to do.
-        fallback = next((event.text for event in messages if not event.text.lstrip().startswith("<")), None)
+        titles = titles_in(parses, (item.event for item in evidence))
         return ChunkIndex(
             records=rows,
             episodes=episodes(evidence),
-            title=_as_title(title),
-            opening=_as_title(opening),
-            fallback=None if opening else _as_title(fallback),
+            name=titles.name,
+            title=titles.title,
+            opening=titles.opening,
+            fallback=titles.fallback,
+            is_subagent=bool(parses) and parses[0].is_subagent,
         )
 
     def _describe(self, event: Event) -> IndexedEvent:
@@ -165,10 +160,6 @@ def _outline(index: ChunkIndex) -> ChunkOutline:
         title=index.title,
         opening=index.opening,
         fallback=index.fallback,
+        name=index.name,
+        is_subagent=index.is_subagent,
     )
-
-
-def _as_title(text: str | None) -> str | None:
-    if not text:
-        return None
-    return one_line(text, _TITLE_CHARACTERS) or None

@@ -1,28 +1,27 @@
 """Finds the records of a log that the person undid, by rewinding or by editing an earlier prompt."""
 
 from collections.abc import Sequence
-from typing import Protocol
+
+from msgspec.structs import replace
+
+from lattice.sources.model import Parsed, TreePlace
+
+_NOWHERE = TreePlace()
 
 
-class TreePlace(Protocol):
-    """The fields of `RecordDetails` that place a record among the turns."""
-
-    @property
-    def id(self) -> str | None: ...
-    @property
-    def parent_id(self) -> str | None: ...
-    @property
-    def starts_turn(self) -> bool: ...
-    @property
-    def current_id(self) -> str | None: ...
-    @property
-    def rewinds_to(self) -> str | None: ...
-    @property
-    def rewinds_turns(self) -> int: ...
+def place_of(parsed: Parsed) -> TreePlace:
+    """Returns a record's place among the turns. A prompt starts one, but an answer to a tool does not."""
+    place = parsed.place or _NOWHERE
+    is_prompt = False
+    for event in parsed.events:
+        if event.kind == "tool_result" and event.call:
+            return place
+        is_prompt = is_prompt or (event.role == "user" and not event.echo)
+    return replace(place, starts_turn=True) if is_prompt else place
 
 
 def abandoned_positions(records: Sequence[TreePlace]) -> set[int]:
-    """Returns the positions of the abandoned records, given the details of all of a version's records."""
+    """Returns the positions of the abandoned records, given the places of all of a version's records."""
     left_behind = _left_behind(records)
     positions = {position for position, record in enumerate(records) if record.id in left_behind}
     return positions | _rewound(records)

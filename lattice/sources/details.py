@@ -5,7 +5,6 @@ Importing and searching need none of this, so they never load this module.
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
 
 from msgspec import Struct
 
@@ -49,13 +48,6 @@ def token_count(value: object) -> int:
     return value if type(value) is int and 0 < value < 2**40 else 0
 
 
-class Title(Struct, frozen=True):
-    """A name for the conversation. A person's outranks the agent's."""
-
-    text: str
-    given_by: Literal["person", "agent"]
-
-
 class RecordDetails(Struct, frozen=True, kw_only=True):
     """What one record tells beyond its events."""
 
@@ -64,7 +56,6 @@ class RecordDetails(Struct, frozen=True, kw_only=True):
     model: str | None = None
     forked_from: str | None = None
     """The agent's id of the session whose history this log copies."""
-    title: Title | None = None
     usage: TokenUsage | None = None
 
     edits: Sequence[Edit] = ()
@@ -74,19 +65,6 @@ class RecordDetails(Struct, frozen=True, kw_only=True):
     """The calls whose edits were made. A command that wrote a file and failed later is in both lists."""
     failed_calls: Sequence[str] = ()
     """The calls whose result is an error."""
-
-    # The place in the tree of turns, from which `branches` finds the turns that were undone.
-    id: str | None = None
-    parent_id: str | None = None
-    starts_turn: bool = False
-    """Whether a branch that begins here was left on purpose: true of a prompt, or of any message in a
-    format whose tree forks only when the person goes back."""
-    current_id: str | None = None
-    """The record at which the conversation stands, for a format that says so. Otherwise the last does."""
-    rewinds_to: str | None = None
-    """Withdraws the record with this id, and all since."""
-    rewinds_turns: int = 0
-    """Withdraws this many of the latest turns."""
 
 
 class ResumeRequest(Struct, frozen=True, kw_only=True):

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from lattice.sources.model import Event
+from lattice.sources.branches import abandoned_positions, place_of
+from lattice.sources.model import Event, Parsed
 from lattice.sources.registry import parser
 from lattice.system import clock
 from lattice.text.formatting import speaker
@@ -14,7 +16,10 @@ from objects_format.markers import has_marker
 
 
 class Message(Struct, frozen=True, omit_defaults=True):
-    """One event. `id` is its record's."""
+    """One event. `id` is its record's, and `call` joins a tool call to its result.
+
+    `abandoned` marks a turn that the person rewound or edited away.
+    """
 
     id: str
     line: int | None
@@ -27,57 +32,83 @@ class Message(Struct, frozen=True, omit_defaults=True):
     fact_key: str | None = None
     entities: list[str] = []
     redacted: bool = False
+    call: str | None = None
+    abandoned: bool = False
 
     @property
     def speaker(self) -> str:
         return speaker(self.role, self.kind, self.tool, self.name)
 
 
-def messages_of(agent: str, records: Iterable[Record]) -> list[Message]:
-    """Returns the records' events in order, without those that only echo another."""
-    listed = list(records)
-    return list(stream_messages(agent, lambda: listed))
+def messages_of(
+    agent: str,
+    records: Iterable[Record],
+    *,
+    is_subagent: bool = False,
+    is_abandoned: Callable[[str], bool] = lambda record_id: False,
+) -> list[Message]:
+    """Returns the events of some of a log's records, in order and without those that only echo another.
+
+    Only the whole log tells which turns were undone, so the caller says that.
+    """
+    parses = [(record, parser(agent)(record)) for record in records]
+    originals = {digest for _, parsed in parses for digest in _original_digests(parsed)}
+    marked = ((record, parsed, is_abandoned(content_id(record.data))) for record, parsed in parses)
+    return list(_messages(marked, originals, is_subagent))
 
 
-def stream_messages(agent: str, read: Callable[[], Iterable[Record]]) -> Iterator[Message]:
-    """Yields what `messages_of` returns, a record at a time.
+def stream_messages(
+    agent: str, read: Callable[[], Iterable[Record]], *, is_subagent: bool = False
+) -> Iterator[Message]:
+    """Yields the messages of a whole log, a record at a time.
 
-    An echo may come before its original, so `read` may be called twice.
+    `read` is called twice: an echo may come before its original, and a turn is undone by a later record.
     """
     parse = parser(agent)
+    originals: set[str] = set()
+    places = []
+    for parsed in map(parse, read()):
+        originals.update(_original_digests(parsed))
+        places.append(place_of(parsed))
+    abandoned = abandoned_positions(places)
+    marked = ((record, parse(record), position in abandoned) for position, record in enumerate(read()))
+    yield from _messages(marked, originals, is_subagent)
+
+
+def _messages(
+    records: Iterable[tuple[Record, Parsed, bool]], originals: set[str], is_subagent: bool
+) -> Iterator[Message]:
+    """Yields the messages of records that are given with their events and whether they are abandoned."""
     tools: dict[str, str] = {}
-    original_texts: set[str] | None = None
-    for record in read():
-        for event in parse(record).events:
+    for record, parsed, abandoned in records:
+        for event in parsed.events:
             if event.call and event.tool:
                 tools[event.call] = event.tool
             if event.echo:
-                if original_texts is None:
-                    original_texts = _original_digests(agent, read())
-                if _digest(event) in original_texts:
+                if _digest(event) in originals:
                     continue
-                original_texts.add(_digest(event))
-            yield _message(content_id(record.data), record.line, event, tools)
+                originals.add(_digest(event))
+            spoken = replace(event, role="system") if is_subagent and event.role == "user" else event
+            yield _message(record, spoken, tools, abandoned)
 
 
-def _original_digests(agent: str, records: Iterable[Record]) -> set[str]:
-    """Returns the digests of the texts of all events that are not echoes."""
-    parse = parser(agent)
-    return {_digest(event) for record in records for event in parse(record).events if not event.echo}
+def _original_digests(parsed: Parsed) -> list[str]:
+    """Returns the digests of the texts of a record's events that are not echoes."""
+    return [_digest(event) for event in parsed.events if not event.echo]
 
 
 def _digest(event: Event) -> str:
     return content_id(event.text.encode())
 
 
-def _message(record_id: str, line: int | None, event: Event, tools: Mapping[str, str]) -> Message:
+def _message(record: Record, event: Event, tools: Mapping[str, str], abandoned: bool) -> Message:
     """Builds the message for an event.
 
     A result seldom names its tool, so `tools` maps each call's id to it.
     """
     return Message(
-        id=record_id,
-        line=line,
+        id=content_id(record.data),
+        line=record.line,
         role=event.role,
         kind=event.kind,
         time=clock.iso_or_none(event.time),
@@ -87,4 +118,6 @@ def _message(record_id: str, line: int | None, event: Event, tools: Mapping[str,
         fact_key=event.fact_key,
         entities=list(event.entities),
         redacted=has_marker(event.text),
+        call=event.call,
+        abandoned=abandoned,
     )

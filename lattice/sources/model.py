@@ -14,6 +14,9 @@ class Event(Struct, frozen=True):
     Events with the same role and text are one search result. `echo` marks a copy that a log may or
     may not repeat properly elsewhere, such as a queued prompt; it is cited only for want of another.
     `call` joins a tool result to its call, which lends it `tool`.
+
+    A title is never made from a shell command that the person ran (`is_command`). It can be made from
+    what another agent asked of this one (`is_task`).
     """
 
     role: Role
@@ -26,6 +29,24 @@ class Event(Struct, frozen=True):
     fact_key: str | None = None
     entities: Sequence[str] = ()
     echo: bool = False
+    is_command: bool = False
+    is_task: bool = False
+
+
+class TreePlace(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    """A record's place in the tree of turns, from which `branches` finds the turns that were undone."""
+
+    id: str | None = None
+    parent_id: str | None = None
+    starts_turn: bool = False
+    """Whether a branch that begins here was left on purpose. That goes without saying for a prompt. Set it
+    on every message of a format whose tree forks only when the person goes back."""
+    current_id: str | None = None
+    """The record at which the conversation stands, for a format that says so. Otherwise the last does."""
+    rewinds_to: str | None = None
+    """Withdraws the record with this id, and all since."""
+    rewinds_turns: int = 0
+    """Withdraws this many of the latest turns."""
 
 
 class Parsed(Struct, frozen=True):
@@ -36,6 +57,9 @@ class Parsed(Struct, frozen=True):
     error: str | None = None
     is_title_by_person: bool = False
     """Whether a person chose `title`, which then outranks any that the agent made up."""
+    place: TreePlace | None = None
+    is_subagent: bool = False
+    """Set on a log's first record, it says what `Log.parent` does: no person types the log's prompts."""
 
 
 class ReadProblem(Struct, frozen=True):

@@ -41,6 +41,13 @@ class StoredConversation:
     def newest(self) -> Version:
         return self.newest_first[0]
 
+    @property
+    def is_subagent(self) -> bool:
+        """Whether another agent wrote the prompts, which are then not the user's words."""
+        return self.node.parent is not None or any(
+            chunk.is_subagent for chunk in self.newest.outline.chunks[:1]
+        )
+
     def cited_location(self, version: Version) -> SourceLocation:
         """Returns the source location that citations give for a version. It is the same on every machine."""
         locations = self.node.versions[version.id].seen

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from lattice.git.objects import Objects
 from lattice.git.refs import ObjectId
+from lattice.text.titles import name_or_none
 from objects_format import codec
 from objects_format.chunking import Chunk
 from objects_format.content import ChunkRef, Manifest
@@ -76,7 +77,7 @@ class Version:
 
     @property
     def title(self) -> str:
-        return self.outline.title(self.manifest.title)
+        return self.outline.title(name_or_none(self.manifest.title))
 
     def chunk_objects(self, name: str) -> tuple[ObjectId, ObjectId | None]:
         """Returns the blobs of a chunk and of its spans."""

@@ -24,9 +24,8 @@ def text_events(role: Role, text: Any, time: int | None) -> list[Event]:
     """Returns a message's text as events, with what the agent injected set apart from what the user typed."""
     if not isinstance(text, str) or not text or text.isspace():
         return []
-    text = without_blobs(text)
-    parts = COMMON.split(text) if role == "user" else [(role, text)]
-    return [Event(who, "tool_result" if who == "tool" else "message", part, time) for who, part in parts]
+    event = Event(role, "tool_result" if role == "tool" else "message", without_blobs(text), time)
+    return COMMON.split(event) if role == "user" else [event]
 
 
 def thinking_events(content: Any, time: int | None) -> list[Event]:
@@ -53,7 +52,8 @@ def tool_result(output: Any, call: Any, time: int | None, name: Any = None) -> l
 
 def shell_run(command: Any, output: Any, time: int | None) -> list[Event]:
     """Returns the events of a command that the user ran from the agent's prompt."""
-    return text_events("user", command, time) + tool_result(output, None, time, "bash")
+    typed = [replace(event, is_command=True) for event in text_events("user", command, time)]
+    return typed + tool_result(output, None, time, "bash")
 
 
 def echoes(events: Iterable[Event]) -> list[Event]:

@@ -20,33 +20,31 @@ class InjectedText(Struct, frozen=True, kw_only=True):
     prefixes: tuple[str, ...] = ()
     """A message that starts with one of these is injected as a whole."""
 
-    def split(self, text: str) -> list[tuple[Role, str]]:
-        """Returns the parts of a message, each with the role of its real author."""
+    def split(self, message: Event) -> list[Event]:
+        """Returns the parts of a message in the user's role, each with the role of its real author."""
+        text = message.text
         if text.startswith(self.prefixes):
-            return [("system", text)]
+            return [replace(message, role="system")]
         if "<" not in text:
-            return [("user", text)]
-        parts: list[tuple[Role, str]] = []
+            return [message]
+        parts: list[Event] = []
         for tag, part in self._cut_at_tags(text):
             role = self.tags[tag] if tag else "user"
-            if tag == "command-args" and parts and parts[-1][0] == "user":
-                _, command = parts.pop()
-                part = f"{command} {part}"
+            if tag == "command-args" and parts and parts[-1].role == "user":
+                part = f"{parts.pop().text} {part}"
             if role and part.strip():
                 is_whole_text = len(part) == len(text)
-                parts.append((role, part if is_whole_text else part.strip()))
+                event = replace(message, role=role, text=part if is_whole_text else part.strip())
+                if role == "tool":
+                    event = replace(event, kind="tool_result")
+                parts.append(replace(event, is_command=True) if tag == "bash-input" else event)
         return parts
 
     def split_events(self, events: Iterable[Event]) -> list[Event]:
         """Returns the events, with each of the user's messages replaced by its parts."""
         result = []
         for event in events:
-            if event.role != "user" or event.kind != "message":
-                result.append(event)
-                continue
-            for role, text in self.split(event.text):
-                kind = "tool_result" if role == "tool" else "message"
-                result.append(replace(event, role=role, kind=kind, text=text))
+            result += self.split(event) if event.role == "user" and event.kind == "message" else [event]
         return result
 
     def _cut_at_tags(self, text: str) -> Iterator[tuple[str | None, str]]:

@@ -1,10 +1,10 @@
-"""Reads Claude Code's edits, token usage, titles and tree of turns."""
+"""Reads Claude Code's edits, token usage, folders and branches."""
 
 from typing import Any
 
 from lattice.sources import edits
-from lattice.sources.agents.claude.records import ADAPTER, TOOL_RESULT_FILE
-from lattice.sources.details import Edit, RecordDetails, Title, TokenUsage, token_count
+from lattice.sources.agents.claude.records import TOOL_RESULT_FILE
+from lattice.sources.details import Edit, RecordDetails, TokenUsage, token_count
 from lattice.sources.events.rendering import plain_text
 from lattice.sources.values import Fields, array, decode, fields, objects, require_fields, string
 from objects_format.framing import Record
@@ -19,33 +19,15 @@ def details(record: Record) -> RecordDetails:
     blocks = objects(message.get("content"))
     calls = [block for block in blocks if block.get("type") == "tool_use"]
     results = [block for block in blocks if string(block.get("tool_use_id"))]
-    # Older versions write a subagent's entries, which have a tree of their own, into the parent's log.
-    is_in_tree = not entry.get("isSidechain")
-    parent = string(entry.get("parentUuid")) or string(entry.get("logicalParentUuid"))
     return RecordDetails(
         cwd=string(entry.get("cwd")),
         git_branch=string(entry.get("gitBranch")),
-        title=_title(entry),
         usage=_usage(message),
         edits=[edit for call in calls for edit in _edits(call, entry.get("cwd"))],
         corrected_edits=_overwrite(results, fields(entry.get("toolUseResult"))),
         succeeded_calls=[result.get("tool_use_id", "") for result in results if _made_its_edits(result)],
         failed_calls=[result.get("tool_use_id", "") for result in results if result.get("is_error")],
-        id=string(entry.get("uuid")) if is_in_tree else None,
-        parent_id=parent if is_in_tree else None,
-        starts_turn=entry.get("type") == "user" and not results and _is_typed(record),
     )
-
-
-def _is_typed(record: Record) -> bool:
-    return any(event.role == "user" for event in ADAPTER.read_record(record).events)
-
-
-def _title(entry: Fields) -> Title | None:
-    if name := string(entry.get("customTitle")):
-        return Title(name, "person")
-    generated = string(entry.get("summary" if entry.get("type") == "summary" else "aiTitle"))
-    return Title(generated, "agent") if generated else None
 
 
 def _usage(message: Fields) -> TokenUsage | None:

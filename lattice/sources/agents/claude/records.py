@@ -5,10 +5,11 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lattice.sources.adapter import Adapter, LogMetadata, details_in, identity_of
 from lattice.sources.events.content import content_events, echoes, text_events, tool_result
-from lattice.sources.model import Event, Parsed
+from lattice.sources.model import Event, Parsed, TreePlace
 from lattice.sources.values import (
     Fields,
     Malformed,
@@ -45,6 +46,9 @@ class _Entry(Struct, rename="camel", gc=False):
     """The members that are read. The decoder steps over the rest: `toolUseResult` is a third of a log."""
 
     type: str
+    uuid: Any = None
+    parent_uuid: Any = None
+    logical_parent_uuid: Any = None
     subtype: Any = None
     timestamp: Any = None
     message: _Message | str | None = None
@@ -72,10 +76,17 @@ def parse(record: Record) -> Parsed:
         entry = _lenient_entry(require_fields(entry))
     kind = normalized(entry.type)
     if kind in ("user", "assistant"):
-        return Parsed(_message_events(kind, entry))
+        return Parsed(_message_events(kind, entry), place=_place(entry))
     if kind in _TITLES:
-        return Parsed(title=string(entry.custom_title or entry.ai_title or entry.summary))
-    return Parsed(_queue_and_notice_events(kind, entry))
+        name = string(entry.custom_title)
+        return Parsed(title=name or string(entry.ai_title or entry.summary), is_title_by_person=bool(name))
+    return Parsed(_queue_and_notice_events(kind, entry), place=_place(entry))
+
+
+def _place(entry: _Entry) -> TreePlace | None:
+    if entry.is_sidechain:  # Older versions write a subagent's own tree into the parent's log.
+        return None
+    return TreePlace(string(entry.uuid), string(entry.parent_uuid or entry.logical_parent_uuid))
 
 
 def _lenient_entry(members: Fields) -> _Entry:
@@ -93,7 +104,10 @@ def _message_events(kind: str, entry: _Entry) -> list[Event]:
         raise Malformed("`message.content` is missing, or is neither text nor a list of blocks")
     content = entry.message if isinstance(entry.message, str) else entry.message.content
     role = "assistant" if kind == "assistant" else _author_role(entry)
-    return content_events(role, content, parse_time(entry.timestamp))
+    events = content_events(role, content, parse_time(entry.timestamp))
+    if entry.is_sidechain and entry.parent_uuid is None and role == "system":
+        return [replace(event, is_task=True) for event in events]
+    return events
 
 
 def _author_role(entry: _Entry) -> Role:

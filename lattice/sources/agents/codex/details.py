@@ -1,11 +1,11 @@
-"""Reads Codex's edits, token usage, folders and rollbacks."""
+"""Reads Codex's edits, token usage and folders."""
 
 import re
 from typing import Any
 
 from lattice.sources import edits
-from lattice.sources.agents.codex.records import ADAPTER, cwd_in
-from lattice.sources.details import Edit, RecordDetails, Title, TokenUsage, token_count
+from lattice.sources.agents.codex.records import cwd_in
+from lattice.sources.details import Edit, RecordDetails, TokenUsage, token_count
 from lattice.sources.events.rendering import plain_text
 from lattice.sources.values import (
     Fields,
@@ -46,13 +46,8 @@ def details(record: Record) -> RecordDetails:
         return _outcome(item)
     if kind == "token_count":
         return RecordDetails(usage=_usage(fields(item.get("info"))))
-    if kind == "thread_rolled_back":
-        return RecordDetails(rewinds_turns=token_count(item.get("num_turns")))
-    if name := string(item.get("thread_name")):
-        return RecordDetails(title=Title(name, "person"))
     if kind == "message" and item.get("role") == "user":
-        is_typed = any(event.role == "user" for event in ADAPTER.read_record(record).events)
-        return RecordDetails(cwd=cwd_in(item), starts_turn=is_typed)
+        return RecordDetails(cwd=cwd_in(item))
     if kind:
         return RecordDetails()
     # Only a header or a turn's settings has no type of its own.

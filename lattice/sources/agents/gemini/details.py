@@ -1,7 +1,7 @@
-"""Reads Gemini CLI's edits, token usage, titles and rewinds."""
+"""Reads Gemini CLI's edits and token usage."""
 
 from lattice.sources import edits
-from lattice.sources.details import Edit, RecordDetails, Title, TokenUsage, token_count
+from lattice.sources.details import Edit, RecordDetails, TokenUsage, token_count
 from lattice.sources.values import Fields, decode, dig, fields, objects, require_fields, string
 from objects_format.framing import Record
 
@@ -9,16 +9,12 @@ from objects_format.framing import Record
 def details(record: Record) -> RecordDetails:
     """Returns the details of one message or update. A call is recorded together with its result."""
     entry = require_fields(decode(record.data))
-    summary = string(dig(entry, "$set", "summary")) or string(entry.get("summary"))
     calls = [call for call in objects(entry.get("toolCalls")) if string(call.get("id"))]
     return RecordDetails(
-        title=Title(summary, "agent") if summary else None,
         usage=_usage(entry),
         edits=[edit for call in calls for edit in _edits(call)],
         succeeded_calls=[call.get("id", "") for call in calls if call.get("status") == "success"],
         failed_calls=[call.get("id", "") for call in calls if call.get("status") in ("error", "cancelled")],
-        id=string(entry.get("id")),
-        rewinds_to=string(entry.get("$rewindTo")),
     )
 
 

@@ -1,7 +1,7 @@
-"""Reads Pi's edits, token usage, names and tree of entries."""
+"""Reads Pi's edits, token usage and folder."""
 
 from lattice.sources import edits
-from lattice.sources.details import Edit, RecordDetails, Title, TokenUsage, token_count
+from lattice.sources.details import Edit, RecordDetails, TokenUsage, token_count
 from lattice.sources.events.rendering import plain_text
 from lattice.sources.values import Fields, decode, embedded, fields, objects, require_fields, string
 from objects_format.framing import Record
@@ -13,19 +13,14 @@ def details(record: Record) -> RecordDetails:
     if entry.get("type") == "session":
         return RecordDetails(cwd=string(entry.get("cwd")))
     message = fields(entry.get("message"))
-    name = string(entry.get("name")) if entry.get("type") == "session_info" else None
     calls = [block for block in objects(message.get("content")) if block.get("type") == "toolCall"]
     answered = string(message.get("toolCallId"))
     return RecordDetails(
         model=string(entry.get("modelId")),
-        title=Title(name, "person") if name else None,
         usage=_usage(entry, message),
         edits=[edit for call in calls for edit in _edits(call)],
         succeeded_calls=[answered] if answered and _made_its_edits(message) else [],
         failed_calls=[answered] if answered and message.get("isError") else [],
-        id=string(entry.get("id")),
-        parent_id=string(entry.get("parentId")),
-        starts_turn="parentId" in entry,  # The tree forks only when the person goes back, to any entry.
     )
 
 
