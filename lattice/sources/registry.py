@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 # Detection asks the agents in this order, so a format comes before any looser one that resembles it.
 # A name is part of its conversations' ids, and must never change.
 _LOCAL_AGENTS = (
+    "qwen",
     "claude",
     "codex",
     "pi",

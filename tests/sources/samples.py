@@ -44,6 +44,14 @@ def claude(role, content, session=SESSION, **members):
     return {"type": role, "message": message, **common, **members}
 
 
+def qwen(kind, *parts, **members):
+    message = (
+        {"message": {"role": "model" if kind == "assistant" else "user", "parts": parts}} if parts else {}
+    )
+    common = {"uuid": "u1", "parentUuid": None, "sessionId": SESSION, "cwd": CWD, "timestamp": WHEN}
+    return {**common, "type": kind, **message, **members}
+
+
 def codex(payload, kind="response_item"):
     return {"timestamp": WHEN, "type": kind, "payload": payload}
 
@@ -153,7 +161,16 @@ KIRO_PAIRS = {
 }
 
 # By name: the agent, the lines or the document, and the events expected.
+QWEN = [
+    qwen("user", {"text": ASK}),
+    qwen("assistant", {"text": THINK, "thought": True}),
+    qwen("assistant", {"functionCall": {"id": "c1", "name": "shell", "args": ARGUMENTS}}),
+    qwen("tool_result", {"functionResponse": {"id": "c1", "name": "shell", "response": {"output": OUTPUT}}}),
+    qwen("assistant", {"text": ANSWER}),
+]
+
 LINE_LOGS = {
+    "qwen": ("qwen", QWEN, EVERYTHING),
     "claude": ("claude", [claude(m["role"], m["content"]) for m in ANTHROPIC], EVERYTHING),
     "codex": (
         "codex",
