@@ -13,6 +13,7 @@ from lattice.cache.failures import CacheDamaged
 from lattice.cache.occurrences import Occurrences
 from lattice.cache.tables.chunks import Chunks
 from lattice.cache.tables.conversations import Conversations
+from lattice.cache.tables.edits import Edits
 from lattice.cache.tables.events import Events
 from lattice.cache.tables.git_branches import GitBranches
 from lattice.cache.tables.observations import Artifacts, Observations
@@ -31,6 +32,7 @@ TABLES: list[type[Table]] = [
     Artifacts,
     Observations,
     Vectors,
+    Edits,
     GitBranches,
 ]
 """They are filled in this order, so each may read the ones above it. The lazy ones are filled last."""

@@ -22,6 +22,8 @@ class Edit(Struct, frozen=True, kw_only=True):
     """The lines that the call added, without those that it only repeated."""
     diff: Sequence[str] = ()
     """The change, to show. Each line starts with "+", "-" or a space, and "@@" stands between hunks."""
+    is_whole_file: bool = False
+    """Whether the call may have overwritten a file, so that `lines` may only repeat what was there."""
 
 
 class TokenUsage(Struct, frozen=True, kw_only=True):

@@ -40,7 +40,7 @@ def replacements(call: Any, path: Any, pairs: Iterable[tuple[Any, Any]]) -> list
 
 def whole_file(call: Any, path: Any, content: Any) -> list[Edit]:
     """Returns the edit that writes a file whose earlier text, if it had any, is unknown."""
-    return replacement(call, path, "", content)
+    return [replace(edit, is_whole_file=True) for edit in replacement(call, path, "", content)]
 
 
 def unified_diff(call: Any, path: Any, text: Any) -> list[Edit]:
