@@ -15,7 +15,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypeVar
 
-from lattice.errors import InvalidArgument
+from lattice.errors import InvalidArgument, LatticeError
 from lattice.search.choices import CHANNELS as CHANNELS
 from lattice.search.choices import DEFAULT_BUDGET as DEFAULT_BUDGET
 from lattice.search.choices import DEFAULT_LIMIT as DEFAULT_LIMIT
@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from lattice.ingest.report import AuditEntry as AuditEntry
     from lattice.ingest.report import ImportProblem as ImportProblem
     from lattice.install import HOSTS as HOSTS
+    from lattice.install.mcp_settings import AGENT_LOGS_VARIABLE as AGENT_LOGS_VARIABLE
     from lattice.install.mcp_settings import CLIENT_VARIABLE as CLIENT_VARIABLE
     from lattice.install.mcp_settings import ROOTS_VARIABLE as ROOTS_VARIABLE
     from lattice.install.mcp_settings import SCOPE_VARIABLE as SCOPE_VARIABLE
@@ -73,6 +74,7 @@ if TYPE_CHECKING:
     from lattice.sessions.windows import DEFAULT_WINDOW_BYTES as DEFAULT_WINDOW_BYTES
     from lattice.sources.messages import Message as Message
     from lattice.sources.registry import AGENTS as AGENTS
+    from lattice.sync.exchange import SyncReport as SyncReport
     from lattice.sync.pull import PullReport as PullReport
     from lattice.sync.push import PushReport as PushReport
     from lattice.sync.tracking import RemoteState as RemoteState
@@ -95,7 +97,13 @@ _EXPORTS = {
     "lattice.history.tags": ["TagInfo"],
     "lattice.ingest.report": ["AddReport", "AuditEntry", "ImportProblem"],
     "lattice.install": ["HOSTS"],
-    "lattice.install.mcp_settings": ["CLIENT_VARIABLE", "ROOTS_VARIABLE", "SCOPE_VARIABLE", "STORE_VARIABLE"],
+    "lattice.install.mcp_settings": [
+        "AGENT_LOGS_VARIABLE",
+        "CLIENT_VARIABLE",
+        "ROOTS_VARIABLE",
+        "SCOPE_VARIABLE",
+        "STORE_VARIABLE",
+    ],
     "lattice.install.workspace": ["Workspace"],
     "lattice.install.pi_settings": ["BadConfig"],
     "lattice.install.plans": ["InstallPlan"],
@@ -110,6 +118,7 @@ _EXPORTS = {
     "lattice.sessions.windows": ["DEFAULT_MATCHES", "DEFAULT_WINDOW_BYTES"],
     "lattice.sources.messages": ["Message"],
     "lattice.sources.registry": ["AGENTS"],
+    "lattice.sync.exchange": ["SyncReport"],
     "lattice.sync.pull": ["PullReport"],
     "lattice.sync.push": ["PushReport"],
     "lattice.sync.tracking": ["RemoteState"],
@@ -571,7 +580,9 @@ class Store:
         from lattice.sync.push import push
 
         with self._writing():
-            return push(self._repository, remote)
+            report = push(self._repository, remote)
+        self._repository.sync_failures.clear()
+        return report
 
     def pull(self, remote: str = "origin", *, prune: bool = False) -> PullReport:
         """Fetches a remote's history and merges it.
@@ -583,6 +594,33 @@ class Store:
 
         with self._writing(refresh_cache=True):
             return pull(self._repository, remote, prune=prune)
+
+    def sync(self, remote: str | None = None, *, background: bool = False) -> SyncReport:
+        """Imports every agent's logs, then pulls from and pushes to `remote`, `origin` or the only remote.
+
+        With `background`, a failure is also kept for `status` and `sync_failure`, and `gc` may thin out
+        the snapshot.
+        """
+        from lattice.commit.warnings import warn
+        from lattice.sync.exchange import SyncReport, default_remote, exchange
+
+        try:
+            added = self.add(discover=True, automatic=background)
+            name = remote or default_remote(self.remotes())
+            if name is None:
+                self._repository.sync_failures.clear()
+                return SyncReport(added)
+            return SyncReport(added, *exchange(lambda: self.pull(name), lambda: self.push(name)))
+        except Exception as error:
+            if background:
+                cause = str(error) if isinstance(error, LatticeError) else f"{type(error).__name__}: {error}."
+                warn(self._repository, f"The last sync failed. {cause}", self._repository.sync_failures)
+            raise
+
+    def sync_failure(self) -> str | None:
+        """Says why the last sync in the background failed, or returns None if a push has worked since."""
+        failures = self._repository.sync_failures.notices()
+        return failures[-1].message if failures else None
 
     # Removal
 
@@ -727,18 +765,20 @@ class Store:
         everywhere: bool = False,
         store: StrPath | None = None,
         receipts: bool = True,
+        sync: bool = False,
         dry_run: bool = False,
     ) -> InstallPlan:
         """Connects `claude`, `codex` or `pi` to a store, which is created if there is none.
 
         It edits the host's settings for the project around the working directory, or with `everywhere` the
-        user's own. Without `receipts`, tool results are saved but never replaced. Returns the edits.
+        user's own. Without `receipts`, tool results are saved but never replaced. With `sync`, each
+        session ends with a `sync` in the background. Returns the edits.
         """
         from lattice.install.plans import plan_install
 
         _check_host(host)
         path = None if store is None else Path(store)
-        plan = plan_install(host, everywhere=everywhere, store=path, receipts=receipts)
+        plan = plan_install(host, everywhere=everywhere, store=path, receipts=receipts, sync=sync)
         if not dry_run:
             plan.carry_out()
         return plan

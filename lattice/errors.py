@@ -60,3 +60,7 @@ class Declined(LatticeError):
     """A push or pull was declined or failed, and both sides are as they were."""
 
     exit_code = 1
+
+
+class RemoteAhead(Declined):
+    """A push was declined because the remote has changes that must be pulled first."""

@@ -19,7 +19,7 @@ SECTIONS = {
     "Add and find conversations": ("add", "search", "show", "ls", "export"),
     "Keep tool output out of the context": ("put", "run", "reduce", "commit"),
     "Examine history": ("log", "diff", "tag", "status", "inspect"),
-    "Share between machines": ("remote", "push", "pull"),
+    "Share between machines": ("sync", "remote", "push", "pull"),
     "Remove things": ("gc", "forget", "redact"),
     "Look after the store": ("verify", "doctor", "repair", "reindex", "config", "completion"),
     "Serve agents": ("mcp", "hook"),

@@ -29,7 +29,8 @@ def host_checks(store_path: Path) -> list[Check]:
             checks += _check_host(host, project, store_path)
     for project in projects:
         pasted = SettingsFile(project / ".mcp.json", [ServerEntry(("mcpServers",), {})])
-        checks += _examine("mcp settings", [pasted], store_path, "Paste what `lattice init` prints into it.")
+        fix = "Paste `mcp_config` from `lattice init --json` into it."
+        checks += _examine("mcp settings", [pasted], store_path, fix)
     return checks
 
 

@@ -152,4 +152,4 @@ def _status(repository: Repository, tips: Tips, totals: _Totals, problems: list[
 
 def _recorded_warnings(repository: Repository) -> list[Notice]:
     """Returns the latest warnings from hooks and other callers that had nowhere to print."""
-    return repository.warnings.notices()[-_WARNINGS_SHOWN:]
+    return repository.warnings.notices()[-_WARNINGS_SHOWN:] + repository.sync_failures.notices()[-1:]

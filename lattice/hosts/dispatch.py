@@ -19,10 +19,15 @@ class Answer(Struct, frozen=True):
 
 
 def answer(
-    host: str, read: Callable[[], bytes], store: Path | None = None, *, receipts: bool = True
+    host: str,
+    read: Callable[[], bytes],
+    store: Path | None = None,
+    *,
+    receipts: bool = True,
+    sync: bool = False,
 ) -> Answer:
     """Handles the payload that `read` returns. Never raises: a fault here must not stop the agent."""
-    event = HookEvent(host, store, receipts=receipts)
+    event = HookEvent(host, store, receipts=receipts, sync=sync)
     reply = None
     try:
         event.parse_payload(read())

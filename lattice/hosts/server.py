@@ -15,7 +15,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 
-from lattice.api import CLIENT_VARIABLE, ROOTS_VARIABLE, STORE_VARIABLE, Store, Workspace
+from lattice.api import AGENT_LOGS_VARIABLE, CLIENT_VARIABLE, ROOTS_VARIABLE, STORE_VARIABLE, Store, Workspace
 from lattice.errors import LatticeError
 from lattice.hosts import replies
 from lattice.hosts.tools import TOOLS, Tool, ToolContext, user_path
@@ -32,7 +32,7 @@ _LOCK_SECONDS = 20
 
 
 class MemoryServer(MCPServer):
-    """Serves the store at `path`, and imports only from `roots`.
+    """Serves the store at `path`, and imports from `roots`.
 
     The store is opened on first use, so that a host starts even if the store is missing.
     """
@@ -86,8 +86,15 @@ class MemoryServer(MCPServer):
 
     def _run_writer(self, tool: Tool, *, for_codex: bool) -> str:
         """Runs a tool that writes, once. It has its own Store, so that searches go on meanwhile."""
-        with Store(find_served_store(self._path), lock_timeout=_LOCK_SECONDS) as store:
-            document = tool.run(ToolContext(store=store, roots=self._roots, max_bytes=tool.reply_bytes()))
+        no_roots: dict[str, Any] = {"sources.roots": []}  # A store's settings must not widen what is read.
+        with Store(find_served_store(self._path), settings=no_roots, lock_timeout=_LOCK_SECONDS) as store:
+            context = ToolContext(
+                store=store,
+                roots=self._roots,
+                reads_agent_logs=os.environ.get(AGENT_LOGS_VARIABLE) == "1",
+                max_bytes=tool.reply_bytes(),
+            )
+            document = tool.run(context)
         return _fit(lambda size: replies.encode(document, size), tool.reply_bytes(), for_codex=for_codex)
 
     def _shared_store(self) -> Store:

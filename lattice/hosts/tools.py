@@ -30,6 +30,7 @@ from lattice.text.json_values import Fields
 MAX_WINDOW_BYTES = 32_768
 MAX_WINDOW_REPLY_BYTES = 40_960
 """Room for a full window and its citation."""
+_IMPORT_COUNTS = ("files", "conversations", "events_added", "skipped", "redactions")
 
 ShortText = Annotated[str, Meta(max_length=256)]
 Query = Annotated[
@@ -57,13 +58,15 @@ class ToolContext(Struct, frozen=True, kw_only=True):
     """What one call of a tool may use.
 
     `project` is the only project that it may see (None for the whole store), `max_bytes` the size of
-    the reply, and `roots` the folders that it may import from.
+    the reply, and `roots` the folders that it may import from. With `reads_agent_logs` it may also import
+    what `add --all` finds in the agents' own folders.
     """
 
     store: Store
     max_bytes: int
     project: os.PathLike[str] | None = None
     roots: Sequence[Path] = ()
+    reads_agent_logs: bool = False
 
 
 class Tool(Struct):
@@ -212,9 +215,10 @@ class MemoryStatus(Tool):
 
 
 class MemorySync(Tool):
-    """Import conversation logs from the folders that the user has allowed, so that search finds them.
+    """Import conversation logs, so that search finds them.
 
-    Use it when the user points you to a log or an export. It only adds, and is safe to repeat.
+    Use it when memory lacks a recent session, or when the user points you to a log or an export. It
+    only adds, and is safe to repeat.
     """
 
     name = "memory_sync"
@@ -222,16 +226,26 @@ class MemorySync(Tool):
 
     path: Annotated[
         str,
-        Meta(max_length=4096, description="A log or a folder under an allowed root. By default, every root."),
+        Meta(max_length=4096, description="A log or a folder under an allowed root. By default, all logs."),
     ] = ""
 
     def run(self, context: ToolContext) -> object:
-        if not context.roots:
-            raise InvalidArgument(
-                "This server may import nothing.", f"The user can list folders in {ROOTS_VARIABLE}."
-            )
         if "\0" in self.path:
             raise InvalidArgument("A path cannot hold a NUL character.")
+        if self.path or not context.reads_agent_logs:
+            return self._import_from_roots(context)
+        reply = self._import_from_roots(context) if context.roots else {"errors": []}
+        # Counts alone: the rest of this report names other projects' files.
+        report = context.store.add(discover=True)
+        counts = {key: reply.get(key, 0) + getattr(report, key) for key in _IMPORT_COUNTS}
+        return reply | counts | {"snapshot": report.snapshot or reply.get("snapshot")}
+
+    def _import_from_roots(self, context: ToolContext) -> Fields:
+        if not context.roots:
+            allow = f"The user can list folders in {ROOTS_VARIABLE}."
+            if context.reads_agent_logs:
+                raise InvalidArgument("No path is allowed. Give none to import the agents' own logs.", allow)
+            raise InvalidArgument("This server may import nothing.", allow)
         paths = [user_path(self.path)] if self.path else context.roots
         report = context.store.add(*paths, within=context.roots)
         if report.failed and not report.files:

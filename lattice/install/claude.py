@@ -45,9 +45,7 @@ class ClaudeCode(Host):
         else:
             settings = settings_folder("CLAUDE_CONFIG_DIR", ".claude") / "settings.json"
         portable = is_tracked(settings)
-        hooks = hook_entries(
-            "claude", _TIMEOUTS, scope.named_store, receipts=scope.receipts, portable=portable
-        )
+        hooks = hook_entries("claude", _TIMEOUTS, scope, portable=portable)
         return [
             _server_file(config, scope, portable=is_tracked(config)),
             SettingsFile(settings, [*hooks, Permission(f"mcp__{SERVER_NAME}")], portable),

@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from lattice.git.checkout import could_be_committed, in_main_checkout, is_tracked
 from lattice.install import toml_text
 from lattice.install.changes import read_text
@@ -106,7 +108,7 @@ def _server_file(path: Path, scope: InstallScope, *, portable: bool) -> Settings
 
 def _hooks_file(path: Path, scope: InstallScope, *, portable: bool) -> SettingsFile:
     # Codex's hooks never swap, and a changed command would have to be trusted again.
-    hooks = hook_entries("codex", _TIMEOUTS, scope.named_store, receipts=True, portable=portable)
+    hooks = hook_entries("codex", _TIMEOUTS, replace(scope, receipts=True), portable=portable)
     return SettingsFile(path, hooks, portable)
 
 

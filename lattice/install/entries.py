@@ -15,6 +15,7 @@ from lattice.text.json_values import Fields, fields, items, text
 
 SERVER = "MCP server"
 NO_RECEIPTS = "--no-receipts"
+SYNC = "--sync"
 PORTABLE_PROGRAM = "lattice"
 """How a file that other people share starts lattice: from the PATH."""
 
@@ -55,19 +56,21 @@ class Launch(Struct, frozen=True):
     receipts: bool = True
 
 
-def hook_command(host: str, store: Path | None, *, receipts: bool, portable: bool) -> list[str]:
+def hook_command(host: str, store: Path | None, *, receipts: bool, sync: bool, portable: bool) -> list[str]:
     """Returns the command that a host runs for each event. A `portable` command names no interpreter."""
     arguments = ["hook", host]
     if store:
         arguments += ["--store", str(store)]
     if not receipts:
         arguments.append(NO_RECEIPTS)
+    if sync:
+        arguments.append(SYNC)
     return [PORTABLE_PROGRAM, *arguments] if portable else lattice_command(*arguments)
 
 
 def hook_launch(words: Sequence[str], host: str) -> Launch | None:
     """Parses a `hook_command`, whatever its interpreter and options. Returns None for any other command."""
-    arguments = [word for word in words[1:] if word != NO_RECEIPTS]
+    arguments = [word for word in words[1:] if word not in (NO_RECEIPTS, SYNC)]
     interpreter_options = lattice_command()[1:]
     if arguments[: len(interpreter_options)] == interpreter_options:
         del arguments[: len(interpreter_options)]

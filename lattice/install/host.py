@@ -13,7 +13,7 @@ from lattice.install.entries import (
     hook_command,
 )
 from lattice.install.files import File
-from lattice.install.mcp_settings import server_entry
+from lattice.install.mcp_settings import AGENT_LOGS_VARIABLE, server_entry
 from lattice.store.location import expanded
 from lattice.text.json_values import Fields
 
@@ -41,6 +41,7 @@ class InstallScope(Struct, frozen=True, kw_only=True):
     names_store: bool = False
     roots: Sequence[str] = ()
     receipts: bool = True
+    sync: bool = False
 
     @property
     def named_store(self) -> Path | None:
@@ -90,17 +91,22 @@ class Host:
 
 def mcp_server_entry(scope: InstallScope, *, portable: bool) -> Fields:
     """Returns the MCP server's command and environment. A `portable` entry names no local path."""
-    if portable:
-        return {"command": PORTABLE_PROGRAM, "args": ["mcp"], "env": {}}
-    return server_entry(scope.named_store, scope.roots)
+    from_path = {"command": PORTABLE_PROGRAM, "args": ["mcp"], "env": {}}
+    entry: Fields = from_path if portable else server_entry(scope.named_store, scope.roots)
+    entry["env"][AGENT_LOGS_VARIABLE] = "1"
+    return entry
 
 
 def hook_entries(
-    host: str, timeouts: Mapping[str, int], store: Path | None, *, receipts: bool, portable: bool
+    host: str, timeouts: Mapping[str, int], scope: InstallScope, *, portable: bool
 ) -> list[Entry]:
     """Returns a hook for each event in `timeouts`."""
-    command = hook_command(host, store, receipts=receipts, portable=portable)
-    return [Hook(host, event, command, timeout) for event, timeout in timeouts.items()]
+    hooks: list[Entry] = []
+    for event, timeout in timeouts.items():
+        sync = scope.sync and event == "SessionEnd"
+        command = hook_command(host, scope.named_store, receipts=scope.receipts, sync=sync, portable=portable)
+        hooks.append(Hook(host, event, command, timeout))
+    return hooks
 
 
 def settings_folder(variable: str, in_home: str) -> Path:

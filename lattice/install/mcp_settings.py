@@ -9,6 +9,8 @@ from typing import Any
 SERVER_NAME = "lattice"
 STORE_VARIABLE = "LATTICE_DIR"
 ROOTS_VARIABLE = "LATTICE_ALLOWED_ROOTS"
+AGENT_LOGS_VARIABLE = "LATTICE_MCP_AGENT_LOGS"
+"""If 1, the server may also import the logs that agents keep of the store's project, as the hooks do."""
 SCOPE_VARIABLE = "LATTICE_MCP_SCOPE"
 CLIENT_VARIABLE = "LATTICE_MCP_CLIENT"
 """Names the host that starts the server, so that replies fit what the host passes on."""

@@ -95,5 +95,5 @@ class Pi(Host):
 
 def _loader(name: str, scope: InstallScope) -> Loader:
     folder = scope.project / ".pi" if scope.project else settings_folder("PI_CODING_AGENT_DIR", ".pi/agent")
-    command = hook_command("pi", scope.named_store, receipts=scope.receipts, portable=False)
+    command = hook_command("pi", scope.named_store, receipts=scope.receipts, sync=scope.sync, portable=False)
     return Loader(folder / "extensions" / name, command, for_project=scope.project is not None)

@@ -50,7 +50,12 @@ class InstallPlan(Struct, frozen=True, kw_only=True):
 
 
 def plan_install(
-    host: str, *, everywhere: bool = False, store: Path | None = None, receipts: bool = True
+    host: str,
+    *,
+    everywhere: bool = False,
+    store: Path | None = None,
+    receipts: bool = True,
+    sync: bool = False,
 ) -> InstallPlan:
     """Plans to install in the project around the working directory, or `everywhere`.
 
@@ -61,13 +66,15 @@ def plan_install(
     named = store or os.environ.get(STORE_VARIABLE)
     path = location.resolve_store(Path(named)) if named else _usual_store(project)
     creates_store = not named and not path.exists()
+    settings = config.validate({}) if creates_store else _settings(path)
     is_nearest = project is not None and path == location.nearest_store(project)
     scope = InstallScope(
         project=project,
         store=path,
         names_store=bool(named) and not is_nearest,
-        roots=[] if creates_store else _roots(path),
+        roots=[str(path.parent / location.expanded(root)) for root in settings.sources.roots],
         receipts=receipts,
+        sync=sync,
     )
     if store is None and any(file.portable for file in installer.files(scope)):
         scope = replace(scope, names_store=False)  # The hooks and the server inherit LATTICE_DIR instead.
@@ -82,7 +89,7 @@ def plan_install(
         store=path,
         creates_store=creates_store,
         serves_one_store=bool(named or project),
-        next_steps=_next_steps(host, scope, files),
+        next_steps=_next_steps(host, scope, files, has_remote=bool(settings.remotes)),
     )
 
 
@@ -129,9 +136,11 @@ def _current_project(installer: Host) -> Path | None:
     return None if installer.shares_global_settings(project) else project
 
 
-def _next_steps(host: str, scope: InstallScope, files: Iterable[File]) -> list[str]:
+def _next_steps(host: str, scope: InstallScope, files: Iterable[File], *, has_remote: bool) -> list[str]:
     """Returns what the user still has to do after installing."""
     steps = [f"Restart {HOSTS[host]} if it is running.", *installer_for(host).trust_steps(scope)]
+    if scope.sync and not has_remote:
+        steps.append("Give sync somewhere to go: `lattice remote add origin URL`.")
     if scope.project and is_home(scope.project):
         steps.append(
             f"This is for your home folder. For every project, run `lattice install {host} --global`."
@@ -199,11 +208,9 @@ def _usual_store(project: Path | None) -> Path:
         return in_main_checkout(project) / location.STORE_NAME
 
 
-def _roots(store: Path) -> list[str]:
-    """Returns the folders that the MCP server may import from."""
+def _settings(store: Path) -> config.Settings:
     location.check_store(store)
-    settings = config.validate(config.read_values(store))
-    return [str(store.parent / location.expanded(root)) for root in settings.sources.roots]
+    return config.validate(config.read_values(store))
 
 
 def _text_if_ours(file: File) -> str | None:

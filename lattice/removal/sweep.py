@@ -142,7 +142,7 @@ def _redact_pending(pending: Pending, observation: Observation, redactor: Histor
 
 def _redact_other_files(repository: Repository, redactor: Redactor) -> None:
     """Takes the named secrets out of the audit log, the warnings, the queued imports and the leases."""
-    for path in (*audit_log(repository).paths, *repository.warnings.paths):
+    for path in (*audit_log(repository).paths, *repository.warnings.paths, *repository.sync_failures.paths):
         data = read_if_present(path) or b""
         cleaned = b"".join(redactor.clean(line)[0] for line in split_lines(data))
         if cleaned != data:

@@ -61,6 +61,8 @@ class Repository:
         self.pending = Pending(path)
         self.config = ConfigFile(path)
         self.warnings = WarningLog(path)
+        self.sync_failures = WarningLog(path, "sync-failures")
+        """Why syncing in the background has failed since the last push that worked."""
         self._ref_checker = RefChecker(path, self.refs, self.sweep_marker)
         self._overrides = dict(overrides or {})
 

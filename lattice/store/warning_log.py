@@ -24,9 +24,9 @@ class Notice(Struct, frozen=True):
 class WarningLog:
     """A store's newest warnings. To add one call `lattice.commit.warnings.warn`, which redacts it."""
 
-    def __init__(self, store: Path) -> None:
-        self._log = RotatingLog(store / "warnings.jsonl", Notice, _LOG_BYTES)
-        self._lost_marker = store / "warnings.lost"
+    def __init__(self, store: Path, name: str = "warnings") -> None:
+        self._log = RotatingLog(store / f"{name}.jsonl", Notice, _LOG_BYTES)
+        self._lost_marker = store / f"{name}.lost"
         self.paths = self._log.paths
 
     def append_redacted(self, message: str) -> None:
@@ -41,6 +41,11 @@ class WarningLog:
         except (OSError, InvalidArgument):
             with suppress(OSError):  # An empty file fits even on a full disk.
                 self._lost_marker.touch()
+
+    def clear(self) -> None:
+        """Deletes every warning."""
+        for path in (*self.paths, self._lost_marker):
+            path.unlink(missing_ok=True)
 
     def notices(self) -> list[Notice]:
         """Returns the warnings, oldest first, with one more at the end if a warning could not be written."""

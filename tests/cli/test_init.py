@@ -1,30 +1,12 @@
 from tests.cli.support import Result
 
 
-def test_the_mcp_settings_are_printed(cli):
+def test_the_next_steps_are_printed(cli):
     assert cli("init project") == Result(
         stdout=(
-            "The store is in HOME/project/.lattice.\n"
-            "Run `lattice add --all` to import your agents' logs, or `lattice install claude` (or codex, "
-            "or pi).\n"
-            "\n"
-            "To serve it to any other MCP client, use these settings:\n"
-            "{\n"
-            '  "mcpServers": {\n'
-            '    "lattice": {\n'
-            '      "command": "PYTHON",\n'
-            '      "args": [\n'
-            '        "-P",\n'
-            '        "-m",\n'
-            '        "lattice",\n'
-            '        "mcp"\n'
-            "      ],\n"
-            '      "env": {\n'
-            '        "LATTICE_DIR": "HOME/project/.lattice"\n'
-            "      }\n"
-            "    }\n"
-            "  }\n"
-            "}\n"
+            "The store is in HOME/project/.lattice. Next:\n"
+            "  lattice add --all        import the sessions that your agents already have\n"
+            "  lattice install claude   save new ones as they happen (or codex, or pi)\n"
         )
     )
 

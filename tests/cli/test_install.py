@@ -8,6 +8,7 @@ def test_the_changed_files_are_named(cli, store):
             "Created HOME/project/.claude/settings.local.json (hooks, permission).\n"
             "Claude Code now uses the store HOME/project/.lattice.\n"
             "\n"
+            "Run `lattice add --all` to import the sessions that are already there.\n"
             "Restart Claude Code if it is running.\n"
         )
     )

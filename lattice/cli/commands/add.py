@@ -55,13 +55,18 @@ def command(
     stream = sys.stdin.buffer if "-" in paths else None
     files = [path for path in paths if path != "-"]
     report = open_store().add(*files, stream=stream, redact=not no_redact, recheck=strict, **options)
-    _print_problems("error", "red", report.errors)
-    _print_problems("warning", "yellow", report.warnings)
+    print_report(report, verbose=verbose, quiet=as_json)
     if as_json:
         output.emit(report)
-    else:
-        output.say(*_lines(report, verbose))
     exit_with(1 if report.failed or (strict and report.errors) else 0)
+
+
+def print_report(report: AddReport, *, verbose: bool = False, quiet: bool = False) -> None:
+    """Prints an import's problems on stderr and, unless `quiet`, what it did on stdout."""
+    _print_problems("error", "red", report.errors)
+    _print_problems("warning", "yellow", report.warnings)
+    if not quiet:
+        output.say(*_lines(report, verbose))
 
 
 def _print_problems(label: str, colour: str, problems: list[ImportProblem]) -> None:

@@ -23,8 +23,9 @@ class _NeverBlocking(click.Command):
 @click.command("hook", cls=_NeverBlocking)
 @click.argument("host")
 @click.option("--no-receipts", is_flag=True, help="Archive tool results, but never swap one for a receipt.")
+@click.option("--sync", is_flag=True, help="When a session ends, run `lattice sync` in the background.")
 @common_options
-def command(host: str, no_receipts: bool, as_json: bool) -> None:
+def command(host: str, no_receipts: bool, sync: bool, as_json: bool) -> None:
     """Handle one event from an agent, read as JSON on standard input.
 
     HOST is claude, codex or pi, and `lattice install` has it call this. The exit status is always 0:
@@ -38,7 +39,7 @@ def command(host: str, no_receipts: bool, as_json: bool) -> None:
     """
     from lattice.hosts.dispatch import answer
 
-    result = answer(host, lambda: sys.stdin.buffer.read(), store_path(), receipts=not no_receipts)
+    result = answer(host, lambda: sys.stdin.buffer.read(), store_path(), receipts=not no_receipts, sync=sync)
     for warning in result.warnings:
         output.warn(warning)
     if result.reply or as_json:

@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 
 import click
-import msgspec
 
 from lattice.api import Store
 from lattice.cli import output
@@ -29,7 +28,7 @@ def command(directory: Path | None, in_home: bool, roots: tuple[str, ...], as_js
     """Create a store in DIR/.lattice.
 
     It is safe to repeat. It also adopts a store that arrived in someone else's checkout, dropping
-    that store's roots and remotes.
+    that store's roots and remotes. With --json it prints the settings for an MCP client.
 
     \b
     Example:
@@ -49,12 +48,12 @@ def command(directory: Path | None, in_home: bool, roots: tuple[str, ...], as_js
         output.emit({"store": str(store.path), "mcp_config": settings})
         return
     output.say(
-        f"The store is in {output.safe(str(store.path))}.",
-        "Run `lattice add --all` to import your agents' logs, or `lattice install claude` (or codex, or pi).",
-        "",
-        "To serve it to any other MCP client, use these settings:",
-        msgspec.json.format(msgspec.json.encode(settings)).decode(),
+        f"The store is in {output.safe(str(store.path))}. Next:",
+        "  lattice add --all        import the sessions that your agents already have",
+        "  lattice install claude   save new ones as they happen (or codex, or pi)",
     )
+    if roots:
+        output.say("  lattice init --json      print the settings for any other MCP client")
 
 
 def _create_store(directory: Path | None, roots: tuple[str, ...]) -> Store:

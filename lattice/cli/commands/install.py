@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -9,8 +10,10 @@ import click
 
 from lattice.api import HOSTS, Store
 from lattice.cli import output
+from lattice.cli.commands.add import print_report
 from lattice.cli.context import F, common_options, store_path
 from lattice.cli.output import safe
+from lattice.cli.progress import progress
 
 if TYPE_CHECKING:
     from lattice.api import InstallPlan
@@ -34,19 +37,21 @@ def setup_options(function: F) -> F:
 @click.command("install")
 @setup_options
 @click.option("--no-receipts", is_flag=True, help="Save and search, but leave every tool result as it is.")
-def command(host: str, no_receipts: bool, everywhere: bool, dry_run: bool, as_json: bool) -> None:
+@click.option("--sync", is_flag=True, help="Also run `lattice sync`, in the background, when a session ends.")
+def command(host: str, no_receipts: bool, sync: bool, everywhere: bool, dry_run: bool, as_json: bool) -> None:
     """Connect Claude Code, Codex or Pi to the store.
 
     HOST is claude, codex or pi. From then on its conversations and tool results are saved as they
     happen, and it can search them. Your other settings are kept, and a store is made if there is
-    none. It is safe to repeat, and that is how to turn receipts off or on again.
+    none. It is safe to repeat, and that is how to turn receipts or sync off or on again. On a
+    terminal it offers to import the sessions that are already there.
 
     \b
     Example:
       lattice install claude
     """
     plan = Store.install(
-        host, everywhere=everywhere, store=store_path(), receipts=not no_receipts, dry_run=dry_run
+        host, everywhere=everywhere, store=store_path(), receipts=not no_receipts, sync=sync, dry_run=dry_run
     )
     if as_json:
         output.emit(as_document(host, plan, dry_run))
@@ -59,7 +64,19 @@ def command(host: str, no_receipts: bool, everywhere: bool, dry_run: bool, as_js
         return
     output.say(*changed)
     if not dry_run:
-        output.say(f"{HOSTS[host]} now uses {_describe_store(plan)}.", "", *plan.next_steps)
+        output.say(f"{HOSTS[host]} now uses {_describe_store(plan)}.", "")
+        _offer_import(plan)
+        output.say(*plan.next_steps)
+
+
+def _offer_import(plan: InstallPlan) -> None:
+    """Offers to import the sessions from before the installation, since no hook will ever see them."""
+    if not (sys.stdin.isatty() and output.is_terminal()):
+        output.say("Run `lattice add --all` to import the sessions that are already there.")
+    elif click.confirm("Import the sessions that your agents already have?", default=True):
+        with Store(plan.store, progress=progress()) as store:
+            print_report(store.add(discover=True))
+        output.say("")
 
 
 def _describe_store(plan: InstallPlan) -> str:

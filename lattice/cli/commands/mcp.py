@@ -15,8 +15,9 @@ from lattice.errors import StoreNotFound
 def command(as_json: bool) -> None:
     """Serve the store to an agent over MCP, on standard input and output.
 
-    An MCP client starts this itself: `lattice install` sets that up, and `lattice init` prints the
-    settings for any other client. The server imports only from the folders in LATTICE_ALLOWED_ROOTS.
+    An MCP client starts this itself: `lattice install` sets that up, and `lattice init --json` prints
+    the settings for any other client. The server imports only from the folders in
+    LATTICE_ALLOWED_ROOTS and, if LATTICE_MCP_AGENT_LOGS=1, the agents' own logs of the project.
     From ~/.lattice it shows only the project that it is started in, unless LATTICE_MCP_SCOPE=all.
     `lattice-mcp` is the same command.
 

@@ -39,10 +39,10 @@ def command(remote: str, prune: bool, as_json: bool) -> None:
     if as_json:
         output.emit(report)
     else:
-        output.say(*_describe(report))
+        output.say(*describe(report))
 
 
-def _describe(report: PullReport) -> Iterator[str]:
+def describe(report: PullReport) -> Iterator[str]:
     """Yields what the pull repaired, received and changed."""
     remote = safe(report.remote)
     if report.repaired:

@@ -32,10 +32,10 @@ def command(remote: str, as_json: bool) -> None:
     if as_json:
         output.emit(report)
     else:
-        output.say(*_describe(report))
+        output.say(*describe(report))
 
 
-def _describe(report: PushReport) -> list[str]:
+def describe(report: PushReport) -> list[str]:
     """Returns lines that say what the push sent."""
     if not report.changed:
         return [

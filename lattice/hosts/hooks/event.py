@@ -16,15 +16,18 @@ _LOCK_SECONDS = 0.5
 
 
 class HookEvent:
-    """An event from `host`. Without `receipts`, no tool result is swapped for a receipt.
+    """An event from `host`.
+
+    Without `receipts`, no tool result is swapped for a receipt. With `sync`, a session's end starts a sync.
 
     `warnings` collects every problem, for stderr. The host also shows two kinds to the user: `failures`,
     where something was not saved, and `notices`, where the user has something to do.
     """
 
-    def __init__(self, host: str, store: Path | None, *, receipts: bool = True) -> None:
+    def __init__(self, host: str, store: Path | None, *, receipts: bool = True, sync: bool = False) -> None:
         self.host = host
         self.receipts = receipts
+        self.sync = sync
         self.payload: Fields = {}
         self.warnings: list[str] = []
         self.failures: list[str] = []

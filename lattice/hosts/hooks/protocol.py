@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from lattice.hosts.hooks.event import HookEvent
-from lattice.hosts.hooks.logs import import_logs
+from lattice.hosts.hooks.logs import import_logs, report_failed_sync
 from lattice.text.json_values import Fields, text
 
 Handler = Callable[[HookEvent], Fields | None]
@@ -12,8 +12,7 @@ Handler = Callable[[HookEvent], Fields | None]
 _LOG_KEYS = ("transcript_path", "agent_transcript_path")
 _IMPORT_EVENTS = {"Stop", "StopFailure", "SubagentStop", "PreCompact", "PostCompact", "SessionEnd"}
 _IGNORED_EVENTS = {
-    "Notification", "PermissionRequest", "PostToolBatch", "PreToolUse", "SessionStart", "SubagentStart",
-    "UserPromptSubmit",
+    "Notification", "PermissionRequest", "PostToolBatch", "PreToolUse", "SubagentStart", "UserPromptSubmit",
 }  # fmt: skip
 
 
@@ -28,6 +27,8 @@ def route(event: HookEvent, handlers: Mapping[str, Handler]) -> Fields | None:
         return None
     if name in _IMPORT_EVENTS:
         _import_session(event, name, named_logs)
+    elif name == "SessionStart":
+        report_failed_sync(event)
     elif name not in handlers and name not in _IGNORED_EVENTS:
         event.warn(f"The event {name[:80]!r} is not known.")
     return handlers[name](event) if name in handlers else None

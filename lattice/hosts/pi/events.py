@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lattice.errors import InvalidArgument
 from lattice.hosts.hooks.content import encoded, read_spill, text_of, with_text
 from lattice.hosts.hooks.event import HookEvent
-from lattice.hosts.hooks.logs import import_logs
+from lattice.hosts.hooks.logs import import_logs, report_failed_sync
 from lattice.hosts.pi import GET_TOOL, open_configured
 from lattice.text.json_values import Fields, fields, text
 
@@ -47,6 +47,7 @@ def _start(event: HookEvent) -> None:
     if session and isinstance(pid, int):
         with event.open_store() as store:
             store.lease(session, pid)
+    report_failed_sync(event)
     event.workspace.pi_settings()  # So that the user hears of a bad file at once.
     if warning := event.workspace.pi_settings_warning():
         event.warn(warning)
