@@ -62,5 +62,9 @@ class Declined(LatticeError):
     exit_code = 1
 
 
+class RemoteUnreachable(Declined):
+    """The remote's host did not answer, the connection broke, or its disk is not mounted."""
+
+
 class RemoteAhead(Declined):
-    """A push was declined because the remote has changes that must be pulled first."""
+    """A push found changes that this store has not merged, or lost a race. Pull, then push again."""

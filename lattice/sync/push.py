@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from lattice.commit.transaction import commit_pending
-from lattice.errors import Declined
+from lattice.errors import RemoteAhead
 from lattice.git.links import reachable
 from lattice.git.objects import Objects
 from lattice.git.packs import TREE
@@ -81,7 +81,7 @@ class _PushPlan:
         has_merged = current is None or (known is not None and known.is_at(current))
         if self._state_commit is None or not has_merged:
             name = "" if self._remote == "origin" else f" {self._remote}"
-            raise Declined(
+            raise RemoteAhead(
                 f"{self._remote} has changes that this store has not merged.",
                 f"Run `lattice pull{name}`, then push again.",
             )

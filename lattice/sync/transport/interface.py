@@ -7,7 +7,7 @@ whatever source it is given, so one transport can wrap another.
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import NamedTuple, Protocol
 
-from lattice.errors import Declined, InvalidArgument, StoreDamaged
+from lattice.errors import Declined, InvalidArgument, RemoteAhead, StoreDamaged
 from lattice.git.refs import ObjectId
 
 STATE_REF = "refs/lattice/store"
@@ -83,7 +83,7 @@ class Transport(Protocol):
 
 
 def concurrent_push_error() -> Declined:
-    return Declined("Another machine pushed at the same moment.", "Run `lattice pull`, then push again.")
+    return RemoteAhead("Another machine pushed at the same moment.", "Run `lattice pull`, then push again.")
 
 
 def push_to_store_error() -> InvalidArgument:
