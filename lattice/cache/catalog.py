@@ -11,6 +11,7 @@ from msgspec.structs import asdict
 
 from lattice.cache.failures import CacheDamaged
 from lattice.cache.occurrences import Occurrences
+from lattice.cache.tables.branches import Branches
 from lattice.cache.tables.chunks import Chunks
 from lattice.cache.tables.conversations import Conversations
 from lattice.cache.tables.edits import Edits
@@ -28,6 +29,7 @@ TABLES: list[type[Table]] = [
     Versions,
     Chunks,
     Events,
+    Branches,
     Results,
     Artifacts,
     Observations,

@@ -79,7 +79,7 @@ class _Batch(Struct, frozen=True):
 
 def extract_for_import(agent: str, index: ChunkIndex, reading: "ParseResults", embedder: str) -> bytes:
     """Returns the encoded extract of a chunk that an import has just parsed, for `Prepared` to keep."""
-    chunk = ParsedChunk(agent, index, reading.records, reading.events)
+    chunk = ParsedChunk(agent, index, reading.records, reading.parses)
     return msgpack.encode(Extractor.for_update(embedder).extract(chunk))
 
 
@@ -119,10 +119,5 @@ def _parse(objects: Objects, task: ChunkTask) -> ParsedChunk:
         from lattice.commit.index import Indexer, ParseResults
 
         index = Indexer(task.agent).index(chunk, ParseResults())
-    parse = parser(task.agent)
     records = [chunk.record_at(indexed.start, indexed.line) for indexed in index.records]
-    events_by_record = (
-        parse(record).events if indexed.events else ()
-        for record, indexed in zip(records, index.records, strict=True)
-    )
-    return ParsedChunk(task.agent, index, records, events_by_record)
+    return ParsedChunk(task.agent, index, records, map(parser(task.agent), records))

@@ -42,6 +42,7 @@ class Occurrence(Struct, frozen=True, gc=False):
     fact: str | None
     next_message: int | None
     is_prose: bool
+    abandoned: bool
 
 
 _EVENT_COLUMNS = {"event": "e.id", "artifact": "NULL", "name": "e.name"}
@@ -57,6 +58,7 @@ _ARTIFACT_COLUMNS = {
     "name": "NULL",
     "fact": "NULL",
     "is_prose": "0",
+    "abandoned": "0",
 }
 
 _EVENT_FILTERS = {

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from blake3 import blake3
 from msgspec import Struct
 
-from lattice.sources.model import Event
+from lattice.sources.model import Event, Parsed
 from lattice.sources.registry import AGENTS, FALLBACK, adapter
 from objects_format.derived import ChunkIndex, IndexedEvent, IndexedRecord
 from objects_format.framing import Record
@@ -42,19 +42,24 @@ class ParsedChunk:
         agent: str,
         index: ChunkIndex,
         records: Sequence[Record],
-        events_by_record: Iterable[Sequence[Event]],
+        parses: Iterable[Parsed],
     ) -> None:
         self.agent = agent
         self.index = index
         self.records = records
-        self._events_by_record = events_by_record
+        self._parses = parses
+
+    @cached_property
+    def parses(self) -> list[Parsed]:
+        """What the adapter made of each of `records`."""
+        return list(self._parses)
 
     @cached_property
     def events(self) -> list[ParsedEvent]:
         """The events in reading order. A table that reads only `records` does not pay for them."""
         parsed = []
-        for record, events in zip(self.index.records, self._events_by_record, strict=True):
-            for number, (indexed, event) in enumerate(zip(record.events, events, strict=False)):
+        for record, read in zip(self.index.records, self.parses, strict=True):
+            for number, (indexed, event) in enumerate(zip(record.events, read.events, strict=False)):
                 key = _event_key(event, is_own=indexed.own)
                 is_message = is_prose(event.role, event.kind) and not event.echo
                 parsed.append(ParsedEvent(event, record, number, indexed, key, is_message))

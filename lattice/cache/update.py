@@ -8,6 +8,7 @@ from lattice.cache.catalog import Catalog
 from lattice.cache.extract import ChunkExtract, ChunkTask, Extractor, extract_stored
 from lattice.cache.indexing import TextWriter, artifact_passages
 from lattice.cache.parsed import artifact_key
+from lattice.cache.tables.branches import Branches
 from lattice.cache.tables.chunks import ChunkRow, Chunks
 from lattice.cache.tables.conversations import Conversations
 from lattice.cache.tables.events import Events
@@ -66,6 +67,9 @@ class Update:
             else:
                 unread += chunks
         self._read_and_add(unread)
+        for name in changed:
+            for slot in self._catalog.table(Versions).slots(name).values():
+                self._catalog.table(Branches).mark_abandoned(slot)
 
     def _replace_conversation(self, name: str, conversation: StoredConversation | None) -> list[_NewChunk]:
         """Sets the rows of a conversation and of its versions, and returns the chunks still to be added."""
@@ -96,6 +100,8 @@ class Update:
                 if slot is None and freed:
                     # A grown version takes the slot of the one it replaced, and so the chunks they share.
                     slot = freed.pop()
+                if slot is not None and versions.is_subagent(slot) != conversation.is_subagent:
+                    self._keep_matching_chunks(slot, [])  # Its prompts change their speaker.
                 slots[version.id] = versions.put(slot, conversation, version, age)
         for slot in freed:
             self._keep_matching_chunks(slot, [])

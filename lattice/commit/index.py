@@ -1,13 +1,13 @@
 """Derives a version's index from its chunks."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
 from lattice.commit.episodes import RecordEvent, episodes
 from lattice.commit.titles import titles_in
 from lattice.sources import own_output
-from lattice.sources.model import Event
+from lattice.sources.model import Event, Parsed
 from lattice.sources.registry import parser
 from lattice.store.versions import Version
 from objects_format.chunking import Chunk
@@ -26,10 +26,10 @@ from objects_format.layout import OUTLINE_FILE
 
 
 class ParseResults(Struct):
-    """What parsing a chunk gave: its records, each record's events, and the malformed records with why."""
+    """What parsing a chunk gave: its records, what each holds, and the malformed records with why."""
 
     records: list[Record] = []
-    events: list[Sequence[Event]] = []
+    parses: list[Parsed] = []
     errors: list[tuple[Record, str]] = []
 
 
@@ -51,8 +51,8 @@ class Indexer:
         reading.records += records
         ids = [content_id(record.data)[:ID_DIGITS] for record in records]
         parses = [self._parse(record) for record in records]
+        reading.parses += parses
         for record, record_id, parsed in zip(records, ids, parses, strict=True):
-            reading.events.append(parsed.events)
             if parsed.error:
                 reading.errors.append((record, parsed.error))
             events = []

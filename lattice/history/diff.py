@@ -155,12 +155,14 @@ def _messages_only_in(
     messages: list[Message] = []
     for version in reversed(conversation.newest_first):
         if all(version.id != known.id for known in earlier):
-            messages += _new_messages(conversation.node.agent, version, earlier)
+            messages += _new_messages(conversation, version, earlier)
             earlier.append(version)
     return messages
 
 
-def _new_messages(agent: str, version: Version, earlier: list[Version]) -> list[Message]:
+def _new_messages(
+    conversation: StoredConversation, version: Version, earlier: list[Version]
+) -> list[Message]:
     """Returns the messages of `version` that no version in `earlier` has."""
     # Records are counted, since a conversation may hold the same record twice.
     unmatched: Counter[str] = Counter()
@@ -181,7 +183,8 @@ def _new_messages(agent: str, version: Version, earlier: list[Version]) -> list[
     # Old records are parsed too, so that a new tool result finds its tool's name in an old call. But in a
     # document, which has no lines, an old record can have the same key as a new one, and would be listed.
     to_parse = (record for record, key, is_new in candidates if is_new or key not in new_keys)
-    return [message for message in messages_of(agent, to_parse) if (message.id, message.line) in new_keys]
+    messages = messages_of(conversation.node.agent, to_parse, is_subagent=conversation.is_subagent)
+    return [message for message in messages if (message.id, message.line) in new_keys]
 
 
 def _chunks(*versions: Version) -> frozenset[ChunkRef]:

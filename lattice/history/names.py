@@ -155,7 +155,9 @@ def locate(conversation: StoredConversation, version: Version, chunk: str) -> Lo
     """Returns the location of a chunk, as the catalog would give it."""
     origin = conversation.cited_location(version)
     source = (conversation.id, version.id, conversation.node.agent, origin.path, origin.pointer, origin.line)
-    return Location(*source, chunk, *version.chunk_objects(chunk), version.first_lines()[chunk])
+    return Location(
+        *source, chunk, *version.chunk_objects(chunk), version.first_lines()[chunk], conversation.is_subagent
+    )
 
 
 def _by_prefix(cache: Cache, prefix: str) -> dict[str, Named]:

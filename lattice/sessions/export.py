@@ -21,7 +21,9 @@ def export(repository: Repository, named: NamedConversation, format: str) -> Ite
     """
     if format == "raw":
         return named.version.export()
-    stored = stream_messages(named.conversation.node.agent, named.version.records)
+    stored = stream_messages(
+        named.conversation.node.agent, named.version.records, is_subagent=named.conversation.is_subagent
+    )
     messages = (_with_outputs(repository, message) for message in stored)
     if format == "markdown":
         return as_markdown(named, map(_in_local_time, messages))

@@ -2,12 +2,14 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import islice
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from lattice.cache.build import Cache
+from lattice.cache.tables.branches import Branches
 from lattice.cache.tables.chunks import Chunks, Location
 from lattice.cache.tables.events import Events
 from lattice.cache.tables.results import Results
@@ -116,7 +118,9 @@ def show(
     if not (offset or limit or grep is not None):
         return _transcript(named)
     conversation, version = named
-    markdown = as_markdown(named, stream_messages(conversation.node.agent, version.records))
+    markdown = as_markdown(
+        named, stream_messages(conversation.node.agent, version.records, is_subagent=conversation.is_subagent)
+    )
     if grep is None:
         return _window(conversation.id, "conversation", markdown, offset, limit, None)
     size = sum(map(len, markdown))
@@ -183,7 +187,9 @@ def _grep_conversation(named: NamedConversation, text: str) -> Iterator[windows.
         for number, record in numbered_records(named.version):
             yield replace(record, line=number)
 
-    for message in stream_messages(named.conversation.node.agent, read):
+    for message in stream_messages(
+        named.conversation.node.agent, read, is_subagent=named.conversation.is_subagent
+    ):
         data = message.text.encode()
         if text.lower() in readable(data).lower():  # Most messages need not be split into lines.
             for match in windows.matching_lines([data], text):
@@ -235,7 +241,7 @@ def _artifact(cache: Cache, named: NamedArtifact, window: Window, context: int) 
 def _record(cache: Cache, named: NamedRecord, window: Window, context: int) -> Window:
     """Returns a record's window with its speaker, its citation and the messages around it."""
     location, record = named.location, named.record
-    first = next(iter(messages_of(location.agent, [record])), None)
+    first = next(iter(messages_of(location.agent, [record], is_subagent=location.is_subagent)), None)
     window = replace(
         window,
         conversation=location.conversation,
@@ -257,11 +263,11 @@ def _with_context(
     version = conversation.versions[location.version]
     earlier = list(islice(_records_beyond(version, location, before, -1), count))
     later = islice(_records_beyond(version, location, after, 1), count)
-    return replace(
-        window,
-        before=messages_of(location.agent, reversed(earlier)),
-        after=messages_of(location.agent, later),
+    is_abandoned = cache.table(Branches).abandoned_in(location.conversation, location.version)
+    messages = partial(
+        messages_of, location.agent, is_subagent=location.is_subagent, is_abandoned=is_abandoned
     )
+    return replace(window, before=messages(reversed(earlier)), after=messages(later))
 
 
 def _records_beyond(version: Version, location: Location, start: int, step: int) -> Iterator[Record]:
@@ -281,7 +287,9 @@ def _records_beyond(version: Version, location: Location, start: int, step: int)
 
 def _transcript(named: NamedConversation) -> Transcript:
     conversation, version = named
-    messages = list(stream_messages(conversation.node.agent, version.records))
+    messages = list(
+        stream_messages(conversation.node.agent, version.records, is_subagent=conversation.is_subagent)
+    )
     return Transcript(
         id=conversation.id,
         agent=conversation.node.agent,

@@ -22,9 +22,11 @@ def place_of(parsed: Parsed) -> TreePlace:
 
 def abandoned_positions(records: Sequence[TreePlace]) -> set[int]:
     """Returns the positions of the abandoned records, given the places of all of a version's records."""
-    left_behind = _left_behind(records)
-    positions = {position for position, record in enumerate(records) if record.id in left_behind}
-    return positions | _rewound(records)
+    has_rewinds = any(record.rewinds_to or record.rewinds_turns for record in records)
+    positions = _rewound(records) if has_rewinds else set()
+    if left_behind := _left_behind(records):
+        positions.update(position for position, record in enumerate(records) if record.id in left_behind)
+    return positions
 
 
 def _rewound(records: Sequence[TreePlace]) -> set[int]:

@@ -56,6 +56,7 @@ class Location(Struct, frozen=True):
     blob: ObjectId
     spans: ObjectId | None
     first_line: int
+    is_subagent: bool
 
     def cite(self, record: Record) -> RecordSource:
         """Returns where one of the chunk's records came from."""

@@ -4,7 +4,7 @@ from itertools import dropwhile, islice, product
 from typing import get_args
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from lattice.cache.parsed import ParsedChunk, ParsedEvent, is_prose
 from lattice.cache.tables import ids
@@ -15,7 +15,7 @@ from objects_format.derived import Kind, Role
 WITH_VERSIONS = f"events e JOIN versions v ON v.slot = {ids.sql_slot_of('e.id')}"
 IN_VERSION = ids.sql_is_in_slot("e.id", "v.slot")
 """Follows from `WITH_VERSIONS`, but lets SQLite start from the versions and read only their events."""
-EARLIEST_FIRST = "e.echo, e.time IS NULL, e.time, v.conversation, v.age, e.id"
+EARLIEST_FIRST = "e.echo, e.abandoned, e.time IS NULL, e.time, v.conversation, v.age, e.id"
 """Slots depend on the order of adding, so an event's id may break a tie only within one version."""
 _BY_CHUNK = """
     event_ranges r JOIN events e
@@ -97,10 +97,12 @@ class Events(ChunkTable[ExtractedEvent]):
         CREATE TABLE events (
             id INTEGER PRIMARY KEY, chunk INTEGER, next_message INTEGER, is_message INTEGER, key INTEGER,
             record INTEGER, start INTEGER, line INTEGER, number INTEGER, type INTEGER, time INTEGER,
-            tool TEXT, echo INTEGER, length INTEGER, asks INTEGER, name TEXT, fact TEXT, own INTEGER
+            tool TEXT, echo INTEGER, length INTEGER, asks INTEGER, name TEXT, fact TEXT, own INTEGER,
+            abandoned INTEGER DEFAULT 0
         );
         CREATE INDEX events_by_key ON events (key);
         CREATE INDEX events_by_fact ON events (fact) WHERE fact IS NOT NULL;
+        CREATE INDEX events_abandoned ON events (id) WHERE abandoned;
         CREATE TABLE event_types (id INTEGER PRIMARY KEY, role TEXT, kind TEXT, is_prose INTEGER);
         INSERT INTO event_types VALUES {_TYPE_ROWS};
         CREATE TABLE event_ranges (
@@ -122,6 +124,8 @@ class Events(ChunkTable[ExtractedEvent]):
     def add_chunk(self, chunk: AddedChunk, extracted: list[ExtractedEvent]) -> None:
         next_message = first_message = self._first_free(ids.message_ids(chunk.slot))
         next_other = first_other = self._first_free(ids.other_ids(chunk.slot))
+        if self.value("SELECT is_subagent FROM versions WHERE slot = ?", (chunk.slot,)):
+            extracted = [_in_subagent(event) for event in extracted]
         rows = []
         for event in extracted:
             if event.is_message:
@@ -210,6 +214,16 @@ class Events(ChunkTable[ExtractedEvent]):
         month = "strftime('%Y-%m', e.time / 1000, 'unixepoch', 'localtime')"
         clauses = f"FROM {WITH_VERSIONS} WHERE v.age = 0 GROUP BY {month}"
         return self.select(MonthTotal, clauses, month=month, events="count(*)")
+
+
+def _in_subagent(event: ExtractedEvent) -> ExtractedEvent:
+    """Returns an event of a subagent's log, whose prompts come from another agent and not from the user.
+
+    The key stays, so that a prompt replayed from the parent is one search result with its original.
+    """
+    if event.type != _TYPE_NUMBERS["user", "message"]:
+        return event
+    return replace(event, type=_TYPE_NUMBERS["system", "message"], is_message=0)
 
 
 def _extract_event(parsed: ParsedEvent) -> ExtractedEvent:

@@ -21,6 +21,7 @@ class VersionRow(Struct, frozen=True):
     session: str | None
     parent: str | None
     cwd: str | None
+    is_subagent: bool
 
 
 class Versions(Table):
@@ -28,7 +29,7 @@ class Versions(Table):
     schema = """
         CREATE TABLE versions (
             slot INTEGER PRIMARY KEY, conversation TEXT, version TEXT, age INTEGER, agent TEXT,
-            path TEXT, pointer TEXT, line INTEGER, session TEXT, parent TEXT, cwd TEXT
+            path TEXT, pointer TEXT, line INTEGER, session TEXT, parent TEXT, cwd TEXT, is_subagent INTEGER
         );
         CREATE INDEX versions_by_session ON versions (session);
         CREATE INDEX versions_by_conversation ON versions (conversation);
@@ -39,6 +40,9 @@ class Versions(Table):
         """Returns the slot of each of a conversation's versions, by the version's id."""
         query = "SELECT version, slot FROM versions WHERE conversation = ?"
         return dict(self.db.execute(query, (conversation,)))
+
+    def is_subagent(self, slot: int) -> bool:
+        return bool(self.value("SELECT is_subagent FROM versions WHERE slot = ?", (slot,)))
 
     def put(self, slot: int | None, conversation: StoredConversation, version: Version, age: int) -> int:
         """Stores a version in `slot`, or in a new slot if that is None, and returns the slot."""
@@ -54,6 +58,7 @@ class Versions(Table):
             session=node.session,
             parent=node.parent,
             cwd=version.manifest.cwd,
+            is_subagent=conversation.is_subagent,
         )
         if slot is None:
             self.insert([row])
