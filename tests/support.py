@@ -68,6 +68,12 @@ def say(store, session, *texts, day="2026-03-01"):
     return path
 
 
+def agent_log(store, session, *texts, folder=None):
+    """Writes a log where Claude Code keeps it, of a session in `folder` or else the store's project."""
+    log = claude_log(session, *texts).replace('"/srv/shop"', json.dumps(str(folder or store.path.parent)))
+    return write(Path.home() / ".claude/projects/shop" / f"{session}.jsonl", log)
+
+
 def has(store, phrase, **options):
     return bool(store.search(phrase, phrase=True, **options).results)
 

@@ -1,4 +1,7 @@
+import pytest
+
 from tests.cli.support import Result
+from tests.support import agent_log, has
 
 
 def test_the_changed_files_are_named(cli, store):
@@ -25,3 +28,15 @@ def test_the_host_is_unknown(cli, store):
         ),
         status=2,
     )
+
+
+@pytest.mark.parametrize(("reply", "is_imported"), [("\n", True), ("n\n", False)])
+def test_on_a_terminal_it_offers_to_import(cli, store, monkeypatch, reply, is_imported):
+    agent_log(store, "s1", "Fix the gannet test.")
+    monkeypatch.setattr("lattice.cli.commands.install._can_ask", lambda: True)
+    assert "Import the sessions" in cli("install claude", stdin=reply).stdout
+    assert has(store, "gannet") == is_imported
+
+
+def test_sync_asks_for_a_remote(cli, store):
+    assert "lattice remote add origin URL" in cli("install pi --sync").stdout

@@ -11,7 +11,7 @@ from lattice.hosts import replies
 from lattice.hosts.server import MemoryServer, allowed_roots
 from lattice.hosts.tools import MAX_WINDOW_REPLY_BYTES
 from lattice.install.mcp_settings import mcp_config
-from tests.support import claude_log, has, long_output, say, write
+from tests.support import agent_log, claude_log, has, long_output, say, write
 
 
 def talk(server, scenario, **options):
@@ -174,3 +174,20 @@ def test_a_mistyped_root_is_named_and_does_not_stop_the_server(store, monkeypatc
     monkeypatch.setenv("LATTICE_ALLOWED_ROOTS", "~chat-exports")
     result = call(store, "memory_sync", allowed_roots())
     assert result.is_error and "~chat-exports" in text(result)
+
+
+def test_an_installed_server_imports_the_projects_own_logs_and_no_others(store, home, monkeypatch):
+    agent_log(store, "s1", "our own heron")
+    foreign = agent_log(store, "s2", "a foreign heron", folder=home / "other")
+    write(home / "exports/s3.jsonl", claude_log("s3", "an exported heron"))
+    store.configure("sources.roots", [str(home / "exports")])
+    assert call(store, "memory_sync").is_error
+    Store.install("claude")
+    (project,) = json.loads((home / ".claude.json").read_text())["projects"].values()
+    monkeypatch.setenv(
+        "LATTICE_MCP_AGENT_LOGS", project["mcpServers"]["lattice"]["env"]["LATTICE_MCP_AGENT_LOGS"]
+    )
+    assert call(store, "memory_sync", path=str(foreign)).is_error
+    reply = call(store, "memory_sync")
+    assert answer(reply)["conversations"] == 1 and foreign.name not in text(reply)
+    assert [hit.text for hit in store.search("heron", phrase=True).results] == ["our own heron"]

@@ -71,12 +71,16 @@ def command(host: str, no_receipts: bool, sync: bool, everywhere: bool, dry_run:
 
 def _offer_import(plan: InstallPlan) -> None:
     """Offers to import the sessions from before the installation, since no hook will ever see them."""
-    if not (sys.stdin.isatty() and output.is_terminal()):
+    if not _can_ask():
         output.say("Run `lattice add --all` to import the sessions that are already there.")
     elif click.confirm("Import the sessions that your agents already have?", default=True):
         with Store(plan.store, progress=progress()) as store:
             print_report(store.add(discover=True))
         output.say("")
+
+
+def _can_ask() -> bool:
+    return sys.stdin.isatty() and output.is_terminal()
 
 
 def _describe_store(plan: InstallPlan) -> str:
