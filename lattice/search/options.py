@@ -99,12 +99,12 @@ def _filters(
     _check_choice("role", role, ROLES)
     _check_choice("kind", kind, KINDS)
     _check_choice("agent", agent, AGENTS)
-    start = _period(since)[0] if since else None
-    end = _period(until)[1] if until else None
+    start = period(since)[0] if since else None
+    end = period(until)[1] if until else None
     return Filters(role, kind, agent, tool, conversation, since=start, until=end)
 
 
-def _period(when: str | datetime) -> TimeRange:
+def period(when: str | datetime) -> TimeRange:
     """Returns the period that `since` or `until` names, in local time unless it gives a zone.
 
     A time stands for its whole second, and a date, or "last week", for all of it.
@@ -121,7 +121,7 @@ def _period(when: str | datetime) -> TimeRange:
     if dated and not dated.rest.strip():
         return dated.range
     clock.parse(when)  # Says what is wrong with it, if anything is.
-    return _period(datetime.fromisoformat(when.strip()))
+    return period(datetime.fromisoformat(when.strip()))
 
 
 def _check_choice(what: str, value: str | None, choices: Collection[str]) -> None:
