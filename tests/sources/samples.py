@@ -52,6 +52,10 @@ def qwen(kind, *parts, **members):
     return {**common, "type": kind, **message, **members}
 
 
+def copilot(kind, **data):
+    return {"type": kind, "data": data, "id": "e1", "timestamp": WHEN}
+
+
 def codex(payload, kind="response_item"):
     return {"timestamp": WHEN, "type": kind, "payload": payload}
 
@@ -169,7 +173,62 @@ QWEN = [
     qwen("assistant", {"text": ANSWER}),
 ]
 
+COPILOT = [
+    copilot("session.start", sessionId=SESSION),
+    copilot("user.message", content=ASK),
+    copilot(
+        "assistant.message",
+        reasoningText=THINK,
+        toolRequests=[{"toolCallId": "c1", "name": "shell", "arguments": ARGUMENTS}],
+    ),
+    copilot("tool.execution_complete", toolCallId="c1", result={"content": OUTPUT}),
+    copilot("assistant.message", content=ANSWER),
+]
+VSCODE_ROUNDS = {
+    "toolCallRounds": [
+        {
+            "thinking": {"text": THINK},
+            "toolCalls": [{"id": "c1", "name": "shell", "arguments": json.dumps(ARGUMENTS)}],
+        },
+        {"response": ANSWER},
+    ],
+    "toolCallResults": {"c1": {"content": [{"value": OUTPUT}]}},
+}
+VSCODE = [
+    {"kind": 0, "v": {"sessionId": SESSION, "requests": []}},
+    {"kind": 2, "k": ["requests"], "v": [{"message": {"text": ASK}}]},
+    {"kind": 1, "k": ["requests", 0, "result"], "v": {"metadata": VSCODE_ROUNDS}},
+]
+AMP_RESULT = {"type": "tool_result", "toolUseID": "c1", "run": {"result": {"output": OUTPUT}}}
+AMP = [*ANTHROPIC[:2], {"role": "user", "content": [AMP_RESULT]}, PLAIN[1]]
+CONTINUE_STATE = {
+    "toolCallId": "c1",
+    "toolCall": {"function": {"name": "shell", "arguments": ARGUMENTS}},
+    "output": [{"content": OUTPUT}],
+}
+CONTINUE = [
+    {"message": PLAIN[0], "contextItems": []},
+    {"message": {"role": "assistant"}, "toolCallStates": [CONTINUE_STATE]},
+    {"message": PLAIN[1], "contextItems": []},
+]
+ZED_REPLY = [
+    {"Thinking": {"text": THINK}},
+    {"ToolUse": {"id": "c1", "name": "shell", "input": ARGUMENTS}},
+    {"Text": ANSWER},
+]
+ZED = [
+    {"User": {"content": [{"Text": ASK}]}},
+    {
+        "Agent": {
+            "content": ZED_REPLY,
+            "tool_results": {"c1": {"tool_use_id": "c1", "content": [{"Text": OUTPUT}]}},
+        }
+    },
+]
+
 LINE_LOGS = {
+    "copilot": ("copilot", COPILOT, EVERYTHING),
+    "vscode": ("vscode", VSCODE, EVERYTHING),
     "qwen": ("qwen", QWEN, EVERYTHING),
     "claude": ("claude", [claude(m["role"], m["content"]) for m in ANTHROPIC], EVERYTHING),
     "codex": (
@@ -243,6 +302,14 @@ LINE_LOGS = {
     "nested": ("generic", [{"timestamp": WHEN, "message": message} for message in PLAIN], TALK),
 }
 DOCUMENTS = {
+    "amp": ("amp", {"v": 1, "id": "T-1", "messages": AMP}, EVERYTHING),
+    "cline": (
+        "cline",
+        {"version": 1, "agent": "lead", "updated_at": WHEN, "sessionId": SESSION, "messages": ANTHROPIC},
+        EVERYTHING,
+    ),
+    "continue": ("continue", {"sessionId": SESSION, "workspaceDirectory": CWD, "history": CONTINUE}, WORK),
+    "zed": ("zed", {"updated_at": WHEN, "messages": ZED}, EVERYTHING),
     "anthropic": ("generic", {"model": "m", "messages": ANTHROPIC}, EVERYTHING),
     "openai": ("generic", OPENAI, WORK),
     "responses": ("generic", {"input": CODEX_ITEMS}, EVERYTHING),

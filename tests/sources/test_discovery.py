@@ -8,6 +8,7 @@ import pytest
 from lattice.sources.discovery import agent_folders, walk
 from lattice.sources.model import Log, ReadProblem
 from lattice.sources.projects import Project
+from lattice.sources.registry import local_agents
 from lattice.sources.sidecars import sidecars
 from lattice.store.folders import project_folders
 from tests.sources.samples import write
@@ -24,15 +25,7 @@ def places(agent):
 def test_every_place_is_listed_whether_or_not_it_exists(home):
     (home / ".claude/projects").mkdir(parents=True)
     folders = agent_folders()
-    assert {folder.agent for folder in folders} == {
-        "claude",
-        "codex",
-        "pi",
-        "cursor",
-        "kiro",
-        "gemini",
-        "opencode",
-    }
+    assert {folder.agent for folder in folders} == set(local_agents()) - {"aider"}  # It has no central place.
     assert [folder.agent for folder in folders if folder.exists] == ["claude"]
     assert all(folder.path.is_relative_to(home) for folder in folders)
 

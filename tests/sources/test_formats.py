@@ -8,14 +8,15 @@ from pathlib import Path
 import pytest
 
 from lattice.errors import InvalidArgument
-from lattice.sources.registry import AGENTS, parser
+from lattice.sources.registry import AGENTS
 from tests.sources.samples import DOCUMENTS, FILES, LINE_LOGS, jsonl, parse, read_bytes, read_file
 
 ROOT = Path(__file__).parents[2]
 
 
 def test_every_adapter_has_a_sample_and_is_documented():
-    assert {agent for agent, _, _ in FILES.values()} == set(AGENTS)
+    tested_apart = {"aider", "roo"}  # Their logs are not JSON, or are known only by their paths.
+    assert {agent for agent, _, _ in FILES.values()} == set(AGENTS) - tested_apart
     manual = (ROOT / "docs/agents.md").read_text(encoding="utf-8")
     assert [agent for agent in AGENTS if f"| `{agent}` |" not in manual] == []
 
@@ -90,7 +91,7 @@ def test_the_chosen_adapter_overrides_detection():
 
 def test_an_unknown_adapter_is_refused_with_the_choices():
     with pytest.raises(InvalidArgument, match="claude-ai"):
-        parser("../os")
+        read_bytes(b"", adapter="../os")
 
 
 def test_one_parser_imports_nothing_it_does_not_need():
