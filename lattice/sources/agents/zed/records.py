@@ -80,8 +80,11 @@ def message_in(entry: Fields) -> Fields:
 def results_in(message: Fields) -> list[Fields]:
     """Returns a message's tool results, which are keyed by their calls' ids or, formerly, listed."""
     results = message.get("tool_results")
-    keyed = [{"tool_use_id": call, **fields(result)} for call, result in fields(results).items()]
-    return objects(results) or keyed
+    keyed = [
+        {**fields(result), "tool_use_id": dig(result, "tool_use_id") or call}
+        for call, result in fields(results).items()
+    ]
+    return objects(results) or objects(keyed)
 
 
 def arguments_of(use: Fields) -> Any:
