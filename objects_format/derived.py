@@ -59,8 +59,8 @@ class ChunkIndex(Struct, frozen=True, omit_defaults=True):
     """The index of one chunk: its records, its episodes, and four candidates for a title.
 
     `name` is the last title that a person gave, and `title` the last that the agent made up. `opening` is
-    the first request. Without one, `fallback` is the first reply. `is_subagent` is set if the first record
-    says that the log's prompts come from another agent.
+    the first request. Without one, `fallback` is the first reply. `is_subagent` is what the first record
+    says, if anything, on whether the log's prompts come from another agent.
     """
 
     records: list[IndexedRecord]
@@ -69,7 +69,7 @@ class ChunkIndex(Struct, frozen=True, omit_defaults=True):
     opening: str | None = None
     fallback: str | None = None
     name: str | None = None
-    is_subagent: bool = False
+    is_subagent: bool | None = None
 
 
 class ChunkOutline(Struct, frozen=True, omit_defaults=True):
@@ -82,7 +82,7 @@ class ChunkOutline(Struct, frozen=True, omit_defaults=True):
     opening: str | None = None
     fallback: str | None = None
     name: str | None = None
-    is_subagent: bool = False
+    is_subagent: bool | None = None
 
 
 class Outline(Struct, frozen=True):

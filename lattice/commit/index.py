@@ -71,7 +71,7 @@ class Indexer:
             title=titles.title,
             opening=titles.opening,
             fallback=titles.fallback,
-            is_subagent=bool(parses) and parses[0].is_subagent,
+            is_subagent=parses[0].is_subagent if parses else None,
         )
 
     def _describe(self, event: Event) -> IndexedEvent:

@@ -61,7 +61,7 @@ class Adapter(Struct, frozen=True):
     injected: InjectedText | None = None
     """What this agent puts into the user's messages, beyond `injected.COMMON`. It never affects an id."""
     details: "Callable[[Record], RecordDetails] | None" = None
-    """Returns a record's edits, token usage, branch, title and place in the tree of turns."""
+    """Returns a record's edits, token usage, folder and git branch."""
     bookkeeping: frozenset[str] = frozenset()
     """The types of record that are known to give no events, though they may hold text. See `unread`."""
 

@@ -28,6 +28,8 @@ class Agent(Struct, frozen=True, kw_only=True):
     # Sidecars: the other files that belong with a log. Every agent is asked about every path.
     sidecars: Callable[[str], list[str]] | None = None
     """Lists the files and folders that the agent would read along with the log at a path."""
+    revision: Callable[[str], int] | None = None
+    """Counts the changes to the log at a path that are noted in a file which many logs share."""
     read_with: Callable[[Path], str | None] | None = None
     """Names the log that a sidecar is read with. The sidecar is then never opened as a log itself."""
     metadata_files: Mapping[str, str] = {}

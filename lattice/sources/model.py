@@ -58,8 +58,8 @@ class Parsed(Struct, frozen=True):
     is_title_by_person: bool = False
     """Whether a person chose `title`, which then outranks any that the agent made up."""
     place: TreePlace | None = None
-    is_subagent: bool = False
-    """Set on a log's first record, it says what `Log.parent` does: no person types the log's prompts."""
+    is_subagent: bool | None = None
+    """On a log's first record: whether another agent writes its prompts. If None, `Log.parent` decides."""
 
 
 class ReadProblem(Struct, frozen=True):

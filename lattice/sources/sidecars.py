@@ -23,6 +23,16 @@ def _sidecar_rules() -> list[Callable[[str], list[str]]]:
     return [agent.sidecars for agent in local_agents().values() if agent.sidecars]
 
 
+def revision(path: str) -> int:
+    """Returns a number that changes when a file that many logs share says something new of this one."""
+    return sum([rule(path) for rule in _revision_rules()])
+
+
+@cache
+def _revision_rules() -> list[Callable[[str], int]]:
+    return [agent.revision for agent in local_agents().values() if agent.revision]
+
+
 def session_log(path: str) -> str | None:
     """Returns the main log of the session that `path` belongs to, if it is a subagent's log or a sidecar."""
     for agent in local_agents().values():

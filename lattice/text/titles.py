@@ -3,6 +3,7 @@
 import re
 
 _READ_CHARACTERS = 20_000
+_REQUEST_WORDS = 4
 _PLACEHOLDER = (
     r"(?i)\W*(?:(?:new|untitled|unnamed|empty|child)(?: (?:chat|session|conversation|thread|task|agent))?"
     r"(?: - \d{4}-\d\d-\d\dT[\d:.]+Z| \d+)?|no (?:prompt|title|content)|warmup|cli session)?\W*"
@@ -32,5 +33,12 @@ def request_or_none(message: str) -> str | None:
 
 
 def without_tags(message: str) -> str | None:
-    """Returns what is left of a message without its tags, for want of any better request."""
-    return request_or_none(re.sub(_TAG, " ", message[:_READ_CHARACTERS]))
+    """Returns what is left of a message without its tags, for want of any better request.
+
+    Of a slash command that is its argument, if it is long enough to be a request and no setting.
+    """
+    text = re.sub(_TAG, " ", message[:_READ_CHARACTERS]).strip()
+    if command := re.match(_SLASH_COMMAND, text):
+        argument = text[command.end() :]
+        text = argument if len(argument.split()) >= _REQUEST_WORDS else ""
+    return request_or_none(text)

@@ -49,7 +49,7 @@ class Folder:
         """Returns a file's bytes, or None if it is missing, linked, not allowed, too large or unreadable."""
         path = self.folder / name
         try:
-            if self._has_link(name) or (self._allowed and not self._allowed(path)):
+            if self._has_link(name) or not self.allows(path):
                 return None
             with open_regular(path) as file:
                 if os.fstat(file.fileno()).st_size <= limits.RECORD_BYTES:
@@ -58,6 +58,10 @@ class Folder:
         except OSError as error:
             self._report(name, error)
         return None
+
+    def allows(self, path: Path) -> bool:
+        """Says whether the import may read a path, in this folder or elsewhere."""
+        return self._allowed is None or self._allowed(path)
 
     def _has_link(self, name: str) -> bool:
         parts = name.split("/")

@@ -19,6 +19,8 @@ class InjectedText(Struct, frozen=True, kw_only=True):
     """Whose words each `<tag>` holds. None drops a tag that only repeats the text beside it."""
     prefixes: tuple[str, ...] = ()
     """A message that starts with one of these is injected as a whole."""
+    only_at_start: frozenset[str] = frozenset()
+    """Those of `tags` that count only ahead of the person's words, since pasted XML may well have them."""
 
     def split(self, message: Event) -> list[Event]:
         """Returns the parts of a message in the user's role, each with the role of its real author."""
@@ -57,6 +59,8 @@ class InjectedText(Struct, frozen=True, kw_only=True):
         for opening in re.finditer(_OPENING_TAG, text):
             tag = opening[1]
             if opening.start() < done or tag not in self.tags or tag in unclosed:
+                continue
+            if tag in self.only_at_start and text[done : opening.start()].strip():
                 continue
             end = text.find(f"</{tag}>", opening.end())
             if end < 0:

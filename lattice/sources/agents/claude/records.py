@@ -8,12 +8,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lattice.sources.adapter import Adapter, LogMetadata, details_in, identity_of
+from lattice.sources.agents.claude.speakers import INJECTED, typed_in_result, without_paste_marks
 from lattice.sources.events.content import content_events, echoes, text_events, tool_result
 from lattice.sources.model import Event, Parsed, TreePlace
 from lattice.sources.values import (
     Fields,
     Malformed,
+    array,
     decode,
+    decode_or_none,
     decode_text,
     dig,
     fields,
@@ -35,11 +38,37 @@ _BOOKKEEPING = {
     "api-request-blob",
 }  # fmt: skip
 _SESSION = ("sessionId", "session_id")
-_NOTICES: dict[str, Role] = {"local_command": "user", "away_summary": "system"}
+_NOT_A_TASK = ("Warmup", "[SUGGESTION MODE")
+_ATTACHED_TEXT = {
+    "file": ("content", "file", "content"),
+    "directory": ("content",),
+    "selected_lines_in_ide": ("content",),
+    "plan_file_reference": ("planContent",),
+    "goal_status": ("condition",),
+}
+"""Where each kind of attachment that the person chose keeps its text."""
+_STATUS_LINES = ("compact_boundary", "microcompact_boundary", "bridge_status")
+_WITHOUT_EVENTS = {
+    "user", "assistant", "system", "progress", "last-prompt", "agent-name", "pr-link", "tag", "mode",
+    "worktree-state", "bridge-session", "file-history-delta", "content-replacement", "attribution-snapshot",
+    *_BOOKKEEPING, *_TITLES,
+    *(
+        f"attachment/{name}"
+        for name in (
+            "agent_listing_delta", "command_permissions", "compact_file_reference", "deferred_tools_delta",
+            "diagnostics", "edited_text_file", "hook_additional_context", "hook_blocking_error",
+            "hook_cancelled", "hook_non_blocking_error", "hook_success", "hook_system_message",
+            "invoked_skills", "mcp_instructions_delta", "nested_memory", "opened_file_in_ide", "plan_mode",
+            "plan_mode_exit", "skill_listing", "task_reminder", "todo_reminder", *_ATTACHED_TEXT,
+        )
+    ),
+}  # fmt: skip
+"""Settings, progress reports, reminders and copies of what another entry holds. A message may be empty."""
 
 
 class _Message(Struct, gc=False):
     content: str | list[Any] | dict[str, Any] | None
+    model: Any = None
 
 
 class _Entry(Struct, rename="camel", gc=False):
@@ -56,6 +85,7 @@ class _Entry(Struct, rename="camel", gc=False):
     attachment: Any = None
     operation: Any = None
     origin: Any = None
+    prompt_source: Any = None
     is_meta: Any = None
     is_sidechain: Any = None
     is_compact_summary: Any = None
@@ -76,7 +106,7 @@ def parse(record: Record) -> Parsed:
         entry = _lenient_entry(require_fields(entry))
     kind = normalized(entry.type)
     if kind in ("user", "assistant"):
-        return Parsed(_message_events(kind, entry), place=_place(entry))
+        return Parsed(_message_events(kind, entry, record), place=_place(entry))
     if kind in _TITLES:
         name = string(entry.custom_title)
         return Parsed(title=name or string(entry.ai_title or entry.summary), is_title_by_person=bool(name))
@@ -95,44 +125,77 @@ def _lenient_entry(members: Fields) -> _Entry:
     message = wanted["message"]
     if not isinstance(message, str):
         content = dig(message, "content")
-        wanted["message"] = _Message(content) if isinstance(content, str | list | dict) else None
+        is_content = isinstance(content, str | list | dict)
+        wanted["message"] = _Message(content, dig(message, "model")) if is_content else None
     return _Entry(**wanted)
 
 
-def _message_events(kind: str, entry: _Entry) -> list[Event]:
+def _message_events(kind: str, entry: _Entry, record: Record) -> list[Event]:
     if entry.message is None:
         raise Malformed("`message.content` is missing, or is neither text nor a list of blocks")
-    content = entry.message if isinstance(entry.message, str) else entry.message.content
-    role = "assistant" if kind == "assistant" else _author_role(entry)
-    events = content_events(role, content, parse_time(entry.timestamp))
-    if entry.is_sidechain and entry.parent_uuid is None and role == "system":
-        return [replace(event, is_task=True) for event in events]
-    return events
+    message = _Message(entry.message) if isinstance(entry.message, str) else entry.message
+    time = parse_time(entry.timestamp)
+    if kind == "assistant":
+        # Claude Code writes its own notices, such as an error of the API, as replies of no model.
+        return content_events(
+            "system" if message.model == "<synthetic>" else "assistant", message.content, time
+        )
+    events = _prompt_events(_author_role(entry), message.content, time)
+    if entry.is_sidechain and entry.parent_uuid is None and not entry.is_meta:
+        return [replace(event, is_task=not event.text.startswith(_NOT_A_TASK)) for event in events]
+    results = [event for event in events if event.kind == "tool_result"]
+    return events + [typed for result in results for typed in typed_in_result(result, record.data)]
+
+
+def _prompt_events(role: Role, content: Any, time: int | None) -> list[Event]:
+    return [
+        replace(event, text=without_paste_marks(event.text)) if event.role == "user" else event
+        for event in content_events(role, content, time)
+    ]
 
 
 def _author_role(entry: _Entry) -> Role:
     """Returns who wrote a `user` record. A subagent's prompts come from its parent, not a person."""
-    if entry.is_meta or entry.is_compact_summary:
+    if entry.is_meta or entry.is_compact_summary or entry.prompt_source == "system":
         return "system"
     if entry.origin:
-        return "user" if normalized(dig(entry.origin, "kind")) == "human" else "system"
+        return "user" if _is_human(entry.origin) else "system"
     return "system" if entry.is_sidechain else "user"
 
 
+def _is_human(origin: Any) -> bool:
+    return normalized(dig(origin, "kind")) == "human"
+
+
 def _queue_and_notice_events(kind: str, entry: _Entry) -> list[Event]:
-    """Returns notices, and prompts typed while the agent was busy.
+    """Returns notices, attachments, and prompts typed while the agent was busy.
 
     A queued prompt may or may not become a message later, so it is an echo.
     """
     if kind == "queue-operation" and normalized(entry.operation) == "enqueue":
-        return echoes(content_events("user", entry.content, parse_time(entry.timestamp)))
-    if kind == "attachment" and normalized(dig(entry.attachment, "type")) == "queued_command":
-        queued = fields(entry.attachment)
-        role: Role = "user" if normalized(queued.get("commandMode")) in ("prompt", "") else "system"
-        return echoes(content_events(role, queued.get("prompt"), parse_time(entry.timestamp)))
-    if kind == "system" and (speaker := _NOTICES.get(normalized(entry.subtype))):
-        return text_events(speaker, entry.content, parse_time(entry.timestamp))
-    return []
+        return echoes(_prompt_events("user", entry.content, parse_time(entry.timestamp)))
+    if kind == "attachment":
+        return _attachment_events(fields(entry.attachment), parse_time(entry.timestamp))
+    notice, subtype = string(entry.content), normalized(entry.subtype)
+    if kind != "system" or notice is None or subtype in _STATUS_LINES or notice.startswith("Running "):
+        return []
+    return text_events(
+        "user" if subtype == "local_command" else "system", notice, parse_time(entry.timestamp)
+    )
+
+
+def _attachment_events(attachment: Fields, time: int | None) -> list[Event]:
+    kind = normalized(attachment.get("type"))
+    if kind == "queued_command":
+        origin = attachment.get("origin")
+        is_prompt = normalized(attachment.get("commandMode")) in ("prompt", "") and not attachment.get(
+            "isMeta"
+        )
+        role: Role = "user" if is_prompt and (not origin or _is_human(origin)) else "system"
+        return echoes(_prompt_events(role, attachment.get("prompt"), time))
+    return (
+        text_events("system", dig(attachment, *_ATTACHED_TEXT[kind]), time) if kind in _ATTACHED_TEXT else []
+    )
 
 
 def _tool_result_file_events(record: Record) -> list[Event]:
@@ -141,7 +204,14 @@ def _tool_result_file_events(record: Record) -> list[Event]:
         return []
     name = (record.file or "").rpartition("/")[2].partition(".")[0]
     call = name if name.startswith("toolu_") and name.isascii() else None
-    return tool_result(decode_text(record.data), call, None)
+    return tool_result(_content_blocks(record.data) or decode_text(record.data), call, None)
+
+
+def _content_blocks(data: bytes) -> list[Any] | None:
+    """Returns the blocks in a file that holds a result as JSON, as an MCP tool's does."""
+    blocks = array(decode_or_none(data)) if data[:100].lstrip().startswith(b"[") else []
+    has_text = any(dig(block, "type") == "text" and string(dig(block, "text")) for block in blocks)
+    return blocks if has_text and all("type" in fields(block) for block in blocks) else None
 
 
 def claims(entry: Fields) -> bool:
@@ -181,4 +251,11 @@ def _subagent(name: str, first: Fields) -> str | None:
     return string(first.get("agentId")) if first.get("isSidechain") else None
 
 
-ADAPTER = Adapter(parse, claims, describe, details=details_in("lattice.sources.agents.claude.details"))
+ADAPTER = Adapter(
+    parse,
+    claims,
+    describe,
+    injected=INJECTED,
+    details=details_in("lattice.sources.agents.claude.details"),
+    bookkeeping=frozenset(_WITHOUT_EVENTS),
+)

@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 
 
 def _places() -> Iterator[Path]:
-    yield from matches(from_environment("GEMINI_CLI_HOME", Path.home()) / ".gemini" / "tmp", "*/chats")
+    home = from_environment("GEMINI_CLI_HOME", Path.home())
+    yield from matches(home / ".gemini" / "tmp", "*/chats")
+    # The sandbox on macOS may not write to the usual folder.
+    yield from filter(os.path.isdir, matches(home / ".cache" / ".gemini" / "tmp", "*/chats"))
 
 
 def _complete(log: Log, path: Path, folder: Folder) -> Log:

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, details_in, identity_of
+from lattice.sources.agents.gemini.speakers import INJECTED, answer_events, prompt_events
 from lattice.sources.events.content import content_events, echoes, thinking_events, tool_call
-from lattice.sources.model import Event, Parsed
+from lattice.sources.model import Event, Parsed, TreePlace
 from lattice.sources.values import (
     Fields,
     decode,
@@ -29,8 +30,10 @@ def parse(record: Record) -> Parsed:
     if "$set" in entry or _is_header(entry):
         session = fields(entry.get("$set")) or entry
         events = [event for message in objects(session.get("messages")) for event in _events(message)]
-        return Parsed(echoes(events), string(session.get("summary")))
-    return Parsed(_events(entry, rewritten=record.pointer is None and "toolCalls" in entry))
+        is_subagent = True if entry.get("kind") == "subagent" else None
+        return Parsed(echoes(events), string(session.get("summary")), is_subagent=is_subagent)
+    place = TreePlace(string(entry.get("id")), rewinds_to=string(entry.get("$rewindTo")))
+    return Parsed(_events(entry, rewritten=record.pointer is None and "toolCalls" in entry), place=place)
 
 
 def _events(message: Fields, rewritten: bool = False) -> list[Event]:
@@ -43,13 +46,17 @@ def _events(message: Fields, rewritten: bool = False) -> list[Event]:
     if role is None:
         return []
     events = [event for idea in objects(message.get("thoughts")) for event in _thought(idea, time)]
-    events += content_events(role, message.get("content"), time)
+    if role == "user":
+        events += prompt_events(message, time)
+    else:
+        events += content_events(role, message.get("content"), time)
     if rewritten or any(event.kind == "tool_result" for event in events):
         events = echoes(events)
     for call in objects(message.get("toolCalls")):
         when = parse_time(call.get("timestamp")) or time
         events += tool_call(call.get("name"), call.get("args"), call.get("id"), when)
-        events += content_events("tool", call.get("result") or string(call.get("resultDisplay")), when)
+        for result in content_events("tool", call.get("result") or string(call.get("resultDisplay")), when):
+            events += [result, *answer_events(result)]
     return events
 
 
@@ -96,5 +103,10 @@ def layout(document: Fields) -> Layout | None:
 
 
 ADAPTER = Adapter(
-    parse, claims, describe, layout, details=details_in("lattice.sources.agents.gemini.details")
+    parse,
+    claims,
+    describe,
+    layout,
+    injected=INJECTED,
+    details=details_in("lattice.sources.agents.gemini.details"),
 )

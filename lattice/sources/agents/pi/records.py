@@ -5,25 +5,35 @@ from collections.abc import Iterable
 from lattice.sources.adapter import Adapter, LogMetadata, details_in, identity_of
 from lattice.sources.agents import generic
 from lattice.sources.events.content import content_events, shell_run, text_events
-from lattice.sources.model import Event, Parsed
+from lattice.sources.events.injected import InjectedText
+from lattice.sources.model import Event, Parsed, TreePlace
 from lattice.sources.values import Fields, decode, normalized, parse_time, require_fields, string, uuid_in
 from objects_format.framing import Record
 
+_ATTACHED_FILES = InjectedText(tags={"file": "system"}, only_at_start=frozenset({"file"}))
+
 
 def parse(record: Record) -> Parsed:
-    """Returns the events or the session's name in one entry."""
+    """Returns the events or the session's name in one entry, and its place in the tree."""
     entry = require_fields(decode(record.data))
-    kind = normalized(entry.get("type"))
-    time = parse_time(entry.get("timestamp"))
     if "role" in entry:  # Other tools put plain messages under the same header.
         return generic.parse_message(entry)
+    kind = normalized(entry.get("type"))
+    name = string(entry.get("name")) if kind == "session_info" else None
+    # The tree forks only when the person goes back, and they can go back to any entry.
+    place = TreePlace(string(entry.get("id")), string(entry.get("parentId")), starts_turn=True)
+    events = _entry_events(kind, entry, parse_time(entry.get("timestamp")))
+    return Parsed(events, name, is_title_by_person=True, place=place if "parentId" in entry else None)
+
+
+def _entry_events(kind: str, entry: Fields, time: int | None) -> list[Event]:
     if kind == "message":
-        return Parsed(_message_events(require_fields(entry.get("message"), "`message`"), time))
+        return _message_events(require_fields(entry.get("message"), "`message`"), time)
     if kind in ("compaction", "branch_summary"):
-        return Parsed(text_events("system", entry.get("summary"), time))
-    if kind == "custom_message":
-        return Parsed(content_events("system", entry.get("content"), time))
-    return Parsed(title=string(entry.get("name")) if kind == "session_info" else None)
+        return text_events("system", entry.get("summary"), time)
+    if kind == "label":
+        return text_events("system", entry.get("label"), time)
+    return content_events("system", entry.get("content"), time) if kind == "custom_message" else []
 
 
 def _message_events(message: Fields, time: int | None) -> list[Event]:
@@ -32,7 +42,8 @@ def _message_events(message: Fields, time: int | None) -> list[Event]:
     if role == "bashexecution":
         return shell_run(message.get("command"), message.get("output"), time)
     content = message.get("content") or message.get("summary")
-    return generic.turn_events(generic.ROLES.get(role, "system"), message, content, time)
+    events = generic.turn_events(generic.ROLES.get(role, "system"), message, content, time)
+    return events + text_events("system", message.get("errorMessage"), time)
 
 
 def _is_header(entry: Fields) -> bool:
@@ -53,4 +64,11 @@ def describe(name: str, first_lines: Iterable[Fields]) -> LogMetadata:
     return LogMetadata(identity=identity_of(session), cwd=string(header.get("cwd")), session=session)
 
 
-ADAPTER = Adapter(parse, claims, describe, details=details_in("lattice.sources.agents.pi.details"))
+ADAPTER = Adapter(
+    parse,
+    claims,
+    describe,
+    injected=_ATTACHED_FILES,
+    details=details_in("lattice.sources.agents.pi.details"),
+    bookkeeping=frozenset({"session", "session_info", "custom", "model_change", "thinking_level_change"}),
+)
