@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypeVar
+from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypeVar, Unpack
 
 from lattice.errors import InvalidArgument, LatticeError
 from lattice.search.choices import CHANNELS as CHANNELS
@@ -67,9 +67,21 @@ if TYPE_CHECKING:
     from lattice.search.results import CandidateTrace as CandidateTrace
     from lattice.search.results import Evidence as Evidence
     from lattice.search.results import Trace as Trace
+    from lattice.sessions.activity import Activity as Activity
+    from lattice.sessions.filters import SessionFilters as SessionFilters
     from lattice.sessions.listing import ConversationInfo as ConversationInfo
+    from lattice.sessions.listing import Session as Session
+    from lattice.sessions.reading import ConversationPage as ConversationPage
+    from lattice.sessions.reading import Prompt as Prompt
     from lattice.sessions.show import Transcript as Transcript
     from lattice.sessions.show import Window as Window
+    from lattice.sessions.stats import GROUPINGS as GROUPINGS
+    from lattice.sessions.stats import Stats as Stats
+    from lattice.sessions.stats import StatsRow as StatsRow
+    from lattice.sessions.stats import StatsTotals as StatsTotals
+    from lattice.sessions.stats import Usage as Usage
+    from lattice.sessions.steps import FileChange as FileChange
+    from lattice.sessions.steps import Step as Step
     from lattice.sessions.windows import DEFAULT_MATCHES as DEFAULT_MATCHES
     from lattice.sessions.windows import DEFAULT_WINDOW_BYTES as DEFAULT_WINDOW_BYTES
     from lattice.sources.messages import Message as Message
@@ -113,7 +125,12 @@ _EXPORTS = {
     "lattice.removal.redact": ["RedactedPlace", "RedactReport"],
     "lattice.search.choices": ["KINDS", "MAX_QUERY_CHARACTERS", "ROLES"],
     "lattice.search.results": ["Bundle", "CandidateTrace", "Evidence", "Trace"],
-    "lattice.sessions.listing": ["ConversationInfo"],
+    "lattice.sessions.activity": ["Activity"],
+    "lattice.sessions.filters": ["SessionFilters"],
+    "lattice.sessions.listing": ["ConversationInfo", "Session"],
+    "lattice.sessions.reading": ["ConversationPage", "Prompt"],
+    "lattice.sessions.stats": ["GROUPINGS", "Stats", "StatsRow", "StatsTotals", "Usage"],
+    "lattice.sessions.steps": ["FileChange", "Step"],
     "lattice.sessions.show": ["Transcript", "Window"],
     "lattice.sessions.windows": ["DEFAULT_MATCHES", "DEFAULT_WINDOW_BYTES"],
     "lattice.sources.messages": ["Message"],
@@ -140,6 +157,8 @@ if not TYPE_CHECKING:  # Or a type checker would accept any misspelled name.
 
 StrPath = str | os.PathLike[str]
 T = TypeVar("T")
+
+PAGE_SIZE = 200
 
 
 class Store:
@@ -354,13 +373,69 @@ class Store:
 
         return self._read(lambda cache: raw_blocks(cache, resolve(cache, name), offset, limit))
 
+    def kind_of(self, name: str) -> str:
+        """Says what a name stands for: a `conversation`, a `record`, an `artifact` or a `snapshot`."""
+        from lattice.history.names import kind_of
+
+        return self._read(lambda cache: kind_of(cache, name))
+
+    def dialogue(self, conversation: str) -> Transcript:
+        """Returns what the person typed and what the agent said, without the turns that were undone."""
+        from lattice.history.names import resolve_conversation
+        from lattice.sessions.show import transcript
+
+        return self._read(lambda cache: transcript(resolve_conversation(cache, conversation), dialogue=True))
+
+    def page(self, name: str, number: int | None = None, *, size: int | None = PAGE_SIZE) -> ConversationPage:
+        """Returns about `size` messages of a conversation, or with None all, as steps for a person to read.
+
+        Pages count from 1. Without `number`, it is the first, or the one that has the record `name`.
+        """
+        from lattice.sessions.reading import read_page
+
+        return self._read(lambda cache: read_page(cache, name, number, size))
+
+    def outline(self, conversation: str, *, size: int | None = PAGE_SIZE) -> list[Prompt]:
+        """Returns the start of each of a conversation's prompts, with the number of its `page`."""
+        from lattice.sessions.reading import outline
+
+        return self._read(lambda cache: outline(cache, conversation, size))
+
+    def activity(self, conversation: str) -> Activity:
+        """Returns what a conversation did: the files that it edited, its commits, subagents and tokens."""
+        from lattice.sessions.activity import activity
+
+        return self._read(lambda cache: activity(cache, conversation))
+
     def ls(
-        self, *, project: StrPath | None = None, agent: str | None = None, limit: int | None = None
+        self, *, limit: int | None = None, within: StrPath | None = None, **filters: Unpack[SessionFilters]
     ) -> list[ConversationInfo]:
-        """Returns the conversations, newest first: at most `limit`, and only those of `agent` if given."""
+        """Returns at most `limit` conversations, subagents too, newest first.
+
+        The filters are `since`, `until`, `project`, `branch`, `host`, `agent` and `file`. Whatever they say,
+        nothing outside the project `within` is seen.
+        """
+        from lattice.sessions.filters import make_filter
         from lattice.sessions.listing import list_conversations
 
-        return self._read(lambda cache: list_conversations(cache, agent=agent, limit=limit), project)
+        return self._read(lambda cache: list_conversations(cache, make_filter(**filters), limit), within)
+
+    def sessions(self, *, limit: int | None = None, **filters: Unpack[SessionFilters]) -> list[Session]:
+        """Returns what `ls` does, with each subagent folded into its parent, which it may match for."""
+        from lattice.sessions.filters import make_filter
+        from lattice.sessions.listing import list_sessions
+
+        return self._read(lambda cache: list_sessions(cache, make_filter(**filters), limit))
+
+    def stats(self, by: str = "day", **filters: Unpack[SessionFilters]) -> Stats:
+        """Counts sessions, prompts, tool calls and tokens by `day`, `agent`, `model`, `project` or `tool`.
+
+        The filters are those of `ls`. A reply that several lines or logs repeat counts once.
+        """
+        from lattice.sessions.filters import make_filter
+        from lattice.sessions.stats import stats
+
+        return self._read(lambda cache: stats(cache, make_filter(**filters), by))
 
     def export(
         self, conversation: str, *, format: str = "raw", project: StrPath | None = None

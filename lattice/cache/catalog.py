@@ -3,7 +3,7 @@
 import sqlite3
 from contextlib import closing
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 from zlib import crc32
 
 from msgspec import Struct
@@ -18,8 +18,10 @@ from lattice.cache.tables.edits import Edits
 from lattice.cache.tables.events import Events
 from lattice.cache.tables.git_branches import GitBranches
 from lattice.cache.tables.observations import Artifacts, Observations
+from lattice.cache.tables.replies import Replies
 from lattice.cache.tables.results import Results
-from lattice.cache.tables.table import ChunkTable, Queries, Table
+from lattice.cache.tables.table import Queries, Table
+from lattice.cache.tables.totals import Totals
 from lattice.cache.tables.vectors import Vectors
 from lattice.cache.tables.versions import Versions
 from lattice.git.refs import ObjectId
@@ -36,6 +38,8 @@ TABLES: list[type[Table]] = [
     Vectors,
     Edits,
     GitBranches,
+    Replies,
+    Totals,
 ]
 """They are filled in this order, so each may read the ones above it. The lazy ones are filled last."""
 
@@ -96,14 +100,14 @@ class Catalog(Queries):
     def table(self, table_type: type[T]) -> T:
         """Returns a table to query. A lazy one is first brought up to date, by way of `TablesAreBehind`."""
         table = self.tables[table_type]
-        if isinstance(table, ChunkTable) and table.is_lazy:
+        if table.is_lazy:
             last_chunk = self.value("SELECT ifnull(max(id), 0) FROM main.chunks")
             if self.last_chunk_read() < last_chunk or table.is_stale():
                 raise TablesAreBehind
         return cast(T, table)
 
-    def lazy_tables(self) -> list[ChunkTable[Any]]:
-        return [table for table in self.tables.values() if isinstance(table, ChunkTable) and table.is_lazy]
+    def lazy_tables(self) -> list[Table]:
+        return [table for table in self.tables.values() if table.is_lazy]
 
     def last_chunk_read(self) -> int:
         """Returns the id of the last chunk that the lazy tables have read, or 0."""

@@ -3,13 +3,13 @@
 from lattice.cache.catalog import Catalog
 from lattice.cache.extract import ChunkTask, Extractor, extract_stored
 from lattice.cache.tables.chunks import Chunks
-from lattice.cache.tables.table import AddedChunk
+from lattice.cache.tables.table import AddedChunk, ChunkTable
 from lattice.store.repository import Repository
 
 
 def fill_lazy_tables(repository: Repository, catalog: Catalog) -> None:
     """Brings every lazy table up to date, inside the catalog's transaction."""
-    tables = catalog.lazy_tables()
+    tables = [table for table in catalog.lazy_tables() if isinstance(table, ChunkTable)]
     chunks = catalog.table(Chunks).added_after(catalog.last_chunk_read())
     tasks = [ChunkTask(chunk.agent, chunk) for chunk in chunks]
     extracts = extract_stored(repository.objects, Extractor([type(table) for table in tables]), tasks)
@@ -21,5 +21,5 @@ def fill_lazy_tables(repository: Repository, catalog: Catalog) -> None:
         repository.progress("Reading logs", done, len(chunks))
     if chunks:
         catalog.set_last_chunk_read(chunks[-1].id)
-    for table in tables:
-        table.finish()
+    for lazy_table in catalog.lazy_tables():
+        lazy_table.finish()

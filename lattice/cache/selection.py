@@ -1,13 +1,17 @@
 """Finds the conversations that pass the filters of `ls`, which `search` and `stats` share."""
 
 import os
+import posixpath
 from collections.abc import Iterable, Iterator
+from pathlib import Path
+from unicodedata import normalize
 
 from msgspec import Struct
 from msgspec.structs import asdict
 
 from lattice.cache.build import Cache
 from lattice.cache.scope import conversations_in
+from lattice.cache.tables.edits import Edits
 from lattice.cache.tables.events import IN_VERSION
 from lattice.cache.tables.git_branches import GitBranches
 
@@ -60,3 +64,21 @@ def _passing_each(cache: Cache, wanted: ConversationFilter) -> Iterator[Iterable
         yield conversations_in(cache.catalog, wanted.project)
     if wanted.branch is not None:
         yield cache.table(GitBranches).conversations_on(wanted.branch)
+    if wanted.file is not None:
+        yield _editors_of(cache, wanted.file)
+
+
+def _editors_of(cache: Cache, file: str) -> Iterator[str]:
+    """Yields the conversations that edited a path whose last names are those of `file`."""
+    is_outside = file.startswith(("~/", "../", "..\\"))
+    wanted = _names(str(Path(file).expanduser().absolute()) if is_outside else file)
+    for edit in cache.table(Edits).named_like(wanted[-1]):
+        # A log that gives no folder has relative paths, which may be the shorter of the two.
+        pairs = zip(reversed(wanted), reversed(_names(edit.path)), strict=False)
+        if all(ours == theirs for ours, theirs in pairs):
+            yield edit.conversation
+
+
+def _names(path: str) -> list[str]:
+    """Splits a path of any system. One that begins at the root has an empty first name."""
+    return posixpath.normpath(normalize("NFC", path).replace("\\", "/")).split("/")

@@ -3,8 +3,9 @@
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 
 import click
 import msgspec
@@ -71,15 +72,30 @@ def say(*lines: str) -> None:
 
 
 def page(lines: Iterable[str]) -> None:
-    """Prints lines for a person, through a pager if they would not fit the terminal."""
-    text = "".join(f"{line}\n" for line in lines).encode("utf-8", "replace")
+    """Prints lines for a person, through a pager if they would not fit the terminal.
+
+    The pager starts with the first screen, so a long text need not be made before it can be read.
+    """
+    blocks = (f"{line}\n".encode("utf-8", "replace") for line in lines)
     height = os.get_terminal_size().lines if is_terminal() else 0  # Also 0 for a terminal of unknown size.
-    if height and text.count(b"\n") >= height:
+    start = b"".join(islice(blocks, height or None))
+    if height and start.count(b"\n") >= height:
         clear_progress()
         os.environ.setdefault("LESS", "FRX")  # As git does: quit if it fits, show colour, keep the screen.
-        click.echo_via_pager(text.decode().removesuffix("\n"), color=True)
+        click.echo_via_pager(_without_last_newline(start, blocks), color=True)
     else:
-        write(text)
+        write(start)
+
+
+def _without_last_newline(start: bytes, rest: Iterable[bytes]) -> Iterator[str]:
+    """Yields the text for click's pager, which adds a newline of its own."""
+    yield start[:-1].decode()
+    yield from ("\n" + block[:-1].decode() for block in rest)
+
+
+def width() -> int | None:
+    """Returns the terminal's number of columns, or None if stdout is no terminal."""
+    return (os.get_terminal_size().columns or None) if is_terminal() else None
 
 
 def emit(document: object) -> None:

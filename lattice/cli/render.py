@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from lattice.citations import Citation
 
 ROLE_COLOURS = {"user": "green", "assistant": "blue", "tool": "magenta", "system": "bright_black"}
+REDACTION_NOTE = "This text was redacted: each [REDACTED:…] marker stands where a secret was."
 
 
 def local_time(time: str | None) -> str:
@@ -62,13 +63,19 @@ def import_problem(problem: ImportProblem) -> str:
     return f"{path(problem.path)}{line}: {safe(problem.reason)}"
 
 
-def message(message: Message, *, dim: bool = False) -> Iterator[str]:
-    """Yields a message's heading, its indented text and a blank line."""
+def message_heading(message: Message) -> str:
+    """Formats a message's id, speaker, time and line."""
     speaker = paint(inline(message.speaker), ROLE_COLOURS[message.role], bold=True)
     details = local_time(message.time)
     if message.line:
         details += f"  line {message.line}"
-    yield f"{identifier(message.id)}  {speaker}  {paint(details, dim=True)}"
+    mark = f"  {paint('abandoned', 'red')}" if message.abandoned else ""
+    return f"{identifier(message.id)}  {speaker}  {paint(details, dim=True)}{mark}"
+
+
+def message(message: Message, *, dim: bool = False) -> Iterator[str]:
+    """Yields a message's heading, its indented text and a blank line."""
+    yield message_heading(message)
     for line in _indented(safe(message.text)):
         yield paint(line, dim=True) if dim else line
     yield ""

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from lattice.cache.receipts import find_receipts
 from lattice.errors import InvalidArgument
 from lattice.history.names import NamedConversation
-from lattice.sources.messages import Message, stream_messages
+from lattice.sources.messages import Message
 from lattice.store.repository import Repository
 from lattice.system import clock
 
@@ -21,10 +21,7 @@ def export(repository: Repository, named: NamedConversation, format: str) -> Ite
     """
     if format == "raw":
         return named.version.export()
-    stored = stream_messages(
-        named.conversation.node.agent, named.version.records, is_subagent=named.conversation.is_subagent
-    )
-    messages = (_with_outputs(repository, message) for message in stored)
+    messages = (_with_outputs(repository, message) for message in named.messages())
     if format == "markdown":
         return as_markdown(named, map(_in_local_time, messages))
     if format == "canonical":
@@ -54,7 +51,7 @@ def _in_local_time(message: Message) -> Message:
 
 def as_markdown(named: NamedConversation, messages: Iterable[Message]) -> Iterator[bytes]:
     """Yields a conversation as Markdown: a title, then a section for each message."""
-    conversation, version = named
+    conversation, version = named.conversation, named.version
     yield f"# {version.title or conversation.id[:12]}\n\n".encode()
     yield f"{conversation.node.agent} conversation `{conversation.id}`\n".encode()
     for message in messages:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lattice.cache.build import Cache
+from lattice.cache.parsed import is_prose
 from lattice.cache.tables.branches import Branches
 from lattice.cache.tables.chunks import Chunks, Location
 from lattice.cache.tables.events import Events
@@ -116,11 +117,9 @@ def show(
         text = _record_text(named.location.agent, named.record)
         return _record(cache, named, _window(named.id, "record", [text], offset, limit, grep), context)
     if not (offset or limit or grep is not None):
-        return _transcript(named)
-    conversation, version = named
-    markdown = as_markdown(
-        named, stream_messages(conversation.node.agent, version.records, is_subagent=conversation.is_subagent)
-    )
+        return transcript(named)
+    conversation = named.conversation
+    markdown = as_markdown(named, named.messages())
     if grep is None:
         return _window(conversation.id, "conversation", markdown, offset, limit, None)
     size = sum(map(len, markdown))
@@ -285,11 +284,14 @@ def _records_beyond(version: Version, location: Location, start: int, step: int)
                 yield record if record.line is None else replace(record, line=lines[name] + record.line)
 
 
-def _transcript(named: NamedConversation) -> Transcript:
-    conversation, version = named
-    messages = list(
-        stream_messages(conversation.node.agent, version.records, is_subagent=conversation.is_subagent)
-    )
+def transcript(named: NamedConversation, *, dialogue: bool = False) -> Transcript:
+    """Returns every message, or with `dialogue` only what the person and the agent said and let stand."""
+    conversation, version = named.conversation, named.version
+    messages = [
+        message
+        for message in named.messages()
+        if not dialogue or (is_prose(message.role, message.kind) and not message.abandoned)
+    ]
     return Transcript(
         id=conversation.id,
         agent=conversation.node.agent,

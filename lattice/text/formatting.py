@@ -1,4 +1,4 @@
-"""Formats counts, sizes and speakers for people to read."""
+"""Formats counts, sizes, paths and speakers for people to read."""
 
 
 def plural(count: int, noun: str) -> str:
@@ -13,6 +13,11 @@ def size(count: float) -> str:
             return f"{count:.0f} {unit}" if unit == "B" else f"{count:.1f} {unit}"
         count /= 1024
     return f"{count:.1f} GiB"
+
+
+def relative_path(path: str, folder: str | None) -> str:
+    """Returns a path as seen from `folder`, if it lies there. Both may be another system's."""
+    return path[len(folder) + 1 :] if folder and path.startswith((f"{folder}/", f"{folder}\\")) else path
 
 
 def speaker(role: str, kind: str, tool: str | None, name: str | None) -> str:

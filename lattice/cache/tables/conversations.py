@@ -68,6 +68,24 @@ class Conversations(Table):
     def newest_first(self) -> list[ConversationRow]:
         return self.select(ConversationRow, "FROM conversations ORDER BY end DESC, id")
 
+    def get(self, conversation: str) -> ConversationRow:
+        return self.select(ConversationRow, "FROM conversations WHERE id = ?", (conversation,))[0]
+
+    def children(self, conversation: str) -> list[ConversationRow]:
+        """Returns the subagents that a conversation started, earliest first."""
+        clauses = "FROM conversations WHERE parent = ? ORDER BY start, id"
+        return self.select(ConversationRow, clauses, (conversation,))
+
+    def with_session_beginning(self, prefix: str) -> list[ConversationRow]:
+        """Returns the conversations whose agent's id begins with `prefix`, in any letter case."""
+        clauses = "FROM conversations WHERE substr(session, 1, length(?1)) = ?1 COLLATE NOCASE"
+        return self.select(ConversationRow, clauses, (prefix,))
+
+    def sources_with(self, text: str) -> list[tuple[str, str]]:
+        """Returns each source path that has `text` in it, after its conversation."""
+        query = "SELECT c.id, value FROM conversations c, json_each(c.sources) WHERE instr(value, ?)"
+        return self.db.execute(query, (text,)).fetchall()
+
     def titles(self, conversations: Iterable[str]) -> dict[str, str]:
         query = "SELECT id, title FROM conversations WHERE id IN (SELECT value FROM json_each(?))"
         return dict(self.db.execute(query, (json_list(conversations),)))

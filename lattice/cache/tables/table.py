@@ -86,12 +86,24 @@ class Table(Queries):
 
     None leaves every row visible, and is only for a table that no query reads without joining `versions`.
     """
+    is_lazy: ClassVar[bool] = False
+    """Whether the table is filled only when a query asks for it, and so costs an import nothing.
+
+    All lazy tables are filled in one pass, so that each chunk is read, and its `details` parsed, once.
+    """
 
     def add_conversation(self, conversation: StoredConversation, slots: Mapping[str, int]) -> None:
         """Called for each new or changed conversation, with the slot of each of its versions by id.
 
         Rows that refer to `conversations` have just been deleted, and new chunks are not added yet.
         """
+
+    def finish(self) -> None:
+        """Called on a lazy table at the end of each pass, to work out what needs a whole version or more."""
+
+    def is_stale(self) -> bool:
+        """Whether a lazy table needs `finish` to be called although no chunk is new."""
+        return False
 
     def insert(self, rows: Sequence[Struct], **shared: object) -> None:
         """Inserts rows of one type. Each also gets the values in `shared`, by column name."""
@@ -120,11 +132,6 @@ class ChunkTable(Table, Generic[Extracted]):
     """A table whose rows come from the records in chunks."""
 
     extracted_type: type[Extracted]
-    is_lazy: ClassVar[bool] = False
-    """Whether the table reads new chunks only when a query asks for it, and so costs an import nothing.
-
-    All lazy tables are filled in one pass, so that each chunk is read, and its `details` parsed, once.
-    """
 
     @staticmethod
     def extract(chunk: ParsedChunk) -> list[Extracted]:
@@ -138,13 +145,6 @@ class ChunkTable(Table, Generic[Extracted]):
         depends on earlier chunks, such as a running total, can be worked out here from the rows so far.
         """
         self.insert(extracted, chunk=chunk.id)
-
-    def finish(self) -> None:
-        """Called on a lazy table at the end of each pass, to work out what needs a whole version or more."""
-
-    def is_stale(self) -> bool:
-        """Whether a lazy table needs `finish` to be called although no chunk is new."""
-        return False
 
 
 def json_list(values: Iterable[int] | Iterable[str]) -> str:

@@ -27,7 +27,7 @@ def command(url: str, directory: Path, as_json: bool) -> None:
     """
     with Store.clone(url, directory, progress=progress()) as store:
         newest = store.log(limit=1)
-        conversations = len(store.ls())
+        conversations = store.status().conversations
         origin = store.remotes()["origin"]
     if not newest:
         output.warn("The remote is empty: nothing has been pushed to it.")

@@ -7,10 +7,12 @@ from contextlib import suppress
 
 import click
 
-from lattice.api import Transcript, Window
+from lattice.api import Store, Transcript, Window
 from lattice.cli import output, render
+from lattice.cli.activity import activity_lines
 from lattice.cli.context import common_options, exit_with, open_store
-from lattice.cli.output import inline, paint, safe, short
+from lattice.cli.conversation import View, conversation_lines, dialogue_lines
+from lattice.cli.output import paint, safe, short
 from lattice.errors import InvalidArgument
 from lattice.text.formatting import size
 
@@ -20,6 +22,9 @@ _MESSAGE_HEADING = re.compile(r"^(?P<speaker>## .*) \((?P<time>[\d-]{10}T[\d:]{8
 
 @click.command("show")
 @click.argument("name")
+@click.option("--dialogue", is_flag=True, help="Only what the person and the agent said.")
+@click.option("--stat", is_flag=True, help="The conversation's files, commits, subagents and tokens.")
+@click.option("--full", is_flag=True, help="Unfold a conversation's tool calls, results and thinking.")
 @click.option("--raw", is_flag=True, help="Print the stored bytes, and nothing else.")
 @click.option("-C", "--context", default=0, metavar="N", help="Show N records before and after it.")
 @click.option("--offset", default=0, metavar="N", help="Start at this byte, or with --grep at this match.")
@@ -27,34 +32,63 @@ _MESSAGE_HEADING = re.compile(r"^(?P<speaker>## .*) \((?P<time>[\d-]{10}T[\d:]{8
 @click.option("--grep", metavar="TEXT", help="Only the lines with TEXT, in any letter case.")
 @common_options
 def command(
-    name: str, raw: bool, context: int, offset: int, limit: int | None, grep: str | None, as_json: bool
+    name: str,
+    dialogue: bool,
+    stat: bool,
+    full: bool,
+    raw: bool,
+    context: int,
+    offset: int,
+    limit: int | None,
+    grep: str | None,
+    as_json: bool,
 ) -> None:
     """Show a record, an artifact, a conversation or a snapshot.
 
-    NAME is 7 or more digits of an id, CONVERSATION:LINE, CONVERSATION@VERSION, an observation id,
-    a tag, HEAD or HEAD~N.
+    NAME is 7 or more digits of an id, the agent's own session id, a citation's PATH:LINE,
+    CONVERSATION:LINE, CONVERSATION@VERSION, an observation id, a tag, HEAD or HEAD~N.
 
     \b
     Example:
       lattice show HEAD
     """
+    is_part = bool(offset or limit is not None or grep is not None)
+    if dialogue + stat + full + (raw or is_part) > 1:
+        raise InvalidArgument(
+            "--dialogue, --stat and --full each show a whole conversation.",
+            "Give only one of them, and none of --raw, --offset, --limit and --grep.",
+        )
+    if raw and (as_json or grep is not None):
+        raise InvalidArgument("--raw prints bytes: it takes neither --json nor --grep.")
     store = open_store()
+    view = View(output.width(), full)
     if raw:
-        if as_json or grep is not None:
-            raise InvalidArgument("--raw prints bytes: it takes neither --json nor --grep.")
         output.write_stored(store.raw_blocks(name, offset=offset, limit=limit))
-        return
+    elif as_json and (dialogue or stat):
+        output.emit(store.dialogue(name) if dialogue else store.activity(name))
+    elif dialogue:
+        output.page(dialogue_lines(store.dialogue(name), view))
+    elif stat:
+        output.page(activity_lines(store.activity(name), view.width))
+    elif not (as_json or is_part) and store.kind_of(name) == "conversation":
+        output.page(conversation_lines(store.page(name, size=None), view))
+    else:
+        _show(store, name, context, offset, limit, grep, as_json=as_json)
+
+
+def _show(
+    store: Store, name: str, context: int, offset: int, limit: int | None, grep: str | None, *, as_json: bool
+) -> None:
+    """Prints a snapshot, a part of some text, or a conversation as JSON."""
     shown = store.show(name, context=context, offset=offset, limit=limit, grep=grep)
     # The default limit protects a model's context. A person, who has a pager, gets the whole text.
     wants_all = not as_json and not limit and grep is None
     if wants_all and isinstance(shown, Window) and shown.truncated:
         shown = store.show(name, context=context, offset=offset, limit=sys.maxsize)
-    if as_json:
+    if as_json or isinstance(shown, Transcript):
         output.emit(shown)
     elif isinstance(shown, Window):
         output.page(_window(shown))
-    elif isinstance(shown, Transcript):
-        output.page(_transcript(shown))
     else:
         output.page(render.snapshot(shown))
     if isinstance(shown, Window) and shown.matches == []:  # Without --grep, `matches` is None.
@@ -93,10 +127,10 @@ def _local_heading(heading: re.Match[str]) -> str:
     return heading[0]
 
 
-def _redaction_note(shown: Window | Transcript) -> Iterator[str]:
+def _redaction_note(shown: Window) -> Iterator[str]:
     """Yields a line that explains the redaction markers, if the text has any."""
     if shown.redacted:
-        yield paint("This text was redacted: each [REDACTED:…] marker stands where a secret was.", dim=True)
+        yield paint(render.REDACTION_NOTE, dim=True)
 
 
 def _heading(window: Window) -> Iterator[str]:
@@ -118,18 +152,3 @@ def _heading(window: Window) -> Iterator[str]:
         if observation.arguments:
             yield f"Input:   {safe(observation.arguments)}"
         yield f"Size:    {size(window.total_bytes)}"
-
-
-def _transcript(transcript: Transcript) -> Iterator[str]:
-    """Yields a conversation's title, agent and sources, then every message."""
-    yield paint(f"conversation {transcript.id}", "yellow")
-    yield f"Title:   {inline(transcript.title)}"
-    yield f"Agent:   {transcript.agent}"
-    yield from (f"Source:  {render.path(source)}" for source in transcript.sources)
-    if len(transcript.versions) > 1:
-        number = transcript.versions.index(transcript.version) + 1
-        yield f"Version: {number} of {len(transcript.versions)}; name another as {short(transcript.id)}@N"
-    yield from _redaction_note(transcript)
-    yield ""
-    for message in transcript.messages:
-        yield from render.message(message)

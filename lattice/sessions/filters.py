@@ -1,0 +1,46 @@
+"""The filters of `ls` and `stats`, as a caller gives them."""
+
+import os
+from datetime import datetime
+from typing import TypedDict, Unpack
+
+from lattice.cache.selection import ConversationFilter
+from lattice.errors import InvalidArgument
+from lattice.search.options import period
+from lattice.sources.registry import AGENTS
+
+
+class SessionFilters(TypedDict, total=False):
+    """What a conversation must be to count. A filter that is None is not applied."""
+
+    since: str | datetime | None
+    """It has an event from this date or time on, and up to and including `until`."""
+    until: str | datetime | None
+    project: str | os.PathLike[str] | None
+    """It ran in this folder, below it or in one of its worktrees."""
+    branch: str | None
+    host: str | None
+    agent: str | None
+    file: str | None
+    """It edited a file whose path ends with this name, or with these names."""
+
+
+def make_filter(**given: Unpack[SessionFilters]) -> ConversationFilter:
+    """Checks a caller's filters, and returns them as the cache takes them."""
+    if unknown := given.keys() - SessionFilters.__annotations__.keys():
+        raise TypeError(f"There is no filter {min(unknown)!r}.")
+    agent, since, until = given.get("agent"), given.get("since"), given.get("until")
+    if agent is not None and agent not in AGENTS:
+        raise InvalidArgument(f"There is no agent {agent!r}.", f"Choose from {', '.join(AGENTS)}.")
+    wanted = ConversationFilter(
+        since=period(since)[0] if since else None,
+        until=period(until)[1] if until else None,
+        project=given.get("project"),
+        branch=given.get("branch"),
+        host=given.get("host"),
+        agent=agent,
+        file=given.get("file"),
+    )
+    if wanted.since is not None and wanted.until is not None and wanted.since >= wanted.until:
+        raise InvalidArgument(f"The period ends ({until}) before it begins ({since}).", "Swap the two.")
+    return wanted
