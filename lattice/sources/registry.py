@@ -20,6 +20,13 @@ if TYPE_CHECKING:
 # A name is part of its conversations' ids, and must never change.
 _LOCAL_AGENTS = (
     "qwen",
+    "droid",
+    "kimi",
+    "vibe",
+    "goose",
+    "crush",
+    "openhands",
+    "kilo",
     "claude",
     "codex",
     "pi",

@@ -164,7 +164,6 @@ KIRO_PAIRS = {
     ],
 }
 
-# By name: the agent, the lines or the document, and the events expected.
 QWEN = [
     qwen("user", {"text": ASK}),
     qwen("assistant", {"text": THINK, "thought": True}),
@@ -225,8 +224,43 @@ ZED = [
         }
     },
 ]
+DROID = [
+    {"type": "session_start", "id": SESSION, "title": "Directions", "cwd": CWD},
+    *({"type": "message", "id": "m", "parentId": "m", "timestamp": WHEN, "message": m} for m in ANTHROPIC),
+]
+KIMI = [
+    {"type": "metadata", "protocol_version": "1.5"},
+    {"type": "context.append_message", "message": PLAIN[0], "time": WHEN_MS},
+    *(
+        {"type": "context.append_loop_event", "event": event, "time": WHEN_MS}
+        for event in (
+            {"type": "content.part", "part": {"type": "think", "think": THINK}},
+            {"type": "tool.call", "toolCallId": "c1", "name": "shell", "args": ARGUMENTS},
+            {"type": "tool.result", "toolCallId": "c1", "result": {"output": OUTPUT}},
+            {"type": "content.part", "part": text(ANSWER)},
+        )
+    ),
+]
+GOOSE = [
+    {"working_dir": CWD, "description": "Directions", "message_count": 5},
+    *(
+        {"role": role, "created": WHEN_MS // 1000, "content": [block]}
+        for role, block in (
+            ("user", text(ASK)),
+            ("assistant", {"type": "thinking", "thinking": THINK}),
+            ("assistant", {"type": "toolRequest", "id": "c1", "toolCall": {"value": FUNCTION}}),
+            ("user", {"type": "toolResponse", "id": "c1", "toolResult": {"value": [text(OUTPUT)]}}),
+            ("assistant", text(ANSWER)),
+        )
+    ),
+]
 
+# By name: the agent, the lines or the document, and the events expected.
 LINE_LOGS = {
+    "droid": ("droid", DROID, EVERYTHING),
+    "kimi": ("kimi", KIMI, EVERYTHING),
+    "vibe": ("vibe", [message | {"injected": False} for message in OPENAI], WORK),
+    "goose": ("goose", GOOSE, EVERYTHING),
     "copilot": ("copilot", COPILOT, EVERYTHING),
     "vscode": ("vscode", VSCODE, EVERYTHING),
     "qwen": ("qwen", QWEN, EVERYTHING),

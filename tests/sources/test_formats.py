@@ -15,7 +15,8 @@ ROOT = Path(__file__).parents[2]
 
 
 def test_every_adapter_has_a_sample_and_is_documented():
-    tested_apart = {"aider", "roo"}  # Their logs are not JSON, or are known only by their paths.
+    # Their logs are not one JSON file, or are known only by their paths.
+    tested_apart = {"aider", "crush", "kilo", "openhands", "roo"}
     assert {agent for agent, _, _ in FILES.values()} == set(AGENTS) - tested_apart
     manual = (ROOT / "docs/agents.md").read_text(encoding="utf-8")
     assert [agent for agent in AGENTS if f"| `{agent}` |" not in manual] == []

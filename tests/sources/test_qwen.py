@@ -1,7 +1,6 @@
 import pytest
 
-from lattice.sources.discovery import agent_folders
-from tests.sources.agent_logs import details, tokens, voices, written
+from tests.sources.agent_logs import details, places, tokens, undone, voices, written
 from tests.sources.samples import CWD, SESSION, jsonl, parse, qwen, read_bytes, read_file, write
 
 
@@ -60,6 +59,20 @@ def test_a_subagent_has_its_parent_and_description(tmp_path):
     assert voices(reading) == [("system", "Count")]
 
 
+def test_a_rewind_undoes_the_turns_that_it_branches_off_before():
+    reading = read_bytes(
+        jsonl(
+            qwen("user", {"text": "Pick a port"}, uuid="1"),
+            qwen("assistant", {"text": "80"}, uuid="2", parentUuid="1"),
+            qwen("user", {"text": "Use UDP"}, uuid="3", parentUuid="2"),
+            qwen("assistant", {"text": "Switched"}, uuid="4", parentUuid="3"),
+            system("rewind") | {"uuid": "5", "parentUuid": "2"},
+            system("session_artifact_snapshot") | {"uuid": "6", "parentUuid": "4"},
+        )
+    )
+    assert undone(reading) == ["Use UDP", "Switched"]
+
+
 def test_only_edits_that_were_made_count():
     reading = read_bytes(
         jsonl(
@@ -82,4 +95,4 @@ def test_usage_counts_cached_tokens_and_thoughts_once():
 def test_the_runtime_folder_outranks_the_home(home, monkeypatch):
     monkeypatch.setenv("QWEN_HOME", str(home / "a"))
     monkeypatch.setenv("QWEN_RUNTIME_DIR", str(home / "b"))
-    assert [place.path for place in agent_folders() if place.agent == "qwen"] == [home / "b/projects"]
+    assert places("qwen") == [home / "b/projects"]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,11 +17,17 @@ if TYPE_CHECKING:
     from lattice.sources.model import Found
 
 _PREFIXES = {"session": "ses_", "message": "msg_", "part": "prt_"}
+_SCHEMAS = ({"session", "message", "part"}, {"session", "session_message"})
 
 
-def _places() -> Iterator[Path]:
-    data = xdg_data_home() / "opencode"
-    yield from matches(data, "opencode*.db")
+def data_places(program: str) -> Iterator[Path]:
+    """Lists where OpenCode, or the fork of it with this name, keeps sessions on every system."""
+    data = xdg_data_home() / program
+    databases = matches(data, f"{program}*.db")
+    yield from databases
+    chosen = os.environ.get(f"{program.upper()}_DB")  # A path, or a name within the data folder.
+    if chosen and chosen != ":memory:" and data / chosen not in databases:
+        yield data / chosen
     yield data / "storage" / "session"
 
 
@@ -63,27 +70,31 @@ def _read_with(path: Path) -> str | None:
     return None
 
 
-def _read_file(path: Path, blocks: Iterator[bytes], allowed: Allowed | None) -> Iterable[Found] | None:
+def read_tree(
+    agent: str, path: Path, blocks: Iterator[bytes], allowed: Allowed | None
+) -> Iterable[Found] | None:
+    """Reads a session in a tree of files as `agent`'s, or returns None if the file is no session's."""
     if _kind_in_tree(path) != "session":
         return None
     from lattice.sources.agents.opencode.tree import read_session
     from lattice.sources.containers.text import gather
 
-    return read_session(path, gather(blocks), allowed)
+    return read_session(agent, path, gather(blocks), allowed)
 
 
-def _read_database(database: Database) -> Iterable[Found] | None:
-    if not {"session", "message", "part"} <= database.tables:
+def read_tables(agent: str, database: Database) -> Iterable[Found] | None:
+    """Reads a database's sessions as `agent`'s, or returns None if it has other tables than OpenCode's."""
+    if not any(tables <= database.tables for tables in _SCHEMAS):
         return None
     from lattice.sources.agents.opencode.database import sessions
 
-    return sessions(database, "opencode")
+    return sessions(database, agent)
 
 
 AGENT = Agent(
-    places=_places,
+    places=partial(data_places, "opencode"),
     sidecars=_sidecars,
     read_with=_read_with,
-    read_file=_read_file,
-    read_database=_read_database,
+    read_file=partial(read_tree, "opencode"),
+    read_database=partial(read_tables, "opencode"),
 )

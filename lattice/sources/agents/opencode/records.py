@@ -1,10 +1,13 @@
 """Parses OpenCode's messages and their parts, from its database, its tree of files or an export."""
 
-from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, identity_of
+from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, details_in, identity_of
+from lattice.sources.agents.opencode.notes import UNDONE_FROM, UNDONE_TO
 from lattice.sources.events.content import shell_run, text_events, thinking_events, tool_call, tool_result
-from lattice.sources.model import Event, Parsed
+from lattice.sources.events.injected import InjectedText
+from lattice.sources.model import Event, Parsed, TreePlace
 from lattice.sources.values import (
     Fields,
+    array,
     decode,
     dig,
     fields,
@@ -21,6 +24,7 @@ from objects_format.framing import Record
 # Begins the hint of a whole message whose type its row keeps in another column.
 MESSAGE_HINT = "message "
 
+_NOTES = {UNDONE_FROM: TreePlace(id=UNDONE_FROM), UNDONE_TO: TreePlace(rewinds_to=UNDONE_FROM)}
 _ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant"}
 
 
@@ -39,10 +43,12 @@ def parse(record: Record) -> Parsed:
         return Parsed(_part_events(_ROLES.get(role, "system"), entry, parse_time(time)))
     message = fields(entry.get("info")) or entry
     parts = objects(pick(entry, "parts", "content"))
-    return Parsed(_message_events(message, parts))
+    return Parsed(_message_events(message, parts), place=_NOTES.get(normalized(entry.get("type"))))
 
 
 def _role(message: Fields) -> Role:
+    if message.get("summary") is True:  # A compaction's summary, which the model wrote for itself.
+        return "system"
     return _ROLES.get(normalized(pick(message, "role", "type")), "system")
 
 
@@ -62,18 +68,27 @@ def _message_events(message: Fields, parts: list[Fields]) -> list[Event]:
 def _part_events(role: Role, part: Fields, time: int | None) -> list[Event]:
     kind = normalized(part.get("type"))
     if kind == "text":
-        return text_events("system" if part.get("synthetic") else role, part.get("text"), time)
+        is_injected = part.get("synthetic") or part.get("ignored")  # The latter is a plugin's notice.
+        return text_events("system" if is_injected else role, part.get("text"), time)
     if kind == "reasoning":
         return thinking_events(part.get("text"), time)
     if kind == "subtask":
-        return text_events(role, part.get("prompt"), time)
+        return text_events("system", part.get("prompt"), time)  # What a slash command expanded to.
     if kind != "tool":
         return []
     name = pick(part, "tool", "name")
     call = pick(part, "callID", "id")
     state = fields(part.get("state"))
     output = pick(state, "output", "error", "content")
-    return tool_call(name, state.get("input"), call, time) + tool_result(output, call, time, name)
+    events = tool_call(name, state.get("input"), call, time) + tool_result(output, call, time, name)
+    return events + _answers(state, time) if name == "question" else events
+
+
+def _answers(state: Fields, time: int | None) -> list[Event]:
+    """Returns what the person answered: for each question, a list of choices or of their own words."""
+    answers = array(dig(state, "metadata", "answers") or dig(state, "structured", "answers"))
+    lines = (", ".join(filter(None, map(string, array(answer)))) for answer in answers)
+    return text_events("user", "\n".join(filter(None, lines)), time)
 
 
 def read_metadata(session: Fields) -> LogMetadata:
@@ -95,4 +110,10 @@ def layout(document: Fields) -> Layout | None:
     return Layout(("messages", EACH), read_metadata(session)) if is_export else None
 
 
-ADAPTER = Adapter(parse, layout=layout)
+ADAPTER = Adapter(
+    parse,
+    layout=layout,
+    injected=InjectedText(tags={"environment_details": "system"}),
+    details=details_in("lattice.sources.agents.opencode.details"),
+    bookkeeping=frozenset({"step-start", "step-finish", "snapshot", "patch", "file", "agent", "retry"}),
+)

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterable
+from typing import Any
+
+from msgspec.structs import replace
 
 from lattice.sources.adapter import Adapter, LogMetadata, details_in, identity_of
 from lattice.sources.events.content import content_events, echoes, text_events
-from lattice.sources.model import Event, Parsed
+from lattice.sources.model import Event, Parsed, TreePlace
 from lattice.sources.values import (
     Fields,
-    array,
     decode,
     dig,
     fields,
@@ -28,30 +30,46 @@ _QUESTION_LABEL = r"(?m)^\*\*[^\n]*?\*\*: "
 
 
 def parse(record: Record) -> Parsed:
-    """Returns the events or the title in one entry."""
+    """Returns the events or the title in one entry, and its place in the tree."""
     entry = require_fields(decode(record.data))
     kind = normalized(entry.get("type"))
+    subtype = normalized(entry.get("subtype"))
     time = parse_time(entry.get("timestamp"))
-    parts = array(dig(entry, "message", "parts"))
-    if kind == "system":
-        return _system_entry(normalized(entry.get("subtype")), fields(entry.get("systemPayload")), time)
-    if kind == "user" and _is_typed(entry):
-        return Parsed(
-            _prompt_events(objects(parts), string(dig(entry, "systemPayload", "displayText")), time)
-        )
+    payload = fields(entry.get("systemPayload"))
+    place = TreePlace(
+        id=string(entry.get("uuid")),
+        parent_id=string(entry.get("parentUuid")),
+        # Messages fork only at a rewind. Other system entries may hang anywhere in the tree.
+        starts_turn=kind != "system" or subtype == "rewind",
+    )
+    if kind != "system":
+        return Parsed(_message_events(kind, entry, time), place=place)
+    return Parsed(
+        _notice_events(subtype, payload, time),
+        title=string(payload.get("customTitle")),
+        is_title_by_person=subtype == "custom_title" and payload.get("titleSource") != "auto",
+        place=place,
+    )
+
+
+def _message_events(kind: str, entry: Fields, time: int | None) -> list[Event]:
+    parts = objects(dig(entry, "message", "parts"))
+    if kind == "assistant":
+        return content_events("assistant", parts, time)
     if kind == "tool_result":
         results = content_events("tool", parts, time)
-        return Parsed(results + [answer for result in results for answer in _answers(result)])
-    return Parsed(content_events("assistant" if kind == "assistant" else "system", parts, time))
+        return results + [answer for result in results for answer in _answers(result)]
+    if entry.get("isSidechain"):
+        return [replace(event, is_task=True) for event in content_events("system", parts, time)]
+    if kind == "user" and _is_typed(entry):
+        return _prompt_events(parts, string(dig(entry, "systemPayload", "displayText")), time)
+    return content_events("system", parts, time)
 
 
 def _is_typed(entry: Fields) -> bool:
-    """Says whether a `user` entry is a person's, and not a notification, a timer's or a subagent's task."""
-    return (
-        normalized(entry.get("subtype")) in _TYPED_SUBTYPES
-        and normalized(entry.get("provenance")) in ("", "real_user")
-        and not entry.get("isSidechain")
-    )
+    """Says whether a `user` entry is a person's, and not a notification, a timer's or a goal's."""
+    by_person = normalized(entry.get("provenance")) in ("", "real_user")
+    return by_person and normalized(entry.get("subtype")) in _TYPED_SUBTYPES
 
 
 def _prompt_events(parts: list[Fields], typed: str | None, time: int | None) -> list[Event]:
@@ -72,22 +90,20 @@ def _answers(result: Event) -> list[Event]:
     return text_events("user", "\n".join(answer.strip() for answer in answers), result.time)
 
 
-def _system_entry(subtype: str, payload: Fields, time: int | None) -> Parsed:
-    if subtype == "custom_title":
-        by_person = payload.get("titleSource") != "auto"
-        return Parsed(title=string(payload.get("customTitle")), is_title_by_person=by_person)
+def _notice_events(subtype: str, payload: Fields, time: int | None) -> list[Event]:
     if subtype == "slash_command" and payload.get("phase") == "invocation":
-        return Parsed(echoes(text_events("user", payload.get("rawCommand"), time)))
+        return echoes(text_events("user", payload.get("rawCommand"), time))
     if subtype == "slash_command":
-        output = [string(item.get("text")) for item in objects(payload.get("outputHistoryItems"))]
-        return Parsed(content_events("system", output, time))
+        return _texts(payload.get("outputHistoryItems"), time)
     if subtype == "agent_launch_prompt":
-        return Parsed(echoes(text_events("system", payload.get("displayText"), time)))
+        return echoes(text_events("system", payload.get("displayText"), time))
     if subtype == "chat_compression":  # The summary comes first. What follows it repeats the log.
-        summary = next(iter(objects(payload.get("compressedHistory"))), {})
-        texts = [string(part.get("text")) for part in objects(summary.get("parts"))]
-        return Parsed(content_events("system", texts, time))
-    return Parsed()
+        return _texts(next(iter(objects(payload.get("compressedHistory"))), {}).get("parts"), time)
+    return []
+
+
+def _texts(items: Any, time: int | None) -> list[Event]:
+    return [event for item in objects(items) for event in text_events("system", item.get("text"), time)]
 
 
 def claims(entry: Fields) -> bool:

@@ -1,0 +1,91 @@
+"""Reads Vibe's edits, token usage and branch."""
+
+import re
+from typing import Any
+
+from lattice.sources import edits
+from lattice.sources.details import Edit, RecordDetails, TokenUsage, token_count
+from lattice.sources.events.rendering import plain_text
+from lattice.sources.values import (
+    Fields,
+    decode,
+    dig,
+    embedded,
+    fields,
+    normalized,
+    objects,
+    pick,
+    require_fields,
+    string,
+)
+from objects_format.framing import Record
+
+_SEARCH_REPLACE = r"(?ms)^<{5,} SEARCH\r?\n(.*?)^={5,}\r?\n(.*?)^>{5,} REPLACE"
+_FAILURES = ("<tool_error>", "<user_cancellation>", "Tool execution not permitted")
+
+
+def details(record: Record) -> RecordDetails:
+    """Returns the details of a message, an entry of the history or the session's summary."""
+    entry = require_fields(decode(record.data))
+    if entry.get("type") == "summary":
+        return RecordDetails(git_branch=string(entry.get("git_branch")), usage=_usage(entry))
+    if entry.get("type") == "effect":
+        return _effect_details(entry)
+    if answered := string(entry.get("tool_call_id")):
+        return _outcome(answered, entry)
+    calls = [(call.get("id"), fields(call.get("function"))) for call in objects(entry.get("tool_calls"))]
+    return RecordDetails(
+        edits=[edit for call, tool in calls for edit in _edits(call, tool.get("name"), tool.get("arguments"))]
+    )
+
+
+def _outcome(call: str, result: Fields) -> RecordDetails:
+    output = plain_text(result.get("content"))
+    if not output.startswith(_FAILURES) and not dig(result, "tool_result", "cancelled"):
+        return RecordDetails(succeeded_calls=[call])
+    has_written = "Command failed" in output and edits.wrote_before_failing(output)
+    return RecordDetails(succeeded_calls=[call] if has_written else [], failed_calls=[call])
+
+
+def _effect_details(effect: Fields) -> RecordDetails:
+    call, state = string(effect.get("id")) or "", fields(effect.get("state"))
+    command = fields(dig(state, "output", "structured_content"))
+    has_written = not command.get("returncode") or edits.wrote_before_failing(
+        plain_text(command.get("stderr"))
+    )
+    return RecordDetails(
+        edits=_edits(call, dig(effect, "detail", "toolName"), dig(effect, "detail", "input")),
+        succeeded_calls=[call] if state.get("status") == "completed" and has_written else [],
+        failed_calls=[call] if state.get("status") == "failed" or command.get("returncode") else [],
+    )
+
+
+def _usage(summary: Fields) -> TokenUsage | None:
+    prompt, cached, output = (
+        token_count(dig(summary, "tokens", key)) for key in ("input", "cached", "output")
+    )
+    if not prompt and not output:
+        return None
+    return TokenUsage(
+        model=string(summary.get("model")),
+        input=max(0, prompt - cached),
+        output=output,
+        cache_read=cached,
+        is_running_total=True,
+    )
+
+
+def _edits(call: Any, tool: Any, given: Any) -> list[Edit]:
+    arguments = fields(embedded(given))
+    path = pick(arguments, "file_path", "path")
+    match normalized(tool).removeprefix("file_system."):
+        case "edit":
+            return edits.replacement(call, path, arguments.get("old_string"), arguments.get("new_string"))
+        case "search_replace":
+            blocks = re.findall(_SEARCH_REPLACE, string(arguments.get("content")) or "")
+            return edits.replacements(call, path, blocks)
+        case "write_file":
+            return edits.whole_file(call, path, arguments.get("content"))
+        case "bash":
+            return edits.shell(call, arguments.get("command"))
+    return []
