@@ -4,6 +4,7 @@ from datetime import datetime
 import pytest
 
 from lattice.sources.discovery import agent_folders
+from lattice.sources.messages import messages_of
 from tests.sources.agent_logs import tokens, voices, written
 from tests.sources.samples import read_bytes, read_file
 
@@ -47,6 +48,11 @@ def test_a_replys_headings_and_a_notices_later_lines_keep_their_speaker():
     assert [role for role, _ in voices(reading)] == ["system", "user", "assistant", "system"]
     assert voices(reading)[2] == ("assistant", reply)
     assert tokens(reading) == [(1500, 26, 1000, 0)]
+
+
+def test_a_prompt_for_another_mode_is_shown_once():
+    records = read_bytes(run("#### /ask Why?$\n", "#### Why?$")).records
+    assert [message.text for message in messages_of("aider", records) if message.role == "user"] == ["Why?"]
 
 
 def test_keys_on_the_command_line_are_not_kept():

@@ -105,7 +105,10 @@ def test_only_what_the_person_typed_is_the_user(task, message):
 
 
 def test_reminders_and_summaries_are_not_the_user(task):
-    assert typed(task, user("[ERROR] You did not use a tool"), user("So far") | {"isSummary": True}) == []
+    marks = ({"isSummary": True}, {"metadata": {"displayRole": "system"}}, {"metadata": {"userRunSpan": 0}})
+    assert (
+        typed(task, user("[ERROR] You did not use a tool"), *(user("So far") | mark for mark in marks)) == []
+    )
 
 
 @pytest.mark.parametrize(
@@ -140,6 +143,23 @@ def test_the_display_log_dates_the_messages_and_is_read_only_when_alone(task):
     assert not read_file(task / "ui_messages.json").logs
 
 
+def test_the_cli_says_within_a_result_whether_its_edit_was_made(task):
+    def run(call, tool, arguments, **outcome):
+        result = {"type": "tool_result", "tool_use_id": call, "content": json.dumps({"query": "", **outcome})}
+        use = {"type": "tool_use", "id": call, "name": tool, "input": arguments}
+        return [reply([use]), {"role": "user", "content": [result]}]
+
+    script = "cat > b <<'X'\ntwo\nX\nfalse"
+    messages = [
+        *run("c1", "editor", {"path": "a", "new_text": "one"}, error="No match", success=False),
+        *run(
+            "c2", "run_commands", {"commands": [script]}, result="[Command exited with code 1]", success=False
+        ),
+    ]
+    reading = read_file(task / HISTORY, document(messages))
+    assert (written(reading), voices(reading)[1]) == ([("b", ["two"])], ("tool", "No match"))
+
+
 def test_a_task_that_is_cut_off_keeps_its_whole_messages(task):
     reading = read_file(task / HISTORY, document([user("One"), reply("Two")])[:-9])
     assert voices(reading) == [("user", "One")]
@@ -155,7 +175,9 @@ def test_a_session_of_the_cli_has_its_manifest_and_subagents(tmp_path):
     use = {"type": "tool_use", "id": "c1", "name": "editor", "input": {"path": "a", "new_text": "one"}}
     metrics = {"inputTokens": 100, "outputTokens": 5, "cacheReadTokens": 60}
     lead = session(
-        "s1", reply([use]) | {"metrics": metrics}, native_result([{"query": "a", "result": "Made"}])
+        "s1",
+        reply([use]) | {"metrics": metrics},
+        native_result([{"query": "a", "result": "Made", "success": True}]),
     )
     assert (lead.log.title, lead.log.cwd, voices(lead)[-1]) == ("Ports", CWD, ("tool", "Made"))
     assert (written(lead), tokens(lead)) == ([(f"{CWD}/a", ["one"])], [(40, 5, 60, 0)])

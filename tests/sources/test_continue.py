@@ -42,8 +42,9 @@ def test_an_editors_session_shows_each_thing_once():
     ]
 
 
-def test_an_answer_to_a_question_is_the_user():
-    reading = read_bytes(session(run("c1", "AskQuestion", {}, output='User answered: "The spare box"')))
+@pytest.mark.parametrize("how", ["answered", "provided custom answer", "selected option 2"])
+def test_an_answer_to_a_question_is_the_user(how):
+    reading = read_bytes(session(run("c1", "AskQuestion", {}, output=f'User {how}: "The spare box"')))
     assert voices(reading)[-1] == ("user", "The spare box")
 
 

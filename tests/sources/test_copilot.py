@@ -60,6 +60,12 @@ def test_cached_tokens_are_not_counted_twice():
     ]
 
 
+def test_the_totals_do_not_count_where_each_request_does():
+    usage = {"inputTokens": 100, "outputTokens": 7}
+    totals = copilot("session.shutdown", modelMetrics={"m": {"usage": usage}}, accountingSnapshot={})
+    assert tokens(read(copilot("session.usage_record", usage=usage), totals)) == [(100, 7, 0, 0)]
+
+
 @pytest.mark.parametrize("name", ["Port: it's 80", "'Port: it''s 80'", "|-\n  Port:\n  it's 80"])
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
 def test_the_workspace_file_names_the_session(tmp_path, name, ending):

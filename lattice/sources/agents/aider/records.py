@@ -3,7 +3,7 @@
 import re
 
 from lattice.sources.adapter import Adapter, details_in
-from lattice.sources.events.content import text_events, thinking_events
+from lattice.sources.events.content import echoes, shell_run, text_events, thinking_events
 from lattice.sources.model import Event, Parsed
 from lattice.sources.values import decode_text, parse_time
 from objects_format.framing import Record
@@ -22,12 +22,21 @@ def parse(record: Record) -> Parsed:
         return Parsed(_reply_events(text, time))
     text = re.sub(r"(?m)^(?:####|>)(?: |$)|  $", "", text).strip()
     if speaker == "user":
-        return Parsed([] if text == "<blank>" else text_events("user", text, time))
+        return Parsed(_prompt_events(text, time))
     return Parsed(text_events("system", text, time))
 
 
 def text_of(record: Record) -> str:
     return decode_text(record.data).replace("\r\n", "\n")
+
+
+def _prompt_events(text: str, time: int | None) -> list[Event]:
+    """Returns what the person typed. After a command such as `/ask TEXT`, Aider logs the text again."""
+    if in_mode := re.match(r"/(?:ask|code|architect|context)\s+", text):
+        return echoes(text_events("user", text[in_mode.end() :], time))
+    if text.startswith("!"):
+        return shell_run(text, None, time)
+    return [] if text == "<blank>" else text_events("user", text, time)
 
 
 def _reply_events(text: str, time: int | None) -> list[Event]:

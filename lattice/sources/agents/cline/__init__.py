@@ -45,8 +45,8 @@ def _read_with(path: Path) -> str | None:
         owners = TASK_LOGS[: TASK_LOGS.index(path.name)]
     elif path.name in _TASK_NOTES:
         owners = TASK_LOGS
-    elif path.name == f"{path.parent.name}.json":
-        owners = [path.stem + SESSION_SUFFIX]
+    elif path.name.removesuffix(".json").removesuffix(".compaction") == path.parent.name:
+        owners = [path.parent.name + SESSION_SUFFIX]
     return next((name for name in owners if os.access(path.with_name(name), os.F_OK)), None)
 
 

@@ -42,7 +42,7 @@ def details(record: Record) -> RecordDetails:
     if message.get("role") == "user":
         results = {part.call: part for part in parts_of(message, index_of(record)) if part.call}
         return RecordDetails(
-            succeeded_calls=[call for call, part in results.items() if not _has_failed(part)],
+            succeeded_calls=[call for call, part in results.items() if _made_its_edits(part)],
             failed_calls=[call for call, part in results.items() if _has_failed(part)],
         )
     if "role" not in message:
@@ -58,6 +58,12 @@ def details(record: Record) -> RecordDetails:
 
 def _has_failed(result: Part) -> bool:
     return result.is_error or bool(_FAILURE.match(result.text))
+
+
+def _made_its_edits(result: Part) -> bool:
+    if not _has_failed(result):
+        return True
+    return "Command exited with code" in result.text and edits.wrote_before_failing(result.text)
 
 
 def _task_usage(counts: Fields, *, is_running_total: bool) -> TokenUsage | None:

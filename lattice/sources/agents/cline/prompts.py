@@ -40,11 +40,14 @@ def parts_of(message: Fields, index: int) -> list[Part]:
     for block in array(content) or [content]:
         members = fields(block)
         is_result = normalized(members.get("type")) == "tool_result"
-        text = _output(members.get("content")) if is_result else plain_text(block)
+        outcomes = _outcomes(members.get("content")) if is_result else []
+        text = plain_text(members.get("content") if is_result else block)
+        if outcomes:
+            text = plain_text([pick(outcome, "result", "error") for outcome in outcomes])
         heading = _RESULT_HEADING.match(text)
         body, tool = (text[heading.end() :], heading[1]) if heading else (text, string(members.get("name")))
         if is_result:
-            has_failed = any(each.get("success") is False for each in objects(members.get("content")))
+            has_failed = any(outcome.get("success") is False for outcome in outcomes)
             call = string(members.get("tool_use_id")) or xml_call(index - 1, tool or "")
             parts.append(Part(body, call, tool, has_failed or bool(members.get("is_error"))))
         elif heading:
@@ -56,12 +59,13 @@ def parts_of(message: Fields, index: int) -> list[Part]:
     return parts
 
 
-def _output(content: Any) -> str:
-    """Returns a result's text. The CLI's tools take several inputs at once, and list a result for each."""
-    items = array(content) or [content]
-    return plain_text(
-        [pick(fields(item), "result", "error") if "query" in fields(item) else item for item in items]
-    )
+def _outcomes(content: Any) -> list[Fields]:
+    """Returns the outcome for each input of one of the CLI's tools. A single one is spelled as JSON."""
+    return [
+        each
+        for each in objects(array(content) or [embedded(content)])
+        if "query" in each and "success" in each
+    ]
 
 
 def prompt_events(message: Fields, index: int, time: int | None) -> list[Event]:

@@ -21,6 +21,7 @@ from lattice.sources.values import (
     embedded,
     fields,
     normalized,
+    objects,
     parse_time,
     pick,
     require_fields,
@@ -51,7 +52,7 @@ def parse(record: Record) -> Parsed:
         return Parsed(_displayed_events(message, index_of(record), time))
     if not role:
         return Parsed(item_events(message, time))
-    if message.get("isSummary") or message.get("isTruncationMarker") or role not in ("user", "assistant"):
+    if _is_injected(message) or role not in ("user", "assistant"):
         return Parsed(content_events("system", message.get("content"), time))
     read = prompt_events if role == "user" else reply_events
     return Parsed(read(message, index_of(record), time))
@@ -61,6 +62,18 @@ def index_of(record: Record) -> int:
     """Returns a record's place in its list, or -1 if it has none."""
     last = (record.pointer or "").rpartition("/")[2]
     return int(last) if last.isdecimal() else -1
+
+
+def _is_injected(message: Fields) -> bool:
+    """Says whether a message is marked as a summary, a reminder or a notice."""
+    metadata = fields(message.get("metadata"))
+    if any(block.get("type") == "tool_result" for block in objects(message.get("content"))):
+        return False
+    is_notice = (
+        metadata.get("displayRole") in ("system", "status", "error") or metadata.get("userRunSpan") == 0
+    )
+    is_summary = normalized(metadata.get("kind")).startswith("compaction")
+    return is_notice or is_summary or bool(pick(message, "isSummary", "isTruncationMarker"))
 
 
 def _is_displayed(entry: Fields) -> bool:

@@ -11,6 +11,7 @@ from lattice.sources.values import Fields, array, fields, normalized, string
 # These tools only speak to the person, in the argument named here.
 _SPOKEN = {
     "attempt_completion": "result",
+    "submit_and_exit": "summary",
     "ask_followup_question": "question",
     "ask_question": "question",
     "plan_mode_respond": "response",

@@ -1,5 +1,6 @@
 """Parses the items of a Continue session's `history`: a message, with its attachments and tool results."""
 
+import re
 from typing import Any
 
 from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, details_in
@@ -22,7 +23,7 @@ from objects_format.framing import Record
 
 # Kiro's IDE writes the same shape, with some of these members added.
 _KIRO_MEMBERS = ("executionId", "sessionType", "autonomyMode", "workspacePath")
-_ANSWER = "User answered: "
+_ANSWER = re.compile(r'(?s)User (?:answered|provided custom answer|selected option \d+): "(.*)"')
 
 
 def parse(record: Record) -> Parsed:
@@ -56,8 +57,8 @@ def _contents(context_items: Any) -> list[str]:
 
 def _result_events(output: str, call: Any, tool: Any) -> list[Event]:
     """Returns a tool's output, or the person's answer if the tool asked a question."""
-    if tool == "AskQuestion" and _ANSWER in output:
-        return text_events("user", output.partition(_ANSWER)[2].strip('"'), None)
+    if tool == "AskQuestion" and (answer := _ANSWER.fullmatch(output)):
+        return text_events("user", answer[1], None)
     return tool_result(output, call, None, tool)
 
 

@@ -1,4 +1,4 @@
-"""Reads Copilot CLI's edits, token usage, branch and rewinds."""
+"""Reads Copilot CLI's edits, token usage and branch."""
 
 import re
 from typing import Any
@@ -25,7 +25,7 @@ def details(record: Record) -> RecordDetails:
         cwd=string(place.get("cwd")),
         git_branch=string(place.get("branch")),
         model=string(pick(data, "model", "chosenModel", "newModel", "selectedModel")),
-        usage=_usage(data),
+        usage=_usage(kind, data),
         edits=_edits(call, data.get("toolName"), data.get("arguments"))
         if kind == "tool.execution_start"
         else [],
@@ -34,23 +34,30 @@ def details(record: Record) -> RecordDetails:
     )
 
 
-def _usage(data: Fields) -> TokenUsage | None:
-    """Returns the totals that the CLI writes as it exits. No other event counts the input."""
-    models = {name: fields(dig(each, "usage")) for name, each in fields(data.get("modelMetrics")).items()}
-    if not models:
+def _usage(kind: object, data: Fields) -> TokenUsage | None:
+    """Returns one request's counts or, for older versions, the totals that they write only as they exit."""
+    if kind == "session.usage_record":
+        counts = [fields(data.get("usage"))]
+    elif kind == "session.shutdown" and "accountingSnapshot" not in data:
+        models = fields(data.get("modelMetrics")).items()
+        counts = [{**fields(dig(metrics, "usage")), "model": name} for name, metrics in models]
+    else:
         return None
 
     def total(key: str) -> int:
-        return sum(token_count(usage.get(key)) for usage in models.values())
+        return sum(token_count(count.get(key)) for count in counts)
 
-    return TokenUsage(
-        model=max(models, key=lambda name: token_count(models[name].get("inputTokens"))),
+    busiest: Fields = max(counts, key=lambda count: token_count(count.get("inputTokens")), default={})
+    usage = TokenUsage(
+        reply=string(dig(busiest, "accounting", "usageId")),
+        model=string(busiest.get("model")),
         input=max(0, total("inputTokens") - total("cacheReadTokens") - total("cacheWriteTokens")),
         output=total("outputTokens"),
         cache_read=total("cacheReadTokens"),
         cache_write=total("cacheWriteTokens"),
-        is_running_total=True,
+        is_running_total=kind == "session.shutdown",
     )
+    return usage if busiest else None
 
 
 def _edits(call: str | None, tool: Any, given: Any) -> list[Edit]:
@@ -58,8 +65,10 @@ def _edits(call: str | None, tool: Any, given: Any) -> list[Edit]:
     path = arguments.get("path")
     match tool:
         case "create" | "edit" | "str_replace" | "insert" | "str_replace_editor":
-            new = pick(arguments, "file_text") or arguments.get("new_str")
-            return edits.replacement(call, path, arguments.get("old_str"), new)
+            created = edits.whole_file(call, path, arguments.get("file_text"))
+            return created or edits.replacement(
+                call, path, arguments.get("old_str"), arguments.get("new_str")
+            )
         case "apply_patch":
             return edits.patch(call, pick(arguments, "input", "patch") or given)
         case "bash":

@@ -55,6 +55,7 @@ _BOOKKEEPING = frozenset({
     "session.plan_changed", "session.resume", "session.shutdown", "session.start", "session.truncation",
     "session.usage_checkpoint", "session.workspace_file_changed", "subagent.started", "subagent.completed",
     "subagent.configured", "subagent.selected", "tool.execution_complete", "tool_search.activated",
+    "session.usage_record",
 })  # fmt: skip
 _ANSWERS = ("User responded: ", "User selected: ")
 
