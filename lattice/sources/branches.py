@@ -22,7 +22,10 @@ def place_of(parsed: Parsed) -> TreePlace:
 
 def abandoned_positions(records: Sequence[TreePlace]) -> set[int]:
     """Returns the positions of the abandoned records, given the places of all of a version's records."""
-    has_rewinds = any(record.rewinds_to or record.rewinds_turns for record in records)
+    has_rewinds = any(
+        record.rewinds_to or record.rewinds_turns or record.keeps_turns is not None or record.is_withdrawn
+        for record in records
+    )
     positions = _rewound(records) if has_rewinds else set()
     if left_behind := _left_behind(records):
         positions.update(position for position, record in enumerate(records) if record.id in left_behind)
@@ -30,7 +33,7 @@ def abandoned_positions(records: Sequence[TreePlace]) -> set[int]:
 
 
 def _rewound(records: Sequence[TreePlace]) -> set[int]:
-    """Returns the positions that later records withdraw."""
+    """Returns the positions that are withdrawn, by later records or by their own."""
     withdrawn: set[int] = set()
     first_positions: dict[str, int] = {}
     turns: list[int] = []
@@ -41,11 +44,13 @@ def _rewound(records: Sequence[TreePlace]) -> set[int]:
         elif record.rewinds_turns and turns:
             start = turns[-record.rewinds_turns :][0]
             del turns[-record.rewinds_turns :]
-        withdrawn.update(range(start, position))
+        elif record.keeps_turns is not None and (undone := turns[record.keeps_turns :]):
+            del turns[record.keeps_turns :]
+            start = undone[0] + (undone[0] in turns[-1:])  # A record that holds a kept turn too stands.
+        withdrawn.update(range(start, position + record.is_withdrawn))
         if record.id:
             first_positions.setdefault(record.id, position)
-        if record.starts_turn:
-            turns.append(position)
+        turns += [position] * (record.starts_turn if record.turn_count is None else record.turn_count)
     return withdrawn
 
 

@@ -47,6 +47,12 @@ class TreePlace(Struct, frozen=True, array_like=True, omit_defaults=True, gc=Fal
     """Withdraws the record with this id, and all since."""
     rewinds_turns: int = 0
     """Withdraws this many of the latest turns."""
+    keeps_turns: int | None = None
+    """Withdraws all but this many of the first turns."""
+    turn_count: int | None = None
+    """How many turns begin in this record, for a format in which a prompt does not tell."""
+    is_withdrawn: bool = False
+    """Whether the log says outright that this record was undone."""
 
 
 class Parsed(Struct, frozen=True):

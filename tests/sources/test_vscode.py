@@ -3,7 +3,7 @@ import json
 import pytest
 
 from lattice.sources.discovery import agent_folders
-from lattice.sources.messages import messages_of
+from lattice.sources.messages import messages_of, stream_messages
 from lattice.sources.places import editor_data
 from tests.sources.agent_logs import tokens, voices, written
 from tests.sources.samples import CWD, SESSION, copilot, document, jsonl, parse, read_bytes, read_file, write
@@ -46,6 +46,16 @@ def test_a_reply_that_streamed_in_is_shown_once():
     for changes in ([streamed], [streamed, finished]):
         records = read_bytes(jsonl(OPENING, push(request("Where?")), *changes)).records
         assert [m.text for m in messages_of("vscode", records)] == ["Where?", "Look in `ports.toml` first."]
+
+
+@pytest.mark.parametrize(
+    ("kept", "undone"), [(0, ["A", "B", "b", "C"]), (1, ["b", "C"]), (2, ["C"]), (3, [])]
+)
+def test_the_requests_that_an_edited_prompt_cuts_off_are_abandoned(kept, undone):
+    streamed = {"kind": 2, "k": ["requests", 1, "response"], "v": [{"value": "b"}], "i": 0}
+    lines = [push(request("A"), request("B")), streamed, push(request("C")), push(request("D"), i=kept)]
+    messages = stream_messages("vscode", lambda: read_bytes(jsonl(OPENING, *lines)).records)
+    assert [message.text for message in messages if message.abandoned] == undone
 
 
 def test_a_chat_with_only_a_draft_is_no_conversation():

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
 from msgspec.structs import replace
 
@@ -17,7 +16,7 @@ from lattice.sources.containers.folder import Allowed, Folder
 from lattice.sources.model import Found, Log, ReadProblem
 from lattice.sources.naming import new_log
 from lattice.sources.reading.documents import read_one_of_many
-from lattice.sources.values import Fields, array, decode_object, objects, parse_time, string
+from lattice.sources.values import Fields, array, decode_object, objects, parse_time, path_in_uri, string
 
 _OLD_CHATS = "workbench.panel.aichat.view.aichat.chatdata"
 
@@ -56,19 +55,20 @@ def _conversation(
     data = _value(database, "cursorDiskKV", f"composerData:{composer}")
     header = rows.decoded(data)
     inline = list(spans.select(data, 0, [("conversation", EACH)])) if header.get("conversation") else []
-    bubbles = _bubbles(database, composer, header)
+    listed, left_out = _bubbles(database, composer, header)
+    bubbles = listed + left_out
     if not inline and not bubbles:
         return
     pieces = list(spans.cut(data + b"\n", inline))
-    for bubble in bubbles:
-        pieces += rows.record(bubble)
+    for position, bubble in enumerate(bubbles):
+        pieces += rows.record(bubble, records.UNDONE if 0 < len(listed) <= position else None)
     metadata = records.read_metadata({**header, "composerId": composer})
     cwd = metadata.cwd or _named_workspace(bubbles) or workspaces().get(composer)
     yield new_log("cursor", replace(metadata, cwd=cwd), pieces=pieces)
 
 
-def _bubbles(database: sqlite3.Connection, composer: str, header: Fields) -> list[bytes]:
-    """Returns a conversation's bubbles in order, followed by those that an edit or a rewind left out."""
+def _bubbles(database: sqlite3.Connection, composer: str, header: Fields) -> tuple[list[bytes], list[bytes]]:
+    """Returns a conversation's bubbles in order, and those that an edit or a rewind left out."""
     prefix = f"bubbleId:{composer}"
     found = database.execute(
         "SELECT key, value FROM cursorDiskKV WHERE key > ? AND key < ?", (f"{prefix}:", f"{prefix};")
@@ -80,7 +80,7 @@ def _bubbles(database: sqlite3.Connection, composer: str, header: Fields) -> lis
             bubbles[bubble_id] = data
     order = [string(entry.get("bubbleId")) for entry in objects(header.get("fullConversationHeadersOnly"))]
     listed = [bubbles.pop(name) for name in order if name and name in bubbles]
-    return listed + sorted(bubbles.values(), key=_created)
+    return listed, sorted(bubbles.values(), key=_created)
 
 
 def _created(bubble: bytes) -> int:
@@ -90,19 +90,11 @@ def _created(bubble: bytes) -> int:
 def _named_workspace(bubbles: list[bytes]) -> str | None:
     """Returns the folder that the first bubble names, if it names one."""
     uris = array(rows.decoded(bubbles[0]).get("workspaceUris")) if bubbles else []
-    return _local_path(uris[0]) if uris else None
-
-
-def _local_path(uri: object) -> str | None:
-    """Returns the path in a `file:` URI."""
-    if not isinstance(uri, str) or not uri.startswith("file:///"):
-        return None
-    path = unquote(urlsplit(uri).path)
-    return path[1:] if path[2:3] == ":" else path  # file:///c%3A/code is c:/code.
+    return path_in_uri(uris[0]) if uris else None
 
 
 def _folder_of(workspace: Path, allowed: Allowed | None) -> str | None:
-    return _local_path(decode_object(Folder(workspace, allowed).read("workspace.json")).get("folder"))
+    return path_in_uri(decode_object(Folder(workspace, allowed).read("workspace.json")).get("folder"))
 
 
 def _workspaces(storage: Path, allowed: Allowed | None) -> dict[str, str]:

@@ -1,16 +1,21 @@
 """Parses Cursor's records: transcript lines, bubbles (its word for messages) and sections of text exports."""
 
+import re
 from collections.abc import Iterable
+from textwrap import dedent
 from typing import Any
 
 from msgspec.structs import replace
 
-from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, identity_of
+from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, details_in, identity_of
 from lattice.sources.agents import generic
+from lattice.sources.agents.cursor.prompts import unwrapped
 from lattice.sources.events.content import text_events, thinking_events, tool_call, tool_result
-from lattice.sources.model import Event, Parsed
+from lattice.sources.events.rendering import plain_text
+from lattice.sources.model import Event, Parsed, TreePlace
 from lattice.sources.values import (
     Fields,
+    array,
     decode,
     decode_text,
     dig,
@@ -27,24 +32,53 @@ from lattice.sources.values import (
 from objects_format.derived import Role
 from objects_format.framing import Record
 
+UNDONE = "undone"
+"""The hint of a bubble that an edit or a rewind left out of its conversation."""
 _HIDDEN_REASONING = "[REDACTED]"
+_LABEL = re.compile(r"(?m)^\[(Thinking|Tool call|Tool result)\]")
 
 
 def parse(record: Record) -> Parsed:
     """Returns one record's events.
 
-    A record with a hint is a section of a text, and the hint is its speaker.
+    A record with any hint but `UNDONE` is a section of a text, and the hint is its speaker.
     """
-    if record.hint:
+    if is_section(record):
         text = decode_text(record.data).replace("\r\n", "\n")
-        return Parsed(text_events(generic.ROLES.get(record.hint, "system"), text, None))
+        return Parsed(_section_events(generic.ROLES.get(record.hint or "", "system"), text))
     entry = require_fields(decode(record.data))
     if role := _bubble_role(entry):
-        return Parsed(_bubble_events(role, entry))
+        place = TreePlace(is_withdrawn=True) if record.hint else None
+        return Parsed(_bubble_events(role, entry), place=place)
     parsed = generic.parse_message(entry)
-    return replace(
-        parsed, events=[event for event in map(_without_hidden_reasoning, parsed.events) if event.text]
-    )
+    events = [event for event in map(_without_hidden_reasoning, parsed.events) if event.text]
+    if any(event.role == "user" for event in events):
+        events = unwrapped(events, plain_text(dig(entry, "message", "content") or entry.get("content")))
+    return replace(parsed, events=events)
+
+
+def is_section(record: Record) -> bool:
+    return bool(record.hint) and record.hint != UNDONE
+
+
+def _section_events(role: Role, text: str) -> list[Event]:
+    """Returns the events of a section. In a transcript, a label opens each thought, call and result."""
+    if role != "assistant":
+        return unwrapped(text_events(role, text, None), text)
+    opening, *labelled = _LABEL.split(text)
+    events = text_events(role, opening.strip(), None)
+    for label, block in zip(labelled[::2], labelled[1::2], strict=True):
+        # A block ends where a line is no longer indented, and the reply goes on.
+        own, *rest = re.split(r"\n(?=\S)", block, maxsplit=1)
+        tool, _, body = own.partition("\n")
+        if label == "Thinking":
+            events += thinking_events(own.strip(), None)
+        elif label == "Tool call":
+            events += tool_call(tool.strip(), dedent(body).strip(), None, None)
+        else:
+            events += tool_result(dedent(body).strip(), None, None, tool.strip())
+        events += text_events(role, "".join(rest).strip(), None)
+    return events
 
 
 def _without_hidden_reasoning(event: Event) -> Event:
@@ -75,7 +109,33 @@ def _bubble_events(role: Role, bubble: Fields) -> list[Event]:
         *text_events(role, pick(bubble, "text", "rawText", "content"), time),
         *tool_call(name, pick(tool, "rawArgs", "params"), call, time),
         *tool_result(_output(tool), call, time, name),
+        *text_events("user", _answers(tool), time),
+        *(event for text in _injected_texts(bubble) for event in text_events("system", text, time)),
     ]
+
+
+def _answers(tool: Fields) -> str:
+    """Returns what the person chose or typed, if the tool asked them questions."""
+    if tool.get("name") != "ask_question":
+        return ""
+    questions = objects(dig(embedded(pick(tool, "params", "rawArgs")), "questions"))
+    texts = []
+    for answer in objects(dig(embedded(tool.get("result")), "answers")):
+        asked = next((each for each in questions if each.get("id") == answer.get("questionId")), {})
+        chosen = array(answer.get("selectedOptionIds"))
+        texts += [
+            option.get("label") for option in objects(asked.get("options")) if option.get("id") in chosen
+        ]
+        texts.append(answer.get("freeformText"))
+    return plain_text(texts)
+
+
+def _injected_texts(bubble: Fields) -> list[Any]:
+    """Returns the code and terminal output that were attached to a bubble, its summary and its error."""
+    context = fields(bubble.get("context"))
+    attached = objects(context.get("selections")) + objects(context.get("terminalSelections"))
+    summary = dig(embedded(bubble.get("conversationSummary")), "summary")
+    return [*(each.get("text") for each in attached), summary, dig(bubble, "errorDetails", "message")]
 
 
 def _output(tool: Fields) -> Any:
@@ -124,4 +184,11 @@ def layout(document: Fields) -> Layout | None:
     return None
 
 
-ADAPTER = Adapter(parse, claims, describe, layout)
+ADAPTER = Adapter(
+    parse,
+    claims,
+    describe,
+    layout,
+    details=details_in("lattice.sources.agents.cursor.details"),
+    bookkeeping=frozenset({"turn_ended"}),
+)

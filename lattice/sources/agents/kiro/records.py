@@ -5,9 +5,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, identity_of
+from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, details_in, identity_of
 from lattice.sources.agents import generic
 from lattice.sources.events.content import text_events, thinking_events, tool_call, tool_result
+from lattice.sources.events.injected import InjectedText
 from lattice.sources.model import Event, Parsed
 from lattice.sources.values import (
     Fields,
@@ -30,6 +31,7 @@ from objects_format.framing import Record
 _KINDS: dict[str, Role] = {"prompt": "user", "assistantmessage": "assistant", "toolresults": "tool"}
 _PAYLOADS = {"user", "assistant", "tool_call", "tool_result", "turn_start", "session_metadata"}
 _INJECTED = ("<identity>", "# System Prompt", "## Included Rules")
+_INJECTED_TAGS = ("OPEN-EDITOR-FILES", "ACTIVE-EDITOR-FILE", "user-rule", "implicit-rules")
 _PLACEHOLDER = "On it."
 
 
@@ -41,6 +43,8 @@ def parse(record: Record) -> Parsed:
         time = parse_time(dig(data, "meta", "timestamp"))
         blocks = objects(data.get("content"))
         return Parsed([event for block in blocks for event in _block(role, block, time)])
+    if normalized(entry.get("kind")) == "compaction":
+        return Parsed(text_events("system", dig(entry, "data", "summary"), None))
     if _is_pair(entry):
         return Parsed(_prompt_events(fields(entry.get("user"))) + _reply_events(entry))
     if "actionType" in entry:
@@ -52,10 +56,15 @@ def parse(record: Record) -> Parsed:
         return Parsed(
             tool_call(name, arguments, payload.get("toolCallId"), parse_time(entry.get("timestamp")))
         )
+    if normalized(payload.get("operationType")) == "reasoning":
+        return Parsed(thinking_events(payload.get("content"), parse_time(entry.get("timestamp"))))
     if _is_placeholder(entry):
         return Parsed()
     parsed = generic.parse_message(entry)
-    return replace(parsed, events=[_unless_injected(event) for event in parsed.events])
+    events = [_unless_injected(event) for event in parsed.events]
+    for attached in objects(entry.get("contextItems")):
+        events += text_events("system", attached.get("content"), None)
+    return replace(parsed, events=events)
 
 
 def _block(role: Role, block: Fields, time: int | None) -> list[Event]:
@@ -85,7 +94,7 @@ def _is_pair(entry: Fields) -> bool:
 def _prompt_events(user: Fields) -> list[Event]:
     """Returns a pair's prompt or tool results. The content has one member, named after its kind."""
     time = parse_time(user.get("timestamp"))
-    events = []
+    events = text_events("system", user.get("additional_context"), time)
     for content in objects(list(fields(user.get("content")).values())):
         events += text_events("user", content.get("prompt"), time)
         for result in objects(content.get("tool_use_results")):
@@ -178,4 +187,15 @@ def _missing_replies(history: list[Fields]) -> str | None:
     return None
 
 
-ADAPTER = Adapter(parse, claims, describe, layout)
+ADAPTER = Adapter(
+    parse,
+    claims,
+    describe,
+    layout,
+    injected=InjectedText(
+        tags=dict.fromkeys(_INJECTED_TAGS, "system"),
+        prefixes=("--- CONTEXT ENTRY BEGIN ---", "CONTEXT TRANSFER:", "[SYSTEM NOTE"),
+    ),
+    details=details_in("lattice.sources.agents.kiro.details"),
+    bookkeeping=frozenset({"turn_start", "turn_end", "session_metadata", "usage_summary"}),
+)

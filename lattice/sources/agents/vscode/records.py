@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, details_in, identity_of
 from lattice.sources.agents.copilot import records as copilot
 from lattice.sources.agents.vscode.requests import request_events
-from lattice.sources.model import Parsed
+from lattice.sources.model import Parsed, TreePlace
 from lattice.sources.values import (
     Fields,
     array,
@@ -31,7 +31,16 @@ def parse(record: Record) -> Parsed:
         return copilot.parse_event(entry)
     chat = changed_part(entry)
     events = [event for request in objects(chat.get("requests")) for event in request_events(request)]
-    return Parsed(events, string(chat.get("customTitle")))
+    return Parsed(events, string(chat.get("customTitle")), place=_place(entry, chat))
+
+
+def _place(entry: Fields, chat: Fields) -> TreePlace:
+    """Counts the requests that a line adds. After an edited prompt, it first cuts them to the length `i`."""
+    if array(entry.get("k")) not in ([], ["requests"]):
+        return TreePlace(turn_count=0)
+    length = entry.get("i")
+    kept = length if type(length) is int and 0 <= length < 2**32 else None
+    return TreePlace(keeps_turns=kept, turn_count=len(array(chat.get("requests"))))
 
 
 def changed_part(entry: Fields) -> Fields:
