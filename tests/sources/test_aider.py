@@ -55,9 +55,18 @@ def test_a_prompt_for_another_mode_is_shown_once():
     assert [message.text for message in messages_of("aider", records) if message.role == "user"] == ["Why?"]
 
 
+def test_a_history_whose_start_was_cut_off_loses_nothing_more(tmp_path):
+    reading = read_file(tmp_path / ".aider.chat.history.md", b"#### One  \n\nYes\n" + run("#### Two$"))
+    assert [text for role, text in voices(reading) if role != "system"] == ["One", "Yes", "Two"]
+    assert len(reading.logs) == 2
+
+
 def test_keys_on_the_command_line_are_not_kept():
     key = "k" * 12
     reading = read_bytes(run(f"> aider --api-key local={key} --set-env TOKEN={key} --yes$\n", "#### Hi$"))
+    assert (
+        key.encode() not in read_bytes(run("#### /settings$", f">   - api_key: ['local={key}']$")).bodies[0]
+    )
     assert b"> aider --api-key local=... --set-env TOKEN=... --yes" in reading.bodies[0]
 
 

@@ -49,6 +49,16 @@ def test_the_extensions_folder_tells_the_agent(home, extension, agent):
     assert [(place.agent, place.path) for place in agent_folders() if place.exists] == [(agent, tasks)]
 
 
+def test_roos_setting_moves_its_tasks(home):
+    (editor_data("Code") / "globalStorage/rooveterinaryinc.roo-cline").mkdir(parents=True)
+    (home / "moved/tasks").mkdir(parents=True)
+    setting = f'"roo-cline.customStoragePath": {json.dumps(str(home / "moved"))},'
+    write(editor_data("Code") / "settings.json", f"{{\n // A comment\n {setting}\n}}".encode())
+    assert [(place.agent, place.path) for place in agent_folders() if place.exists] == [
+        ("roo", home / "moved/tasks")
+    ]
+
+
 def test_a_renamed_task_is_known_by_its_wrappers():
     assert read_bytes(document([TASK])).log.agent == "cline"
 

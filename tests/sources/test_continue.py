@@ -2,7 +2,7 @@ import pytest
 
 from lattice.sources.messages import messages_of
 from tests.sources.agent_logs import tokens, voices, written
-from tests.sources.samples import CWD, SESSION, document, read_bytes, read_file
+from tests.sources.samples import CWD, SESSION, WHEN_MS, document, read_bytes, read_file, write
 
 
 def item(role, content, **members):
@@ -52,6 +52,7 @@ def test_an_answer_to_a_question_is_the_user(how):
     ("folder", "members", "agent"),
     [
         ("sessions", {}, "continue"),
+        (".continue/sessions", {"sessionType": "chat"}, "continue"),
         ("kiro.kiroagent/a", {}, "kiro"),
         ("copy", {"sessionType": "vibe"}, "kiro"),
     ],
@@ -59,6 +60,12 @@ def test_an_answer_to_a_question_is_the_user(how):
 def test_kiros_sessions_stay_kiros(tmp_path, folder, members, agent):
     log = read_file(tmp_path / folder / "s.json", session(item("user", "Hi"), **members)).log
     assert (log.agent, log.identity) == (agent, (SESSION,))
+
+
+def test_the_index_dates_a_session(tmp_path):
+    index = [{"sessionId": "other", "dateCreated": "1"}, {"sessionId": SESSION, "dateCreated": str(WHEN_MS)}]
+    write(tmp_path / "sessions.json", document(index))
+    assert read_file(tmp_path / "s.json", session(item("user", "Hi"))).events[0].time == WHEN_MS
 
 
 def test_only_edits_that_were_made_count():

@@ -40,6 +40,12 @@ def test_an_answer_to_a_question_is_the_user():
     assert voices(reading)[-1] == ("user", "The spare box")
 
 
+def test_a_session_of_the_first_versions_is_one_document():
+    prompt = {"role": "user", "content": "Hi\n<reminder>Be brief</reminder>"}
+    reading = read_bytes(jsonl({"sessionId": SESSION, "chatMessages": [prompt], "timeline": []}))
+    assert (reading.log.agent, voices(reading)) == ("copilot", [("user", "Hi"), ("system", "Be brief")])
+
+
 def test_only_edits_that_were_made_count():
     patch = "*** Begin Patch\n*** Add File: c.py\n+three\n*** End Patch"
     reading = read(

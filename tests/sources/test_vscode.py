@@ -62,6 +62,14 @@ def test_a_chat_with_only_a_draft_is_no_conversation():
     assert not read_bytes(jsonl(OPENING, {"kind": 1, "k": ["inputState", "inputText"], "v": "more"})).logs
 
 
+def test_a_log_that_was_rewritten_as_one_line_is_the_same_chat():
+    reading = read_bytes(
+        jsonl({"kind": 0, "v": {"sessionId": SESSION, "requests": [request("Hi", "Hello")]}})
+    )
+    assert (reading.log.agent, reading.log.identity) == ("vscode", (SESSION,))
+    assert voices(reading) == [("user", "Hi"), ("assistant", "Hello")]
+
+
 def test_a_later_line_names_the_chat():
     assert parse("vscode", {"kind": 1, "k": ["customTitle"], "v": "Ports"}).title == "Ports"
 

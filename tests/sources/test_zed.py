@@ -52,6 +52,7 @@ def test_mentions_and_summaries_are_not_the_user(read):
 
 def test_a_thread_of_an_older_version_is_read(read):
     reply = {
+        "id": 1,
         "role": "assistant",
         "segments": [text("Hm.", "thinking")],
         "tool_uses": [{"id": "c1", "name": "grep", "input": {"regex": "port"}}],

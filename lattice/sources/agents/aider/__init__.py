@@ -27,7 +27,8 @@ def _places() -> list[Path]:
 
 
 def _read_text(text: SourceText, name: str) -> Iterable[Found] | None:
-    if not text.start[:200].lstrip().startswith(b"# aider chat started at "):
+    has_heading = text.start[:200].lstrip().startswith(b"# aider chat started at ")
+    if not has_heading and name != _HISTORY.removesuffix(".md"):
         return None
     from lattice.sources.agents.aider.history import conversations
 

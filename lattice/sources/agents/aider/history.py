@@ -12,27 +12,30 @@ from itertools import groupby
 from lattice.sources.model import Found, Log, Skipped
 from objects_format.framing import Piece
 
-_HEADING = re.compile(rb"(?m)^# aider chat started at (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)[ \t]*\r?$")
+_HEADING = re.compile(rb"\s*# aider chat started at (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)")
+_RUN_START = re.compile(
+    rb"(?m)^(?=\r?\n# aider chat started at \d)|(?<=[^\r\n]\n)(?=# aider chat started at \d)"
+)
 _MARKER = re.compile(rb"(####|>)(?: |\r?$)")
 _SPEAKERS = {b"####": "user", b">": "system"}
 _UNTRIMMED = re.compile(rb"(?m)^(?:> Aider v\S+|> Tokens: .*|#### .*)  \r?$")
 # Each run repeats its command line, and masks only the keys of OpenAI and Anthropic.
 _KEY_OPTION = re.compile(rb"( --(?:[\w-]*api-key|set-env)[ =](?:[\w-]+=)?)(?!\.\.\.)\S+")
+_KEY_SETTING = re.compile(rb"(- (?:api_key|set_env): )\[[^\r\n]+\]")  # As `/settings` lists them.
 
 
 def conversations(data: bytes) -> Iterator[Found]:
-    """Yields each run in which the person said something."""
-    headings = list(_HEADING.finditer(data))
-    starts = [0, *(heading.start() for heading in headings[1:])]
+    """Yields each run in which the person said something. The first may have lost its heading."""
     found_nothing = True
-    for heading, start, end in zip(headings, starts, [*starts[1:], len(data)], strict=False):
-        pieces = list(_pieces(data[heading.end() : end], _local_time(heading[1].decode())))
+    for run in _RUN_START.split(data):
+        heading = _HEADING.match(run)
+        opening, began = (heading[0], heading[1].decode()) if heading else (b"", "")
+        pieces = [Piece(opening, framing=True), *_pieces(run[len(opening) :], _local_time(began))]
         # Two projects may start a run within the same second, so the first prompt is part of the id.
         if prompt := next((piece.data for piece in pieces if (piece.hint or "").startswith("user")), None):
             found_nothing = False
-            opening = Piece(data[start : heading.end()], framing=True)
-            identity = (heading[1].decode(), b" ".join(prompt.split()))
-            yield Log(agent="aider", identity=identity, pieces=[opening, *pieces])
+            identity = (began, b" ".join(prompt.split()))
+            yield Log(agent="aider", identity=identity, pieces=[piece for piece in pieces if piece.data])
     if found_nothing:
         yield Skipped("is an Aider history that holds no prompt yet")
 
@@ -52,17 +55,17 @@ def _pieces(run: bytes, time: int) -> Iterator[Piece]:
     reply's edits to the notice that they were applied.
     """
     replies = 0
-    has_prompt = False
     for speaker, lines in groupby(_spoken_lines(run), key=lambda line: line[0]):
         stretch = b"".join(line for _, line in lines)
-        has_prompt = has_prompt or speaker == "user"
-        if not has_prompt:
-            stretch = _KEY_OPTION.sub(rb"\1...", stretch)
+        if speaker == "system":
+            stretch = _KEY_SETTING.sub(rb"\1...", _KEY_OPTION.sub(rb"\1...", stretch))
         body = stretch.strip()
         before, _, after = stretch.partition(body) if body else (stretch, b"", b"")
         replies += bool(body) and speaker == "assistant"
-        parts = (Piece(before, framing=True), Piece(body, hint=f"{speaker} {time} {replies}"))
-        yield from (piece for piece in (*parts, Piece(after, framing=True)) if piece.data)
+        yield Piece(before, framing=True)
+        if body:
+            yield Piece(body, hint=f"{speaker} {time} {replies}")
+            yield Piece(after, framing=True)
 
 
 def _spoken_lines(run: bytes) -> Iterator[tuple[str, bytes]]:

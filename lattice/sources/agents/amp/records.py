@@ -29,7 +29,9 @@ def parse(record: Record) -> Parsed:
     """Returns the events of one message."""
     message = require_fields(decode(record.data))
     role = _ROLES.get(normalized(message.get("role")), "system")
-    time = parse_time(dig(message, "meta", "sentAt") or dig(message, "usage", "timestamp"))
+    time = parse_time(
+        dig(message, "meta", "sentAt") or dig(message, "usage", "timestamp") or message.get("createdAt")
+    )
     content = message.get("content")
     events = [event for block in array(content) or [content] for event in _block_events(role, block, time)]
     for mentioned in objects(dig(message, "fileMentions", "files")):
@@ -63,12 +65,12 @@ def first_tree(environment: Any) -> Fields:
 
 
 def layout(document: Fields) -> Layout | None:
-    """Recognises a thread by its id, or by its numbered messages."""
+    """Recognises a thread by two of three marks: its id, numbered messages, and a revision or date."""
     thread = string(document.get("id"))
     if not thread or not isinstance(document.get("messages"), list):
         return None
     is_numbered = any(type(message.get("messageId")) is int for message in objects(document.get("messages")))
-    if not ((thread.startswith("T-") and "v" in document) or (is_numbered and "created" in document)):
+    if sum((thread.startswith("T-"), is_numbered, "v" in document or "created" in document)) < 2:
         return None
     metadata = LogMetadata(
         identity=(thread,),

@@ -12,7 +12,7 @@ from lattice.sources.events.content import (
     tool_call,
     tool_result,
 )
-from lattice.sources.events.rendering import plain_text, readable
+from lattice.sources.events.rendering import readable
 from lattice.sources.events.responses import item_events
 from lattice.sources.model import Event, Parsed
 from lattice.sources.values import (
@@ -102,14 +102,24 @@ def claims(entry: Fields) -> bool:
     """Says whether an entry opens a task's log, which is how one is known that was renamed or piped in."""
     if _is_displayed(entry):
         return "say" in entry
-    text = plain_text(entry.get("content")) if entry.get("role") == "user" else ""
+    text = _opening(entry)
     return text.startswith(("<task>", "<user_message>")) and "<environment_details>" in text
+
+
+def _opening(message: Fields) -> str:
+    """Returns the text of a message in the user's role, for detection, which must not raise."""
+    content = message.get("content") if message.get("role") == "user" else ""
+    return string(content) or "\n".join(string(block.get("text")) or "" for block in objects(content))
 
 
 def layout(document: Fields) -> Layout | None:
     """Recognises a session of the CLI."""
     session = string(document.get("sessionId"))
-    if not session or not all(key in document for key in ("version", "agent", "updated_at", "messages")):
+    messages = objects(document.get("messages"))
+    if not session or not messages:
+        return None
+    is_wrapped = _opening(messages[0]).startswith("<user_input ")
+    if not is_wrapped and not all(key in document for key in ("version", "agent", "updated_at")):
         return None
     return Layout(("messages", EACH), LogMetadata(identity=(session,), session=session))
 

@@ -20,9 +20,18 @@ def _places() -> list[Path]:
 
 
 def _complete(log: Log, path: Path, folder: Folder) -> Log:
-    """Leaves to Kiro, whose IDE writes the same shape, the sessions that lie in its folder."""
-    is_kiros = not {"kiro.kiroagent", "workspace-sessions"}.isdisjoint(path.parts)
-    return replace(log, agent="kiro") if is_kiros else log
+    """Hints each record with the time at which the session began, which only the index of sessions has."""
+    from lattice.sources.values import decode_or_none, objects, parse_time
+
+    if not {"kiro.kiroagent", "workspace-sessions"}.isdisjoint(path.parts):
+        return replace(log, agent="kiro")  # Kiro's IDE writes the same shape.
+    index = objects(decode_or_none(folder.read("sessions.json") or b"[]"))
+    entry = next((entry for entry in index if entry.get("sessionId") == log.session), {})
+    if not (time := parse_time(entry.get("dateCreated"))):
+        return log
+    return replace(
+        log, pieces=[part if part.framing else replace(part, hint=str(time)) for part in log.pieces]
+    )
 
 
 AGENT = Agent(places=_places, complete=_complete)

@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from msgspec.structs import replace
+
 from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, details_in
 from lattice.sources.agents import generic
 from lattice.sources.events.content import echoes, text_events, thinking_events, tool_call, tool_result
@@ -15,6 +17,7 @@ from lattice.sources.values import (
     fields,
     normalized,
     objects,
+    parse_time,
     path_in_uri,
     require_fields,
     string,
@@ -27,16 +30,19 @@ _ANSWER = re.compile(r'(?s)User (?:answered|provided custom answer|selected opti
 
 
 def parse(record: Record) -> Parsed:
-    """Returns the events of one item. Continue records no times."""
+    """Returns the events of one item. Items have no times, so the hint is when the session began."""
     item = require_fields(decode(record.data))
-    if normalized(record.pointer) == "/usage":
-        return Parsed()
+    events = [] if normalized(record.pointer) == "/usage" else _events(item)
+    return Parsed([replace(event, time=parse_time(record.hint)) for event in events])
+
+
+def _events(item: Fields) -> list[Event]:
     message = require_fields(item.get("message"), "`message`")
     role, content = normalized(message.get("role")), message.get("content")
     if role == "thinking":
-        return Parsed(thinking_events(content, None))
+        return thinking_events(content, None)
     if role == "tool":  # The extensions repeat here what the call's state holds.
-        return Parsed(echoes(_result_events(plain_text(content), message.get("toolCallId"), None)))
+        return echoes(_result_events(plain_text(content), message.get("toolCallId"), None))
     summary = string(item.get("conversationSummary"))
     events = thinking_events(dig(item, "reasoning", "text"), None)
     if not summary or summary != content:
@@ -48,7 +54,7 @@ def parse(record: Record) -> Parsed:
         events += _result_events("\n\n".join(_contents(state.get("output"))), call, function.get("name"))
     for injected in (*_contents(item.get("contextItems")), summary):
         events += text_events("system", injected, None)
-    return Parsed(events)
+    return events
 
 
 def _contents(context_items: Any) -> list[str]:

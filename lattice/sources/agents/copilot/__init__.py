@@ -18,7 +18,8 @@ _WORKSPACE = "workspace.yaml"
 
 
 def _places() -> list[Path]:
-    return [from_environment("COPILOT_HOME", Path.home() / ".copilot") / "session-state"]
+    home = from_environment("COPILOT_HOME", Path.home() / ".copilot")
+    return [home / "session-state", home / "history-session-state"]
 
 
 def _sidecars(path: str) -> list[str]:

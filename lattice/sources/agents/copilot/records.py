@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from lattice.sources.adapter import Adapter, LogMetadata, details_in, identity_of
+from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, details_in, identity_of
+from lattice.sources.agents import generic
 from lattice.sources.agents.copilot import workspace
 from lattice.sources.events.content import (
     echoes,
@@ -64,7 +65,8 @@ def parse(record: Record) -> Parsed:
     """Returns the events or the title in one line."""
     if record.hint == workspace.HINT:
         return workspace.parse(record.data)
-    return parse_event(require_fields(decode(record.data)))
+    entry = require_fields(decode(record.data))
+    return generic.parse_message(entry) if "role" in entry else parse_event(entry)
 
 
 def parse_event(entry: Fields) -> Parsed:
@@ -140,10 +142,19 @@ def describe(name: str, first_lines: Iterable[Fields]) -> LogMetadata:
     return LogMetadata(identity=identity_of(session), cwd=cwd, session=session)
 
 
+def layout(document: Fields) -> Layout | None:
+    """Recognises a session of the first versions, which kept OpenAI's messages in one document."""
+    session = string(document.get("sessionId"))
+    if not session or "timeline" not in document or not generic.holds_messages(document.get("chatMessages")):
+        return None
+    return Layout(("chatMessages", EACH), LogMetadata(identity=(session,), session=session))
+
+
 ADAPTER = Adapter(
     parse,
     claims,
     describe,
+    layout,
     injected=InjectedText(
         tags=dict.fromkeys(("system_notification", "current_datetime", "reminder", "skill-context"), "system")
     ),

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from lattice.sources.agent import Agent
 from lattice.sources.places import application_data, editor_data, from_environment
 
@@ -51,6 +53,8 @@ def _complete(log: Log, path: Path, folder: Folder) -> Log:
     """Adds the title and the folder, which a JSONL log keeps in a JSON file beside it."""
     from lattice.sources.agents.generic import with_metadata_file
 
+    if path.suffix == ".json" and path.parent.match("*continue/sessions"):
+        return replace(log, agent="continue")  # It writes the same shape as Kiro's IDE.
     if path.suffix != ".jsonl":
         return log
     name = "session.json" if path.stem == "messages" else f"{path.stem}.json"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,11 +17,26 @@ if TYPE_CHECKING:
     from lattice.sources.containers.folder import Allowed
     from lattice.sources.model import Found
 
+_STORAGE_SETTING = rb'(?m)^[ \t{]*"roo-cline\.customStoragePath"\s*:\s*("(?:[^"\\]|\\.)*")'
+
 
 def _places() -> Iterator[Path]:
     for editor in editor_folders():
-        yield editor / "globalStorage" / "rooveterinaryinc.roo-cline" / "tasks"
+        storage = editor / "globalStorage" / "rooveterinaryinc.roo-cline"
+        yield storage / "tasks"
+        if os.access(storage, os.F_OK) and (moved := _custom_storage(editor)):
+            yield moved / "tasks"
     yield Path.home() / ".vscode-mock" / "global-storage" / "tasks"  # Its CLI stands in for the editor.
+
+
+def _custom_storage(editor: Path) -> Path | None:
+    """Returns the folder that the editor's settings name. They may have comments, so they are not JSON."""
+    from lattice.sources.containers.folder import Folder
+    from lattice.sources.values import decode_or_none, string
+
+    found = re.search(_STORAGE_SETTING, Folder(editor, None).read("settings.json") or b"")
+    folder = string(decode_or_none(found[1])) if found else None
+    return Path(folder) if folder and "\0" not in folder and Path(folder).is_absolute() else None
 
 
 def _read_file(path: Path, blocks: Iterator[bytes], allowed: Allowed | None) -> Iterable[Found] | None:

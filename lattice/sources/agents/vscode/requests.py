@@ -45,7 +45,9 @@ def request_events(request: Fields) -> list[Event]:
         context = _REPEATED_PROMPT.sub("", context).strip()
         events += text_events("system", context, time) if context != prompt else []
     sent = [event for step in rounds(request) for event in _round_events(step, metadata, time)]
-    shown = list(_shown_events(objects(request.get("response")), sent, time))
+    response = request.get("response")
+    parts = [{"value": part} if isinstance(part, str) else part for part in array(response) or [response]]
+    shown = list(_shown_events(objects(parts), sent, time))
     events += sent + (shown if "result" in request else echoes(shown))
     for notice in (dig(metadata, "summary", "text"), dig(request, "result", "errorDetails", "message")):
         events += text_events("system", notice, time)

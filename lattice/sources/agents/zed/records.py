@@ -135,7 +135,7 @@ def worktrees(thread: Fields) -> list[Fields]:
 def layout(document: Fields) -> Layout | None:
     """Recognises a thread by the shape of its messages. It holds no id."""
     messages = objects(document.get("messages"))
-    if "updated_at" not in document or not any(map(_is_message, messages)):
+    if not any(map(_is_message, messages)):
         return None
     metadata = LogMetadata(
         title=string(pick(document, "title", "summary")),
@@ -149,7 +149,7 @@ def layout(document: Fields) -> Layout | None:
 
 def _is_message(entry: Fields) -> bool:
     if "role" in entry:
-        return "segments" in entry or "tool_uses" in entry
+        return type(entry.get("id")) is int and ("segments" in entry or "tool_uses" in entry)
     return "content" in fields(pick(entry, "User", "Agent"))
 
 
