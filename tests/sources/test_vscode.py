@@ -62,6 +62,10 @@ def test_a_chat_with_only_a_draft_is_no_conversation():
     assert not read_bytes(jsonl(OPENING, {"kind": 1, "k": ["inputState", "inputText"], "v": "more"})).logs
 
 
+def test_an_unused_chat_is_worth_no_warning():
+    assert [skipped.is_log for skipped in read_bytes(b'{"kind":0,"v":{"requests":[]}}\n').others] == [False]
+
+
 def test_a_log_that_was_rewritten_as_one_line_is_the_same_chat():
     reading = read_bytes(
         jsonl({"kind": 0, "v": {"sessionId": SESSION, "requests": [request("Hi", "Hello")]}})

@@ -79,7 +79,6 @@ def describe(name: str, first_lines: Iterable[Fields]) -> LogMetadata:
     if "type" in first:
         metadata = copilot.describe(name, first_lines)
         return replace(metadata, identity=metadata.identity and (*metadata.identity, "transcript"))
-    # The editor writes a file for each chat that is opened, and most never get a prompt.
     if not any(changed_part(line).get("requests") for line in first_lines):
         return LogMetadata()
     session = string(dig(first, "v", "sessionId")) or uuid_in(name)
