@@ -89,6 +89,7 @@ if TYPE_CHECKING:
     from lattice.sync.exchange import SyncReport as SyncReport
     from lattice.sync.pull import PullReport as PullReport
     from lattice.sync.push import PushReport as PushReport
+    from lattice.sync.remotes import AddedRemote as AddedRemote
     from lattice.sync.tracking import RemoteState as RemoteState
     from lattice.vault.counters import Counters as Counters
     from lattice.vault.put import PutResult as PutResult
@@ -138,6 +139,7 @@ _EXPORTS = {
     "lattice.sync.exchange": ["SyncReport"],
     "lattice.sync.pull": ["PullReport"],
     "lattice.sync.push": ["PushReport"],
+    "lattice.sync.remotes": ["AddedRemote"],
     "lattice.sync.tracking": ["RemoteState"],
     "lattice.vault.counters": ["Counters"],
     "lattice.vault.put": ["PutResult"],
@@ -203,12 +205,17 @@ class Store:
         return store
 
     @classmethod
-    def clone(cls, url: str, directory: StrPath, *, progress: Progress = silent) -> Self:
-        """Creates `directory/.lattice` from a remote or another store, which becomes `origin`."""
+    def clone(
+        cls, url: str, directory: StrPath, *, key: StrPath | None = None, progress: Progress = silent
+    ) -> Self:
+        """Creates `directory/.lattice` from a remote or another store, which becomes `origin`.
+
+        `key` is the key file of an encrypted remote.
+        """
         from lattice.sync.clone import clone
 
         clock.now()  # Refuses a wild clock before anything is written.
-        store = cls(clone(url, Path(directory), progress), progress=progress)
+        store = cls(clone(url, Path(directory), progress, Path(key) if key else None), progress=progress)
         note_project(store.path)
         store._cache.refresh_or_warn()
         return store
@@ -635,11 +642,16 @@ class Store:
 
         return {name: without_credentials(url) for name, url in remotes.items()}
 
-    def add_remote(self, name: str, url: str, *, force: bool = False) -> None:
-        """Adds a remote. The remote that the project's code goes to is refused, unless with `force`."""
+    def add_remote(
+        self, name: str, url: str, *, force: bool = False, key: StrPath | None = None
+    ) -> AddedRemote:
+        """Adds a remote. The remote that the project's code goes to is refused, unless with `force`.
+
+        With `key` it is encrypted, by the age identity in that file, which is created if it is missing.
+        """
         from lattice.sync.remotes import add_remote
 
-        add_remote(self._repository, name, url, force=force)
+        return add_remote(self._repository, name, url, force=force, key=Path(key) if key else None)
 
     def remove_remote(self, name: str) -> None:
         """Removes a remote from the settings. No history is deleted, here or there."""

@@ -11,7 +11,7 @@ import struct
 import weakref
 import zlib
 from binascii import hexlify, unhexlify
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
@@ -67,9 +67,23 @@ def streamed_object_id(kind: int, size: int, blocks: Iterable[bytes]) -> ObjectI
     return hexlify(hasher.digest())
 
 
-def encode_entry(kind: int, data: bytes) -> bytes:
-    """Returns an object as a pack entry: a header, then the compressed bytes."""
-    return _entry_header(kind, len(data)) + deflate.zlib_compress(data, _level_for(kind, data))
+def encode_entry(kind: int, data: bytes, *, compress: bool = True) -> bytes:
+    """Returns an object as a pack entry: a header, then the bytes as a zlib stream."""
+    level = _level_for(kind, data) if compress else 0
+    return _entry_header(kind, len(data)) + deflate.zlib_compress(data, level)
+
+
+def encode_pack(entries: Collection[bytes]) -> bytes:
+    """Returns the bytes of a pack with these entries."""
+    parts = [_pack_header(len(entries)), *entries]
+    checksum = _sha1()
+    for part in parts:
+        checksum.update(part)
+    return b"".join([*parts, checksum.digest()])
+
+
+def _pack_header(count: int) -> bytes:
+    return b"PACK" + struct.pack(">LL", 2, count)
 
 
 def streamed_entry(kind: int, size: int, blocks: Iterable[bytes]) -> Iterator[bytes]:
@@ -101,13 +115,13 @@ def _level_for(kind: int, data: bytes) -> int:
     return _COMPRESSION_LEVEL if is_text else 1
 
 
-def _entry_type(entry: bytes) -> int:
+def entry_type(entry: bytes) -> int:
     return (entry[0] >> 4) & 0b111
 
 
 def is_whole(entry: bytes) -> bool:
     """Returns whether an entry stands alone, unlike a delta, and so can be copied to another pack."""
-    return _entry_type(entry) in TYPE_NAMES
+    return entry_type(entry) in TYPE_NAMES
 
 
 def _read_header(entry: bytes) -> tuple[int, int, int]:
@@ -117,7 +131,7 @@ def _read_header(entry: bytes) -> tuple[int, int, int]:
     while entry[position - 1] & _MORE:
         size |= (entry[position] & 0x7F) << (7 * position - 3)
         position += 1
-    return _entry_type(entry), size, position
+    return entry_type(entry), size, position
 
 
 def decode_entry(entry: bytes) -> tuple[int, bytes]:
@@ -197,7 +211,7 @@ class PackFile:
         """Yields the ids of the commits, and of the deltas, whose type shows only once they are resolved."""
         for name, offset, _ in self._index.rows():
             first_byte = read_at(self._file, offset, 1)
-            if first_byte and _entry_type(first_byte) not in (TREE, BLOB):
+            if first_byte and entry_type(first_byte) not in (TREE, BLOB):
                 yield hexlify(name)
 
     def entries(self) -> Iterator[tuple[ObjectId, bytes | None]]:
@@ -332,7 +346,7 @@ class PackWriter:
     def _seal(self) -> bytes:
         """Writes the header and the closing checksum, syncs and closes the file, and returns the checksum."""
         self._file.seek(0)
-        self._file.write(b"PACK" + struct.pack(">LL", 2, len(self.places)))
+        self._file.write(_pack_header(len(self.places)))
         checksum = _checksum(self._file, self._end)
         self._file.seek(self._end)
         self._file.write(checksum)

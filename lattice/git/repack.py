@@ -15,13 +15,13 @@ MAX_PACKS = 12
 _PACK_SUFFIXES = (".idx", ".pack", ".bitmap", ".rev", ".mtimes", ".keep")
 
 
-def merge_small_packs(objects: Objects) -> None:
+def merge_small_packs(objects: Objects, below: int | None = None) -> None:
     """Merges the smaller packs into one if there are too many. No object is removed.
 
     A pack is left alone while it is twice the size of all smaller ones together, so each byte is copied a
-    logarithmic number of times.
+    logarithmic number of times. Only the packs of fewer than `below` bytes count, if that is given.
     """
-    packs = objects.packs
+    packs = [pack for pack in objects.packs if below is None or pack.size < below]
     if len(packs) <= MAX_PACKS:
         return
     while len(packs) > MAX_PACKS // 2 and packs[0].size >= 2 * sum(pack.size for pack in packs[1:]):

@@ -64,7 +64,7 @@ class IgnoreSettings(Struct, frozen=True):
 
 
 class Settings(Struct, frozen=True):
-    """All of a store's settings, validated. `remotes` maps names to URLs."""
+    """All of a store's settings, validated. `remotes` maps names to URLs, `keys` to key files."""
 
     vault: VaultSettings
     retention: RetentionSettings
@@ -72,6 +72,7 @@ class Settings(Struct, frozen=True):
     sources: SourceSettings
     ignore: IgnoreSettings
     remotes: dict[str, str]
+    keys: dict[str, str]
 
 
 class SettingRule(Struct, frozen=True):
@@ -153,7 +154,7 @@ def rule_for(key: str) -> SettingRule:
     """Returns the rule of a setting. For an unknown key, raises an error that suggests a similar key."""
     if key in RULES:
         return RULES[key]
-    if key.startswith("remotes."):
+    if key.startswith(("remotes.", "keys.")):
         return _URL
     from difflib import get_close_matches
 
@@ -195,6 +196,7 @@ def validate(values: Mapping[str, Any]) -> Settings:
         sources=SourceSettings(**sections["sources"]),
         ignore=IgnoreSettings(**sections["ignore"]),
         remotes=sections["remotes"],
+        keys=sections["keys"],
     )
 
 
@@ -204,7 +206,8 @@ def flatten(settings: Settings) -> dict[str, Any]:
     for key in RULES:
         section, _, name = key.partition(".")
         values[key] = getattr(getattr(settings, section), name)
-    return values | {f"remotes.{name}": url for name, url in settings.remotes.items()}
+    values |= {f"remotes.{name}": url for name, url in settings.remotes.items()}
+    return values | {f"keys.{name}": path for name, path in settings.keys.items()}
 
 
 def _parse_toml(text: str) -> dict[str, Any]:

@@ -153,7 +153,8 @@ def _adopt(store: Path) -> None:
     for name in ("config", "config.copy.toml", FOLDERS_FILE):
         (store / name).unlink(missing_ok=True)
     if values := config.read_values(store):
-        kept = {key: value for key, value in values.items() if not key.startswith(("sources.", "remotes."))}
+        dropped = ("sources.", "remotes.", "keys.")
+        kept = {key: value for key, value in values.items() if not key.startswith(dropped)}
         config.write_values(store, kept)
 
 

@@ -16,7 +16,7 @@ from lattice.store.config_file import ConfigFile
 from lattice.store.pending import Pending
 from lattice.store.ref_checker import RefChecker
 from lattice.store.warning_log import WarningLog
-from lattice.system.files import read_if_present, remove_leftovers, write_atomically
+from lattice.system.files import read_if_present, remove_folder, remove_leftovers, write_atomically
 from lattice.system.lock import locked
 from lattice.system.progress import Progress, silent
 from objects_format import codec
@@ -56,6 +56,7 @@ class Repository:
         self.cache_pointer = self.cache_folder / "current"
         self.sweep_marker = path / "sweep"
         """Exists from just before a removal moves the refs until the removed bytes are really gone."""
+        self.transfer_folder = path / "transfer"
         self.damaged_folder = path / "damaged"
         self.refs = refs.Refs(path)
         self.pending = Pending(path)
@@ -189,6 +190,8 @@ class Repository:
 
         with locked(self.path / "write.flock", timeout, report_waiting):
             remove_leftovers(self.path / "objects" / "pack")
+            if self.transfer_folder.exists():
+                remove_folder(self.transfer_folder)
             with suppress(StoreDamaged):  # `pull` and `repair` mend that. Other writers ask again, and stop.
                 self.require_history()
                 self.refs.create()

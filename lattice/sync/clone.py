@@ -9,8 +9,9 @@ from lattice.errors import InvalidArgument
 from lattice.store.location import STORE_NAME, create_store
 from lattice.store.repository import Repository
 from lattice.sync.pull import pull_from
+from lattice.sync.remote.connection import connect
+from lattice.sync.remotes import remote_settings
 from lattice.sync.transport import addresses
-from lattice.sync.transport.connection import connect
 from lattice.system.files import ensure_directory, sync_directory
 from lattice.system.lock import locked
 from lattice.system.progress import Progress
@@ -18,10 +19,10 @@ from lattice.system.progress import Progress
 _STAGING_FOLDER = f"{STORE_NAME}-clone"
 
 
-def clone(url: str, directory: Path, progress: Progress) -> Path:
+def clone(url: str, directory: Path, progress: Progress, key: Path | None = None) -> Path:
     """Clones `url` into `directory`, and returns the path of the new store.
 
-    Credentials in `url` serve for this transfer, and are not kept.
+    Credentials in `url` serve for this transfer, and are not kept. An encrypted remote needs its `key`.
     """
     stored_url = addresses.storable(url)
     store = addresses.real_path(str(directory)) / STORE_NAME
@@ -32,12 +33,10 @@ def clone(url: str, directory: Path, progress: Progress) -> Path:
         )
     with _staging_path(store.parent) as staged:
         create_store(staged)
-        with (
-            closing(Repository(staged, progress)) as repository,
-            connect(url, repository.objects, repository.progress) as transport,
-        ):
-            repository.config.change({"remotes.origin": stored_url})
-            pull_from(repository, transport, "origin", stored_url, prune=False)
+        with closing(Repository(staged, progress)) as repository:
+            repository.config.change(remote_settings("origin", stored_url, key))
+            with connect(repository, "origin", url) as connection:
+                pull_from(repository, connection, "origin", stored_url, prune=False)
         staged.rename(store)
         sync_directory(store.parent)
     return store

@@ -1,12 +1,9 @@
 """`pull`: fetches what this store lacks, checks it, and merges it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from msgspec import Struct, structs
 
 from lattice.commit.transaction import commit_pending
-from lattice.errors import Declined, StoreDamaged
+from lattice.errors import Declined
 from lattice.git.pack_mending import index_again, unindexed_packs
 from lattice.removal.reconcile import Reconciled, reconcile
 from lattice.removal.sweep import sweep
@@ -16,13 +13,15 @@ from lattice.sync import tracking
 from lattice.sync.damage import DamageScan
 from lattice.sync.negotiation import haves, merged_tips
 from lattice.sync.receiving import Receiver
+from lattice.sync.remote.connection import connect
+from lattice.sync.remote.interface import FetchResult, Remote
 from lattice.sync.remotes import remote_url
 from lattice.sync.restoring import restore, restore_refs
 from lattice.sync.state import Tips, remote_tips
 from lattice.sync.tracking import Tracking
 from lattice.sync.transport.addresses import without_credentials
-from lattice.sync.transport.connection import connect
-from lattice.sync.transport.interface import STATE_REF, FetchResult, Transport, damaged_remote_error
+from lattice.sync.transport.failures import reporting_remote_damage
+from lattice.sync.transport.interface import STATE_REF
 from lattice.system import clock
 
 
@@ -58,19 +57,19 @@ def pull(repository: Repository, remote: str, *, prune: bool = False) -> PullRep
     Without `prune`, it refuses removals made elsewhere that would erase something or drop a conversation.
     """
     url = remote_url(repository, remote)
-    with connect(url, repository.objects, repository.progress) as transport:
-        return pull_from(repository, transport, remote, url, prune=prune)
+    with connect(repository, remote, url) as connection:
+        return pull_from(repository, connection, remote, url, prune=prune)
 
 
 def pull_from(
-    repository: Repository, transport: Transport, remote: str, url: str, *, prune: bool
+    repository: Repository, connection: Remote, remote: str, url: str, *, prune: bool
 ) -> PullReport:
-    """Pulls through an open transport, and remembers the result under the name `remote`."""
+    """Pulls through an open connection, and remembers the result under the name `remote`."""
     # Mend this store first, since a merge trusts the objects that are already here.
     indexed = index_again(repository.objects, unindexed_packs(repository.objects))
     refs_were_lost = restore_refs(repository)
     scan = DamageScan(repository)
-    repair = restore(repository, transport, scan.damaged) if scan.finds_damage() else None
+    repair = restore(repository, connection, scan.damaged) if scan.finds_damage() else None
     if refs_were_lost:
         recover_unreachable(repository)
     repository.refs.create()
@@ -78,8 +77,9 @@ def pull_from(
 
     commit_pending(repository)
     known = tracking.last_merged(repository, remote, url)
-    fetched = transport.fetch(haves(repository, known), merged_tips(repository, known))
+    fetched = connection.fetch(haves(repository, known), merged_tips(repository, known))
     merged, remote_now = _merge(repository, fetched, known, url, prune=prune, message=f"Merge {remote}")
+    connection.accept()
     tracking.remember(repository, remote, remote_now)
     if repository.sweep_marker.exists():  # The merge took something out of history.
         sweep(repository)
@@ -118,12 +118,12 @@ def _merge(
     if not fetched.refs:
         _require_empty(fetched, url)
         return None, tracking.describe(repository.objects, url, None, Tips())
-    with _reporting_remote_damage():
-        tips = remote_tips(fetched)
+    with reporting_remote_damage():
+        tips = remote_tips(fetched.refs, fetched.source, repository.objects)
     if known and known.tips == tips and not fetched.state:  # Another store, which has no state commit.
         return None, structs.replace(known, time=clock.now())
     with repository.objects.writing() as pack:
-        with _reporting_remote_damage():
+        with reporting_remote_damage():
             state = Receiver(repository, pack, fetched.source).receive(tips)
         remote_now = tracking.describe(repository.objects, url, fetched.state, tips)
         return reconcile(repository, pack, state, prune=prune, message=message), remote_now
@@ -136,12 +136,3 @@ def _require_empty(fetched: FetchResult, url: str) -> None:
             f"{without_credentials(url)} is not a lattice remote: it has refs, but no {STATE_REF}.",
             "Check the URL, or run `lattice push` first on the machine that has the conversations.",
         )
-
-
-@contextmanager
-def _reporting_remote_damage() -> Iterator[None]:
-    """Reports damage found inside the block as the remote's, not as this store's."""
-    try:
-        yield
-    except StoreDamaged as error:
-        raise damaged_remote_error(error) from error

@@ -15,8 +15,8 @@ from lattice.git.refs import REMOVALS, REPAIR, STORE_REFS, ObjectId
 from lattice.store.grow_only_sets import encode_set_commit
 from lattice.store.repository import Repository
 from lattice.store.strays import commits_on_disk
+from lattice.sync.remote.interface import FetchResult, Remote
 from lattice.sync.state import remote_tips
-from lattice.sync.transport.interface import FetchResult, Transport
 from lattice.system.files import move_into
 from lattice.text.formatting import plural
 from objects_format.grow_only_sets import Removals, Tags
@@ -64,7 +64,7 @@ def restore_refs(repository: Repository) -> bool:
     return True
 
 
-def restore(repository: Repository, transport: Transport, damaged: list[Path]) -> Refill:
+def restore(repository: Repository, remote: Remote, damaged: list[Path]) -> Refill:
     """Replaces the damaged and missing objects that the refs lead to, or raises if any stays missing.
 
     The `damaged` files are set aside only if it succeeds.
@@ -73,7 +73,7 @@ def restore(repository: Repository, transport: Transport, damaged: list[Path]) -
     refs = repository.refs
     damaged = [*damaged, *unindexed_packs(objects)]
     mended = index_again(objects, damaged)
-    refilled = refill(repository, transport, [*refs.own().values(), *refs.others().values()])
+    refilled = refill(repository, remote, [*refs.own().values(), *refs.others().values()])
     if refilled.missing:
         count = plural(len(refilled.missing), "object")
         raise StoreDamaged(f"This store is damaged. The remote has no sound copy of {count}.", REPAIR)
@@ -83,13 +83,13 @@ def restore(repository: Repository, transport: Transport, damaged: list[Path]) -
     return refilled
 
 
-def refill(repository: Repository, transport: Transport, tips: Iterable[ObjectId]) -> Refill:
+def refill(repository: Repository, remote: Remote, tips: Iterable[ObjectId]) -> Refill:
     """Copies from a remote each object behind `tips` of which this store has no sound copy.
 
     Nothing else is copied, so what was removed cannot come back.
     """
     with repository.objects.writing() as pack:
-        fetcher = _Fetcher(repository, pack, transport)
+        fetcher = _Fetcher(repository, pack, remote)
         fetcher.run(tips)
         path = pack.finish()
     repository.objects.reopen()
@@ -99,16 +99,16 @@ def refill(repository: Repository, transport: Transport, tips: Iterable[ObjectId
 class _Fetcher:
     """Walks the store's objects, and appends to `pack` the remote's copy of each unreadable one."""
 
-    def __init__(self, repository: Repository, pack: PackWriter, transport: Transport) -> None:
+    def __init__(self, repository: Repository, pack: PackWriter, remote: Remote) -> None:
         self.missing: set[ObjectId] = set()
         self._repository = repository
         self._pack = pack
-        self._transport = transport
+        self._remote = remote
 
     @cached_property
     def _fetched(self) -> FetchResult:
         """The whole remote, fetched on first need. A server cannot be asked for single objects."""
-        return self._transport.fetch([], ())
+        return self._remote.fetch([], ())
 
     @property
     def transferred(self) -> int:
@@ -143,7 +143,7 @@ class _Fetcher:
             return next(self._fetched.source.entries([name])).data
         # A remote has only the trees of the removal list and the tags, but their commits follow from those.
         with suppress(StoreDamaged):
-            tips = remote_tips(self._fetched)
+            tips = remote_tips(self._fetched.refs, self._fetched.source, self._repository.objects)
             trees = ((Removals, tips.removals), (Tags, tips.tags))
             for commit in (encode_set_commit(kind, tree) for kind, tree in trees if tree):
                 if object_id(COMMIT, commit) == name:

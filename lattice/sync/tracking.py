@@ -8,21 +8,23 @@ from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote, unquote
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from lattice.git.objects import Objects
 from lattice.git.refs import ObjectId
 from lattice.history.ancestry import commits_since
 from lattice.store.repository import Repository
 from lattice.store.snapshots import Commit, read_commit, walk
-from lattice.sync.state import Tips, local_tips
+from lattice.sync.replaced import SnapshotOutline, outline
+from lattice.sync.state import Tips, local_tips, store_format
 from lattice.sync.transport.addresses import without_credentials
 from lattice.system import clock
 from lattice.system.files import ensure_directory, read_if_present, write_atomically
 from objects_format import codec
 from objects_format.errors import FormatError
+from objects_format.layout import FIRST_FORMAT
 
-_HexId = Annotated[str, Meta(pattern="^[0-9a-f]{40}$")]
+HexId = Annotated[str, Meta(pattern="^[0-9a-f]{40}$")]
 
 
 class Tracking(Struct, frozen=True, kw_only=True):
@@ -30,17 +32,21 @@ class Tracking(Struct, frozen=True, kw_only=True):
 
     `snapshot` is the snapshot id of `head`, which survives a rewrite of history. `landmarks` are the large
     trees of `head`: those that survive a rewrite spare the next push from sending everything again.
+    `key` is the path of an encrypted remote's key.
     """
 
     url: str
     time: int
-    state: _HexId | None = None
-    head: _HexId | None = None
-    removals: _HexId | None = None
-    tags: _HexId | None = None
+    state: HexId | None = None
+    head: HexId | None = None
+    removals: HexId | None = None
+    tags: HexId | None = None
     snapshot: str | None = None
     snapshot_time: int = -1
-    landmarks: list[_HexId] = []
+    landmarks: list[HexId] = []
+    outline: SnapshotOutline | None = None
+    format: int = FIRST_FORMAT
+    key: str | None = None
 
     @property
     def tips(self) -> Tips:
@@ -117,6 +123,8 @@ def describe(objects: Objects, url: str, state: ObjectId | None, tips: Tips) -> 
         snapshot=snapshot.id if snapshot else None,
         snapshot_time=snapshot.time if snapshot else -1,
         landmarks=[name.decode() for name in landmarks(objects, tips.head)],
+        outline=outline(objects, tips.head) if tips.head else None,
+        format=store_format(objects, tips),
     )
 
 
@@ -148,13 +156,16 @@ def recall(repository: Repository, name: str, url: str) -> Tracking | None:
     return None
 
 
-def remembered_urls(repository: Repository) -> dict[str, str]:
-    """Returns the URL of each remote that was synced with, for when the settings are lost."""
-    urls = {}
+def remembered_settings(repository: Repository) -> dict[str, str]:
+    """Returns the URL and the key of each remote that was synced with, for when the settings are lost."""
+    settings = {}
     for path in (repository.path / "remotes").glob("*.json"):
         with suppress(FormatError):
-            urls[unquote(path.stem)] = codec.decode(path.read_bytes(), Tracking).url
-    return urls
+            name, known = unquote(path.stem), codec.decode(path.read_bytes(), Tracking)
+            settings[f"remotes.{name}"] = known.url
+            if known.key:
+                settings[f"keys.{name}"] = known.key
+    return settings
 
 
 def last_merged(repository: Repository, name: str, url: str) -> Tracking | None:
@@ -184,6 +195,7 @@ def _has_or_expired(repository: Repository, head: ObjectId | None, snapshot_id: 
 
 def remember(repository: Repository, name: str, known: Tracking) -> None:
     """Saves the record of a remote."""
+    known = structs.replace(known, key=repository.settings().keys.get(name))
     ensure_directory(_path(repository, name).parent)
     write_atomically(_path(repository, name), codec.encode(known))
 
@@ -191,6 +203,11 @@ def remember(repository: Repository, name: str, known: Tracking) -> None:
 def forget(repository: Repository, name: str) -> None:
     """Deletes the record of a remote, so that the next push has to pull first."""
     _path(repository, name).unlink(missing_ok=True)
+
+
+def seen_file(repository: Repository, name: str) -> Path:
+    """Returns where the newest manifest of an encrypted remote is kept. `forget` leaves it."""
+    return _path(repository, name).with_suffix(".seen")
 
 
 def _path(repository: Repository, name: str) -> Path:

@@ -126,7 +126,7 @@ def test_nothing_is_taken_from_a_damaged_remote(machine, forger, hub, home, dama
 @pytest.mark.parametrize("damage", OVER_HTTP)
 def test_nor_from_a_damaged_server(machine, forger, web, home, damage):
     DAMAGE[damage](forger)
-    assert_refused(machine, f"{web.url}/hub.git", home, Declined, "damaged|corrupt")
+    assert_refused(machine, f"{web.url}/hub.git", home, Declined, "damaged|corrupt|missing blob")
 
 
 @pytest.mark.parametrize("part", NEWER)

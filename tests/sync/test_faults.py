@@ -66,8 +66,7 @@ def test_a_push_whose_answer_was_lost_is_found_done(machine, web):
     laptop = machine("laptop", f"{web.url}/hub.git")
     say(laptop, "s", "hello")
     web.alter_reply = lambda reply: b"" if b"unpack ok" in reply else reply
-    with pytest.raises(Declined, match=r"Talking to .* failed"):
-        laptop.push()
+    assert laptop.push().changed
     assert not laptop.push().changed and laptop.status().remotes[0].ahead == 0
 
 
@@ -99,7 +98,7 @@ def test_an_ssh_connection_cut_midway_is_a_failure_and_not_a_closed_pipe(machine
     say(laptop, "s", *noise(1, 200))
     cut = f"dd bs=1 count=3000 2>/dev/null | {os.environ['GIT_SSH_COMMAND']}"
     done = lattice("--store", laptop.path, "push", exits=1, GIT_SSH_COMMAND=cut)
-    assert b"over SSH failed" in done.stderr and refs(hub) == b""
+    assert b"early EOF" in done.stderr and refs(hub) == b""
     assert laptop.push().changed
 
 
@@ -187,9 +186,9 @@ def test_remotes_that_are_not_there(machine, web, ssh, home):
         f"{home}/nowhere": "does not exist",
         f"{home}/folder": "not a git repository",
         f"{home}/new.git": "objectformat",
-        f"http://127.0.0.1:{free_port()}/hub.git": "Connection refused",
-        f"{web.url}/nowhere.git": "no git repository",
-        f"{web.url}/portal": "no git repository",
+        f"http://127.0.0.1:{free_port()}/hub.git": "cannot be reached",
+        f"{web.url}/nowhere.git": "not found",
+        f"{web.url}/portal": "not valid|not a lattice|failed",
         f"ssh://127.0.0.1:{free_port()}/hub.git": "Connection refused",
         f"hub:{home}/nowhere": "does not appear to be a git repository",
     }

@@ -24,8 +24,8 @@ from lattice.store.repository import Repository
 from lattice.store.strays import commits_on_disk
 from lattice.sync import tracking
 from lattice.sync.pull import pull
+from lattice.sync.remote.connection import connect
 from lattice.sync.restoring import refill
-from lattice.sync.transport.connection import connect
 from lattice.system import clock
 from lattice.system.files import move_into
 from lattice.text.formatting import plural
@@ -105,9 +105,9 @@ class GapFiller:
         for remote, url in self._remotes.items():
             with (
                 self._noting_failure(remote),
-                connect(url, self._repository.objects, self._repository.progress) as transport,
+                connect(self._repository, remote, url) as connection,
             ):
-                refilled = refill(self._repository, transport, _all_tips(self._repository))
+                refilled = refill(self._repository, connection, _all_tips(self._repository))
                 if refilled.objects:
                     self._report.mended.append(f"Took {plural(refilled.objects, 'object')} from {remote}.")
 

@@ -6,7 +6,7 @@ from lattice.errors import InvalidArgument, StoreDamaged
 from lattice.health.repair.report import RepairReport
 from lattice.store import config
 from lattice.store.repository import Repository
-from lattice.sync.tracking import remembered_urls
+from lattice.sync.tracking import remembered_settings
 from lattice.system.files import move_into, read_if_present, write_atomically
 
 
@@ -21,8 +21,7 @@ def mend_settings(repository: Repository, report: RepairReport) -> None:
     if _are_usable(repository):
         report.mended.append("Restored config.toml from its last valid copy.")
         return
-    remotes = {f"remotes.{name}": url for name, url in remembered_urls(repository).items()}
-    config.write_values(repository.path, remotes)
+    config.write_values(repository.path, remembered_settings(repository))
     report.lost.append(
         "The settings in config.toml. The defaults apply now: check `lattice config` before the next gc."
     )

@@ -1,28 +1,47 @@
 """Chooses the transport for a URL."""
 
-from contextlib import closing
+import shutil
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
 
 from lattice.git.objects import Objects
+from lattice.store.repository import Repository
 from lattice.sync.transport import addresses
 from lattice.sync.transport.interface import Transport
-from lattice.system.progress import Progress
+from lattice.system.files import ensure_directory, remove_folder
 
 
-def connect(url: str, local: Objects, progress: Progress) -> closing[Transport]:
-    """Returns a transport to `url`, for use in a `with` statement.
+@contextmanager
+def open_transport(repository: Repository, url: str, *, uses_store: bool) -> Iterator[Transport]:
+    """Yields a transport to `url`. Needs the writer's lock.
 
-    A server leaves out the objects that we say we have. Those are read from `local`.
+    Without `uses_store` it never reads the store's objects, and so cannot name one to the host.
     """
-    address = addresses.parse(url)
+    folder = ensure_directory(repository.transfer_folder)
+    try:
+        local = repository.objects if uses_store else None
+        with closing(_transport(repository, url, folder, local)) as transport:
+            yield transport
+    finally:
+        remove_folder(folder)
+
+
+def _transport(repository: Repository, url: str, folder: Path, local: Objects | None) -> Transport:
     # Each transport is imported on demand: dulwich's client takes longer to load than a small push to a path.
-    if isinstance(address, addresses.FolderAddress):
-        from lattice.sync.transport.folders import open_folder
+    address = addresses.parse(url)
+    if isinstance(address, addresses.ServerAddress):
+        if not shutil.which("git"):
+            from lattice.sync.transport.dulwich_client import DulwichTransport
 
-        return closing(open_folder(address.path, progress))
-    if address.scheme == "ssh":
-        from lattice.sync.transport.ssh import SshTransport
+            return DulwichTransport(url, address, folder, repository.progress)
+        from lattice.sync.transport.git_client import GitTransport
+        from lattice.sync.transport.git_settings import GitSettings
 
-        return closing(SshTransport(address, local, progress))
-    from lattice.sync.transport.http import HttpTransport
+        settings = GitSettings.for_project(repository.path.parent, folder)
+        address = addresses.parse(settings.expand(url))
+        if isinstance(address, addresses.ServerAddress):
+            return GitTransport(url, address, settings, folder, local, repository.progress)
+    from lattice.sync.transport.folders import open_folder
 
-    return closing(HttpTransport(address, local, progress))
+    return open_folder(address.path)

@@ -1,9 +1,10 @@
 """Remotes on a path: a git repository, or another lattice store. No git binary takes part."""
 
 import os
+import stat
 import time
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dulwich.config import ConfigFile
@@ -12,107 +13,109 @@ from dulwich.file import FileLocked
 from dulwich.objects import ZERO_SHA, ObjectID
 from dulwich.refs import DiskRefsContainer, Ref
 
-from lattice.errors import Declined, StoreDamaged
+from lattice.errors import Declined, RemoteUnreachable, StoreDamaged
 from lattice.git.objects import Objects
-from lattice.git.refs import ObjectId, Refs
+from lattice.git.refs import ObjectId, RefMove, Refs
 from lattice.git.repack import merge_small_packs
 from lattice.store.config import CONFIG_FILE
 from lattice.store.location import STORE_NAME
-from lattice.sync.transport.interface import (
-    STATE_REF,
-    FetchResult,
-    PushPlanner,
-    PushRequest,
-    Transport,
-    concurrent_push_error,
-    push_to_store_error,
-)
-from lattice.sync.transport.packed import PackedSource, with_progress
+from lattice.sync.transport.interface import STATE_REF, Entries, Fetched
+from lattice.sync.transport.packed import PackedSource
 from lattice.system.files import TEMPORARY_PREFIX, ensure_directory, sync_directory
-from lattice.system.progress import Progress
 
 _GUARDING_HOOKS = ("pre-receive", "update")
 _USUAL_EXTENSIONS = {b"objectformat": b"sha1", b"refstorage": b"files"}
+_SHARED_MODES = dict.fromkeys((b"1", b"true", b"yes", b"on", b"group"), 0o660) | dict.fromkeys(
+    (b"2", b"all", b"world", b"everybody"), 0o664
+)
 _ABANDONED_SECONDS = 3600
 _LOCK_WAIT_SECONDS = 1.0
+_LARGE_PACK_BYTES = 16 * 1024 * 1024
 
 
-def open_folder(path: Path, progress: Progress) -> Transport:
+def open_folder(path: Path) -> "FolderTransport":
     """Returns a transport to the store or git repository at `path`, trying the folders that git would."""
     for folder in (path / STORE_NAME, path, path / ".git", Path(f"{path}.git")):
         if (folder / "HEAD").is_file() and (folder / "objects").is_dir():
-            is_store = (folder / CONFIG_FILE).is_file()
-            return OtherStore(folder) if is_store else GitFolder(folder, progress)
-    raise Declined(
-        f"{path} is not a git repository." if path.exists() else f"{path} does not exist.",
-        f"Check the path and that its disk is mounted, or make one with `git init --bare {path}`.",
-    )
+            return FolderTransport(folder)
+    hint = f"Check the path and that its disk is mounted, or make one with `git init --bare {path}`."
+    if path.exists():
+        raise Declined(f"{path} is not a git repository.", hint)
+    raise RemoteUnreachable(f"{path} does not exist.", hint)
 
 
-class OtherStore:
-    """Another lattice store, which can be pulled from but not pushed to."""
+class FolderTransport:
+    """A repository on this machine or on a mounted disk."""
 
     def __init__(self, path: Path) -> None:
-        self._refs = Refs(path)
+        self.is_store = (path / CONFIG_FILE).is_file()
+        self._path = path
+        self._config = ConfigFile()
+        with suppress(FileNotFoundError, ValueError):
+            self._config = ConfigFile.from_path(path / "config")
+        self._check_extensions()
         self._objects = Objects(path / "objects")
 
-    def fetch(self, haves: list[ObjectId], skip: Collection[ObjectId]) -> FetchResult:
-        return FetchResult(self._refs.own(), PackedSource(self._objects), has_other_refs=False)
+    def refs(self) -> dict[str, ObjectId]:
+        if self.is_store:
+            return Refs(self._path).own()
+        try:
+            state = Refs(self._path).get(STATE_REF)
+            listed = DiskRefsContainer(self._path).as_dict()
+        except (StoreDamaged, PackedRefsException) as error:
+            raise Declined(
+                f"The remote's {STATE_REF} or its packed-refs is damaged.",
+                "Delete that file there, and push again.",
+            ) from error
+        refs: dict[str, ObjectId] = {os.fsdecode(ref): name for ref, name in listed.items() if ref != b"HEAD"}
+        return refs | ({STATE_REF: state} if state else {})
 
-    def push(self, plan: PushPlanner) -> int:
-        raise push_to_store_error()
+    def fetch(self, refs: Mapping[str, ObjectId], haves: Sequence[ObjectId], shared: Entries) -> Fetched:
+        return Fetched(refs, PackedSource(self._objects))
+
+    def push(self, ref: str, move: RefMove, entries: Entries, shared: Entries) -> None:
+        self._check_hooks()
+        with self._writing():
+            with self._objects.writing() as pack:
+                for name, entry in entries.items():
+                    if name not in self._objects:
+                        pack.append(name, entry)
+                pack.finish()
+            ensure_directory((self._path / ref).parent)
+            self._share()
+            self._move_ref(ref, move)
+            with suppress(OSError):
+                self._tidy()
+
+    def delete(self, refs: Collection[str]) -> None:
+        with self._writing():
+            for ref in refs:
+                with suppress(FileLocked):  # Another machine is deleting it too.
+                    DiskRefsContainer(self._path).remove_if_equals(Ref(ref.encode()), None)
 
     def close(self) -> None:
         self._objects.close()
 
-
-class GitFolder:
-    """A git repository on this machine or on a mounted disk."""
-
-    def __init__(self, path: Path, progress: Progress) -> None:
-        _check_extensions(path)
-        self._path = path
-        self._progress = progress
-        self._objects = Objects(path / "objects")
-
-    def fetch(self, haves: list[ObjectId], skip: Collection[ObjectId]) -> FetchResult:
-        state = self._state()
-        refs = {STATE_REF: state} if state else {}
-        return FetchResult(refs, PackedSource(self._objects), self._has_other_refs())
-
-    def push(self, plan: PushPlanner) -> int:
-        old = self._state()
-        request = plan(old)
-        if request is None:
-            return 0
-        self._check_hooks()
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
         try:
-            sent = self._write_pack(request)
-            self._move_ref(old, request.state)
+            yield
+            self._share()
         except OSError as error:
             raise Declined(
                 f"{self._path} could not be written: {error.strerror or error}.",
                 "Put that right, and push again.",
             ) from error
-        with suppress(OSError):
-            self._tidy()
-        return sent
 
-    def close(self) -> None:
-        self._objects.close()
-
-    def _state(self) -> ObjectId | None:
-        try:
-            return Refs(self._path).get(STATE_REF)
-        except StoreDamaged as error:
-            raise Declined(
-                f"The remote's {STATE_REF} is damaged.", "Delete that file there, and push again."
-            ) from error
-
-    def _has_other_refs(self) -> bool:
-        with suppress(PackedRefsException):
-            return bool(DiskRefsContainer(self._path).allkeys() - {b"HEAD", STATE_REF.encode()})
-        return True
+    def _check_extensions(self) -> None:
+        """Refuses a repository with SHA-256 ids or a reftable."""
+        for key, value in self._config.items((b"extensions",)):
+            if _USUAL_EXTENSIONS.get(key.lower(), value) != value:
+                raise Declined(
+                    f"{self._path} has git's {key.decode()} set to {value.decode(errors='replace')}.",
+                    "lattice needs SHA-1 ids and refs in files: make the repository with "
+                    "`git init --bare --object-format=sha1`.",
+                )
 
     def _check_hooks(self) -> None:
         """Refuses a repository that guards pushes with a hook.
@@ -126,42 +129,47 @@ class GitFolder:
                     "Reach it over SSH, where git runs the hook, or use another repository.",
                 )
 
-    def _write_pack(self, request: PushRequest) -> int:
-        """Writes the objects that the repository lacks as one pack, and returns their bytes."""
-        source = request.source
-        ensure_directory(self._objects.pack_folder)
-        with self._objects.writing() as pack:
-            names = [name for name in request.names if name not in self._objects]
-            for entry in with_progress(source.entries(names), len(names), "Sending", self._progress):
-                pack.append(*entry)
-            pack.finish()
-        return source.transferred
-
-    def _move_ref(self, old: ObjectId | None, new: ObjectId) -> None:
-        """Moves the state ref from `old` to `new`, or raises if someone else has moved it.
-
-        It takes git's own lock on the ref, since a real git may be serving the same folder.
-        """
-        ref = self._path / STATE_REF
+    def _move_ref(self, ref: str, move: RefMove) -> None:
+        """Moves a ref under git's own lock, since a real git may be serving the same folder."""
+        path = self._path / ref
         deadline = time.monotonic() + _LOCK_WAIT_SECONDS
-        ensure_directory(ref.parent)
-        while (moved := self._try_move_ref(old, new)) is None:
+        while (moved := self._try_move_ref(ref, move)) is None:
             if time.monotonic() > deadline:
                 raise Declined(
-                    f"The remote is locked by {ref}.lock.",
+                    f"The remote is locked by {path}.lock.",
                     "Push again. If nothing else is writing there, delete that file first.",
                 )
             time.sleep(0.02)
         if not moved:
-            raise concurrent_push_error()
-        sync_directory(ref.parent)
+            raise Declined(f"The remote's {ref} has moved.", "Push again.")
+        sync_directory(path.parent)
 
-    def _try_move_ref(self, old: ObjectId | None, new: ObjectId) -> bool | None:
+    def _try_move_ref(self, ref: str, move: RefMove) -> bool | None:
         """Returns whether the ref moved, or None if it is locked."""
+        old, new = (ObjectID(name or ZERO_SHA) for name in move)
         with suppress(FileLocked):
-            refs = DiskRefsContainer(self._path)
-            return refs.set_if_equals(Ref(STATE_REF.encode()), ObjectID(old or ZERO_SHA), ObjectID(new))
+            return DiskRefsContainer(self._path).set_if_equals(Ref(ref.encode()), old, new)
         return None
+
+    def _share(self) -> None:
+        """Opens what lattice wrote to the other users of a repository made with `git init --shared`."""
+        mode = 0
+        with suppress(KeyError, ValueError):
+            setting = self._config.get((b"core",), b"sharedRepository").lower()
+            mode = _SHARED_MODES.get(setting) or int(setting, 8)
+        if not mode:
+            return
+        refs = self._path / "refs/lattice"
+        for path in (
+            *self._objects.pack_folder.iterdir(),
+            refs,
+            *refs.rglob("*"),
+            self._path / "packed-refs",
+        ):
+            with suppress(OSError):  # It is gone, or another user's.
+                # A folder can be entered by whoever may read it, and hands its group on.
+                folder_bits = (mode & 0o444) >> 2 | stat.S_ISGID if path.is_dir() else 0
+                path.chmod(path.stat().st_mode | mode | folder_bits)
 
     def _tidy(self) -> None:
         """Deletes what killed pushes left, and merges small packs unless others use the repository.
@@ -173,16 +181,5 @@ class GitFolder:
             if leftover.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
                 leftover.unlink()
         is_shared = (self._path / "objects/info/alternates").exists() or any(folder.glob("*.keep"))
-        if not is_shared and not self._has_other_refs():
-            merge_small_packs(self._objects)
-
-
-def _check_extensions(path: Path) -> None:
-    """Refuses a repository with SHA-256 ids or a reftable."""
-    with suppress(FileNotFoundError, ValueError):
-        for key, value in ConfigFile.from_path(path / "config").items((b"extensions",)):
-            if _USUAL_EXTENSIONS.get(key.lower(), value) != value:
-                raise Declined(
-                    f"{path} has git's {key.decode()} set to {value.decode(errors='replace')}.",
-                    "lattice needs SHA-1 ids and refs in files, which `git init --bare` gives by default.",
-                )
+        if not is_shared and self.refs().keys() == {STATE_REF}:
+            merge_small_packs(self._objects, below=_LARGE_PACK_BYTES)

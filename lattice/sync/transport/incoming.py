@@ -1,9 +1,8 @@
-"""Holds a pack that a server sent in a temporary file, and reads objects from it.
+"""Holds received packs in a temporary file, and reads objects from them.
 
 dulwich's own reader is not used because it inflates an object before its size can be checked.
 """
 
-import os
 import zlib
 from binascii import hexlify
 from collections import defaultdict
@@ -17,15 +16,11 @@ from dulwich.errors import ApplyDeltaError
 from dulwich.pack import UnpackedObject, apply_delta, unpack_object
 
 from lattice.errors import StoreDamaged
-from lattice.git.objects import Objects
 from lattice.git.packs import TYPE_NAMES, PackSpan, decode_entry, encode_entry, object_id, read_at
 from lattice.git.refs import ObjectId
-from lattice.sync.transport.interface import PackEntry
+from lattice.sync.transport.interface import MAX_OBJECT_BYTES, PackEntry
 from lattice.system.files import TEMPORARY_PREFIX
 from lattice.system.progress import Progress
-
-MAX_OBJECT_BYTES = 1 << 30
-"""Twice the largest document that `add` accepts. It is checked before anything is inflated."""
 
 _HEADER_BYTES = 12
 _READ_BYTES = 8192
@@ -34,40 +29,42 @@ Base = int | ObjectId
 """What a delta applies to: the entry at an offset, or an object by name."""
 
 
-class IncomingPack:
-    """An `ObjectSource` over a received pack.
+class IncomingPacks:
+    """An `ObjectSource` over received packs. Objects get their names by being hashed here."""
 
-    Objects get their names by being hashed here. Those that the server left out are read from `local`.
-    """
-
-    def __init__(self, folder: Path, local: Objects, progress: Progress) -> None:
+    def __init__(self, folder: Path, progress: Progress) -> None:
         self.transferred = 0
         self._file = TemporaryFile(dir=folder, prefix=TEMPORARY_PREFIX)  # noqa: SIM115 - see `close`.
-        self._local = local
+        self._start = self._end = 0  # Of the pack that is arriving.
         self._progress = progress
         self._places: dict[ObjectId, PackSpan] = {}
         self._deltas: defaultdict[Base, list[int]] = defaultdict(list)
 
     def write(self, data: bytes) -> int:
-        """Appends bytes as they arrive from the server."""
-        self.transferred += self._file.write(data)
+        """Appends bytes as they arrive."""
+        self._file.seek(self._end)
+        self._end += self._file.write(data)
+        self.transferred += len(data)
         self._progress("Receiving", self.transferred, None)
         return len(data)
 
     def index(self) -> None:
-        """Finds the objects in the pack and resolves its deltas. Call it once all has arrived."""
-        if not self.transferred:
+        """Finds the objects in the pack and resolves its deltas. Call it after each pack."""
+        if self._start == self._end:
             return
         try:
             self._scan()
             self._resolve_deltas()
         except (zlib.error, ApplyDeltaError, AssertionError, IndexError, TypeError, ValueError) as error:
             raise StoreDamaged(f"The pack that it sent is not valid: {error}.") from error
+        self._start = self._end
+
+    @property
+    def names(self) -> Collection[ObjectId]:
+        return self._places.keys()
 
     def read(self, name: ObjectId) -> tuple[int, bytes]:
-        if name not in self._places:
-            return self._local.read(name, check=True)
-        return decode_entry(read_at(self._file, *self._places[name]))
+        return decode_entry(next(self.entries([name])).data)
 
     def entries(self, names: Collection[ObjectId]) -> Iterator[PackEntry]:
         for name in names:
@@ -80,8 +77,8 @@ class IncomingPack:
 
     def _scan(self) -> None:
         """Notes where each whole object lies, and which base each delta needs."""
-        header = read_at(self._file, 0, _HEADER_BYTES)
-        offset = _HEADER_BYTES
+        header = read_at(self._file, self._start, _HEADER_BYTES)
+        offset = self._start + _HEADER_BYTES
         if header[:7] != b"PACK\0\0\0":
             raise ValueError("it does not begin as a pack does")
         count = int.from_bytes(header[8:])
@@ -110,16 +107,10 @@ class IncomingPack:
         total = sum(map(len, self._deltas.values()))
         done = 0
         # Each item is a possible base: its offset in the pack as it was sent, and its name.
-        bases: list[tuple[int | None, ObjectId]] = [
-            (offset, name) for name, (offset, _) in self._places.items()
-        ]
-        # A thin pack leaves out the bases that we already have.
-        bases += [(None, base) for base in self._deltas if isinstance(base, bytes) and base in self._local]
+        bases = [(offset, name) for name, (offset, _) in self._places.items()] if total else []
         while bases and self._deltas:
             offset, name = bases.pop()
-            deltas = self._deltas.pop(name, [])
-            if offset is not None:
-                deltas += self._deltas.pop(offset, [])
+            deltas = self._deltas.pop(name, []) + self._deltas.pop(offset, [])
             if not deltas:
                 continue
             kind, content = self.read(name)
@@ -140,9 +131,10 @@ class IncomingPack:
     def _append(self, kind: int, data: bytes) -> ObjectId:
         """Adds an object to the end of the file, and returns its name."""
         name = object_id(kind, data)
-        offset = self._file.seek(0, os.SEEK_END)
+        self._file.seek(self._end)
         size = self._file.write(encode_entry(kind, data))
-        self._places[name] = (offset, size)
+        self._places[name] = (self._end, size)
+        self._end += size
         return name
 
 

@@ -1,17 +1,21 @@
-"""What push and pull need from a remote, however it is reached.
+"""What lattice needs from a git repository elsewhere, however it is reached.
 
-A transport carries git objects and moves one ref. It does not know what the objects mean, and it sends
-whatever source it is given, so one transport can wrap another.
+A transport lists refs, carries objects and moves refs. It does not know what they mean.
 """
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from lattice.errors import Declined, InvalidArgument, RemoteAhead, StoreDamaged
-from lattice.git.refs import ObjectId
+from lattice.git.refs import ObjectId, RefMove
 
 STATE_REF = "refs/lattice/store"
-"""The only ref that lattice keeps on a remote. It names the state commit: see `lattice.sync.state`."""
+"""The ref that holds a store on a remote."""
+
+MAX_OBJECT_BYTES = 1 << 30
+"""Twice the largest document that `add` accepts. Nothing larger is taken from a server."""
+
+Entries = Mapping[ObjectId, bytes]
+"""Objects in memory, each as a pack holds it."""
 
 
 class PackEntry(NamedTuple):
@@ -35,66 +39,34 @@ class ObjectSource(Protocol):
         """Yields the named objects, in any order, ready to be appended to a pack."""
 
 
-class FetchResult(NamedTuple):
-    """A remote's refs and the objects behind them.
-
-    `refs` holds the state ref, or the three refs of another lattice store, or nothing.
-    """
+class Fetched(NamedTuple):
+    """The refs that were asked for, which may have moved since they were listed, and their objects."""
 
     refs: Mapping[str, ObjectId]
     source: ObjectSource
-    has_other_refs: bool
-
-    @property
-    def state(self) -> ObjectId | None:
-        """The remote's state commit, if it has one."""
-        return self.refs.get(STATE_REF)
-
-
-class PushRequest(NamedTuple):
-    """A new state commit, the objects that the remote may lack for it, and where to read them."""
-
-    state: ObjectId
-    names: Collection[ObjectId]
-    source: ObjectSource
-
-
-PushPlanner = Callable[[ObjectId | None], PushRequest | None]
-"""Takes the remote's state commit and returns what to send, or None if it is up to date. It may refuse."""
 
 
 class Transport(Protocol):
-    """A connection to one remote."""
+    """A connection to one repository. Its methods raise `Declined` if they fail.
 
-    def fetch(self, haves: list[ObjectId], skip: Collection[ObjectId]) -> FetchResult:
-        """Returns the remote's refs and the objects that they lead to.
+    `shared` holds commits and trees that the repository has and the local store does not. Git needs to read
+    them to work out what can be left out of a transfer.
+    """
 
-        It may leave out what `haves` lead to, and the objects of a ref that points at a commit in `skip`.
-        """
+    is_store: bool
+    """Whether the address is that of a lattice store's own folder."""
 
-    def push(self, plan: PushPlanner) -> int:
-        """Sends what `plan` asks for, and returns the bytes sent.
+    def refs(self) -> dict[str, ObjectId]:
+        """Returns every ref."""
 
-        The state ref moves only if it still has the value that `plan` was given.
-        """
+    def fetch(self, refs: Mapping[str, ObjectId], haves: Sequence[ObjectId], shared: Entries) -> Fetched:
+        """Fetches what `refs` lead to. It may leave out what `haves` lead to."""
+
+    def push(self, ref: str, move: RefMove, entries: Entries, shared: Entries) -> None:
+        """Sends `entries`, and moves `ref` if it still has its old value."""
+
+    def delete(self, refs: Collection[str]) -> None:
+        """Deletes refs, whatever their values."""
 
     def close(self) -> None:
         """Frees the files that hold fetched objects."""
-
-
-def concurrent_push_error() -> Declined:
-    return RemoteAhead("Another machine pushed at the same moment.", "Run `lattice pull`, then push again.")
-
-
-def push_to_store_error() -> InvalidArgument:
-    return InvalidArgument(
-        "The remote is another lattice store, which only its own commands may write to.",
-        "Pull from this store over there, or share a bare repository (`git init --bare`).",
-    )
-
-
-def damaged_remote_error(error: StoreDamaged) -> Declined:
-    return Declined(
-        f"The remote is damaged, so nothing was taken from it. {error.message}",
-        "Push from a sound store to a new repository, and use that.",
-    )

@@ -15,12 +15,20 @@ _MAX_MAPPED_BYTES = 32 * 1024 * 1024
 
 
 class PackedSource:
-    """An `ObjectSource` over a repository on disk."""
+    """An `ObjectSource` over a repository on disk.
 
-    def __init__(self, objects: Objects) -> None:
-        self.transferred = 0
+    `received` is what it took to fetch that repository. Without it, the entries that are read count instead.
+    """
+
+    def __init__(self, objects: Objects, *, received: int | None = None) -> None:
+        self._received = received
+        self._yielded = 0
         self._objects = objects
         self._mapped_bytes = 0
+
+    @property
+    def transferred(self) -> int:
+        return self._yielded if self._received is None else self._received
 
     def read(self, name: ObjectId) -> tuple[int, bytes]:
         return self._objects.read(name, check=True)
@@ -29,12 +37,12 @@ class PackedSource:
         """Yields the named objects, copied from their packs where possible, or else compressed again."""
         wanted = dict.fromkeys(names)
         for name, entry in self._copy_from_packs(wanted):
-            self.transferred += len(entry)
+            self._yielded += len(entry)
             yield PackEntry(name, entry)
         for name in wanted:
             entry = encode_entry(*self.read(name))
             self._unmap_after(len(entry))
-            self.transferred += len(entry)
+            self._yielded += len(entry)
             yield PackEntry(name, entry)
 
     def _copy_from_packs(self, wanted: dict[ObjectId, None]) -> Iterator[PackEntry]:

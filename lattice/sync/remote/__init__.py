@@ -1,0 +1,1 @@
+"""How a store lies in a git repository elsewhere: in the clear, or encrypted."""
