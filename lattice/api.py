@@ -30,6 +30,9 @@ if TYPE_CHECKING:
 
     from lattice.cache.build import Cache
     from lattice.cache.manager import CacheManager
+    from lattice.cache.tables.overviews import ConversationInfo as ConversationInfo
+    from lattice.cache.tables.totals import StatsRow as StatsRow
+    from lattice.cache.tables.totals import StatsTotals as StatsTotals
     from lattice.health.doctor import Diagnosis as Diagnosis
     from lattice.health.inspection import Inspection as Inspection
     from lattice.health.inspection import SummaryNode as SummaryNode
@@ -68,18 +71,16 @@ if TYPE_CHECKING:
     from lattice.search.results import Evidence as Evidence
     from lattice.search.results import Trace as Trace
     from lattice.sessions.activity import Activity as Activity
+    from lattice.sessions.activity import Usage as Usage
     from lattice.sessions.filters import SessionFilters as SessionFilters
-    from lattice.sessions.listing import ConversationInfo as ConversationInfo
     from lattice.sessions.listing import Session as Session
+    from lattice.sessions.listing import Sessions as Sessions
     from lattice.sessions.reading import ConversationPage as ConversationPage
     from lattice.sessions.reading import Prompt as Prompt
     from lattice.sessions.show import Transcript as Transcript
     from lattice.sessions.show import Window as Window
     from lattice.sessions.stats import GROUPINGS as GROUPINGS
     from lattice.sessions.stats import Stats as Stats
-    from lattice.sessions.stats import StatsRow as StatsRow
-    from lattice.sessions.stats import StatsTotals as StatsTotals
-    from lattice.sessions.stats import Usage as Usage
     from lattice.sessions.steps import FileChange as FileChange
     from lattice.sessions.steps import Step as Step
     from lattice.sessions.windows import DEFAULT_MATCHES as DEFAULT_MATCHES
@@ -100,6 +101,8 @@ if TYPE_CHECKING:
 
 # The types and constants above, by module. Each is loaded when `from lattice.api import NAME` asks for it.
 _EXPORTS = {
+    "lattice.cache.tables.overviews": ["ConversationInfo"],
+    "lattice.cache.tables.totals": ["StatsRow", "StatsTotals"],
     "lattice.health.doctor": ["Diagnosis"],
     "lattice.health.inspection": ["Inspection", "SummaryNode"],
     "lattice.health.only_here": ["OnlyHere"],
@@ -126,11 +129,11 @@ _EXPORTS = {
     "lattice.removal.redact": ["RedactedPlace", "RedactReport"],
     "lattice.search.choices": ["KINDS", "MAX_QUERY_CHARACTERS", "ROLES"],
     "lattice.search.results": ["Bundle", "CandidateTrace", "Evidence", "Trace"],
-    "lattice.sessions.activity": ["Activity"],
+    "lattice.sessions.activity": ["Activity", "Usage"],
     "lattice.sessions.filters": ["SessionFilters"],
-    "lattice.sessions.listing": ["ConversationInfo", "Session"],
+    "lattice.sessions.listing": ["Session", "Sessions"],
     "lattice.sessions.reading": ["ConversationPage", "Prompt"],
-    "lattice.sessions.stats": ["GROUPINGS", "Stats", "StatsRow", "StatsTotals", "Usage"],
+    "lattice.sessions.stats": ["GROUPINGS", "Stats"],
     "lattice.sessions.steps": ["FileChange", "Step"],
     "lattice.sessions.show": ["Transcript", "Window"],
     "lattice.sessions.windows": ["DEFAULT_MATCHES", "DEFAULT_WINDOW_BYTES"],
@@ -427,7 +430,7 @@ class Store:
 
         return self._read(lambda cache: list_conversations(cache, make_filter(**filters), limit), within)
 
-    def sessions(self, *, limit: int | None = None, **filters: Unpack[SessionFilters]) -> list[Session]:
+    def sessions(self, *, limit: int | None = None, **filters: Unpack[SessionFilters]) -> Sessions:
         """Returns what `ls` does, with each subagent folded into its parent, which it may match for."""
         from lattice.sessions.filters import make_filter
         from lattice.sessions.listing import list_sessions

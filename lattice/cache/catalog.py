@@ -18,6 +18,7 @@ from lattice.cache.tables.edits import Edits
 from lattice.cache.tables.events import Events
 from lattice.cache.tables.git_branches import GitBranches
 from lattice.cache.tables.observations import Artifacts, Observations
+from lattice.cache.tables.overviews import Overviews
 from lattice.cache.tables.replies import Replies
 from lattice.cache.tables.results import Results
 from lattice.cache.tables.table import Queries, Table
@@ -40,6 +41,7 @@ TABLES: list[type[Table]] = [
     GitBranches,
     Replies,
     Totals,
+    Overviews,
 ]
 """They are filled in this order, so each may read the ones above it. The lazy ones are filled last."""
 

@@ -100,9 +100,8 @@ def _folded(step: Step, view: View) -> Iterator[str]:
             lines = _text_lines(message.text, view.room(len(_INDENT) + 2))
             bar = paint("│" if message is step.result else "┆", dim=True)
             yield from (f"{_INDENT}{bar} {line}".rstrip() for line in lines)
-    elif step.failed and step.result:
-        error = inline(" ".join(step.result.text[:1000].split()))
-        yield _INDENT + paint(cut(error, view.room(len(_INDENT)) or _LONGEST_SUMMARY), "red")
+    elif step.error:
+        yield _INDENT + paint(cut(inline(step.error), view.room(len(_INDENT)) or _LONGEST_SUMMARY), "red")
     for change in step.changes:
         yield from _diff(change, view, with_path=change.path != step.summary)
 

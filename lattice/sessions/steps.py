@@ -27,14 +27,15 @@ class FileChange(Struct, frozen=True):
 class Step(Struct, kw_only=True):
     """A message, and `summary`, which is one line that stands for it.
 
-    A tool call also has its `result`, whether it `failed`, the `changes` that it made, and the ids of the
-    `subagents` that it started. A result is a step of its own only where its call is missing.
+    A tool call also has its `result`, whether it `failed` and with what `error`, the `changes` that it made,
+    and the ids of the `subagents` that it started. A result is a step only where its call is missing.
     """
 
     message: Message
     summary: str
     result: Message | None = None
     failed: bool = False
+    error: str | None = None
     changes: list[FileChange] = []
     subagents: list[str] = []
 
@@ -53,7 +54,8 @@ def steps_of(
     waiting: dict[str | None, Step] = {}
     for message in messages:
         if message.kind == "tool_result" and message.call in waiting:
-            waiting.pop(message.call).result = message
+            call = waiting.pop(message.call)
+            call.result, call.error = message, _error_line(message.text) if call.failed else None
             continue
         step = Step(message=message, summary=one_line(message.text), failed=message.call in failed)
         if message.kind == "tool_call":
@@ -67,6 +69,13 @@ def steps_of(
 def one_line(text: str) -> str:
     """Returns the start of a text, with single spaces between its words."""
     return " ".join(text.lstrip()[:_SUMMARY_CHARACTERS].split())
+
+
+def _error_line(result: str) -> str:
+    """Returns the start of what a failed call printed. Codex puts lines of its own before `Output:`."""
+    preamble, _, output = result.partition("\nOutput:")
+    status = re.search("Process exited with code .*", preamble)
+    return one_line(output) or one_line(status[0] if status else result)
 
 
 def _call_summary(call: Message, cwd: str | None) -> str:

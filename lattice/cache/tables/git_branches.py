@@ -29,8 +29,9 @@ class GitBranches(ChunkTable[GitBranch]):
 
     @staticmethod
     def extract(chunk: ParsedChunk) -> list[GitBranch]:
-        names = (details.git_branch for details in chunk.details if details.git_branch)
-        return [GitBranch(name) for name, _ in groupby(names)]
+        names = (details.git_branch for details in chunk.details)
+        # Claude Code says HEAD when it is on no branch.
+        return [GitBranch(name) for name, _ in groupby(name for name in names if name and name != "HEAD")]
 
     def add_chunk(self, chunk: AddedChunk, extracted: list[GitBranch]) -> None:
         is_unchanged = bool(extracted) and extracted[0].name == self.last_of(chunk.slot)

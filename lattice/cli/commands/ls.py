@@ -1,32 +1,34 @@
 """`lattice ls`: lists sessions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from functools import partial
 from typing import Unpack
 
 import click
 
-from lattice.api import Session, SessionFilters
+from lattice.api import Session, SessionFilters, Sessions
 from lattice.cli import output, render
 from lattice.cli.context import common_options, open_store
 from lattice.cli.filters import filter_options, nothing_found
-from lattice.cli.layout import cells, column_widths, cut, padded
+from lattice.cli.layout import cells, cut, padded
 from lattice.cli.output import inline, paint, short
 from lattice.system import clock
+from lattice.text.formatting import plural
 
-_HEADINGS = ("ID", "WHEN", "AGENT", "BRANCH", "PROMPTS", "FILES")
-_WIDE = 120
-"""From this many columns on, there is room for the year and the time of day together."""
+_WIDE = 110
+"""On a terminal with fewer columns, everything is shortened to leave room for the title."""
 
 
 @click.command("ls")
 @click.option("-n", "--limit", type=click.IntRange(0), metavar="N", help="Only the newest N.")
+@click.option("--subagents", is_flag=True, help="Give each subagent a line of its own, as --json does.")
 @filter_options
 @common_options
-def command(limit: int | None, as_json: bool, **filters: Unpack[SessionFilters]) -> None:
+def command(limit: int | None, subagents: bool, as_json: bool, **filters: Unpack[SessionFilters]) -> None:
     """List sessions, newest first.
 
-    "+2" after a title counts the session's subagents, which `show --stat` lists. With --json, each subagent
-    has a row of its own.
+    "5p" counts a session's prompts, "3f" the files that it edited, and "+2" after its title its subagents.
 
     \b
     Example:
@@ -35,48 +37,79 @@ def command(limit: int | None, as_json: bool, **filters: Unpack[SessionFilters])
     store = open_store()
     if as_json:
         output.emit({"conversations": store.ls(limit=limit, **filters)})
-    elif sessions := store.sessions(limit=limit, **filters):
-        output.page(_table(sessions, output.width()))
+        return
+    if subagents:
+        listed = Sessions([Session(info, []) for info in store.ls(limit=limit, **filters)], orphans=0)
+    else:
+        listed = store.sessions(limit=limit, **filters)
+    if listed.sessions:
+        output.page(_lines(listed.sessions, output.width()))
     elif limit != 0:
         output.note(nothing_found(filters))
+    if listed.orphans and limit is None:
+        output.note(
+            f"Not listed: {plural(listed.orphans, 'subagent')} with no stored parent. See --subagents."
+        )
 
 
-def _table(sessions: Sequence[Session], width: int | None) -> Iterator[str]:
-    """Yields a line for each session. On a terminal they have headings, and fit its `width`."""
-    this_year = f"{clock.to_local(clock.now()).year}-" if width and width < _WIDE else None
-    rows = [_columns(session, this_year, width and width // 7) for session in sessions]
-    widths = column_widths([_HEADINGS, *rows] if width else rows)
-    room = width and max(10, width - sum(widths) - 2 * len(widths) + 1)
-    if width:
-        yield paint(f"{'  '.join(_aligned(_HEADINGS, widths))}  TITLE", dim=True)
-    styles = [paint("{}", "yellow"), paint("{}", dim=True), "{}", paint("{}", "green"), "{}", "{}", "{}"]
-    line = "  ".join(styles)
-    for session, row in zip(sessions, rows, strict=True):
-        yield line.format(*_aligned(row, widths), _title(session, room and room - 1)).rstrip()
+def _lines(sessions: Sequence[Session], width: int | None) -> Iterator[str]:
+    """Yields a line for each session, within a terminal's `width`."""
+    infos = [session.conversation for session in sessions]
+    is_narrow = width is not None and width < _WIDE
+    agents = _column({info.agent for info in infos}, 8 if is_narrow else None)
+    branches = _column({info.branch or "" for info in infos}, width and width // 7 + is_narrow)
+    prompts = len(str(max(info.prompts for info in infos)))
+    files = len(str(max(info.files for info in infos)))
+    when = partial(_short_time, today=clock.to_local(clock.now()).date()) if is_narrow else _full_time
+    columns = (
+        paint("{}", "yellow"),
+        paint("{}", dim=True),
+        "{}",
+        paint("{}", "green"),
+        f"{{:{prompts}}}p {{:{files}}}f",
+    )
+    line = (" " if is_narrow else "  ").join(columns) + "  "
+    room = None
+    for session, info in zip(sessions, infos, strict=True):
+        start = line.format(
+            short(info.id),
+            when(info.updated),
+            agents[info.agent],
+            branches[info.branch or ""],
+            info.prompts,
+            info.files,
+        )
+        room = room or (width and max(10, width - cells(click.unstyle(start))))
+        yield (start + _title(session, room)).rstrip()
 
 
-def _columns(session: Session, this_year: str | None, branch_width: int | None) -> tuple[str, ...]:
-    """Returns the values under `_HEADINGS`. With `this_year`, a time loses either its year or its hour."""
-    info = session.conversation
-    when = render.local_time(info.updated)
-    if this_year:
-        when = when.removeprefix(this_year) if when.startswith(this_year) else when.partition(" ")[0]
-    branch = cut(inline(info.branch or "-"), branch_width)
-    return short(info.id), when, inline(info.agent), branch, str(info.prompts), str(info.files)
+def _column(values: Iterable[str], width: int | None) -> dict[str, str]:
+    """Returns each value as it is printed: all equally wide, and at most `width`."""
+    shown = {value: cut(inline(value or "-"), width) for value in values}
+    widest = max(map(cells, shown.values()))
+    return {value: padded(text, widest) for value, text in shown.items()}
 
 
-def _aligned(row: Sequence[str], widths: Sequence[int]) -> list[str]:
-    """Pads words on the right, and the two counts on the left."""
-    return [*map(padded, row[:-2], widths), *map(str.rjust, row[-2:], widths[-2:])]
+def _full_time(time: str | None) -> str:
+    return render.local_time(time).ljust(16)
+
+
+def _short_time(time: str | None, today: date) -> str:
+    """Formats a time as `ls -l` might: today's by the hour, this year's by the day, others by the month."""
+    if time is None:
+        return "undated"
+    local = clock.to_local(clock.parse(time))
+    pattern = "%H:%M" if local.date() == today else "%b %d" if local.year == today.year else "%Y-%m"
+    return local.strftime(pattern).ljust(7)
 
 
 def _title(session: Session, room: int | None) -> str:
-    """Formats the title and the number of subagents. "↳" marks a subagent whose parent is not stored."""
+    """Formats the title and the number of subagents. "↳" marks a subagent."""
     info = session.conversation
     title = inline(info.title) or ("" if info.events else "(no messages)")
-    if info.parent:
+    if info.is_subagent:
         title = f"↳ {title}"
     if not session.subagents:
         return cut(title, room)
     folded = f" +{len(session.subagents)}"
-    return cut(title, room and room - cells(folded)) + paint(folded, "cyan")
+    return cut(title, room and room - len(folded)) + paint(folded, "cyan")
