@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from msgspec import Struct
 
 from objects_format.codec import encode
-from objects_format.layout import chunk_name
+from objects_format.layout import FIRST_AGENTS, chunk_name
 
 RULES_VERSION = 3
 """The version of the redaction rules, which each stored version records."""
@@ -82,6 +82,10 @@ class Conversation(Struct, frozen=True, omit_defaults=True):
     """A conversation's `conversation.json`: its agent, its source files and its versions by id.
 
     `parent` is the conversation that started it as a subagent. `session` is the agent's own id for it.
+
+    Release 1.0.0 filed some later agents' logs under its own agents, and so under other ids. `former` is
+    the id that it gives this log. A conversation that it stored keeps that id, and has as `successor` the id
+    that the log would get today.
     """
 
     agent: str
@@ -89,6 +93,8 @@ class Conversation(Struct, frozen=True, omit_defaults=True):
     versions: dict[str, VersionFacts]
     session: str | None = None
     parent: str | None = None
+    former: str | None = None
+    successor: str | None = None
 
     def merge(self, other: "Conversation") -> "Conversation":
         """Returns the union of two copies, the same in either order.
@@ -99,11 +105,13 @@ class Conversation(Struct, frozen=True, omit_defaults=True):
         for version, facts in other.versions.items():
             versions[version] = facts.merge(versions.get(version, facts))
         return Conversation(
-            agent=min(self.agent, other.agent),
+            agent=min(self.agent, other.agent, key=lambda agent: (agent in FIRST_AGENTS, agent)),
             sources=sorted({*self.sources, *other.sources}),
             versions=dict(sorted(versions.items())),
             session=_least(self.session, other.session),
             parent=_least(self.parent, other.parent),
+            former=_least(self.former, other.former),
+            successor=_least(self.successor, other.successor),
         )
 
 
@@ -136,12 +144,16 @@ class Observation(Struct, frozen=True, omit_defaults=True):
 
 
 def surviving_versions(
-    manifests: Mapping[str, Manifest], record_ids: Callable[[ChunkRef], set[str]]
+    manifests: Mapping[str, Manifest],
+    record_ids: Callable[[ChunkRef], set[str]],
+    *,
+    prefer_described: bool = False,
 ) -> list[str]:
     """Returns the ids of the versions to keep. A version is dropped only if another has all its records.
 
     Between versions with the same records the longer stays (a log may grow by a repeated line or a final
-    newline), and between those of one length the lower id.
+    newline), and between those of one length the lower id. With `prefer_described`, having a title and a
+    folder counts before the id.
     """
 
     def ids(chunks: Iterable[ChunkRef]) -> set[str]:
@@ -160,6 +172,8 @@ def surviving_versions(
 
     kept: list[str] = []
     by_id = sorted(manifests)
+    if prefer_described:
+        by_id.sort(key=lambda version: (not manifests[version].title, not manifests[version].cwd))
     longest_first = sorted(by_id, key=lambda version: manifests[version].extent(), reverse=True)
     for version in longest_first:
         if not any(covers(other, version) for other in kept):

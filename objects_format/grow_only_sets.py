@@ -25,11 +25,20 @@ FIRST_FORMAT_RULES = 2
 # so the store stays in format 1.
 SESSION = "session:"
 CITED = "cited:"
+FORMER = "former:"
 
 
 def session_entry(session: str) -> str:
     """Returns the entry for `forgotten_conversations` that stops this session's results being archived."""
     return SESSION + compound_id("session", session)
+
+
+def former_entry(conversation: str) -> str:
+    """Returns the entry for `forgotten_conversations` that removes a log under its id in release 1.0.0.
+
+    The plain id would also keep out other logs, since 1.0.0 gives one id to some that are unrelated.
+    """
+    return FORMER + conversation
 
 
 def cited_entry(name: str) -> str:

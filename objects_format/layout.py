@@ -9,6 +9,11 @@ FORMAT_VERSION = 2
 """The newest format that this code reads. A snapshot states the lowest that its store needs."""
 
 FIRST_FORMAT = 1
+FIRST_AGENTS = frozenset((
+    "claude", "codex", "pi", "cursor", "kiro", "gemini", "opencode",
+    "chatgpt", "claude-ai", "canonical", "generic",
+))  # fmt: skip
+"""The agents of release 1.0.0, which fails on a store that holds any other."""
 
 FORMAT = "format"
 CONVERSATIONS = "conversations"
@@ -73,6 +78,11 @@ def root_digest(digests: Mapping[str, str]) -> str:
 def encode_format(version: int = FIRST_FORMAT) -> bytes:
     """Returns the bytes of a `format` file."""
     return b"%d\n" % version
+
+
+def format_for(agent: str) -> int:
+    """Returns the lowest format that can hold a conversation of this agent."""
+    return FIRST_FORMAT if agent in FIRST_AGENTS else 2
 
 
 def check_format(data: bytes) -> int:

@@ -15,6 +15,7 @@ from lattice.cache.tables.table import Table
 from lattice.cache.textindex import TextIndex
 from lattice.git import refs
 from lattice.git.refs import ObjectId
+from lattice.sources.registry import AGENTS
 from lattice.store.contents import Contents
 from lattice.store.repository import Repository
 from lattice.store.snapshots import read_commit
@@ -53,7 +54,7 @@ class Target(Struct, frozen=True):
         embedder = repository.settings().search.embedder
         removals = repository.refs.get(refs.REMOVALS)
         set_aside = compound_id("", *(path.name for path in repository.pending.set_aside.files()))
-        signature = f"{embedder} {format_version()} {DERIVER} {removals!r} {set_aside}"
+        signature = f"{embedder} {format_version()} {DERIVER} {AGENTS} {removals!r} {set_aside}"
         return cls(signature, embedder, repository.refs.get(refs.MAIN), pending)
 
     @property

@@ -16,8 +16,11 @@ from lattice.cache.tables.observations import ArtifactRow, Artifacts, Observatio
 from lattice.cache.tables.table import AddedChunk
 from lattice.cache.tables.versions import Versions
 from lattice.cache.textindex import Appender
+from lattice.commit.stale import as_read_today
 from lattice.errors import StoreDamaged
+from lattice.sources.registry import AGENTS
 from lattice.store.contents import Contents, StoredConversation
+from lattice.store.notices import note_unknown_agent
 from lattice.store.repository import Repository
 from lattice.store.versions import Version
 from objects_format.derived import DERIVER
@@ -54,7 +57,8 @@ class Update:
         unread: list[_NewChunk] = []
         for done, name in enumerate(sorted(changed), 1):
             try:
-                chunks = self._replace_conversation(name, new.conversation(name))
+                stored = new.conversation(name)
+                chunks = self._replace_conversation(name, stored and as_read_today(stored))
             except StoreDamaged as error:
                 self._catalog.note_damage(error.message)
                 continue
@@ -80,6 +84,8 @@ class Update:
         for table in self._catalog.tables.values():
             table.add_conversation(conversation, slots)
         node = conversation.node
+        if node.agent not in AGENTS:
+            note_unknown_agent(self._repository.path, node.agent)
         new_chunks = []
         for version in conversation.newest_first:
             wanted = _chunk_rows(slots[version.id], version)

@@ -1,10 +1,9 @@
-"""Asking before something is erased, and saying what follows from it."""
+"""Asking before something is erased."""
 
 import sys
 
 import click
 
-from lattice.cli import output
 from lattice.cli.context import F
 from lattice.errors import InvalidArgument
 
@@ -31,12 +30,3 @@ def confirm(question: str) -> None:
     """Asks a yes-or-no question, and ends the command unless the answer is yes."""
     if not click.confirm(question, err=True):
         raise InvalidArgument("Nothing was removed.")
-
-
-def announce_format(*, dry_run: bool = False) -> None:
-    """Tells the user that this command took the store from format 1 to format 2, or would."""
-    change = "would become" if dry_run else "is now"
-    output.note(
-        f"This store {change} format 2, which lattice 1.0.0 refuses. Upgrade the machines that share it.",
-        "note",
-    )

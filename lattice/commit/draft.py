@@ -53,7 +53,8 @@ class Draft:
         return read_conversation(self.objects, conversation_id, item.object, index.object)
 
     def set_conversation(self, conversation: StoredConversation) -> None:
-        """Rechunk_owners a conversation, deriving the index of any version that has none."""
+        """Puts a conversation in place, deriving the index of any version that has none."""
+        self.require_format(layout.format_for(conversation.node.agent))
         tree = {f"{name}/": version.tree for name, version in conversation.versions.items()}
         index = {f"{name}/": self._index_of(conversation, v) for name, v in conversation.versions.items()}
         node = codec.encode(conversation.node)
@@ -64,7 +65,7 @@ class Draft:
     def _index_of(self, conversation: StoredConversation, version: Version) -> ObjectId:
         if version.index is None:
             known = self.conversation(conversation.id)
-            donors = known.versions.values() if known else ()
+            donors = known.versions.values() if known and known.node.agent == conversation.node.agent else ()
             version = index_version(conversation.node.agent, version, donors)
         assert version.index is not None
         return version.index
@@ -72,6 +73,16 @@ class Draft:
     def merge_conversation(self, conversation: StoredConversation) -> None:
         """Adds a conversation's versions and sources to those already there."""
         self.set_conversation(union(self.conversation(conversation.id), conversation))
+
+    def absorb_former(self, conversation: StoredConversation) -> None:
+        """Moves into a conversation of the draft the copy that release 1.0.0 filed under another id."""
+        former = self.conversation(conversation.node.former) if conversation.node.former else None
+        if former and former.node.successor in (None, conversation.id):
+            described = replace(former.node, successor=None, parent=conversation.node.parent)
+            node = replace(described, session=conversation.node.session)
+            copy = StoredConversation(conversation.id, node, former.versions)
+            self.merge_conversation(copy.under(conversation.node.agent))
+            self.remove_conversation(former.id)
 
     def remove_conversation(self, conversation_id: str) -> None:
         self._conversations[conversation_id] = None
@@ -120,12 +131,12 @@ def union(ours: StoredConversation | None, theirs: StoredConversation) -> Stored
     by newer code stays.
     """
     ours = ours or theirs
-    versions = dict(ours.versions)
-    for name, version in theirs.versions.items():
+    node = ours.node.merge(theirs.node)
+    versions = dict(ours.under(node.agent).versions)
+    for name, version in theirs.under(node.agent).versions.items():
         other = versions.get(name, version)
         versions[name] = other if other.index == version.index else max(other, version, key=_derived_by)
-    kept = _versions_to_keep(versions)
-    node = ours.node.merge(theirs.node)
+    kept = _versions_to_keep(node.agent, versions)
     node = replace(node, versions={name: node.versions[name] for name in kept})
     return StoredConversation(theirs.id, node, {name: versions[name] for name in kept})
 
@@ -135,7 +146,7 @@ def _derived_by(version: Version) -> tuple[int, ObjectId]:
     return version.outline.deriver, version.index or b""
 
 
-def _versions_to_keep(versions: dict[str, Version]) -> list[str]:
+def _versions_to_keep(agent: str, versions: dict[str, Version]) -> list[str]:
     """Returns the ids of the versions whose records no other version holds in full."""
     if len(versions) == 1:
         return list(versions)
@@ -148,4 +159,6 @@ def _versions_to_keep(versions: dict[str, Version]) -> list[str]:
         version, name = chunk_owners[ref]
         return {content_id(record.data) for record in version.chunk(name).records()}
 
-    return surviving_versions({name: version.manifest for name, version in versions.items()}, record_ids)
+    manifests = {name: version.manifest for name, version in versions.items()}
+    # Format 1 keeps the rule of release 1.0.0, so that both releases merge to the same tree.
+    return surviving_versions(manifests, record_ids, prefer_described=agent not in layout.FIRST_AGENTS)

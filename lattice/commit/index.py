@@ -8,7 +8,7 @@ from lattice.commit.episodes import RecordEvent, episodes
 from lattice.commit.titles import titles_in
 from lattice.sources import own_output
 from lattice.sources.model import Event, Parsed
-from lattice.sources.registry import parser
+from lattice.sources.registry import AGENTS, parser
 from lattice.store.versions import Version
 from objects_format.chunking import Chunk
 from objects_format.derived import (
@@ -136,7 +136,8 @@ def index_version(
         outlines.append(_outline(index))
         if on_chunk:
             on_chunk(name, index, reading)
-    tree[OUTLINE_FILE] = objects.write_node(Outline(DERIVER, outlines))
+    deriver = DERIVER if agent in AGENTS else 0  # A release that knows the agent is to derive it again.
+    tree[OUTLINE_FILE] = objects.write_node(Outline(deriver, outlines))
     return Version(objects, version.id, version.tree, objects.write_tree(tree))
 
 

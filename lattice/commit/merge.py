@@ -7,6 +7,7 @@ from lattice.errors import StoreDamaged
 from lattice.git.refs import ObjectId
 from lattice.store.contents import Contents, StoredConversation
 from objects_format.content import Observation
+from objects_format.layout import FIRST_FORMAT
 
 
 def covers(new: Contents, old: Contents) -> bool:
@@ -29,9 +30,14 @@ def merge_trees(ours: Contents, theirs: Contents) -> Contents:
         return ours if ours.root else theirs
     draft = Draft(ours)
     draft.require_format(theirs.format)
-    for _, conversation in changed_conversations(theirs, ours):
+    differing = []
+    for name, conversation in changed_conversations(theirs, ours):
+        differing.append(name)
         if conversation:
             draft.merge_conversation(conversation)
+    if draft.format > FIRST_FORMAT:
+        for conversation in filter(None, map(draft.conversation, differing)):
+            draft.absorb_former(conversation)
     displaced: set[str] = set()
     for name, observation in changed_observations(theirs, ours):
         if observation is None:

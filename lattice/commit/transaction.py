@@ -10,6 +10,7 @@ from lattice.git.packs import PackWriter
 from lattice.git.refs import MAIN, RefMove
 from lattice.redaction import Redactor
 from lattice.store.contents import Contents
+from lattice.store.notices import note_format_raised
 from lattice.store.pending import DamagedFile
 from lattice.store.repository import Repository
 from lattice.store.snapshots import Commit, new_commit
@@ -62,6 +63,8 @@ class Transaction:
             commit = self._write_snapshot(contents, redactor.clean_text(message.strip()), automatic=automatic)
             move = RefMove(old=self.head.name if self.head else None, new=commit.name)
             publish(self.repository, self.pack, {MAIN: move})
+            if contents.format > self.repository.contents(self.head).format:
+                note_format_raised(self.repository.path)
         if self.folded:
             self.repository.pending.clear(self.folded)
         return commit

@@ -27,6 +27,7 @@ class Accounts:
         report, path = self.report, result.file.path
         self._changed_conversations |= merged.changed_conversations
         report.conversations = len(self._changed_conversations)
+        report.renewed += merged.renewed
         for version in merged.new_versions:
             report.events_added += version.new_events
             report.skipped += version.new_records_without_events

@@ -18,13 +18,18 @@ from objects_format.grow_only_sets import ERASURE_KINDS, ExpiredVersion
 
 
 class AdmittedLog(Struct, frozen=True, kw_only=True):
-    """A log that may enter the store. `stored` is its conversation as the store holds it so far."""
+    """A log that may enter the store. `stored` is its conversation as the store holds it so far.
+
+    `former` and `successor` are those of `Conversation`.
+    """
 
     log: Log
     file: SourceFile
     location: SourceLocation
     conversation: str
     parent: str | None
+    former: str | None = None
+    successor: str | None = None
     stored: StoredConversation | None
 
 

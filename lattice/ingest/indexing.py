@@ -32,7 +32,11 @@ def index(context: ImportContext, admitted: AdmittedLog, version: Version, *, re
             extracts[name] = extract_for_import(admitted.log.agent, index, reading, embedder)
 
     reusable: Iterable[Version] = ()
-    if admitted.stored and not (job.recheck or job.force):
+    if (
+        admitted.stored
+        and admitted.stored.node.agent == admitted.log.agent
+        and not (job.recheck or job.force)
+    ):
         reusable = admitted.stored.versions.values()
     indexed = index_version(admitted.log.agent, version, reusable, on_chunk)
     return Imported(
@@ -59,6 +63,8 @@ def _node(context: ImportContext, admitted: AdmittedLog, version: Version) -> Co
         versions={version.id: VersionFacts([location], context.rules_version)},
         session=context.redactor.clean_text(log.session) if log.session else None,
         parent=admitted.parent,
+        former=admitted.former,
+        successor=admitted.successor,
     )
 
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from lattice.commit.draft import Draft, union
 from lattice.errors import StoreDamaged
+from lattice.git.refs import ObjectId
 from lattice.ingest.job import FileResult, Imported, damage_problem
 from lattice.redaction import spans
 from lattice.sources.model import ReadProblem
@@ -22,6 +23,7 @@ class MergeResult(Struct):
 
     changed_conversations: set[str] = set()
     new_versions: list[Imported] = []
+    renewed: int = 0
     warnings: list[ReadProblem] = []
     damage: list[ReadProblem] = []
 
@@ -35,17 +37,25 @@ def merge(draft: Draft, file: FileResult, *, check_rules: bool) -> MergeResult:
             merged = _with_version(draft, stored, imported)
             if check_rules and _needs_rescan(merged):
                 result.warnings.append(_RESCAN_DUE)
-            if stored and stored.node == merged.node:
+            if stored and stored.node == merged.node and _indexes(stored) == _indexes(merged):
                 continue
             draft.set_conversation(merged)
+            draft.absorb_former(merged)
         except StoreDamaged as error:
             result.damage.append(damage_problem(error))
+            continue
+        if stored and stored.node == merged.node:
+            result.renewed += 1
             continue
         result.changed_conversations.add(merged.id)
         was_stored = stored is not None and imported.version in stored.versions
         if imported.version in merged.versions and not was_stored:
             result.new_versions.append(imported)
     return result
+
+
+def _indexes(conversation: StoredConversation) -> set[ObjectId | None]:
+    return {version.index for version in conversation.versions.values()}
 
 
 def _with_version(draft: Draft, stored: StoredConversation | None, imported: Imported) -> StoredConversation:

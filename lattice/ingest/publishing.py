@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from lattice.commit.stale import renew
 from lattice.commit.transaction import Transaction
 from lattice.ingest.accounting import Accounts
 from lattice.ingest.job import AddOptions
@@ -10,10 +11,16 @@ from lattice.sources.model import ReadProblem
 from lattice.system import clock
 from lattice.text.formatting import plural
 
+_RENEWED_BY_A_HOOK = 8 * 1024 * 1024
+"""How many bytes of stored logs a hook reads again. An agent waits for it, so it leaves the rest."""
+
 
 def publish(change: Transaction, options: AddOptions, accounts: Accounts) -> None:
     """Makes a snapshot if anything changed, and completes the report."""
     report = accounts.report
+    report.renewed += renew(
+        change.repository, change.draft, _RENEWED_BY_A_HOOK if options.automatic else None
+    )
     change.fold_pending()
     report.observations = len(change.folded)
     for damaged in change.set_aside:
@@ -37,4 +44,6 @@ def _default_message(report: AddReport) -> str:
         )
     if report.observations:
         parts.append(plural(report.observations, "tool result"))
+    if report.renewed and not parts:
+        return f"Read {plural(report.renewed, 'stored conversation')} again"
     return "Add " + " and ".join(parts)

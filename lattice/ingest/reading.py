@@ -13,6 +13,7 @@ from lattice.ingest.identity import current_id, original_id
 from lattice.ingest.job import FileResult, Imported, SourceFile, damage_problem, printable_path
 from lattice.sources import reader
 from lattice.sources.model import OVERWRITTEN, Log, ReadProblem, Skipped
+from lattice.sources.naming import Identity
 from objects_format.content import SourceLocation
 
 StoreLog = Callable[[ImportContext, AdmittedLog], Imported | None]
@@ -93,7 +94,7 @@ def _identify(context: ImportContext, log: Log, file: SourceFile) -> AdmittedLog
         if parent is None and not context.base.conversations.get(conversation):
             return None
     path = context.redactor.clean_text(printable_path(file.path))
-    return AdmittedLog(
+    admitted = AdmittedLog(
         log=log,
         file=file,
         location=SourceLocation(context.job.host, path, log.pointer, log.line),
@@ -101,6 +102,22 @@ def _identify(context: ImportContext, log: Log, file: SourceFile) -> AdmittedLog
         parent=parent,
         stored=context.base.conversation(conversation),
     )
+    return _with_former(context, admitted, log.former) if log.former else admitted
+
+
+def _with_former(
+    context: ImportContext, admitted: AdmittedLog, key: tuple[str, Identity]
+) -> AdmittedLog | None:
+    """Takes account of the id that release 1.0.0 gives the log. Returns None if that was forgotten."""
+    original = original_id(*key)
+    former = current_id(original, context.job.removals.forgotten_conversations)
+    if admitted.stored is None:
+        stored = context.base.conversation(former)
+        if stored and stored.node.successor in (None, admitted.conversation):
+            return replace(admitted, conversation=former, successor=admitted.conversation, stored=stored)
+        if former != original and not (stored or context.job.force):
+            return None
+    return replace(admitted, former=former)
 
 
 def _conversation_id(context: ImportContext, agent: str, identity: tuple[bytes | str, ...]) -> str | None:

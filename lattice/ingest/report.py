@@ -57,6 +57,8 @@ class AddReport(Struct, kw_only=True):
     dry_run: bool = False
     kept_out: int = 0
     passed_over: list[PassedOver] = []
+    renewed: int = 0
+    """How many stored conversations were read again, because this release reads them better."""
 
     def pass_over(self, path: str, outcome: FileOutcome) -> None:
         """Counts a file that was left out.

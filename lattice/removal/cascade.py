@@ -8,7 +8,7 @@ from lattice.removal.entries import Aliases, entries_for
 from lattice.removal.protection import events_with, receipts_in, versions_of
 from lattice.store.contents import Contents, StoredConversation
 from objects_format.content import Observation
-from objects_format.grow_only_sets import Removals, cited_entry, session_entry
+from objects_format.grow_only_sets import Removals, cited_entry, former_entry, session_entry
 
 
 def cascade_entries(forgotten: Removals, heads: Sequence[Contents]) -> Removals:
@@ -20,7 +20,7 @@ def cascade_entries(forgotten: Removals, heads: Sequence[Contents]) -> Removals:
     if not (forgotten.forgotten_conversations or erasures.artifacts):
         return Removals()
     stored = [conversation for head in heads for conversation in head.all_conversations()]
-    ids = _with_subagents(forgotten.forgotten_conversations, stored)
+    ids = _with_relatives(forgotten.forgotten_conversations, stored)
     going = [conversation for conversation in stored if conversation.id in ids]
     staying = [conversation for conversation in stored if conversation.id not in ids]
     live_sessions = _sessions(staying)
@@ -41,12 +41,24 @@ def cascade_entries(forgotten: Removals, heads: Sequence[Contents]) -> Removals:
     )
 
 
-def _with_subagents(ids: Iterable[str], stored: list[StoredConversation]) -> set[str]:
-    """Returns these conversation ids, with those of their subagents at any depth."""
-    found = set(ids)
-    while children := {child.id for child in stored if child.node.parent in found} - found:
-        found |= children
+def _with_relatives(entries: Iterable[str], stored: list[StoredConversation]) -> set[str]:
+    """Returns these entries, with those for the same logs under their other ids, and for their subagents."""
+    found = set(entries)
+    while more := {entry for conversation in stored for entry in _entries_for(conversation, found)} - found:
+        found |= more
     return found
+
+
+def _entries_for(conversation: StoredConversation, found: set[str]) -> Iterator[str]:
+    """Yields an entry for each id of a conversation, if `found` names it in any way or names its parent."""
+    node = conversation.node
+    names = (conversation.id, former_entry(conversation.id), node.former, node.successor, node.parent)
+    if not found.isdisjoint(names):
+        yield conversation.id
+        if node.successor:
+            yield node.successor
+        if node.former:
+            yield former_entry(node.former)
 
 
 def _record_ids(conversations: list[StoredConversation]) -> Iterator[str]:

@@ -15,7 +15,7 @@ from lattice.removal.history_redactor import HistoryRedactor
 from lattice.removal.protection import Protection, receipts_in
 from lattice.store.contents import Contents, StoredConversation
 from objects_format.content import Observation
-from objects_format.grow_only_sets import Removals
+from objects_format.grow_only_sets import Removals, former_entry
 from objects_format.ids import content_id
 
 
@@ -76,9 +76,13 @@ class RemovalFilter:
             )
         return self._conversation_redactor.clean(conversation) if self.redactor else conversation
 
+    def forgets_conversation(self, conversation_id: str) -> bool:
+        """Tells whether `forget` took this conversation, under this id or under a later one."""
+        return not self._forgotten_conversations.isdisjoint((conversation_id, former_entry(conversation_id)))
+
     def kept_versions(self, conversation: StoredConversation) -> list[str]:
         """Returns the ids of the conversation's versions that are neither forgotten nor expired."""
-        if conversation.id in self._forgotten_conversations:
+        if self.forgets_conversation(conversation.id):
             return []
         expired = self._expired_versions.get(conversation.id)
         if not expired or self._protection.covers(conversation.id, conversation.node.session):
@@ -126,7 +130,7 @@ class RemovalFilter:
         return {
             conversation.node.session
             for conversation in self._present_conversations()
-            if conversation.id not in self._forgotten_conversations
+            if not self.forgets_conversation(conversation.id)
         }
 
     def expires(self, observation: Observation) -> bool:

@@ -9,7 +9,6 @@ from lattice.errors import Declined
 from lattice.removal.filter import RemovalFilter
 from lattice.store.contents import Contents, StoredConversation
 from lattice.text.formatting import plural
-from objects_format.grow_only_sets import Removals
 
 _MOST_LISTED = 20
 
@@ -53,13 +52,11 @@ class Losses(Struct, kw_only=True):
                 yield f"{reason}: and {len(items) - _MOST_LISTED:,} more"
 
 
-def count_losses(
-    before: Contents, after: Contents, removal_filter: RemovalFilter, removals: Removals, redacted: int
-) -> Losses:
+def count_losses(before: Contents, after: Contents, removal_filter: RemovalFilter, redacted: int) -> Losses:
     """Returns what our head loses in a merge. A head holds all that its history does, so that suffices."""
     losses = Losses(redacted=redacted)
     for name, ours in changed_conversations(before, after):
-        if ours and name in removals.forgotten_conversations:
+        if ours and removal_filter.forgets_conversation(name):
             losses.forgotten_conversations.append(_describe(ours, removal_filter))
         elif ours and len(removal_filter.kept_versions(ours)) < len(ours.versions) and lacks(after, ours):
             # Where the log has since grown, an expired version is no loss.

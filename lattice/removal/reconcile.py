@@ -199,7 +199,7 @@ class _Merger:
         tags = our_tags.union(redactor.tags(theirs.state.tags))
         received = sum(not removal_filter.drops_snapshot(name) for name in rewrite.snapshots - our_snapshots)
         state = RefState(None, removals.union(redactor.entries()), tags)
-        losses = count_losses(ours.contents, contents, removal_filter, removals, redacted_here)
+        losses = count_losses(ours.contents, contents, removal_filter, redacted_here)
         version = state.removals.format
         return _Merge(rewrite.finish(version), in_format(contents, version), received, state, losses)
 

@@ -1,6 +1,6 @@
 """`Adapter`: the part of an `Agent` that parses records."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -45,6 +45,10 @@ class Layout(Struct, frozen=True):
     metadata: LogMetadata
     extras: tuple[str, ...] = ()
     refusal: str | None = None
+    more_lists: tuple[str, ...] = ()
+    """Other top-level members that list messages. They have no part in the conversation's id."""
+    hints: Mapping[str, str] = {}
+    """The `Piece.hint` of each message that needs one, by its JSON Pointer."""
 
 
 class Adapter(Struct, frozen=True):
@@ -68,6 +72,10 @@ class Adapter(Struct, frozen=True):
     def read_record(self, record: Record) -> Parsed:
         """Returns a record's events, or the reason why it has none. It never raises."""
         parsed = self.parse_safely(record)
+        if parsed.error:
+            from lattice.sources.glued import parse_glued
+
+            parsed = parse_glued(record, parsed, self.parse_safely)
         if self.injected is None:
             return parsed
         return replace(parsed, events=self.injected.split_events(parsed.events))

@@ -119,6 +119,8 @@ class Log(Struct, frozen=True, kw_only=True):
     line: int = 0
     member: str | None = None
     project_hash: str | None = None
+    former: tuple[str, tuple[bytes | str, ...]] | None = None
+    """The agent and the identity that release 1.0.0 gives a later agent's log. The reader fills it in."""
 
 
 Found = Log | ReadProblem | Skipped

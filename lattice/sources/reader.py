@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from io import BytesIO
 from itertools import chain
 from pathlib import Path
@@ -13,7 +14,9 @@ from lattice.sources import registry
 from lattice.sources.containers.folder import Allowed, Folder, name_if_file, open_regular
 from lattice.sources.containers.text import BLOCK_BYTES, SourceText, Unreadable, blocks_of, gather, reason_for
 from lattice.sources.model import OVERWRITTEN, Found, Log, ReadProblem, Skipped
+from lattice.sources.reading import candidates
 from lattice.sources.reading.conversations import read_text
+from lattice.sources.reading.former import with_former
 
 # The first bytes of each kind of file that is not plain text.
 _SQLITE = b"SQLite format 3\0"
@@ -46,13 +49,33 @@ def read_stream(stream: BinaryIO, *, adapter: str | None = None) -> Iterator[Fou
         if start.startswith(_SQLITE):
             yield ReadProblem("a database cannot be read from a pipe; give its path")
         elif start.startswith(_ZIP):  # Its index is at its end, and it must not be written to disk.
-            yield from _read_zip(BytesIO(gather(blocks)), adapter)
-        else:
-            yield from read_text(SourceText(_unpacked(start, blocks, None)), "", adapter)
+            data = gather(blocks)
+            yield from with_former(_read_zip(BytesIO(data), adapter), lambda: _read_zip(BytesIO(data), None))
+        else:  # A pipe cannot be read twice, but an id is made from a log's start.
+            yield from with_former(
+                _read_piped(start, blocks, adapter), lambda: _read_piped(start, iter([start]), None)
+            )
     except OSError as error:
         yield ReadProblem(reason_for(error))
     except Unreadable as error:
         yield ReadProblem(str(error))
+
+
+def _read_piped(start: bytes, blocks: Iterator[bytes], adapter: str | None) -> Iterator[Found]:
+    return read_text(SourceText(_unpacked(start, blocks, None)), "", adapter)
+
+
+def read_stored(path: Path, blocks: Iterator[bytes]) -> Iterator[Found]:
+    """Yields the conversations in what was once read from `path`. No file is opened."""
+    with suppress(OSError, Unreadable):
+        found = _read_by_path(path, blocks, _no_file)
+        if found is None:
+            found = _with_sidecars(read_text(SourceText(blocks), path.name, None), path, _no_file)
+        yield from found
+
+
+def _no_file(path: Path) -> bool:
+    return False
 
 
 def _check(adapter: str | None) -> None:
@@ -67,29 +90,35 @@ def _read_path(path: Path, adapter: str | None, allowed: Allowed | None) -> Iter
         yield _read_with(owner)
         return
     with open_regular(path) as file:
+        is_database = file.read(len(_SQLITE)) == _SQLITE
+    if is_database:  # The file is closed first: closing it later would drop SQLite's locks.
+        from lattice.sources.reading.databases import read_database
+
+        yield from read_database(path, allowed)
+    else:
+        yield from with_former(_read_file(path, adapter, allowed), lambda: _read_file(path, None, _no_file))
+
+
+def _read_file(path: Path, adapter: str | None, allowed: Allowed | None) -> Iterator[Found]:
+    """Reads a file that is no database."""
+    with open_regular(path) as file:
         reading = _CheckedReading(file)
         start = reading.read(BLOCK_BYTES)
-        if not start.startswith(_SQLITE):
-            blocks = chain([start], blocks_of(reading.read))
-            if (found := _read_by_path(path, blocks, allowed)) is not None:
-                yield from found
-            elif start.startswith(_ZIP):
-                yield from _read_zip(file, adapter)
-            else:
-                text = SourceText(_unpacked(start, blocks, os.fstat(file.fileno()).st_size))
-                yield from _with_sidecars(read_text(text, path.name, adapter), path, allowed)
-            if reading.was_overwritten():
-                yield OVERWRITTEN
-            return
-    # The file is closed first: closing any other descriptor of it later would drop SQLite's locks.
-    from lattice.sources.reading.databases import read_database
-
-    yield from read_database(path, allowed)
+        blocks = chain([start], blocks_of(reading.read))
+        if (found := _read_by_path(path, blocks, allowed)) is not None:
+            yield from found
+        elif start.startswith(_ZIP):
+            yield from _read_zip(file, adapter)
+        else:
+            text = SourceText(_unpacked(start, blocks, os.fstat(file.fileno()).st_size))
+            yield from _with_sidecars(read_text(text, path.name, adapter), path, allowed)
+        if reading.was_overwritten():
+            yield OVERWRITTEN
 
 
 def _read_by_path(path: Path, blocks: Iterator[bytes], allowed: Allowed | None) -> Iterable[Found] | None:
     """Hands the file to the first agent that knows it by its path, if any does."""
-    for agent in registry.local_agents().values():
+    for agent in candidates.agents():
         if agent.read_file and (found := agent.read_file(path, blocks, allowed)) is not None:
             return found
     return None
@@ -107,11 +136,6 @@ class _CheckedReading:
         self._size = 0
 
     def read(self, size: int) -> bytes:
-        """Yields the conversations in a file.
-
-        Read each log's body and sidecars before asking for the next item. `adapter` overrides detection.
-        `allowed` is asked about every other file before it is opened.
-        """
         block = self._file.read(size)
         self._hash.update(block)
         self._size += len(block)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from lattice.errors import StoreDamaged, StoreTooNew
 from lattice.git.objects import Objects
 from lattice.git.refs import ObjectId
@@ -44,15 +46,49 @@ class StoredConversation:
     @property
     def is_subagent(self) -> bool:
         """Whether another agent wrote the prompts, which are then not the user's words."""
-        return self.node.parent is not None or any(
-            chunk.is_subagent for chunk in self.newest.outline.chunks[:1]
-        )
+        stated = next((chunk.is_subagent for chunk in self.newest.outline.chunks), None)
+        return self.node.parent is not None if stated is None else stated
+
+    @cached_property
+    def recordings(self) -> list[Version]:
+        """The versions that together tell the conversation, oldest first. Usually that is just the newest.
+
+        An agent may go on in a second file under the same session id. A version adds nothing, though, if a
+        newer one comes from the same file or begins alike.
+        """
+        kept: list[Version] = []
+        for version in self.newest_first:
+            if not any(self._files(version) & self._files(v) or _begin_alike(version, v) for v in kept):
+                kept.append(version)
+        return sorted(kept, key=lambda version: version.outline.start or 0)
+
+    def _files(self, version: Version) -> set[str]:
+        return {location.path for location in self.node.versions[version.id].seen}
+
+    def under(self, agent: str) -> "StoredConversation":
+        """Returns the conversation as this agent's. Indexes that another's adapter derived are dropped."""
+        if agent == self.node.agent:
+            return self
+        versions = {
+            name: Version(version.objects, name, version.tree) for name, version in self.versions.items()
+        }
+        return StoredConversation(self.id, replace(self.node, agent=agent), versions)
 
     def cited_location(self, version: Version) -> SourceLocation:
         """Returns the source location that citations give for a version. It is the same on every machine."""
         locations = self.node.versions[version.id].seen
         with_path = [location for location in locations if location.path]
         return min(with_path or locations)
+
+
+def _begin_alike(one: Version, other: Version) -> bool:
+    """Says whether two versions begin with the same request, at the same time as far as they tell."""
+    starts = {version.outline.start for version in (one, other)} - {None}
+    openings = {
+        next((chunk.opening for chunk in version.outline.chunks if chunk.opening), None)
+        for version in (one, other)
+    }
+    return len(starts) <= 1 and len(openings) == 1
 
 
 def read_conversation(

@@ -10,6 +10,7 @@ from lattice.redaction import matches_around_markers
 from lattice.sources import reader
 from lattice.sources.model import Log
 from lattice.sources.naming import records_of
+from lattice.sources.registry import AGENTS
 from lattice.store.contents import Contents, StoredConversation
 from lattice.store.versions import Version
 from lattice.system.progress import Progress
@@ -30,6 +31,8 @@ def changed_sources(
     """
     by_path: dict[str, set[str]] = defaultdict(set)
     for stored in contents.all_conversations():
+        if stored.node.agent not in AGENTS:
+            continue  # Only a release that knows the agent can read its source.
         for source in stored.node.sources:
             if source.host == host and source.path and Path(source.path).is_file():
                 by_path[source.path].add(stored.id)
@@ -46,10 +49,11 @@ def _changes(
     changes = dict.fromkeys(names, "the file no longer holds it")
     stored = {name: found for name in names if (found := contents.conversation(name))}
     agent = next(iter(stored.values())).node.agent
-    for adapter in (None, agent):  # It may have been added with `--adapter`.
+    # It may have been added with `--adapter`.
+    for adapter in (None, agent):
         for log in _logs_in(source.path, adapter):
-            name = current_id(original_id(log.agent, log.identity), forgotten)
-            if name in changes:
+            keys = filter(None, [(log.agent, log.identity), log.former])
+            for name in changes.keys() & {current_id(original_id(*key), forgotten) for key in keys}:
                 changes[name] = _difference(stored[name], source, _records_of(log))
         changes = {name: detail for name, detail in changes.items() if detail}
         if not changes:

@@ -1,4 +1,4 @@
-"""The table of conversations, each described by its newest version."""
+"""The table of conversations, each described by its newest version, and counted over its recordings."""
 
 from collections.abc import Iterable, Mapping
 
@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from lattice.cache.tables.table import Table, json_list
 from lattice.store.contents import StoredConversation
+from objects_format.derived import Outline
 
 
 class ConversationRow(Struct, frozen=True):
@@ -45,14 +46,17 @@ class Conversations(Table):
 
     def add_conversation(self, conversation: StoredConversation, slots: Mapping[str, int]) -> None:
         node, newest = conversation.node, conversation.newest
+        outline = Outline(
+            0, [chunk for version in conversation.recordings for chunk in version.outline.chunks]
+        )
         paths = sorted({source.path for source in node.sources if source.path})
         row = ConversationRow(
             id=conversation.id,
             agent=node.agent,
             title=newest.title,
-            events=newest.outline.events,
-            start=newest.outline.start,
-            end=newest.outline.end,
+            events=outline.events,
+            start=outline.start,
+            end=outline.end,
             versions=len(node.versions),
             parent=node.parent,
             sources=msgspec.json.encode(paths).decode(),

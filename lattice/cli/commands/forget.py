@@ -6,8 +6,9 @@ import click
 
 from lattice.api import ForgetReport, Titled
 from lattice.cli import output, render
-from lattice.cli.consent import announce_format, confirm, consent_options, require_terminal
+from lattice.cli.consent import confirm, consent_options, require_terminal
 from lattice.cli.context import common_options, open_store
+from lattice.cli.notices import announce_format
 from lattice.text.formatting import plural
 
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import click
 
 from lattice.cli import output, render
-from lattice.cli.consent import announce_format
 from lattice.cli.context import common_options, open_store
+from lattice.cli.notices import announce_format
 from lattice.cli.output import safe
 from lattice.text.formatting import plural, size
 

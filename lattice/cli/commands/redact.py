@@ -6,8 +6,9 @@ import click
 
 from lattice.api import RedactedPlace, RedactReport
 from lattice.cli import output, render
-from lattice.cli.consent import announce_format, confirm, consent_options, require_terminal
+from lattice.cli.consent import confirm, consent_options, require_terminal
 from lattice.cli.context import common_options, exit_with, open_store
+from lattice.cli.notices import announce_format
 from lattice.errors import InvalidArgument
 
 _SECRET_ADVICE = (

@@ -4,8 +4,8 @@ import click
 
 from lattice.cli import output
 from lattice.cli.commands import add, pull, push
-from lattice.cli.consent import announce_format
 from lattice.cli.context import common_options, exit_with, open_store
+from lattice.cli.notices import announce_format
 
 
 @click.command("sync")

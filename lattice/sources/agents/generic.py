@@ -1,6 +1,6 @@
 """Messages in the common shapes: OpenAI, Anthropic, Google, ShareGPT, speaker and text, or nested."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
@@ -202,11 +202,21 @@ def holds_messages(value: Any) -> bool:
     return any(map(claims, objects(array(value)[:50])))
 
 
+def other_lists(document: Fields, key: str, is_list: Callable[[Any], bool]) -> tuple[str, ...]:
+    """Returns the members besides `key` that list messages, but none that only repeats what `key` has."""
+    main = array(document.get(key))
+    lists = (name for name, value in document.items() if is_list(value))
+    return tuple(name for name in lists if any(entry not in main for entry in document[name]))
+
+
 def layout(document: Fields) -> Layout | None:
     """Finds a list of messages under one of the common keys, or one level further down."""
     for key in _LISTS:
         if holds_messages(document.get(key)):
-            return Layout((key, EACH), read_metadata(document), extras=("chosen", "rejected"))
+            more = other_lists(document, key, holds_messages)
+            return Layout(
+                (key, EACH), read_metadata(document), extras=("chosen", "rejected"), more_lists=more
+            )
     keys = [key for key, value in document.items() if holds_messages(dig(value, "messages"))]
     if not keys:
         return None

@@ -9,10 +9,10 @@ from lattice.sources.adapter import LogMetadata
 from lattice.sources.containers.text import SourceText, Unreadable
 from lattice.sources.model import Found, Log, ReadProblem, Skipped
 from lattice.sources.naming import Identity, identity_from_first_message, new_log, stem
-from lattice.sources.reading import detection
+from lattice.sources.reading import candidates, detection
 from lattice.sources.reading.detection import NO_CONVERSATION, FirstLines
 from lattice.sources.reading.documents import read_document, read_one_of_many
-from lattice.sources.registry import FALLBACK, adapter, local_agents
+from lattice.sources.registry import FALLBACK, adapter
 from lattice.sources.values import Malformed, decode, fields
 from objects_format.framing import Record, line_record
 
@@ -44,7 +44,7 @@ def _read(text: SourceText, name: str, forced: str | None) -> Iterable[Found]:
         return [NO_CONVERSATION]
     if text.start.startswith(_TAR_MAGIC, _TAR_MAGIC_OFFSET):  # Its files' lines would pass for one log.
         return [_TAR]
-    for agent in local_agents().values():
+    for agent in candidates.agents():
         if agent.read_text and (found := agent.read_text(text, name)) is not None:
             return found
     if refusal := detection.refusal_without_json(text):

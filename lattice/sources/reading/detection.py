@@ -11,7 +11,8 @@ from lattice.sources import limits
 from lattice.sources.adapter import EACH, Layout
 from lattice.sources.containers.text import SourceText, split
 from lattice.sources.model import Skipped
-from lattice.sources.registry import AGENTS, adapter
+from lattice.sources.reading import candidates
+from lattice.sources.registry import adapter
 from lattice.sources.values import Fields, decode_or_none, fields, objects
 from objects_format.framing import line_record
 
@@ -156,7 +157,7 @@ def _is_log_line(value: Fields) -> bool:
 
 def agent_of_record(entry: Fields) -> str | None:
     """Returns the first agent that claims a decoded record, if any does."""
-    return next((agent for agent in AGENTS if adapter(agent).claims(entry)), None)
+    return next((agent for agent in candidates.names() if adapter(agent).claims(entry)), None)
 
 
 def find_layout(document: Any, name: str = "", forced: str | None = None) -> tuple[str, Layout] | None:
@@ -168,8 +169,7 @@ def find_layout(document: Any, name: str = "", forced: str | None = None) -> tup
             return None
         return forced or agent, Layout((EACH,), adapter(forced or agent).describe(name, entries))
     document = fields(document)
-    candidates = (forced, *AGENTS) if forced else AGENTS
-    for agent in candidates:
+    for agent in filter(None, (forced, *candidates.names())):
         if layout := adapter(agent).layout(document):
             return forced or agent, layout
     return None

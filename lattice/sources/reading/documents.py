@@ -13,6 +13,7 @@ from lattice.sources.containers.text import SourceText
 from lattice.sources.model import Found, Log, ReadProblem, Skipped
 from lattice.sources.naming import Identity, identity_from_first_message, new_log, records_of
 from lattice.sources.reading.detection import NO_CONVERSATION, agent_of_record, find_layout
+from lattice.sources.reading.keyed import conversation_paths
 from lattice.sources.values import Malformed, array, decode, fields
 from objects_format.framing import Piece
 
@@ -58,11 +59,11 @@ def _read_whole(data: bytes, name: str, forced: str | None) -> Iterator[Found]:
     document, fault = _decoded(data)
     if fault and len(values := list(_concatenated(data, start))) > 1:
         yield from _read_concatenated(data, values, name, forced)
-    elif found := find_layout(document, name, forced):
+    elif (found := find_layout(document, name, forced)) and not _is_one_of_several(found[1], document):
         yield from _with_fault(_conversation(data, *found, name), fault)
-    elif keys := _keys_of_conversations(document):
-        for pointer, begin, end in spans.select(data, start, [(key, EACH) for key in keys]):
-            yield from read_one_of_many(data[begin:end], forced, pointer=pointer)
+    elif paths := list(conversation_paths(document)):
+        items = _read_under_keys(data, paths, forced)
+        yield from _with_first_id(items, _conversation(data, *found, name)) if found else items
         if fault and spans.value_end(data, start) is None:
             yield ReadProblem(fault)
     elif fault and (spans.value_end(data, start) is None or _MENTIONS_MESSAGES.search(data)):
@@ -119,24 +120,45 @@ def _read_concatenated(
         yield ReadProblem("the text after the last whole JSON object cannot be read")
 
 
-def _keys_of_conversations(document: Any) -> list[str]:
-    """Returns the keys that list conversations in a wrapper such as `{"train": [...], "test": [...]}`."""
-    return [
-        key
-        for key, value in fields(document).items()
-        if any(map(find_layout, array(value)[: limits.OPENING_RECORDS]))
-    ]
+def _is_one_of_several(layout: Layout, document: Any) -> bool:
+    """Says whether a layout leads into one member of a document whose other members are conversations too."""
+    if len(layout.messages) < 3:
+        return False
+    paths = list(conversation_paths(document))
+    return len(paths) > 1 and layout.messages[:1] in paths
 
 
-def read_one_of_many(data: bytes, forced: str | None, *, pointer: str = "", line: int = 0) -> Iterator[Found]:
+def _read_under_keys(data: bytes, paths: list[tuple[str, ...]], forced: str | None) -> Iterator[Found]:
+    """Reads the conversations at these paths. One that is not in an array is named by its key."""
+    named = {path[-1] for path in paths}
+    for pointer, begin, end in spans.select(data, spans.skip_gap(data, 0), paths):
+        key = pointer.rpartition("/")[2]
+        is_named = key.replace("~1", "/").replace("~0", "~") in named
+        yield from read_one_of_many(data[begin:end], forced, pointer=pointer, key=key if is_named else None)
+
+
+def _with_first_id(items: Iterable[Found], whole: Iterable[Found]) -> Iterator[Found]:
+    """Gives its old identity to the one conversation that release 1.0.0 found in the `whole` document."""
+    first = next((item for item in whole if isinstance(item, Log)), None)
+    pointers = [record.pointer or "" for record in records_of(first.pieces)] if first else []
+    for item in items:
+        if first and pointers and isinstance(item, Log) and pointers[0].startswith(f"{item.pointer}/"):
+            yield replace(item, agent=first.agent, identity=first.identity)
+        else:
+            yield item
+
+
+def read_one_of_many(
+    data: bytes, forced: str | None, *, pointer: str = "", line: int = 0, key: str | None = None
+) -> Iterator[Found]:
     """Reads one conversation of a file or a database that holds many.
 
-    `pointer` or `line` says where it lies.
+    `pointer` or `line` says where it lies. `key` is its name there, if it has one.
     """
     document, fault = _decoded(data)
     items: Iterable[Found] = []
     if found := find_layout(document, "", forced):
-        items = _with_fault(_conversation(data, *found, None), fault)
+        items = _with_fault(_conversation(data, *found, key), fault)
     elif fault:
         items = [ReadProblem(fault)]
     elif isinstance(document, dict | list) and document:
@@ -154,7 +176,7 @@ def _conversation(data: bytes, agent: str, layout: Layout, name: str | None) -> 
         yield ReadProblem(layout.refusal)
         return
     extras = {f"/{key}" for key in layout.extras}
-    paths = [layout.messages, *((key,) for key in layout.extras)]
+    paths = [layout.messages, *((key,) for key in layout.extras), *((key, EACH) for key in layout.more_lists)]
     messages = [
         member
         for member in spans.select(data, spans.skip_gap(data, 0), paths)
@@ -171,7 +193,11 @@ def _logs(
     `name` is None within a file of many conversations, where only their records tell them apart.
     """
     pieces = list(spans.cut(data, messages))
-    identity = layout.metadata.identity or _made_identity(agent, name, pieces)
+    if layout.hints:
+        pieces = [replace(piece, hint=layout.hints.get(piece.pointer or "")) for piece in pieces]
+    more = tuple(f"/{key.lower()}/" for key in layout.more_lists)
+    naming = (piece for piece in pieces if not (piece.pointer or "").lower().startswith(more))
+    identity = layout.metadata.identity or _made_identity(agent, name, naming)
     yield new_log(agent, layout.metadata, identity, pieces=pieces)
     if layout.metadata.warning:
         yield ReadProblem(layout.metadata.warning, warning=True)
@@ -180,7 +206,7 @@ def _logs(
             yield ReadProblem(limits.too_large(f"the message at {piece.pointer}", limits.RECORD_BYTES))
 
 
-def _made_identity(agent: str, name: str | None, pieces: list[Piece]) -> Identity:
+def _made_identity(agent: str, name: str | None, pieces: Iterable[Piece]) -> Identity:
     """Makes an identity for a conversation without an id: from its first message, or else from all its
     records.
     """
