@@ -113,7 +113,8 @@ def _encoding_of(start: bytes) -> tuple[str, bool]:
     for exact in ENCODINGS:
         if exact.startswith(encoding) and without_hole.startswith(BOM.encode(exact)):
             return exact, start == without_hole
-    return encoding, False
+    has_one_stray_nul = len(start) > 64 and start.count(b"\0", 0, 64) == 1
+    return "utf-8" if has_one_stray_nul else encoding, False
 
 
 def gather(blocks: Iterable[bytes]) -> bytes:
