@@ -60,6 +60,11 @@ def test_a_session_and_its_subagent_are_named_by_their_folders():
     assert str(state) in sidecars(str(main))
 
 
+def test_the_python_clis_stand_in_is_no_title(tmp_path):
+    write(tmp_path / "state.json", document({"custom_title": "A subagent's task", "title_generated": False}))
+    assert read_file(tmp_path / "wire.jsonl", jsonl(HEADER, prompt("Hi"))).log.title is None
+
+
 def test_logs_copied_into_one_folder_stay_apart(tmp_path):
     one, two = (read_file(tmp_path / "wire.jsonl", jsonl(HEADER, prompt(words))).log for words in "ab")
     assert one.identity != two.identity

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from lattice.sources.agents.kimi import STATE
 from lattice.sources.containers.folder import Folder
 from lattice.sources.model import Log
-from lattice.sources.values import decode_object, objects, pick, printable, string, uuid_in
+from lattice.sources.values import Fields, decode_object, objects, pick, printable, string, uuid_in
 
 
 def with_session(log: Log, path: Path, folder: Folder) -> Log:
@@ -30,8 +30,14 @@ def with_session(log: Log, path: Path, folder: Folder) -> Log:
         return replace(log, identity=(session, agent), session=session, cwd=cwd, parent=(session,))
     # The Python CLI moves a compacted context to `context_1.jsonl` and so on.
     identity = (session,) if path.stem in ("wire", "context") else (session, printable(path.stem))
-    title = string(pick(state, "customTitle", "custom_title", "title"))
-    return replace(log, identity=identity, session=session, cwd=cwd, title=title)
+    return replace(log, identity=identity, session=session, cwd=cwd, title=_title(state))
+
+
+def _title(state: Fields) -> str | None:
+    """Until a title is made, the Python CLI keeps the start of a prompt there, which may be a subagent's."""
+    if state.get("title_generated") is False:
+        return None
+    return string(pick(state, "customTitle", "custom_title", "title"))
 
 
 def _listed_folder(session_folder: Path, up: str, folder: Folder) -> str | None:
