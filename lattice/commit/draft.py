@@ -9,6 +9,7 @@ from lattice.commit.summary import update_summary
 from lattice.git.refs import ObjectId
 from lattice.store.contents import Contents, StoredConversation, read_conversation
 from lattice.store.fanout import FanoutTree, Item
+from lattice.store.parts import PARTS_FORMAT
 from lattice.store.versions import Version
 from objects_format import codec, layout
 from objects_format.content import ChunkRef, Observation, surviving_versions
@@ -57,6 +58,8 @@ class Draft:
         self.require_format(layout.format_for(conversation.node.agent))
         tree = {f"{name}/": version.tree for name, version in conversation.versions.items()}
         index = {f"{name}/": self._index_of(conversation, v) for name, v in conversation.versions.items()}
+        if any(version.has_parts for version in conversation.versions.values()):
+            self.require_format(PARTS_FORMAT)
         node = codec.encode(conversation.node)
         tree[layout.CONVERSATION_FILE] = self.objects.write_blob(node)
         self._conversations[conversation.id] = Item(self.objects.write_tree(tree), content_id(node))
@@ -90,7 +93,10 @@ class Draft:
 
     def set_artifact(self, artifact_id: str, blob: ObjectId | None) -> None:
         """Adds an artifact whose bytes are in `blob`, or with None removes it."""
-        self._artifacts[artifact_id] = Item(blob, artifact_id) if blob else None
+        has_parts = blob is not None and self.objects.is_tree(blob)
+        if has_parts:
+            self.require_format(PARTS_FORMAT)
+        self._artifacts[artifact_id] = Item(blob, artifact_id, has_parts) if blob else None
 
     def set_observation(self, observation: Observation) -> None:
         node = codec.encode(observation)
@@ -135,15 +141,16 @@ def union(ours: StoredConversation | None, theirs: StoredConversation) -> Stored
     versions = dict(ours.under(node.agent).versions)
     for name, version in theirs.under(node.agent).versions.items():
         other = versions.get(name, version)
-        versions[name] = other if other.index == version.index else max(other, version, key=_derived_by)
+        is_same = (other.index, other.tree) == (version.index, version.tree)
+        versions[name] = other if is_same else max(other, version, key=_derived_by)
     kept = _versions_to_keep(node.agent, versions)
     node = replace(node, versions={name: node.versions[name] for name in kept})
     return StoredConversation(theirs.id, node, {name: versions[name] for name in kept})
 
 
-def _derived_by(version: Version) -> tuple[int, ObjectId]:
-    """Orders a version's indexes by the code that derived them, with the git id to break ties."""
-    return version.outline.deriver, version.index or b""
+def _derived_by(version: Version) -> tuple[int, ObjectId, ObjectId]:
+    """Orders a version's indexes by the code that derived them, with the git ids to break ties."""
+    return version.outline.deriver, version.index or b"", version.tree
 
 
 def _versions_to_keep(agent: str, versions: dict[str, Version]) -> list[str]:

@@ -48,6 +48,9 @@ def merge_trees(ours: Contents, theirs: Contents) -> Contents:
             draft.set_artifact(observation.artifact, artifact_blob(theirs, observation))
             if known and known.artifact != observation.artifact:
                 displaced.add(known.artifact)
+    for name, old, new in theirs.artifacts.changes_since(ours.artifacts):
+        if old and new:  # One side has as a single blob what the other has in parts.
+            draft.set_artifact(name, max(old, new))
     return _without_unobserved(draft.finish(), displaced) if draft.is_edited else ours
 
 

@@ -11,6 +11,7 @@ from lattice.git.refs import MAIN, RefMove
 from lattice.redaction import Redactor
 from lattice.store.contents import Contents
 from lattice.store.notices import note_format_raised
+from lattice.store.parts import write_content_file
 from lattice.store.pending import DamagedFile
 from lattice.store.repository import Repository
 from lattice.store.snapshots import Commit, new_commit
@@ -47,7 +48,7 @@ class Transaction:
         for observation in pending.observations():
             path = pending.artifact_folder / observation.artifact
             if observation.artifact not in written and path.exists():
-                self.draft.set_artifact(observation.artifact, self.draft.objects.write_blob_file(path))
+                self.draft.set_artifact(observation.artifact, write_content_file(self.draft.objects, path))
                 written.add(observation.artifact)
             self.draft.merge_observation(observation)
             self.folded.append(observation)

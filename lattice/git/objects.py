@@ -16,6 +16,7 @@ from lattice.git.packs import (
     PackFile,
     PackWriter,
     encode_entry,
+    entry_type,
     object_id,
     streamed_entry,
     streamed_object_id,
@@ -154,6 +155,13 @@ class Objects:
             raise StoreDamaged(f"The object {name.decode()} is not a {TYPE_NAMES[kind].decode()}.")
         return data
 
+    def is_tree(self, name: ObjectId) -> bool:
+        """Returns whether an object is a tree. A blob in a pack is not unpacked for that."""
+        if self._writer is not None and name in self._writer.places:
+            return entry_type(self._writer.entry_start(name)) == TREE
+        start = next(filter(None, (pack.entry_start(name) for pack in self._packs.values())), None)
+        return not (start and entry_type(start) == BLOB) and self.read(name)[0] == TREE
+
     def blob(self, name: ObjectId) -> bytes:
         return self.read_as(BLOB, name)
 
@@ -206,11 +214,14 @@ class Objects:
             self._forget_recent()
             self.refresh()
 
-    def write(self, kind: int, data: bytes) -> ObjectId:
-        """Adds an object to the unfinished pack unless the store has it, and returns its id."""
+    def write(self, kind: int, data: bytes, *, mend: bool = False) -> ObjectId:
+        """Adds an object to the unfinished pack unless the store has it, and returns its id.
+
+        With `mend`, a stored copy counts only if it is sound.
+        """
         assert self._writer is not None, "write inside Objects.writing()"
         name = object_id(kind, data)
-        if name not in self or (self.mends and not self._first_copy(name, check=True)):
+        if name not in self or ((mend or self.mends) and not self._first_copy(name, check=True)):
             self._writer.append(name, encode_entry(kind, data))
         if self._recent_bytes > _RECENT_BYTES:
             self._forget_recent()
@@ -226,7 +237,7 @@ class Objects:
         return self.write(BLOB, data)
 
     def write_blob_file(self, path: Path) -> ObjectId:
-        """Stores a file of any size in bounded memory. A damaged stored copy is replaced."""
+        """Stores a file as one blob, in bounded memory. A damaged stored copy is replaced."""
         assert self._writer is not None, "write inside Objects.writing()"
         size = path.stat().st_size
         name = streamed_object_id(BLOB, size, file_blocks(path, BLOCK_BYTES))

@@ -181,6 +181,11 @@ class PackFile:
         """Returns where an object's entry begins, or None if this pack lacks the object."""
         return self._index.offset(unhexlify(name))
 
+    def entry_start(self, name: ObjectId) -> bytes | None:
+        """Returns the first byte of an object's entry, which has its type, or None if this pack lacks it."""
+        offset = self.offset(name)
+        return None if offset is None else read_at(self._file, offset, 1)
+
     def find(self, name: ObjectId) -> tuple[int, bytes] | None:
         """Returns an object's type and bytes, or None if this pack lacks it."""
         offset = self.offset(name)
@@ -291,6 +296,11 @@ class PackWriter:
         """Returns the type and bytes of an object that was appended."""
         self._at_end = False
         return decode_entry(read_at(self._file, *self.places[name]))
+
+    def entry_start(self, name: ObjectId) -> bytes:
+        """Returns the first byte of an entry that was appended."""
+        self._at_end = False
+        return read_at(self._file, self.places[name][0], 1)
 
     def truncate(self, count: int) -> None:
         """Takes back all but the first `count` entries."""

@@ -10,6 +10,7 @@ from msgspec import Struct
 from lattice.history.revisions import resolve_snapshot
 from lattice.sources.messages import Message, messages_of
 from lattice.store.contents import Contents, StoredConversation
+from lattice.store.parts import read_content
 from lattice.store.repository import Repository
 from lattice.store.snapshots import Commit, read_commit
 from lattice.store.versions import Version
@@ -210,4 +211,4 @@ def _artifact_changes(before: Contents, after: Contents) -> Iterator[ArtifactCha
                 error=observation.error,
             )
         elif blob := new or old:
-            yield ArtifactChange(id=name, change=change, bytes=len(after.objects.blob(blob)))
+            yield ArtifactChange(id=name, change=change, bytes=len(read_content(after.objects, blob)))

@@ -174,7 +174,8 @@ class _ChunkRedactor:
             cut = chunk_lines([*split_lines(opening.data), *self._lines(chunk)])
         else:
             cut = chunk_pieces([*opening.pieces(), *self._pieces(chunk)])
-        return [write_chunk(self._objects, new) for new in cut]
+        larger = last if last and last.ref.size > following.ref.size else following
+        return [write_chunk(self._objects, new, like=larger.blob) for new in cut]
 
     def _is_unchanged(self, stored: StoredChunk) -> bool:
         chunk = self._read(stored)

@@ -14,6 +14,7 @@ from lattice.removal.entries import Aliases, ListedObservations
 from lattice.removal.history_redactor import HistoryRedactor
 from lattice.removal.protection import Protection, receipts_in
 from lattice.store.contents import Contents, StoredConversation
+from lattice.store.parts import read_content, write_content
 from objects_format.content import Observation
 from objects_format.grow_only_sets import Removals, former_entry
 from objects_format.ids import content_id
@@ -159,10 +160,11 @@ class RemovalFilter:
         # Only a command that ran lattice can change the result, so all others share one answer.
         command = arguments if arguments and "lattice" in arguments else None
         if (blob, command) not in self._artifacts:
-            self._artifacts[blob, command] = self._clean_artifact(self._objects.blob(blob), command)
+            self._artifacts[blob, command] = self._clean_artifact(blob, command)
         return self._artifacts[blob, command]
 
-    def _clean_artifact(self, old: bytes, command: str | None) -> _CleanedArtifact | None:
+    def _clean_artifact(self, blob: ObjectId, command: str | None) -> _CleanedArtifact | None:
+        old = read_content(self._objects, blob)
         new, count = self.redactor.artifact(old, command)
         if not count:
             return None
@@ -170,7 +172,7 @@ class RemovalFilter:
         is_forgotten = self.redactor.erasures.is_among(old, self._forgotten_artifacts)
         return _CleanedArtifact(
             id=content_id(new),
-            blob=self._objects.write_blob(new),
+            blob=write_content(self._objects, new, like=blob),
             size=len(new),
             redactions=count,
             is_forgotten=is_forgotten,

@@ -10,6 +10,7 @@ from lattice.cache.build import Cache
 from lattice.errors import InvalidArgument, StoreDamaged
 from lattice.history.names import Named, NamedArtifact, NamedConversation, NamedRecord
 from lattice.sessions import windows
+from lattice.store.parts import content_blocks
 from lattice.store.repository import Repository
 
 _BLOCK_BYTES = 1 << 18
@@ -57,4 +58,4 @@ def _stored_blocks(repository: Repository, artifact: str) -> Iterator[bytes]:
     blob = repository.contents(repository.head()).artifacts.get(artifact)
     if blob is None:
         raise StoreDamaged(f"The artifact {artifact} is missing.")
-    yield from repository.objects.blob_blocks(blob)
+    yield from content_blocks(repository.objects, blob)

@@ -9,6 +9,7 @@ from lattice.errors import StoreDamaged, StoreTooNew
 from lattice.git.objects import Objects
 from lattice.git.refs import ObjectId
 from lattice.store.fanout import FanoutTree
+from lattice.store.parts import read_content
 from lattice.store.versions import Version
 from objects_format import layout
 from objects_format.content import Conversation, Observation, SourceLocation
@@ -139,7 +140,7 @@ class Contents:
     def artifact(self, artifact_id: str) -> bytes | None:
         """Returns the bytes of the artifact with this full id, or None."""
         blob = self.artifacts.get(artifact_id)
-        return self.objects.blob(blob) if blob else None
+        return read_content(self.objects, blob) if blob else None
 
     def observation(self, observation_id: str) -> Observation | None:
         """Returns the observation with this full id, or None."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from lattice.git.objects import Objects
 from lattice.git.refs import ObjectId
+from lattice.store.parts import find_content
 from objects_format.ids import content_id
 from objects_format.layout import FAN_DEPTH, SUMS, decode_sums, encode_sums, fan_path
 
@@ -15,6 +16,7 @@ class Item(NamedTuple):
 
     object: ObjectId
     digest: str = ""
+    has_parts: bool = False
 
 
 class ItemChange(NamedTuple):
@@ -28,8 +30,8 @@ class ItemChange(NamedTuple):
 class FanoutTree:
     """An immutable map, stored under one directory level for each of an id's first hex digits.
 
-    With `folders` the items are trees, and otherwise blobs. With `summed` each directory also lists the
-    BLAKE3 digests of its entries.
+    With `folders` the items are trees, and otherwise blobs or folders of parts. With `summed` each directory
+    also lists the BLAKE3 digests of its entries.
     """
 
     def __init__(self, objects: Objects, root: ObjectId | None, *, folders: bool, summed: bool) -> None:
@@ -43,7 +45,7 @@ class FanoutTree:
         node = self.root
         for digit in fan_path(name):
             node = self._objects.tree(node).get(digit + "/")
-        return self._objects.tree(node).get(name + self._suffix)
+        return find_content(self._objects.tree(node), name)
 
     def items(self) -> Iterator[tuple[str, ObjectId]]:
         """Yields each id with its object, in the order of the ids."""
@@ -58,11 +60,13 @@ class FanoutTree:
             return
         before = self._objects.tree(old)
         after = self._objects.tree(new)
+        if depth == FAN_DEPTH:  # An item may be a blob on one side and a folder of parts on the other.
+            before, after = ({name.rstrip("/"): item for name, item in t.items()} for t in (before, after))
         for name in sorted((before.keys() | after.keys()) - {SUMS}):
             if depth < FAN_DEPTH:
                 yield from self._diff(before.get(name), after.get(name), depth + 1)
             elif before.get(name) != after.get(name):
-                yield ItemChange(name.rstrip("/"), before.get(name), after.get(name))
+                yield ItemChange(name, before.get(name), after.get(name))
 
     def digest(self) -> str | None:
         """Returns the BLAKE3 digest over all items, or None if there are none."""
@@ -91,11 +95,12 @@ class FanoutTree:
                 (digit, self._edit(tree.get(digit + "/"), list(group), depth + 1)) for digit, group in groups
             ]
         for name, item in changes:
+            tree.pop(name, None)
+            tree.pop(f"{name}/", None)
             if item:
-                tree[name + suffix] = item.object
+                tree[name + ("/" if item.has_parts else suffix)] = item.object
                 sums[name] = item.digest
             else:
-                tree.pop(name + suffix, None)
                 sums.pop(name, None)
         return self._write(tree, sums) if tree else None
 

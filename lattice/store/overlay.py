@@ -14,7 +14,7 @@ class OverlayStore(Objects):
         super().__init__(folder)
         self.written: dict[ObjectId, tuple[int, bytes]] = {}
 
-    def write(self, kind: int, data: bytes) -> ObjectId:
+    def write(self, kind: int, data: bytes, *, mend: bool = False) -> ObjectId:
         name = object_id(kind, data)
         self.written[name] = kind, data
         return name

@@ -8,6 +8,8 @@ from msgspec.structs import replace
 
 from lattice.git.objects import Objects
 from lattice.git.refs import ObjectId
+from lattice.store import parts
+from lattice.store.parts import read_content, write_content
 from lattice.text.titles import name_or_none
 from objects_format import codec
 from objects_format.chunking import Chunk
@@ -19,15 +21,15 @@ from objects_format.layout import MANIFEST_FILE, OUTLINE_FILE, SPANS_SUFFIX, chu
 
 
 class StoredChunk(NamedTuple):
-    """A chunk's entry in a manifest, with the blobs of its bytes and of its spans."""
+    """A chunk's entry in a manifest, with its bytes (a blob, or a folder of parts) and its spans."""
 
     ref: ChunkRef
     blob: ObjectId
     spans: ObjectId | None
 
 
-def write_chunk(objects: Objects, chunk: Chunk) -> StoredChunk:
-    """Stores a chunk's bytes and, if it has any, its spans."""
+def write_chunk(objects: Objects, chunk: Chunk, *, like: ObjectId | None = None) -> StoredChunk:
+    """Stores a chunk's bytes and, if it has any, its spans. For `like`, see `write_content`."""
     spans = None if chunk.spans is None else codec.encode(chunk.spans)
     records, lines = chunk.counts()
     ref = ChunkRef(
@@ -37,12 +39,13 @@ def write_chunk(objects: Objects, chunk: Chunk) -> StoredChunk:
         lines=lines,
         spans=content_id(spans) if spans else None,
     )
-    return StoredChunk(ref, objects.write_blob(chunk.data), objects.write_blob(spans) if spans else None)
+    content = write_content(objects, chunk.data, like=like)
+    return StoredChunk(ref, content, objects.write_blob(spans) if spans else None)
 
 
 def read_chunk(objects: Objects, blob: ObjectId, spans: ObjectId | None) -> Chunk:
     """Reads a chunk from the blobs of its bytes and of its spans."""
-    return Chunk(objects.blob(blob), objects.node(spans, list[Span]) if spans else None)
+    return Chunk(read_content(objects, blob), objects.node(spans, list[Span]) if spans else None)
 
 
 class Version:
@@ -79,9 +82,15 @@ class Version:
     def title(self) -> str:
         return self.outline.title(name_or_none(self.manifest.title))
 
+    @property
+    def has_parts(self) -> bool:
+        """Whether a chunk is stored as a folder of parts."""
+        return any(entry.endswith("/") for entry in self.objects.tree(self.tree))
+
     def chunk_objects(self, name: str) -> tuple[ObjectId, ObjectId | None]:
         """Returns the blobs of a chunk and of its spans."""
-        return self.objects.entry(self.tree, name), self.objects.tree(self.tree).get(name + SPANS_SUFFIX)
+        tree = self.objects.tree(self.tree)
+        return tree.get(f"{name}/") or self.objects.entry(self.tree, name), tree.get(name + SPANS_SUFFIX)
 
     def stored_chunk(self, name: str) -> StoredChunk:
         return StoredChunk(self.files[name], *self.chunk_objects(name))
@@ -116,7 +125,7 @@ class Version:
     def export(self) -> Iterator[bytes]:
         """Yields the bytes of the source file, in its own encoding and without its sidecar files."""
         body = list(self.files)[: len(self.manifest.chunks)]
-        blocks = (self.objects.blob(self.objects.entry(self.tree, name)) for name in body)
+        blocks = (read_content(self.objects, self.chunk_objects(name)[0]) for name in body)
         return restore_encoding(blocks, self.manifest.encoding, self.manifest.bom)
 
 
@@ -141,7 +150,8 @@ class VersionWriter:
         refs = self._manifest.sides if side else self._manifest.chunks
         name = chunk_name(len(refs), side)
         refs.append(chunk.ref)
-        self._tree[name] = chunk.blob
+        has_parts = chunk.ref.size > parts.MAX_BLOB_BYTES and self._objects.is_tree(chunk.blob)
+        self._tree[f"{name}/" if has_parts else name] = chunk.blob
         if chunk.spans:
             self._tree[name + SPANS_SUFFIX] = chunk.spans
 

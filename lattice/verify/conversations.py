@@ -8,16 +8,16 @@ from contextlib import suppress
 
 from lattice.errors import StoreDamaged
 from lattice.git.objects import Objects
-from lattice.git.packs import BLOB
 from lattice.git.refs import ObjectId
 from lattice.store.contents import Contents, read_conversation
+from lattice.store.parts import PARTS_FORMAT
 from lattice.store.versions import StoredChunk, Version
 from lattice.verify.objects import ObjectChecker, require
 from objects_format import layout
 from objects_format.content import Conversation, Manifest
 from objects_format.derived import ChunkIndex, Outline
 from objects_format.framing import ENCODINGS, Span
-from objects_format.ids import CONTENT_ID, content_id
+from objects_format.ids import CONTENT_ID
 
 _VERSION = f"{CONTENT_ID.pattern}/"
 _CHUNK = "(?:side-)?[0-9]{6}"
@@ -42,11 +42,12 @@ def check_conversation(
     conversation = read_conversation(objects, conversation_id, folder, contents.index.get(conversation_id))
     for version in conversation.versions.values():
         _check_version(checker, version)
+        require(contents.format >= PARTS_FORMAT or not version.has_parts, folder, "its format has no parts")
         for name in version.files:
             if (chunk := version.stored_chunk(name)) not in known:
                 place = f"conversation {conversation_id[:12]}, chunk {name}"
                 with checker.recording_faults(place, chunk.blob, conversation_id):
-                    _check_chunk(checker, chunk)
+                    _check_chunk(checker, chunk, has_parts=f"{name}/" in objects.tree(version.tree))
 
 
 def _chunks_in(objects: Objects, conversation_id: str, bases: list[ObjectId | None]) -> set[StoredChunk]:
@@ -63,24 +64,25 @@ def _check_version(checker: ObjectChecker, version: Version) -> None:
     """Checks that a version's folder and its index hold exactly the files that its manifest lists."""
     objects = checker.objects
     folder = version.tree
-    tree = checker.tree(folder, rf"{_CHUNK}(?:\.spans)?|manifest\.json")
+    tree = checker.tree(folder, rf"{_CHUNK}(?:\.spans|/)?|manifest\.json")
     manifest = checker.node(objects.entry(folder, layout.MANIFEST_FILE), Manifest, version.id)
     spans = {name + layout.SPANS_SUFFIX for name, ref in version.files.items() if ref.spans}
-    listed = {*version.files, *spans, layout.MANIFEST_FILE}
+    chunks = (f"{name}/" if f"{name}/" in tree else name for name in version.files)
+    listed = {*chunks, *spans, layout.MANIFEST_FILE}
     require(tree.keys() == listed, folder, "its chunks are not those listed")
     require(manifest.encoding in ENCODINGS, folder, "its encoding is unknown")
     indexed = {f"{name}.json" for name in version.files} | {layout.OUTLINE_FILE}
     require(objects.tree(version.index).keys() == indexed, folder, "its index is not complete")
 
 
-def _check_chunk(checker: ObjectChecker, chunk: StoredChunk) -> None:
+def _check_chunk(checker: ObjectChecker, chunk: StoredChunk, *, has_parts: bool) -> None:
     """Checks a chunk against its manifest, and that its records lie in order within it."""
     ref = chunk.ref
-    data = checker.read(BLOB, chunk.blob)
-    require((content_id(data), len(data)) == (ref.id, ref.size), chunk.blob, "it does not match its manifest")
+    found = checker.content(chunk.blob, has_parts=has_parts)
+    require(found == (ref.id, ref.size), chunk.blob, "it does not match its manifest")
     if chunk.spans:
         spans = checker.node(chunk.spans, list[Span], ref.spans)
-        edges = [0, *(edge for span in spans for edge in (span.start, span.end)), len(data)]
+        edges = [0, *(edge for span in spans for edge in (span.start, span.end)), ref.size]
         require(edges == sorted(edges), chunk.spans, "its records overlap or overrun their chunk")
 
 

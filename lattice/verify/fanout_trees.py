@@ -8,15 +8,16 @@ from lattice.git.packs import BLOB
 from lattice.git.refs import ObjectId
 from lattice.git.trees import Tree
 from lattice.store.contents import Contents
+from lattice.store.parts import PARTS_FORMAT
 from lattice.verify.conversations import check_conversation, check_index
 from lattice.verify.objects import ObjectChecker, require, require_digest
 from objects_format import layout
 from objects_format.content import Observation
-from objects_format.ids import CONTENT_ID, OBSERVATION_ID, content_id
+from objects_format.ids import CONTENT_ID, OBSERVATION_ID
 
 ITEM_NAMES = {
     layout.CONVERSATIONS: f"{CONTENT_ID.pattern}/",
-    layout.ARTIFACTS: CONTENT_ID.pattern,
+    layout.ARTIFACTS: f"{CONTENT_ID.pattern}/?",
     layout.OBSERVATIONS: OBSERVATION_ID.pattern,
     layout.INDEX: f"{CONTENT_ID.pattern}/",
 }
@@ -61,7 +62,7 @@ class FanoutTreeChecker:
                 child_bases = [parent.entries.get(entry) for parent in before]
                 if is_leaf:
                     require(layout.fan_path(name) == digits, folder, f"{name} is in the wrong folder")
-                    self._check_item(name, child, digest, child_bases)
+                    self._check_item(entry, child, digest, child_bases)
                 else:
                     self.check(child, child_bases, digits + name)
                     self._check_listed(child, digest, digits + name)
@@ -76,7 +77,9 @@ class FanoutTreeChecker:
         entries = dict(self._checker.tree(folder, f"{pattern}|{layout.SUMS}"))
         sums = layout.decode_sums(self._checker.read(BLOB, self._objects.entry(folder, layout.SUMS)))
         del entries[layout.SUMS]
-        require(sums.keys() == {entry.rstrip("/") for entry in entries}, folder, "its listing is wrong")
+        require(
+            sorted(sums) == sorted(entry.rstrip("/") for entry in entries), folder, "its listing is wrong"
+        )
         return _Listing(entries, sums)
 
     def _parent_listing(self, folder: ObjectId | None) -> _Listing:
@@ -93,14 +96,17 @@ class FanoutTreeChecker:
                 require_digest(self._objects.blob(self._objects.entry(folder, layout.SUMS)), digest, folder)
 
     def _check_item(
-        self, item_id: str, item: ObjectId, digest: str | None, bases: list[ObjectId | None]
+        self, entry: str, item: ObjectId, digest: str | None, bases: list[ObjectId | None]
     ) -> None:
         """Checks one artifact, observation, conversation or index."""
         checker = self._checker
         contents = self._contents
+        item_id = entry.rstrip("/")
         if self._directory == layout.ARTIFACTS:
             with checker.recording_faults(f"artifact {item_id}", item):
-                found = content_id(checker.read(BLOB, item))
+                has_parts = entry.endswith("/")
+                require(not has_parts or contents.format >= PARTS_FORMAT, item, "its format has no parts")
+                found, _ = checker.content(item, has_parts=has_parts)
                 require(found == item_id == digest, item, "it does not hash to its name")
         elif self._directory == layout.OBSERVATIONS:
             with checker.recording_faults(f"observation {item_id}", item):

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
+from blake3 import blake3
+
 from lattice.errors import StoreDamaged
 from lattice.git.objects import Objects
 from lattice.git.packs import BLOB, TREE
@@ -73,6 +75,16 @@ class ObjectChecker:
         found, data = self.objects.read(name, check=True)
         require(found == kind, name, "it is the wrong type of object")
         return data
+
+    def content(self, name: ObjectId, *, has_parts: bool) -> tuple[str, int]:
+        """Returns the BLAKE3 and the size of a blob, or of a folder of parts."""
+        hasher = blake3()
+        size = 0
+        for blob in self.tree(name, "[0-9]{6}").values() if has_parts else [name]:
+            data = self.read(BLOB, blob)
+            hasher.update(data)
+            size += len(data)
+        return hasher.hexdigest(), size
 
     def node(self, name: ObjectId, kind: type[T], digest: str | None = None) -> T:
         """Returns a JSON blob decoded as `kind`, after checking its BLAKE3 `digest` if one is given."""

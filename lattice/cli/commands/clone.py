@@ -14,8 +14,14 @@ from lattice.text.formatting import plural
 @click.command("clone")
 @click.argument("url")
 @click.argument("directory", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.option(
+    "--key",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The age identity that opens an encrypted remote.",
+)
 @json_option
-def command(url: str, directory: Path, as_json: bool) -> None:
+def command(url: str, directory: Path, key: Path | None, as_json: bool) -> None:
     """Create DIR/.lattice from a remote or another store.
 
     URL is a path, host:path, or an ssh:// or https:// URL, and becomes the remote origin. DIR may
@@ -25,7 +31,7 @@ def command(url: str, directory: Path, as_json: bool) -> None:
     Example:
       lattice clone ../hub.git ../second-copy
     """
-    with Store.clone(url, directory, progress=progress()) as store:
+    with Store.clone(url, directory, key=key, progress=progress()) as store:
         newest = store.log(limit=1)
         conversations = store.status().conversations
         origin = store.remotes()["origin"]

@@ -20,6 +20,7 @@ from lattice.git.refs import ObjectId
 from lattice.git.trees import Tree
 from lattice.history.ancestry import parents_first
 from lattice.store.contents import Contents, StoredConversation
+from lattice.store.parts import find_content, read_content
 from lattice.store.snapshots import Commit, new_commit, write_commit
 from lattice.store.versions import Version
 from lattice.system import clock
@@ -215,7 +216,8 @@ class Salvage:
             observation = self._objects.node(blob, Observation)
             for digit in layout.fan_path(observation.artifact):
                 artifacts = self._tree(artifacts).get(f"{digit}/")
-            output = self._tree(artifacts).get(observation.artifact) or self._blobs.get(observation.artifact)
+            output = find_content(self._tree(artifacts), observation.artifact)
+            output = output or self._blobs.get(observation.artifact)
             if output and self._is_complete(output):
                 draft.set_artifact(observation.artifact, output)
                 draft.set_observation(observation)
@@ -224,11 +226,12 @@ class Salvage:
 
     @cached_property
     def _blobs(self) -> dict[str, ObjectId]:
-        """Every blob by its BLAKE3, to find an artifact whose listing is gone."""
+        """Every blob and folder of parts by its BLAKE3, to find an artifact whose listing is gone."""
         blobs = {}
         for name in self._objects.names():
             with suppress(StoreDamaged):
-                blobs[content_id(self._objects.blob(name))] = name
+                if not self._objects.is_tree(name) or all(map(str.isdigit, self._objects.tree(name))):
+                    blobs[content_id(read_content(self._objects, name))] = name
         return blobs
 
     def _new_items(
