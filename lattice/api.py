@@ -28,6 +28,13 @@ from lattice.system.progress import Progress, silent
 if TYPE_CHECKING:
     from datetime import datetime
 
+    from lattice.blame.results import Blame as Blame
+    from lattice.blame.results import BlamedLine as BlamedLine
+    from lattice.blame.results import BlamedRun as BlamedRun
+    from lattice.blame.results import Quote as Quote
+    from lattice.blame.results import Turn as Turn
+    from lattice.blame.results import Why as Why
+    from lattice.blame.results import Writer as Writer
     from lattice.cache.build import Cache
     from lattice.cache.manager import CacheManager
     from lattice.cache.tables.overviews import ConversationInfo as ConversationInfo
@@ -101,6 +108,7 @@ if TYPE_CHECKING:
 
 # The types and constants above, by module. Each is loaded when `from lattice.api import NAME` asks for it.
 _EXPORTS = {
+    "lattice.blame.results": ["Blame", "BlamedLine", "BlamedRun", "Quote", "Turn", "Why", "Writer"],
     "lattice.cache.tables.overviews": ["ConversationInfo"],
     "lattice.cache.tables.totals": ["StatsRow", "StatsTotals"],
     "lattice.health.doctor": ["Diagnosis"],
@@ -456,6 +464,41 @@ class Store:
 
         named = self._read(lambda cache: resolve_conversation(cache, conversation), project)
         return export(self._repository, named, format)
+
+    # Code. `folder` is any folder in the code's checkout, and relative paths start there.
+
+    def why(self, target: str = "HEAD", *, folder: StrPath = ".", project: StrPath | None = None) -> Why:
+        """Returns the conversations that wrote a commit, `A..B`, `FILE:LINE`, `FILE:FIRST-LAST` or `FILE`."""
+        from lattice.blame.why import why
+
+        return self._read(lambda cache: why(cache, Path(folder).absolute(), target), project)
+
+    def blame(
+        self,
+        file: StrPath,
+        *,
+        first: int = 1,
+        last: int | None = None,
+        folder: StrPath = ".",
+        tracked_only: bool = False,
+        project: StrPath | None = None,
+    ) -> Blame:
+        """Returns a file's lines as they are now, from `first` to `last`, each with who wrote it.
+
+        `tracked_only` refuses all but the checkout's `tracked_files`, wherever `..` or a link may lead.
+        """
+        from lattice.blame.lines import blame
+
+        start, name = Path(folder).absolute(), os.fspath(file)
+        return self._read(
+            lambda cache: blame(cache, start, name, first, last, tracked_only=tracked_only), project
+        )
+
+    def tracked_files(self, folder: StrPath = ".") -> list[str]:
+        """Returns the regular files that git tracks, by their paths from the top of the checkout."""
+        from lattice.blame.lines import tracked_files
+
+        return tracked_files(Path(folder).absolute())
 
     # Tool results
 

@@ -65,6 +65,8 @@ class RecordDetails(Struct, frozen=True, kw_only=True):
     """What a result says really changed, as when a file was overwritten. They replace its call's `edits`."""
     succeeded_calls: Sequence[str] = ()
     """The calls whose edits were made. A command that wrote a file and failed later is in both lists."""
+    creating_calls: Sequence[str] = ()
+    """The calls whose result says that the file is new, so that all its lines are."""
     failed_calls: Sequence[str] = ()
     """The calls whose result is an error."""
 

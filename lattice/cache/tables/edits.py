@@ -1,7 +1,7 @@
 """The table of the edits that succeeded, with an index of the lines that they wrote."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 from unicodedata import normalize
 
@@ -12,23 +12,32 @@ from lattice.cache.parsed import ParsedChunk
 from lattice.cache.tables.table import AddedChunk, ChunkTable, json_list
 from lattice.text.code_lines import key_hashes, line_keys
 from objects_format.derived import IndexedRecord
+from objects_format.framing import Record
+from objects_format.ids import content_id
 
 if TYPE_CHECKING:
     from lattice.sources.details import Edit
 
+ADDED, REMOVED, REPEATED = b"+", b"-", b"="
+"""The marks in a stored diff. A repeated line was removed and added again, which makes no one its author."""
+
 _LISTED = "(SELECT value FROM json_each(?))"
+_LAST_EVENT = """
+    SELECT e.id FROM event_ranges r JOIN events e ON e.id >= r.first_other AND e.id < r.end_other
+    WHERE r.chunk = ? AND e.start <= ? ORDER BY e.id DESC LIMIT 1
+"""
 
 
 class EditRow(Struct, array_like=True, gc=False):
-    """What one call did to one file. The call's record is at `start` and `line` of `chunk`.
+    """What one call did to one file. The call's record has the id `record`, and is at `start` of `chunk`.
 
-    `diff` has a line for each of `Edit.diff`: its first character, then its key (see `code_lines`).
+    `diff` has a line for each of `Edit.diff`: its mark, then its key (see `code_lines`).
     """
 
     call: str
     path: str
+    record: str
     start: int
-    line: int | None
     time: int | None
     diff: bytes
     is_whole_file: bool
@@ -36,17 +45,20 @@ class EditRow(Struct, array_like=True, gc=False):
 
 
 class StoredEdit(Struct, frozen=True, gc=False):
-    """An `EditRow` with its `id`, and with its conversation's id, version, last time and first folder."""
+    """An `EditRow` in its log: `next_message` is the event id of the first message after the call.
+
+    `end` and `cwd` are its conversation's last time and first folder.
+    """
 
     id: int
     call: str
     path: str
-    chunk: int
-    start: int
-    line: int | None
+    record: str
     time: int | None
     diff: bytes
     is_whole_file: bool
+    is_abandoned: bool
+    next_message: int
     conversation: str
     slot: int
     end: int | None
@@ -61,6 +73,7 @@ class Step(Struct, array_like=True, gc=False):
     corrected: list[EditRow]
     succeeded: list[str]
     failed: list[str]
+    created: list[str]
 
 
 class _Progress(Struct, array_like=True):
@@ -76,8 +89,8 @@ class Edits(ChunkTable[Step]):
     schema = """
         CREATE TABLE edits (
             id INTEGER PRIMARY KEY, slot INTEGER, result_chunk INTEGER REFERENCES chunks ON DELETE CASCADE,
-            chunk INTEGER, start INTEGER, line INTEGER, time INTEGER, call TEXT, path TEXT, file_name TEXT,
-            is_whole_file INTEGER, diff BLOB
+            chunk INTEGER, start INTEGER, record TEXT, event INTEGER, time INTEGER, call TEXT, path TEXT,
+            file_name TEXT, is_whole_file INTEGER, diff BLOB
         );
         CREATE INDEX edits_by_slot ON edits (slot, call);
         CREATE INDEX edits_by_result ON edits (result_chunk);
@@ -99,13 +112,14 @@ class Edits(ChunkTable[Step]):
     def extract(chunk: ParsedChunk) -> list[Step]:
         steps = []
         cwd = None
-        for record, details in zip(chunk.index.records, chunk.details, strict=True):
+        for indexed, record, details in zip(chunk.index.records, chunk.records, chunk.details, strict=True):
             step = Step(
                 cwd=details.cwd if details.cwd != cwd else None,
-                asked=[_row(edit, record) for edit in details.edits],
-                corrected=[_row(edit, record) for edit in details.corrected_edits],
+                asked=[_row(edit, indexed, record) for edit in details.edits],
+                corrected=[_row(edit, indexed, record) for edit in details.corrected_edits],
                 succeeded=list(details.succeeded_calls),
                 failed=list(details.failed_calls),
+                created=list(details.creating_calls),
             )
             cwd = details.cwd or cwd
             if step.cwd or step.asked or step.succeeded or step.failed:
@@ -133,9 +147,12 @@ class Edits(ChunkTable[Step]):
         repeated = "SELECT 1 FROM edits WHERE slot = ? AND call = ? AND path = ? AND diff = ?"
         if self.value(repeated, (chunk.slot, edit.call, edit.path, edit.diff)):
             return  # A log may repeat a call and its result.
-        self.insert([edit], slot=chunk.slot, result_chunk=chunk.id, file_name=_file_name(edit.path))
+        event = self.value(_LAST_EVENT, (edit.chunk, edit.start))
+        self.insert(
+            [edit], slot=chunk.slot, result_chunk=chunk.id, event=event, file_name=_file_name(edit.path)
+        )
         edit_id = self.value("SELECT last_insert_rowid()")
-        hashes = key_hashes([line[1:] for line in edit.diff.split(b"\n") if line.startswith(b"+")])
+        hashes = key_hashes([line[1:] for line in edit.diff.split(b"\n") if line.startswith(ADDED)])
         self.db.executemany("INSERT INTO edited_lines VALUES (?, ?)", [(each, edit_id) for each in hashes])
 
     def named_like(self, path: str) -> list[StoredEdit]:
@@ -155,24 +172,32 @@ class Edits(ChunkTable[Step]):
     def _stored(self, condition: str, *parameters: object) -> list[StoredEdit]:
         clauses = f"""
             FROM edits e JOIN versions v USING (slot) JOIN conversations c ON c.id = v.conversation
+            LEFT JOIN events event ON event.id = e.event
             WHERE {condition} ORDER BY v.conversation, v.age, e.id
         """
-        columns = {name: f"e.{name}" for name in ("id", "path", "start", "line")}
+        columns = {name: f"e.{name}" for name in ("id", "path", "record", "time")}
+        columns |= {
+            name: f"ifnull(event.{name.removeprefix('is_')}, 0)" for name in ("is_abandoned", "next_message")
+        }
         return self.select(StoredEdit, clauses, parameters, **columns, cwd="v.cwd")
 
 
-def _row(edit: "Edit", record: IndexedRecord) -> EditRow:
-    times = (event.time for event in record.events if event.time is not None)
+def _row(edit: "Edit", indexed: IndexedRecord, record: Record) -> EditRow:
+    time = next((event.time for event in indexed.events if event.time is not None), None)
     diff = b"\n".join(_keyed(edit.diff))
     return EditRow(
-        edit.call, edit.path, record.start, record.line, next(times, None), diff, edit.is_whole_file
+        edit.call, edit.path, content_id(record.data), indexed.start, time, diff, edit.is_whole_file
     )
 
 
-def _keyed(diff: Iterable[str]) -> Iterator[bytes]:
+def _keyed(diff: Sequence[str]) -> Iterator[bytes]:
+    removed = {"".join(line[1:].split()) for line in diff if line.startswith("-")}
     for line in diff:
+        is_repeated = removed and line.startswith("+") and "".join(line[1:].split()) in removed
         text = "" if line.startswith("@") else line[1:]
-        yield line[:1].encode() + b"".join(line_keys(text.encode(errors="replace")))
+        yield (REPEATED if is_repeated else line[:1].encode()) + b"".join(
+            line_keys(text.encode(errors="replace"))
+        )
 
 
 def _completed(progress: _Progress, step: Step, chunk: int) -> Iterator[EditRow]:
@@ -187,14 +212,16 @@ def _completed(progress: _Progress, step: Step, chunk: int) -> Iterator[EditRow]
             if edit.call == call
         ]
     for call in step.succeeded:
-        if asked := progress.waiting.pop(call, None):
-            yield from [
-                replace(
-                    asked[0], path=join_path(progress.cwd, edit.path), diff=edit.diff, is_whole_file=False
-                )
-                for edit in step.corrected
-                if edit.call == call
-            ] or asked
+        asked = progress.waiting.pop(call, [])
+        corrected = [edit for edit in step.corrected if edit.call == call]
+        if asked and corrected:
+            for edit in corrected:
+                path = join_path(progress.cwd, edit.path)
+                yield replace(asked[0], path=path, diff=edit.diff, is_whole_file=False)
+        else:
+            yield from (
+                replace(edit, is_whole_file=False) if call in step.created else edit for edit in asked
+            )
     for call in step.failed:
         progress.waiting.pop(call, None)
 

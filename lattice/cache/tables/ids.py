@@ -27,6 +27,11 @@ def other_ids(slot: int) -> range:
     return range(first, first + _RANGE_SIZE)
 
 
+def slot_of(event: int) -> int:
+    """Returns the slot of the version that an event belongs to."""
+    return event >> _SLOT_SHIFT
+
+
 def sql_slot_of(event: str) -> str:
     """Returns SQL for the slot of the event whose id is the SQL expression `event`."""
     return f"({event} >> {_SLOT_SHIFT})"

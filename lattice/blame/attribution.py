@@ -1,0 +1,99 @@
+"""Picks the edits that a change is matched against, and the files that its lines may have come from."""
+
+from collections.abc import Collection, Sequence
+
+from lattice.blame.changes import Change, commit_times
+from lattice.blame.checkout import Checkout
+from lattice.blame.edits import Edit, EditFinder
+from lattice.blame.matching import Matching, is_early_enough
+from lattice.blame.places import Places, endings
+from lattice.cache.build import Cache
+from lattice.cache.tables.edits import Edits
+
+_BLOCK_LINES = 3
+"""How many long lines must match before an edit to a file of another name is looked at."""
+
+
+class Attribution:
+    """Joins one checkout to the edits in a cache."""
+
+    def __init__(self, cache: Cache, checkout: Checkout) -> None:
+        table = cache.table(Edits)
+        self.checkout = checkout
+        self._finder = EditFinder(table)
+        self._places = Places(checkout, table)
+        self._edits: dict[str, list[Edit]] = {}
+        self._commit_times: dict[str, dict[str, int]] = {}
+
+    def edits_to(self, path: str) -> list[Edit]:
+        """Returns the edits to a file, oldest first."""
+        if path not in self._edits:
+            named = self._finder.named_like(path)
+            self._edits[path] = [edit for edit in named if self._places.is_file(edit.stored, path)]
+        return self._edits[path]
+
+    def read_history(self, tip: str, paths: Collection[str]) -> None:
+        """Learns when the files were committed, up to `tip`. One walk serves all their changes."""
+        unread = {path for path in paths if path not in self._commit_times and self.edits_to(path)}
+        if unread:
+            since = min(edit.stored.time or 0 for path in unread for edit in self.edits_to(path))
+            self._commit_times |= commit_times(self.checkout, tip, unread, since)
+
+    def matching(self, change: Change) -> Matching | None:
+        """Returns the change's matching against the edits to its file, or None if there were none by then."""
+        paths = dict.fromkeys((change.old_path, change.path))
+        edits = [edit for path in paths for edit in self.edits_to(path) if is_early_enough(edit, change)]
+        edits.sort(key=lambda edit: edit.stored.time or 0)
+        return Matching(change, edits, self._previous_commit(change)) if edits else None
+
+    def _previous_commit(self, change: Change) -> int:
+        """Returns when the file was last committed before the change, or 0."""
+        commit = change.commit
+        if commit and commit.parents and not change.parent:
+            return commit.committed  # A shallow clone does not know, so no edit counts as recent.
+        times = self._commit_times.get(change.old_path, {}) | self._commit_times.get(change.path, {})
+        earlier = [
+            time
+            for name, time in times.items()
+            if not commit or (name != commit.id and time <= commit.authored)
+        ]
+        return max(earlier, default=0)
+
+    def writers_elsewhere(self, change: Change, wanted: Collection[int]) -> dict[int, Edit]:
+        """Finds the lines that an edit wrote to another file, which was renamed before it was committed."""
+        found = self._finder.writing([change.new[number] for number in wanted], _BLOCK_LINES)
+        parent = self.checkout.commit(change.parent) if found and change.parent else None
+        since = parent.authored if parent else 0
+        edits = [
+            edit
+            for edit in found
+            if (edit.stored.time or 0) >= since and is_early_enough(edit, change)
+            if self._places.is_from_project(edit.stored) and not _is_in_own_file(edit, change)
+        ]
+        # With `since` beyond every edit, each must give the fuller proof that is asked of older ones.
+        writers = Matching(change, edits, since=2**63).writers() if edits else {}
+        return {number: edit for number, edit in writers.items() if number in wanted}
+
+    def other_sources(self, change: Change, wanted: Collection[int]) -> list[str]:
+        """Returns the other files from which the change may have moved lines that an agent wrote."""
+        keys = [change.new[number] for number in wanted]
+        found = [edit for edit in self._finder.writing(keys, 1) if is_early_enough(edit, change)]
+        paths = {ending for edit in found for ending in endings(edit.stored.path)}
+        if change.commit and any(len(edit.added_keys.intersection(keys)) >= _BLOCK_LINES for edit in found):
+            # The file may have been renamed since the edit, so all that the commit touched are tried.
+            paths = set(self.checkout.changed_files(change.commit))
+        return sorted(paths - {change.path, change.old_path})
+
+    def may_have_written(self, path: str, keys: Sequence[bytes]) -> bool:
+        """Whether it is worth following lines of a file further back in history."""
+        unwrapped = b"".join(key for edit in self.edits_to(path) for key in edit.keys)
+        return any(key in unwrapped for key in keys if key) or bool(self._finder.writing(list(keys), 1))
+
+
+def _is_in_own_file(edit: Edit, change: Change) -> bool:
+    """Whether the file that an edit named has its lines, before the change or after it."""
+    for path in endings(edit.stored.path):
+        for keys in (change.keys_before(path), change.keys_after(path)):
+            if 2 * len(edit.added_keys.intersection(keys)) >= len(edit.added_keys):
+                return True
+    return False

@@ -1,0 +1,60 @@
+"""Finds the edits that may have written a file's lines."""
+
+from collections.abc import Iterable
+from functools import cache, cached_property
+
+from lattice.blame.alignment import GAP, Text
+from lattice.cache.tables.edits import ADDED, REMOVED, REPEATED, Edits, StoredEdit
+
+_UNIQUE_CALL_CHARACTERS = 16
+"""An id of a call that is this long was drawn at random. Shorter ones may count up in each session."""
+
+
+class Edit:
+    """An edit, with the keys of the lines that it left behind: those it added, and those around them."""
+
+    def __init__(self, stored: StoredEdit) -> None:
+        self.stored = stored
+        lines = stored.diff.split(b"\n")
+        after = [line for line in lines if line[:1] != REMOVED]
+        self.keys = [GAP if line == b"@" else line[1:] for line in after]
+        self.added = {number for number, line in enumerate(after) if line[:1] == ADDED}
+        self.repeated = {number for number, line in enumerate(after) if line[:1] == REPEATED}
+        self.removed = [line[1:] for line in lines if line[:1] == REMOVED and line[1:]]
+
+    @cached_property
+    def text(self) -> Text:
+        return Text(self.keys, self.added)
+
+    @cached_property
+    def added_keys(self) -> set[bytes]:
+        return {self.keys[number] for number in self.added} - {b""}
+
+
+class EditFinder:
+    """Looks edits up in the cache, each once."""
+
+    def __init__(self, table: Edits) -> None:
+        self._table = table
+        self._edits: dict[int, Edit] = {}
+        self.named_like = cache(self._named_like)
+
+    def _named_like(self, path: str) -> list[Edit]:
+        """Returns the edits to files with the same name as `path`, in whatever folder."""
+        return self._originals(self._table.named_like(path))
+
+    def writing(self, keys: list[bytes], at_least: int) -> list[Edit]:
+        """Returns the edits, to any file, that wrote `at_least` this many of the long lines among `keys`."""
+        return self._originals(self._table.writing(keys, at_least))
+
+    def _originals(self, edits: Iterable[StoredEdit]) -> list[Edit]:
+        """Returns the edits, oldest first, without the copies that a resumed or forked session holds."""
+        originals: dict[object, StoredEdit] = {}
+        for edit in sorted(edits, key=lambda edit: (edit.time or 0, edit.end or 0)):
+            # A fork may stamp its copies with a new time.
+            time = edit.time if len(edit.call) < _UNIQUE_CALL_CHARACTERS else None
+            originals.setdefault((edit.call, edit.path, edit.diff, time), edit)
+        for edit in originals.values():
+            if edit.id not in self._edits:
+                self._edits[edit.id] = Edit(edit)
+        return [self._edits[edit.id] for edit in originals.values()]
