@@ -290,6 +290,7 @@ class Store:
             allowed=None if within is None else Roots(tuple(map(Path, within))),
         )
         with self._writing():
+            note_project(self.path)
             if not dry_run and not self._repository.cache_pointer.exists():
                 self._cache.refresh_or_warn()  # So that searches have something to read during a long import.
             report = add(self._repository, paths, stream, options)
@@ -948,7 +949,6 @@ class Store:
         """
         clock.now()  # Refuses a wild clock before anything is written.
         with self._repository.write_lock(self._lock_timeout):
-            note_project(self.path)
             self._repository.pending.recover(self._repository.erasures)
             if self._repository.sweep_marker.exists():
                 from lattice.removal.sweep import sweep

@@ -34,7 +34,7 @@ def present_folders(project: Path) -> list[Path]:
 def note_project(store: Path) -> None:
     """Records the project's present folders, and keeps git away from the store.
 
-    Every writer and hook calls this, since the project may have moved or become a checkout. It needs
+    Every import and hook calls this, since the project may have moved or become a checkout. It needs
     no lock and never fails: the caller's own work matters more, and the next caller tries again.
     """
     with suppress(OSError):
