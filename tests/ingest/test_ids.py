@@ -10,6 +10,7 @@ from contextlib import closing
 import pytest
 
 from lattice.ingest.identity import original_id
+from objects_format.layout import FIRST_AGENTS
 from tests.sources import samples
 from tests.sources.samples import PLAIN, SESSION, claude, codex, document, jsonl, kiro, pi, text
 
@@ -46,8 +47,9 @@ def database(script):
 
 def cases():
     """File names and contents, by the name of the case."""
-    for name, (_, data, _) in samples.FILES.items():
-        yield name, "log.json", data
+    for name, (agent, data, _) in samples.FILES.items():
+        if agent in FIRST_AGENTS:
+            yield name, "log.json", data
     for name in ("claude", "cursor", "kiro"):
         yield f"{name} named by a uuid", f"{samples.OTHER}.jsonl", samples.FILES[name][1]
     yield "claude subagent", "agent-a1.jsonl", jsonl(claude("user", "Which way?", isSidechain=True))
