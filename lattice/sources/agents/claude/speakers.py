@@ -55,4 +55,4 @@ def _answers(outcome: Fields) -> list[object]:
 
 def without_paste_marks(text: str) -> str:
     """Returns a prompt without the tags that Claude Code puts around what the person pasted into it."""
-    return re.sub(_PASTE_MARK, "", text).strip() or text
+    return (re.sub(_PASTE_MARK, "", text).strip() or text) if "<pasted_content" in text else text

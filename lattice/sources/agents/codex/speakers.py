@@ -22,7 +22,7 @@ INJECTED = InjectedText(
     ),
     only_at_start=frozenset({"heartbeat", "user_action"}),
     prefixes=(
-        "<external_", "<permissions instructions>", "Automation: ",
+        "<external_", "<permissions instructions>",
         "Warning: apply_patch was requested via ", "Warning: The maximum number of unified exec processes",
         "Warning: Your account was flagged for", "Another language model started to solve this problem",
         "You are performing a CONTEXT CHECKPOINT COMPACTION",
@@ -33,7 +33,8 @@ _IDE_REQUEST = r"(?m)^#{1,2} My request(?: for Codex:?|:)"
 _IMAGE_MARK = r"<image(?: [^\n]*)?>|</image>"
 _QUESTION_REPLY = r"(?s)\s*<send_user_message_question_reply>(.*)</send_user_message_question_reply>\s*"
 _OWN_GOAL = r'<codex_internal_context source="user_goal">\s*User set the goal: (".*")\n'
-_RETOLD_THREAD = "The following is the Codex agent history"
+# A review of what another thread wants to run, which retells that thread, or a run on a schedule.
+_OWN_TASK = r"The following is the Codex agent history|Automation: [^\n]*\nAutomation ID: "
 # The app draws these as buttons, footnotes and panels.
 _REPLY_MARKS = r"(?ms)^(::[a-z-]+\{[^\n]*\})$|<oai-mem-citation>(.*?)</oai-mem-citation>"
 _INLINE_MARKS = "\ue200[^\ue201]{0,500}\ue201|(?m:^</?proposed_plan>$)"
@@ -43,9 +44,8 @@ _ENVELOPE = r"Message Type: (\w+)\n(?:[A-Z][\w ]*: [^\n]*\n)*Payload:\n?"
 def prompt_events(content: Any, time: int | None) -> list[Event]:
     """Returns the events of a message in the user's role."""
     blocks = array(content) or [content]
-    if _text_of(blocks[0]).startswith(_RETOLD_THREAD):  # A review of what another thread wants to run.
-        opening, *rest = content_events("system", blocks, time)
-        return [replace(opening, is_task=True), *rest]
+    if re.match(_OWN_TASK, _text_of(blocks[0])):
+        return [replace(event, is_task=True) for event in content_events("system", blocks, time)]
     return [event for block in blocks for event in _prompt_block_events(block, time)]
 
 
