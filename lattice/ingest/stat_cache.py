@@ -17,7 +17,7 @@ from lattice.ingest.job import AddOptions, FileOutcome, ImportScope, SourceFile
 from lattice.ingest.report import AddReport
 from lattice.ingest.selection import Selection
 from lattice.sources.registry import AGENTS
-from lattice.sources.sidecars import session_log, sidecars
+from lattice.sources.sidecars import revision, session_log, sidecars
 from lattice.store.repository import Repository
 from lattice.system import clock
 from objects_format.content import RULES_VERSION
@@ -75,7 +75,7 @@ def _still_holds(outcome: FileOutcome, file: SourceFile, changed_paths: set[str]
 
 def _with_stat(file: SourceFile, now: int) -> SourceFile:
     """Returns the file with the size and the stat of itself and its sidecars filled in."""
-    parts = []
+    parts = [str(revision(file.path))]
     size = 0
     is_racy = False
     for name in (file.path, *sidecars(file.path)):

@@ -60,10 +60,7 @@ def _left_behind(records: Sequence[TreePlace]) -> set[str]:
     Logs also fork for parallel tool calls, progress reports and retries, but no turn starts on those
     branches. A part of the log that is not joined to the path, as after a lost record, is left alone.
     """
-    nodes: dict[str, TreePlace] = {}
-    for record in records:
-        if record.id:
-            nodes.setdefault(record.id, record)  # A compaction may write a record again with a new parent.
+    nodes = _nodes(records)
     if not any(node.parent_id for node in nodes.values()):
         return set()
     children: dict[str | None, list[str]] = {}
@@ -86,6 +83,22 @@ def _left_behind(records: Sequence[TreePlace]) -> set[str]:
             left.add(name)
         waiting += children.get(name, ())
     return left
+
+
+def _nodes(records: Sequence[TreePlace]) -> dict[str, TreePlace]:
+    """Returns the first record with each id. A compaction may write a record again with a new parent."""
+    nodes: dict[str, TreePlace] = {}
+    false_parents: set[str] = set()
+    previous = None
+    for record in records:
+        if record.id and record.id not in nodes:
+            nodes[record.id] = (
+                replace(record, parent_id=previous) if record.parent_id in false_parents else record
+            )
+            previous = record.id
+            if record.never_forks:
+                false_parents.add(record.id)
+    return nodes
 
 
 def _path_to(name: str | None, nodes: dict[str, TreePlace]) -> list[str]:

@@ -47,6 +47,8 @@ class TreePlace(Struct, frozen=True, array_like=True, omit_defaults=True, gc=Fal
     """Withdraws the record with this id, and all since."""
     rewinds_turns: int = 0
     """Withdraws this many of the latest turns."""
+    never_forks: bool = False
+    """Whether later records name this one as their parent though they follow on from where the log stood."""
     keeps_turns: int | None = None
     """Withdraws all but this many of the first turns."""
     turn_count: int | None = None

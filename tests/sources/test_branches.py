@@ -33,7 +33,7 @@ LOGS = {
 
 def abandoned(store):
     """The undone texts, on which the transcript and the search must agree."""
-    (conversation,) = store.conversations()
+    (conversation,) = store.ls()
     messages = store.show(conversation.id).messages
     shown = [message.text for message in messages if message.abandoned]
     hits = [hit for message in messages for hit in store.search(message.text, phrase=True).results]
@@ -75,6 +75,17 @@ def test_parallel_calls_and_a_compaction_undo_nothing(store, home):
         claude_turn("user", result("b", "second output"), "3", "1"),
         {"type": "system", "subtype": "compact_boundary", "uuid": "4", "logicalParentUuid": "3"},
         claude_turn("user", "Carry on.", "5", "4"),
+    ]
+    store.add(write(home / "log.jsonl", *records))
+    assert abandoned(store) == []
+
+
+def test_commands_that_share_a_caveat_undo_nothing(store, home):
+    records = [
+        claude_turn("user", "Caveat: The messages below were generated locally.", "0", isMeta=True),
+        claude_turn("user", "<command-name>/clear</command-name>", "1", "0"),
+        claude_turn("user", "Use Kafka.", "2", "1"),
+        claude_turn("user", "<bash-input>make test</bash-input>", "3", "0"),
     ]
     store.add(write(home / "log.jsonl", *records))
     assert abandoned(store) == []

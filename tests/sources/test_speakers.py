@@ -175,7 +175,7 @@ def roles_of(store, phrase):
 )
 def test_a_subagents_task_is_its_title_but_not_the_user(store, home, source):
     store.add(rollout(home, codex_says("user", "Audit the heron pool"), source=source))
-    (conversation,) = store.conversations()
+    (conversation,) = store.ls()
     assert conversation.title == "Audit the heron pool"
     assert roles_of(store, "heron pool") == ["system"]
     assert [message.role for message in store.show(conversation.id).messages] == ["system"]
@@ -190,7 +190,5 @@ def test_a_prompt_that_a_subagent_replays_is_one_result_and_the_users(store, hom
 
 
 def test_a_persons_fork_is_no_subagent(store, home):
-    store.add(
-        [rollout(home, codex_says("user", "Try the heron way"), session_id=OTHER, forked_from_id=OTHER)]
-    )
+    store.add(rollout(home, codex_says("user", "Try the heron way"), session_id=OTHER, forked_from_id=OTHER))
     assert roles_of(store, "heron way") == ["user"]

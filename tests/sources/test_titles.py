@@ -10,7 +10,7 @@ from tests.sources.samples import OTHER, SESSION, claude
 
 
 def titles(store):
-    return sorted(conversation.title for conversation in store.conversations())
+    return sorted(conversation.title for conversation in store.ls())
 
 
 @pytest.mark.parametrize(
@@ -81,6 +81,6 @@ def test_a_codex_thread_is_renamed_though_its_log_is_unchanged(store, home):
         write(home / ".codex/session_index.jsonl", *lines)
         store.add(*logs)
         assert titles(store) == [name, "Look here"]
-    (named,) = [conversation for conversation in store.conversations() if conversation.title == "Cutover"]
+    (named,) = [conversation for conversation in store.ls() if conversation.title == "Cutover"]
     assert len(store.show(named.id).versions) == 1
     assert store.verify().ok

@@ -1,9 +1,11 @@
 """The table of each record's place in the tree of turns, from which events are marked as abandoned."""
 
+import zlib
 from collections.abc import Callable
 
 from msgspec import Struct, msgpack
 
+from lattice.cache.failures import CacheDamaged
 from lattice.cache.parsed import ParsedChunk
 from lattice.cache.tables import ids
 from lattice.cache.tables.events import IN_VERSION, WITH_VERSIONS
@@ -13,7 +15,10 @@ from lattice.sources.model import TreePlace
 
 
 class ChunkPlaces(Struct, array_like=True, gc=False):
-    """Two encoded lists with an item for each record of a chunk: its offset there, and its `TreePlace`."""
+    """Two encoded lists with an item for each record of a chunk: its offset there, and its `TreePlace`.
+
+    The places are compressed, since each id comes again as a parent.
+    """
 
     starts: bytes
     places: bytes
@@ -35,7 +40,7 @@ class Branches(ChunkTable[ChunkPlaces]):
     def extract(chunk: ParsedChunk) -> list[ChunkPlaces]:
         starts = [record.start for record in chunk.index.records]
         places = [place_of(parsed) for parsed in chunk.parses]
-        return [ChunkPlaces(msgpack.encode(starts), msgpack.encode(places))]
+        return [ChunkPlaces(msgpack.encode(starts), zlib.compress(msgpack.encode(places), 1))]
 
     def mark_abandoned(self, slot: int) -> None:
         """Sets `abandoned` on the events of a version, once all its chunks are in."""
@@ -55,7 +60,7 @@ class Branches(ChunkTable[ChunkPlaces]):
             WHERE c.slot = ? ORDER BY c.name
         """
         rows = self.db.execute(query, (slot,)).fetchall()
-        places = [place for _, _, packed in rows for place in msgpack.decode(packed, type=list[TreePlace])]
+        places = [place for _, _, packed in rows for place in _unpacked(packed)]
         positions = abandoned_positions(places)
         if not positions:
             return set()
@@ -70,3 +75,10 @@ class Branches(ChunkTable[ChunkPlaces]):
         """
         numbers = set(self.column(query, (conversation, version)))
         return lambda record_id: ids.record_number(record_id) in numbers
+
+
+def _unpacked(places: bytes) -> list[TreePlace]:
+    try:
+        return msgpack.decode(zlib.decompress(places), type=list[TreePlace])
+    except zlib.error as error:
+        raise CacheDamaged(f"The catalog cannot be read: {error}.") from error

@@ -116,7 +116,14 @@ def parse(record: Record) -> Parsed:
 def _place(entry: _Entry) -> TreePlace | None:
     if entry.is_sidechain:  # Older versions write a subagent's own tree into the parent's log.
         return None
-    return TreePlace(string(entry.uuid), string(entry.parent_uuid or entry.logical_parent_uuid))
+    # One caveat is the parent of every command that the person runs in a session, however much later.
+    is_caveat = isinstance(entry.message, _Message) and _is_caveat(entry.message.content)
+    parent = string(entry.parent_uuid or entry.logical_parent_uuid)
+    return TreePlace(string(entry.uuid), parent, never_forks=is_caveat)
+
+
+def _is_caveat(content: Any) -> bool:
+    return isinstance(content, str) and content.startswith(("Caveat: ", "<local-command-caveat>"))
 
 
 def _lenient_entry(members: Fields) -> _Entry:
