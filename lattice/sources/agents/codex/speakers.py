@@ -56,7 +56,8 @@ def _prompt_block_events(block: Any, time: int | None) -> list[Event]:
             return []
         if typed := _typed_in_wrapper(text):
             return [event for words in typed for event in text_events("user", words, time)]
-    if heading := re.search(_IDE_REQUEST, text):  # An editor or the app lists open and attached files first.
+    # An editor or the app lists open and attached files first.
+    if "# My request" in text and (heading := re.search(_IDE_REQUEST, text)):
         context, request = text[: heading.start()], text[heading.end() :]
         return text_events("system", context.strip(), time) + text_events("user", request.strip(), time)
     return content_events("user", block, time)
