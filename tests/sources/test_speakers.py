@@ -102,9 +102,7 @@ def test_what_codex_adds_is_searchable_and_the_systems(message):
     [
         ["<image name=[Image #1]>", "</image>", "heron"],
         ["# Files mentioned by the user:\n\n## a.png: /a.png\n\n## My request for Codex:\nheron\n"],
-        [
-            '<codex_internal_context source="user_goal">\nUser set the goal: "heron"\n</codex_internal_context>'
-        ],
+        ['<codex_internal_context source="user_goal">\nUser set the goal: "heron"\n'],
         ['<send_user_message_question_reply>[{"answer":"heron"}]</send_user_message_question_reply>'],
     ],
 )
