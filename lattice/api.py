@@ -21,6 +21,7 @@ from lattice.search.choices import DEFAULT_BUDGET as DEFAULT_BUDGET
 from lattice.search.choices import DEFAULT_LIMIT as DEFAULT_LIMIT
 from lattice.store import config, location
 from lattice.store.folders import note_project
+from lattice.store.notices import Notices, take_notices
 from lattice.store.repository import Repository
 from lattice.system import clock
 from lattice.system.progress import Progress, silent
@@ -927,6 +928,10 @@ class Store:
         if not dry_run:
             plan.carry_out()
         return plan
+
+    def take_notices(self) -> Notices:
+        """Returns what the user should hear once about the store, and marks it as told."""
+        return take_notices(self.path)
 
     def warn(self, message: str) -> None:
         """Records a warning for `status` to show. For callers, such as hooks, that have nowhere to print."""

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from lattice.api import Store
+from lattice.cli.notices import print_notices
 from lattice.cli.progress import progress
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -48,9 +49,11 @@ def store_path() -> Path | None:
 
 
 def open_store(*, damaged: bool = False) -> Store:
-    """Opens the store, and closes it when the command ends."""
+    """Opens the store. When the command ends, it prints the store's notices and closes it."""
     store = Store(store_path(), progress=progress(), damaged=damaged)
-    return click.get_current_context().with_resource(store)
+    context = click.get_current_context()
+    context.call_on_close(lambda: print_notices(store))
+    return context.with_resource(store)
 
 
 def exit_with(status: int) -> None:

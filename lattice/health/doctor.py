@@ -15,9 +15,9 @@ from lattice.cache.manager import CacheManager
 from lattice.errors import LatticeError, StoreDamaged
 from lattice.git.refs import REPAIR
 from lattice.health.checks import Check
+from lattice.health.coverage import check_coverage
 from lattice.store.repository import Repository
 from lattice.text.formatting import plural
-from lattice.verify.derived import REINDEX
 from lattice.verify.verify import verify_once
 from lattice.verify.writers import despite_writers
 
@@ -43,6 +43,7 @@ def _examine_store(repository: Repository, cache: CacheManager) -> Diagnosis:
         "settings": _check_settings,
         "format": _check_format,
         "integrity": _check_integrity,
+        "records": check_coverage,
         "search cache": partial(_check_cache, cache),
     }
     checks = []
@@ -99,7 +100,7 @@ def _check_integrity(repository: Repository) -> list[Check]:
         detail = f"{plural(len(report.problems), 'problem')}; the first: {first.detail}"
         return [Check("integrity", False, detail, f"{first.hint} `lattice verify` lists them all.")]
     if report.is_stale:
-        index = Check("index", False, "made by an older lattice", REINDEX)
+        index = Check("index", True, "partly made by an older lattice; the next `add` renews it")
     else:
         index = Check("index", True, "up to date")
     return [Check("integrity", True, f"{plural(report.snapshots, 'snapshot')} verified"), index]

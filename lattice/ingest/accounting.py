@@ -1,9 +1,12 @@
 """Accounts for each file of an import in the report: what went in, and why the rest did not."""
 
+from collections import Counter
+
 from lattice.ingest.job import AddOptions, FileOutcome, FileResult, SourceFile, printable_path
 from lattice.ingest.merging import MergeResult
 from lattice.ingest.report import AddReport, ImportProblem, PassedOver
 from lattice.ingest.selection import RefusedPath
+from lattice.ingest.unread_types import listed
 from lattice.redaction import Redactor
 from lattice.sources.model import ReadProblem, Skipped
 from objects_format.grow_only_sets import Removals
@@ -21,6 +24,7 @@ class Accounts:
         self._options = options
         self._redactor = Redactor(secrets=removals.secrets)
         self._changed_conversations: set[str] = set()
+        self._unread: Counter[tuple[str, str]] = Counter()
 
     def record(self, result: FileResult, merged: MergeResult) -> None:
         """Accounts for a file that was read and merged."""
@@ -32,6 +36,9 @@ class Accounts:
             report.events_added += version.new_events
             report.skipped += version.new_records_without_events
             report.redactions += version.redactions
+            if version.unread:
+                self._unread.update({(version.node.agent, kind): n for kind, n in version.unread.items()})
+                report.unread = listed(self._unread)
         if result.imported:
             report.files += 1
         report.failed += [printable_path(path) for _ in merged.damage]

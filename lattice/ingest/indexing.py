@@ -1,11 +1,13 @@
 """Stage 6 of an import: parses a version's records into events, and writes their index."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from lattice.commit.index import ParseResults, index_version
 from lattice.ingest.context import AdmittedLog, ImportContext
 from lattice.ingest.job import Imported
 from lattice.sources.model import ReadProblem
+from lattice.sources.unread import unread_type
 from lattice.store.versions import Version
 from objects_format.content import ChunkRef, Conversation, Source, VersionFacts
 from objects_format.derived import ChunkIndex
@@ -48,6 +50,7 @@ def index(context: ImportContext, admitted: AdmittedLog, version: Version, *, re
         has_events=indexed.outline.events > 0,
         new_events=tally.new_events,
         new_records_without_events=tally.new_records_without_events,
+        unread=tally.unread,
         redactions=redactions,
         problems=tally.problems,
         extracts=[(indexed.index_object(name), packed) for name, packed in extracts.items()],
@@ -74,6 +77,8 @@ class _Tally:
     def __init__(self, admitted: AdmittedLog, version: Version) -> None:
         self.new_events = 0
         self.new_records_without_events = 0
+        self.unread: Counter[str] = Counter()
+        self._agent = admitted.log.agent
         self.problems: list[ReadProblem] = []
         self._version = version
         self._line_of_log = admitted.log.line or None
@@ -100,9 +105,11 @@ class _Tally:
         if self._version.files[name] in self._stored_chunks:
             return
         malformed = {record.start for record, _ in reading.errors}
-        for entry in index.records:
+        for entry, record in zip(index.records, reading.records, strict=True):
             if entry.id in self._stored_records:
                 continue
             self.new_events += len(entry.events)
             if not entry.events and entry.start not in malformed:
                 self.new_records_without_events += 1
+                if kind := unread_type(self._agent, record):
+                    self.unread[kind] += 1

@@ -86,6 +86,8 @@ class Imported(Struct, kw_only=True):
     has_events: bool
     new_events: int
     new_records_without_events: int
+    unread: dict[str, int]
+    """How many of those hold text, by their type."""
     redactions: int
     problems: list[ReadProblem]
     extracts: list[tuple[ObjectId, bytes]]

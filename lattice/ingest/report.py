@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from lattice.ingest.job import FileOutcome, printable_path
+from lattice.ingest.unread_types import UnreadType, describe_unread
 from lattice.store.repository import Repository
 from lattice.system.rotating_log import RotatingLog
 
@@ -59,6 +60,12 @@ class AddReport(Struct, kw_only=True):
     passed_over: list[PassedOver] = []
     renewed: int = 0
     """How many stored conversations were read again, because this release reads them better."""
+    unread: list[UnreadType] = []
+    """The new records that hold text and gave no event, by type. Known bookkeeping is left out."""
+
+    def unread_warning(self) -> str | None:
+        """Returns a sentence about `unread`, or None if it is empty."""
+        return describe_unread(self.unread) if self.unread else None
 
     def pass_over(self, path: str, outcome: FileOutcome) -> None:
         """Counts a file that was left out.

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 import click
@@ -34,7 +35,7 @@ _PROBLEMS_SHOWN = 20
     "--force", is_flag=True, help="Read unchanged files too, mend damage, and revive forgotten conversations."
 )
 @click.option("--dry-run", is_flag=True, help="Report what would be added, and add nothing.")
-@click.option("-v", "--verbose", is_flag=True, help="Name each file that was passed over, and say why.")
+@click.option("-v", "--verbose", is_flag=True, help="Name every place looked in, and each file passed over.")
 @common_options
 def command(
     paths: tuple[str, ...], strict: bool, no_redact: bool, verbose: bool, as_json: bool, **options: Any
@@ -65,6 +66,8 @@ def print_report(report: AddReport, *, verbose: bool = False, quiet: bool = Fals
     """Prints an import's problems on stderr and, unless `quiet`, what it did on stdout."""
     _print_problems("error", "red", report.errors)
     _print_problems("warning", "yellow", report.warnings)
+    if unread := report.unread_warning():
+        output.note(output.inline(unread), "warning", "yellow")
     if not quiet:
         output.say(*_lines(report, verbose))
 
@@ -81,15 +84,15 @@ def _print_problems(label: str, colour: str, problems: list[ImportProblem]) -> N
 
 def _lines(report: AddReport, verbose: bool) -> Iterator[str]:
     """Yields where the import looked, what it added, and its other counts."""
-    for folder in report.searched:
-        line = f"{folder.agent or 'root':9} {render.path(folder.path)}"
-        yield line if folder.exists else output.paint(f"{line} (not there)", dim=True)
+    yield from _places(report, verbose)
     if verbose:
         for file in report.passed_over:
             yield f"Passed over {render.path(file.path)}: {output.inline(file.reason)}"
     added = f"{plural(report.events_added, 'event')} in {plural(report.conversations, 'conversation')}"
     if report.dry_run:
         yield f"Would add {added}."
+    elif report.snapshot and report.renewed and not report.conversations:
+        yield f"Brought the index up to date: snapshot {render.identifier(report.snapshot)}."
     elif report.snapshot:
         yield f"Added {added}: snapshot {render.identifier(report.snapshot)}."
     else:
@@ -100,11 +103,30 @@ def _lines(report: AddReport, verbose: bool) -> Iterator[str]:
         yield output.paint("--verbose names what was passed over.", dim=True)
 
 
+def _places(report: AddReport, verbose: bool) -> Iterator[str]:
+    """Yields a line for each configured root, and for each agent that was found. `verbose` lists all."""
+    if verbose:
+        groups = [[folder] for folder in report.searched]
+    else:
+        groups = [[folder] for folder in report.searched if folder.agent is None]
+        found = (folder for folder in report.searched if folder.agent and folder.exists)
+        groups += [list(group) for _, group in groupby(found, lambda folder: folder.agent)]
+    for first, *more in groups:
+        line = f"{first.agent or 'root':9} {render.path(first.path)}"
+        if more:
+            line += f" and {plural(len(more), 'other place')}"
+        yield line if first.exists else output.paint(f"{line} (not there)", dim=True)
+    if report.searched and not groups:
+        yield "Found no agent's logs. --verbose lists where lattice looked."
+
+
 def _details(report: AddReport) -> Iterator[str]:
     """Yields a phrase for each of the report's counts that is not zero."""
     if report.files:
         unchanged = f" ({report.unchanged:,} unchanged)" if report.unchanged else ""
         yield plural(report.files, "log") + unchanged
+    if report.renewed:
+        yield f"{plural(report.renewed, 'stored conversation')} read again"
     if report.skipped:
         yield f"{plural(report.skipped, 'record')} without conversation"
     if report.redactions:

@@ -7,6 +7,7 @@ import click
 from lattice.api import Store
 from lattice.cli import output, render
 from lattice.cli.context import json_option
+from lattice.cli.notices import print_notices
 from lattice.cli.progress import progress
 from lattice.text.formatting import plural
 
@@ -35,6 +36,7 @@ def command(url: str, directory: Path, key: Path | None, as_json: bool) -> None:
         newest = store.log(limit=1)
         conversations = store.status().conversations
         origin = store.remotes()["origin"]
+        print_notices(store)
     if not newest:
         output.warn("The remote is empty: nothing has been pushed to it.")
     if as_json:
