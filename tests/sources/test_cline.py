@@ -176,6 +176,12 @@ def test_a_task_that_is_cut_off_keeps_its_whole_messages(task):
     assert [problem.reason for problem in reading.others] == ["the JSON document is cut off"]
 
 
+def test_a_subagent_names_its_parent_wherever_it_lies():
+    origin = {"subagent": "a1", "parentThreadId": "s1"}
+    header = {"version": 1, "agent": "subagent", "updated_at": "", "sessionId": "s1__a1", "origin": origin}
+    assert read_bytes(document(header | {"messages": [user("Count")]})).log.parent == ("s1",)
+
+
 def test_a_session_of_the_cli_has_its_manifest_and_subagents(tmp_path):
     def session(name, *messages):
         header = {"version": 1, "agent": "lead", "updated_at": "", "sessionId": name}

@@ -2,7 +2,7 @@
 
 import re
 
-from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, details_in
+from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, details_in, identity_of
 from lattice.sources.agents.cline.prompts import prompt_events
 from lattice.sources.agents.cline.replies import reply_events
 from lattice.sources.events.content import (
@@ -121,7 +121,11 @@ def layout(document: Fields) -> Layout | None:
     is_wrapped = _opening(messages[0]).startswith("<user_input ")
     if not is_wrapped and not all(key in document for key in ("version", "agent", "updated_at")):
         return None
-    return Layout(("messages", EACH), LogMetadata(identity=(session,), session=session))
+    origin = fields(document.get("origin"))
+    parent = identity_of(string(origin.get("parentThreadId"))) if origin.get("subagent") else ()
+    return Layout(
+        ("messages", EACH), LogMetadata(identity=(session,), session=session, parent=parent or None)
+    )
 
 
 ADAPTER = Adapter(
