@@ -20,7 +20,7 @@ from lattice.search.choices import CHANNELS as CHANNELS
 from lattice.search.choices import DEFAULT_BUDGET as DEFAULT_BUDGET
 from lattice.search.choices import DEFAULT_LIMIT as DEFAULT_LIMIT
 from lattice.store import config, location
-from lattice.store.folders import note_project
+from lattice.store.folders import note_folders, note_project
 from lattice.store.notices import Notices, take_notices
 from lattice.store.repository import Repository
 from lattice.system import clock
@@ -954,6 +954,7 @@ class Store:
         """
         clock.now()  # Refuses a wild clock before anything is written.
         with self._repository.write_lock(self._lock_timeout):
+            note_folders(self.path)
             self._repository.pending.recover(self._repository.erasures)
             if self._repository.sweep_marker.exists():
                 from lattice.removal.sweep import sweep

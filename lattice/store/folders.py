@@ -39,6 +39,11 @@ def note_project(store: Path) -> None:
     """
     with suppress(OSError):
         location.hide_from_git(store)
+    note_folders(store)
+
+
+def note_folders(store: Path) -> None:
+    """Records the project's present folders. Every writer calls this, and it touches only the store."""
     if location.is_global(store):
         return
     with suppress(OSError):
