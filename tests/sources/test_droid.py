@@ -82,3 +82,13 @@ def test_only_the_usage_is_taken_from_the_settings(home):
     assert tokens(reading) == [(7, 3, 0, 0)]
     assert b"private" not in stored(reading)
     assert str(beside) in sidecars(str(log))
+
+
+def test_new_totals_keep_no_earlier_version(store, home):
+    log = home / ".factory" / f"{SESSION}.jsonl"
+    for count in (1, 2):
+        write(log, jsonl(HEADER, *(says("user", text(f"Step {n}")) for n in range(count))))
+        write(log.with_suffix(".settings.json"), document({"tokenUsage": {"inputTokens": count}}))
+        store.add(log)
+    (conversation,) = store.ls()
+    assert conversation.versions == 1

@@ -51,6 +51,14 @@ def test_a_database_gives_the_session_and_its_totals_but_not_its_settings(tmp_pa
     assert b"private" not in stored(reading)
 
 
+def test_a_rename_is_taken_though_no_message_is_new(store, tmp_path):
+    for name in ("A long first name", "Short", "Ports"):
+        (tmp_path / "a.db").unlink(missing_ok=True)
+        session = SESSION | {"name": name, "user_set_name": 1}
+        store.add(database(tmp_path / "a.db", sessions=[session], messages=[row(session, "Hi")]))
+        assert [conversation.title for conversation in store.ls()] == [name]
+
+
 def test_two_machines_sessions_of_one_number_stay_apart(tmp_path):
     here = read_sessions(tmp_path / "a.db", SESSION).log
     there = read_sessions(tmp_path / "b.db", SESSION | {"created_at": "2026-08-20 11:00:00"}).log

@@ -3,14 +3,18 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from lattice.sources.adapter import LogMetadata, identity_of
 from lattice.sources.agents.crush import listed_projects
 from lattice.sources.containers import rows
 from lattice.sources.containers.database import Database
+from lattice.sources.containers.side_records import title_pieces
 from lattice.sources.containers.tables import select
 from lattice.sources.model import Log
 from lattice.sources.naming import new_log
 from lattice.sources.values import embedded, identifier, printable, string
+from lattice.text.titles import name_or_none
 from objects_format.framing import Piece
 
 _SESSION = ("id", "parent_session_id", "title", "created_at")
@@ -33,7 +37,8 @@ def sessions(database: Database) -> Iterator[Log]:
                 session=name,
                 parent=identity_of(identifier(session.get("parent_session_id"))) or None,
             )
-            yield new_log("crush", metadata, pieces=[rows.header(rows.encode(session)), *pieces])
+            log = new_log("crush", metadata, pieces=[rows.header(rows.encode(session)), *pieces])
+            yield replace(log, sidecars=title_pieces(name_or_none(log.title)))
 
 
 def _project_of(database: Path) -> str | None:

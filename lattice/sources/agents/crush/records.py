@@ -30,6 +30,8 @@ _ANSWER = r"(?ms)^User (?:answered|selected|provided): (.*?)(?=^User [a-z]+: |^Q
 def parse(record: Record) -> Parsed:
     """Returns the events of one message."""
     message = require_fields(decode(record.data))
+    if message.get("type") == "title":
+        return Parsed(title=string(message.get("title")))
     if not isinstance(message.get("parts"), list):
         raise Malformed("`parts` is not a list")
     is_summary = message.get("is_summary_message")

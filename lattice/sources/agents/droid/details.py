@@ -1,6 +1,7 @@
 """Reads Droid's edits and token usage."""
 
 from lattice.sources import edits
+from lattice.sources.containers.side_records import totals_in
 from lattice.sources.details import Edit, RecordDetails, TokenUsage, token_count
 from lattice.sources.events.rendering import plain_text
 from lattice.sources.values import Fields, decode, dig, embedded, fields, objects, require_fields, string
@@ -8,7 +9,7 @@ from objects_format.framing import Record
 
 
 def details(record: Record) -> RecordDetails:
-    """Returns the details of one entry, or of what is kept of the session's settings."""
+    """Returns the details of one entry, or the session's totals."""
     entry = require_fields(decode(record.data))
     blocks = objects(dig(entry, "message", "content"))
     results = {call: block for block in blocks if (call := string(block.get("tool_use_id")))}
@@ -16,7 +17,7 @@ def details(record: Record) -> RecordDetails:
         cwd=string(entry.get("cwd")),
         model=string(dig(entry, "message", "modelId")),
         forked_from=string(entry.get("parent")),
-        usage=_usage(entry),
+        usage=_usage(totals_in(record)),
         edits=[edit for block in blocks if block.get("type") == "tool_use" for edit in _edits(block)],
         succeeded_calls=[call for call, result in results.items() if _made_its_edits(result)],
         failed_calls=[call for call, result in results.items() if _has_failed(result)],
@@ -38,12 +39,11 @@ def _made_its_edits(result: Fields) -> bool:
     return "[Process exited with code" in output and edits.wrote_before_failing(output)
 
 
-def _usage(settings: Fields) -> TokenUsage | None:
-    usage = fields(settings.get("tokenUsage"))
+def _usage(usage: Fields) -> TokenUsage | None:
     if not usage:
         return None
     return TokenUsage(
-        model=string(settings.get("model")),
+        model=string(usage.get("model")),
         input=token_count(usage.get("inputTokens")),
         output=token_count(usage.get("outputTokens")),
         cache_read=token_count(usage.get("cacheReadTokens")),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from lattice.sources.adapter import Adapter, LogMetadata, details_in, identity_of
-from lattice.sources.containers import rows
+from lattice.sources.containers.side_records import totals_piece
 from lattice.sources.events.content import content_events, text_events
 from lattice.sources.events.injected import InjectedText
 from lattice.sources.model import Event, Log, Parsed, TreePlace
@@ -15,16 +15,16 @@ from lattice.sources.values import (
     Fields,
     decode,
     decode_object,
+    fields,
     normalized,
     parse_time,
     pick,
-    printable,
     require_fields,
     string,
 )
 from lattice.text.titles import name_or_none
 from objects_format.derived import Role
-from objects_format.framing import Piece, Record
+from objects_format.framing import Record
 
 if TYPE_CHECKING:
     from lattice.sources.containers.folder import Folder
@@ -95,8 +95,8 @@ def with_usage(log: Log, settings_file: str, folder: "Folder") -> Log:
     settings = decode_object(folder.read(settings_file))
     if "tokenUsage" not in settings:
         return log
-    usage = {"type": "settings", "model": settings.get("model"), "tokenUsage": settings.get("tokenUsage")}
-    return replace(log, sidecars=[Piece(rows.encode(usage), file=printable(settings_file))])
+    totals = totals_piece(fields(settings.get("tokenUsage")), model=settings.get("model"))
+    return replace(log, sidecars=[totals])
 
 
 ADAPTER = Adapter(
@@ -108,5 +108,5 @@ ADAPTER = Adapter(
         prefixes=("Request interrupted by user", "Request cancelled by user"),
     ),
     details=details_in("lattice.sources.agents.droid.details"),
-    bookkeeping=frozenset({"session_start", "session_end", "todo_state", "agent_turn_outcome", "settings"}),
+    bookkeeping=frozenset({"session_start", "session_end", "todo_state", "agent_turn_outcome"}),
 )

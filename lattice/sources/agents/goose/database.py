@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from lattice.sources.agents.goose.records import TOTALS, read_metadata
 from lattice.sources.containers import rows
 from lattice.sources.containers.database import Database
+from lattice.sources.containers.side_records import title_pieces, totals_piece
 from lattice.sources.containers.tables import select
 from lattice.sources.model import Log
 from lattice.sources.naming import new_log
@@ -20,7 +21,7 @@ _MESSAGE = ("role", "created_timestamp", "content_json", "metadata_json")
 
 def sessions(database: Database) -> Iterator[Log]:
     """Yields each session that has messages."""
-    listed = select(database, "sessions", (*_HEADER, *TOTALS, "model_config_json"))
+    listed = select(database, "sessions", (*_HEADER, *TOTALS, "model_config_json", "user_set_name"))
     identities = {session.get("id"): read_metadata(session).identity for session in listed}
     for session in listed:
         messages = select(database, "messages", _MESSAGE, session_id=session.get("id"))
@@ -31,7 +32,9 @@ def sessions(database: Database) -> Iterator[Log]:
             # Older versions do not name a subagent's parent, so a record marks it as well.
             mark = rows.record(b'{"session_type":"sub_agent"}') if is_subagent else ()
             metadata = replace(read_metadata(session), parent=parent)
-            yield new_log("goose", metadata, pieces=[header, *mark, *pieces, *_totals(session)])
+            given_name = metadata.title if session.get("user_set_name") else None
+            log = new_log("goose", metadata, pieces=[header, *mark, *pieces])
+            yield replace(log, sidecars=_totals(session) + title_pieces(given_name))
 
 
 def _message(row: Fields) -> Iterator[Piece]:
@@ -44,7 +47,7 @@ def _message(row: Fields) -> Iterator[Piece]:
     return rows.record(rows.encode(message))
 
 
-def _totals(session: Fields) -> Iterator[Piece]:
-    if totals := {key: session[key] for key in TOTALS if session.get(key)}:
-        model = dig(embedded(session.get("model_config_json")), "model_name")
-        yield from rows.record(rows.encode({**totals, "model": model}))
+def _totals(session: Fields) -> list[Piece]:
+    totals = {key: session[key] for key in TOTALS if session.get(key)}
+    model = dig(embedded(session.get("model_config_json")), "model_name")
+    return [totals_piece(totals, model=model)] if totals else []

@@ -2,6 +2,7 @@
 
 from lattice.sources import edits
 from lattice.sources.agents.goose.records import TOTALS, output_of
+from lattice.sources.containers.side_records import totals_in
 from lattice.sources.details import Edit, RecordDetails, TokenUsage, token_count
 from lattice.sources.values import Fields, decode, dig, fields, normalized, objects, require_fields, string
 from objects_format.framing import Record
@@ -17,7 +18,7 @@ def details(record: Record) -> RecordDetails:
         if block.get("type") == "toolResponse" and (call := string(block.get("id")))
     }
     return RecordDetails(
-        usage=_usage(entry),
+        usage=_usage(totals_in(record) or entry),
         edits=[edit for block in blocks for edit in _edits(block)],
         succeeded_calls=[call for call, result in results.items() if _made_its_edits(result)],
         failed_calls=[call for call, result in results.items() if _has_failed(result)],

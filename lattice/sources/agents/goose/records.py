@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, details_in
+from lattice.sources.containers.side_records import SIDE_TYPES
 from lattice.sources.events.content import content_events, text_events, tool_call, tool_result
 from lattice.sources.events.injected import InjectedText
 from lattice.sources.events.rendering import plain_text, readable
@@ -39,7 +40,8 @@ def parse(record: Record) -> Parsed:
     """Returns the events of one message."""
     message = require_fields(decode(record.data))
     if "role" not in message:
-        return Parsed(is_subagent=message.get("session_type") == "sub_agent")
+        is_subagent = message.get("session_type") == "sub_agent"
+        return Parsed(title=string(message.get("description")), is_subagent=is_subagent)
     if not isinstance(message.get("content"), list):
         raise Malformed("`content` is not a list of blocks")
     role = _ROLES.get(normalized(message.get("role")), "system")
@@ -127,4 +129,5 @@ ADAPTER = Adapter(
     layout,
     injected=InjectedText(tags={"info-msg": "system", "turn-context": "system"}),
     details=details_in("lattice.sources.agents.goose.details"),
+    bookkeeping=SIDE_TYPES,
 )

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from lattice.sources.agents.kimi import STATE
 from lattice.sources.containers.folder import Folder
+from lattice.sources.containers.side_records import title_pieces
 from lattice.sources.model import Log
 from lattice.sources.values import Fields, decode_object, objects, pick, printable, string, uuid_in
 
@@ -30,7 +31,9 @@ def with_session(log: Log, path: Path, folder: Folder) -> Log:
         return replace(log, identity=(session, agent), session=session, cwd=cwd, parent=(session,))
     # The Python CLI moves a compacted context to `context_1.jsonl` and so on.
     identity = (session,) if path.stem in ("wire", "context") else (session, printable(path.stem))
-    return replace(log, identity=identity, session=session, cwd=cwd, title=_title(state))
+    title = _title(state)
+    sidecars = title_pieces(title if pick(state, "isCustomTitle", "title_generated") else None)
+    return replace(log, identity=identity, session=session, cwd=cwd, title=title, sidecars=sidecars)
 
 
 def _title(state: Fields) -> str | None:

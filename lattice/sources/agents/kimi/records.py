@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from lattice.sources.adapter import Adapter, LogMetadata, details_in
 from lattice.sources.agents.kimi import python_cli
 from lattice.sources.agents.kimi.content import part_events, result_events
+from lattice.sources.containers.side_records import SIDE_TYPES
 from lattice.sources.events.content import echoes, text_events, tool_call
 from lattice.sources.events.injected import InjectedText
 from lattice.sources.events.rendering import plain_text
@@ -147,5 +148,5 @@ ADAPTER = Adapter(
         tags=dict.fromkeys(("system", "notification", "git-context", "kimi-skill-loaded"), "system")
     ),
     details=details_in("lattice.sources.agents.kimi.details"),
-    bookkeeping=frozenset(_BOOKKEEPING),
+    bookkeeping=SIDE_TYPES | _BOOKKEEPING,
 )

@@ -3,13 +3,17 @@
 import sqlite3
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from lattice.sources.agents.opencode import records
 from lattice.sources.agents.opencode.notes import Message, with_notes
 from lattice.sources.containers import rows
 from lattice.sources.containers.database import Database, text
+from lattice.sources.containers.side_records import title_pieces
 from lattice.sources.model import Log
 from lattice.sources.naming import new_log
 from lattice.sources.values import embedded
+from lattice.text.titles import name_or_none
 
 # Not `share_url`, which is as good as a key to the conversation.
 _SESSION_COLUMNS = ("id", "parent_id", "directory", "title", "version", "time_created")
@@ -32,7 +36,8 @@ def sessions(source: Database, agent: str) -> Iterator[Log]:
         if messages:
             header = rows.header(rows.encode(session))
             pieces = with_notes(messages, embedded(values.get("revert")))
-            yield new_log(agent, records.read_metadata(session), pieces=[header, *pieces])
+            log = new_log(agent, records.read_metadata(session), pieces=[header, *pieces])
+            yield replace(log, sidecars=title_pieces(name_or_none(log.title)))
 
 
 def _messages(database: sqlite3.Connection, session: str) -> Iterator[Message]:

@@ -2,6 +2,7 @@
 
 from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, details_in, identity_of
 from lattice.sources.agents.opencode.notes import UNDONE_FROM, UNDONE_TO
+from lattice.sources.containers.side_records import SIDE_TYPES
 from lattice.sources.events.content import shell_run, text_events, thinking_events, tool_call, tool_result
 from lattice.sources.events.injected import InjectedText
 from lattice.sources.model import Event, Parsed, TreePlace
@@ -115,5 +116,5 @@ ADAPTER = Adapter(
     layout=layout,
     injected=InjectedText(tags={"environment_details": "system"}),
     details=details_in("lattice.sources.agents.opencode.details"),
-    bookkeeping=frozenset({"step-start", "step-finish", "snapshot", "patch", "file", "agent", "retry"}),
+    bookkeeping=SIDE_TYPES | {"step-start", "step-finish", "snapshot", "patch", "file", "agent", "retry"},
 )

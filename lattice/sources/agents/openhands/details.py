@@ -1,9 +1,10 @@
 """Reads OpenHands's edits and token usage."""
 
 from lattice.sources import edits
+from lattice.sources.containers.side_records import totals_in
 from lattice.sources.details import Edit, RecordDetails, TokenUsage, token_count
 from lattice.sources.events.rendering import plain_text
-from lattice.sources.values import Fields, decode, fields, objects, pick, require_fields, string
+from lattice.sources.values import Fields, decode, fields, pick, require_fields, string
 from objects_format.framing import Record
 
 
@@ -18,7 +19,7 @@ def details(record: Record) -> RecordDetails:
             return _outcome(call, fields(event.get("observation")))
         case "AgentErrorEvent" | "UserRejectObservation":
             return RecordDetails(failed_calls=[call])
-    return RecordDetails(usage=_usage(event))
+    return RecordDetails(usage=_usage(totals_in(record)))
 
 
 def _outcome(call: str, observation: Fields) -> RecordDetails:
@@ -31,10 +32,8 @@ def _outcome(call: str, observation: Fields) -> RecordDetails:
 
 
 def _usage(summary: Fields) -> TokenUsage | None:
-    """Adds up the totals of the agent and of its helpers, such as the condenser."""
-    uses = objects(summary.get("token_usage"))
     prompt, output, cache_read, cache_write = (
-        sum(token_count(use.get(f"{name}_tokens")) for use in uses)
+        token_count(summary.get(f"{name}_tokens"))
         for name in ("prompt", "completion", "cache_read", "cache_write")
     )
     if not prompt and not output:

@@ -1,5 +1,6 @@
 """Reads a conversation's folder: its events in order, and a little of its state."""
 
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
@@ -7,7 +8,9 @@ from pathlib import Path
 from lattice.sources.agents.openhands import EVENTS, STATE, event_number
 from lattice.sources.containers import rows
 from lattice.sources.containers.folder import Allowed, Folder
+from lattice.sources.containers.side_records import totals_piece
 from lattice.sources.model import Found, Log, Skipped
+from lattice.sources.naming import records_of
 from lattice.sources.values import Fields, decode_object, dig, fields, printable, string
 from objects_format.framing import BOM, Piece
 
@@ -23,12 +26,13 @@ def read_conversation(path: Path, allowed: Allowed | None) -> Iterator[Found]:
             file = printable(name if path.name == STATE else name.removeprefix(f"{EVENTS}/"))
             pieces += rows.record(data.removeprefix(BOM.encode()).strip(), _utc_offset(data), file)
     if pieces:
+        last_event = decode_object(records_of(pieces)[-1].data)
         name = (string(state.get("id")) or printable(root.name)).replace("-", "")
         yield Log(
             agent="openhands",
             identity=(name,),
             pieces=pieces,
-            sidecars=[Piece(rows.encode(_summary(state)), file=STATE)] if state else [],
+            sidecars=[_kept_of(state, last_event)] if state else [],
             cwd=string(dig(state, "workspace", "working_dir")),
             session=name,
             parent=(printable(root.parents[1].name),) if root.parent.name == "subagents" else None,
@@ -53,12 +57,14 @@ def _utc_offset(event: bytes) -> str | None:
         return None
 
 
-def _summary(state: Fields) -> Fields:
+def _kept_of(state: Fields, last_event: Fields) -> Piece:
     """Returns what is kept of the state. The rest has the model's settings and the registered secrets."""
-    uses = fields(dig(state, "stats", "usage_to_metrics")).values()
-    return {
-        "kind": "Summary",
-        "model": dig(state, "agent", "llm", "model"),
-        "leaf_event_id": state.get("leaf_event_id"),
-        "token_usage": [dig(use, "accumulated_token_usage") for use in uses],
-    }
+    counts: Counter[str] = Counter()
+    for use in fields(dig(state, "stats", "usage_to_metrics")).values():  # The agent's, and its helpers'.
+        totals = fields(dig(use, "accumulated_token_usage")).items()
+        counts.update(
+            {name: count for name, count in totals if name.endswith("_tokens") and type(count) is int}
+        )
+    leaf = state.get("leaf_event_id")
+    went_back_to = None if leaf == last_event.get("id") else leaf
+    return totals_piece(counts, model=dig(state, "agent", "llm", "model"), went_back_to=went_back_to)

@@ -1,6 +1,7 @@
 """The events of OpenHands's SDK. A record's hint is the offset from UTC of its local time."""
 
 from lattice.sources.adapter import Adapter, details_in
+from lattice.sources.containers.side_records import totals_in
 from lattice.sources.events.content import (
     content_events,
     echoes,
@@ -33,6 +34,8 @@ _SPEAKERS: dict[str, Role] = {"user": "user", "agent": "assistant"}
 
 def parse(record: Record) -> Parsed:
     """Returns what one event says, and its place in the tree."""
+    if state := totals_in(record):
+        return Parsed(place=TreePlace(current_id=string(state.get("went_back_to"))))
     event = require_fields(decode(record.data))
     time = parse_time(f"{event.get('timestamp')}{record.hint or ''}")
     return Parsed(_events(event, time), place=_place(event))
@@ -42,7 +45,7 @@ def _place(event: Fields) -> TreePlace | None:
     """An event without `parent_id` follows the one before it, and is no new beginning."""
     parent = string(event.get("parent_id"))
     if parent is None:
-        return TreePlace(current_id=string(event.get("leaf_event_id")))
+        return None
     return TreePlace(id=string(event.get("id")), parent_id=None if parent == _ROOT else parent)
 
 
@@ -129,6 +132,6 @@ ADAPTER = Adapter(
     details=details_in("lattice.sources.agents.openhands.details"),
     bookkeeping=frozenset({
         "SystemPromptEvent", "ConversationStateUpdateEvent", "LLMCompletionLogEvent", "HookExecutionEvent",
-        "SecurityAnalysisEvent", "Summary",
+        "SecurityAnalysisEvent",
     }),
 )  # fmt: skip

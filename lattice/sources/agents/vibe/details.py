@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from lattice.sources import edits
+from lattice.sources.containers.side_records import totals_in
 from lattice.sources.details import Edit, RecordDetails, TokenUsage, token_count
 from lattice.sources.events.rendering import plain_text
 from lattice.sources.values import (
@@ -27,8 +28,8 @@ _FAILURES = ("<tool_error>", "<user_cancellation>", "Tool execution not permitte
 def details(record: Record) -> RecordDetails:
     """Returns the details of a message, an entry of the history or the session's summary."""
     entry = require_fields(decode(record.data))
-    if entry.get("type") == "summary":
-        return RecordDetails(git_branch=string(entry.get("git_branch")), usage=_usage(entry))
+    if summary := totals_in(record):
+        return RecordDetails(git_branch=string(summary.get("git_branch")), usage=_usage(summary))
     if entry.get("type") == "effect":
         return _effect_details(entry)
     if answered := string(entry.get("tool_call_id")):
@@ -61,9 +62,7 @@ def _effect_details(effect: Fields) -> RecordDetails:
 
 
 def _usage(summary: Fields) -> TokenUsage | None:
-    prompt, cached, output = (
-        token_count(dig(summary, "tokens", key)) for key in ("input", "cached", "output")
-    )
+    prompt, cached, output = (token_count(summary.get(key)) for key in ("input", "cached", "output"))
     if not prompt and not output:
         return None
     return TokenUsage(

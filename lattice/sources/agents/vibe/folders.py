@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from lattice.sources.agents.vibe import META
 from lattice.sources.agents.vibe.records import is_metadata, read_metadata
-from lattice.sources.containers import rows
 from lattice.sources.containers.folder import Allowed, Folder
+from lattice.sources.containers.side_records import title_pieces, totals_piece
 from lattice.sources.containers.text import SourceText
 from lattice.sources.model import Found, Log
 from lattice.sources.reading.conversations import read_text
@@ -41,20 +41,16 @@ def _described(log: Log, meta: Fields, parent: str | None) -> Log:
         title=metadata.title,
         cwd=metadata.cwd,
         parent=(parent,) if parent else None,
-        sidecars=[summary(meta, [dig(meta, "stats", name) for name in stats])],
+        sidecars=kept_of(meta, [dig(meta, "stats", name) for name in stats]),
     )
 
 
-def summary(meta: Fields, tokens: list[object]) -> Piece:
+def kept_of(meta: Fields, tokens: list[object]) -> list[Piece]:
     """Returns what is kept of `meta.json`, whose settings may hold keys.
 
     `tokens` are the session's totals: all input, the cached part of it, and output.
     """
-    kept = {
-        "type": "summary",
-        "start_time": meta.get("start_time"),
-        "git_branch": meta.get("git_branch"),
-        "model": dig(meta, "config", "active_model") or meta.get("model"),
-        "tokens": dict(zip(("input", "cached", "output"), tokens, strict=True)),
-    }
-    return Piece(rows.encode(kept), file=META)
+    counts = dict(zip(("input", "cached", "output"), tokens, strict=True))
+    model = dig(meta, "config", "active_model") or meta.get("model")
+    name = string(meta.get("title")) if meta.get("title_source") == "manual" else None
+    return [totals_piece(counts, model=model, git_branch=meta.get("git_branch")), *title_pieces(name)]

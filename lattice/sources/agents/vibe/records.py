@@ -5,6 +5,7 @@ from typing import Any
 
 from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, details_in, identity_of
 from lattice.sources.agents import generic
+from lattice.sources.containers.side_records import SIDE_TYPES
 from lattice.sources.events.content import (
     content_events,
     shell_run,
@@ -136,5 +137,5 @@ ADAPTER = Adapter(
         tags=dict.fromkeys(("user_cancellation", "tool_error", "vibe_stop_event", "vibe_warning"), "system")
     ),
     details=details_in("lattice.sources.agents.vibe.details"),
-    bookkeeping=frozenset({"summary", "callback"}),
+    bookkeeping=SIDE_TYPES | {"callback"},
 )

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lattice.sources.adapter import identity_of
 from lattice.sources.agents.vibe import META
-from lattice.sources.agents.vibe.folders import summary
+from lattice.sources.agents.vibe.folders import kept_of
 from lattice.sources.agents.vibe.records import read_metadata
 from lattice.sources.containers import rows
 from lattice.sources.containers.folder import Allowed, Folder
@@ -86,7 +86,7 @@ def _log(store: Folder, session: Fields, runtime: Fields, entries: list[Fields])
         agent="vibe",
         identity=(name,),
         pieces=[piece for entry in entries for piece in rows.record(rows.encode(entry))],
-        sidecars=[summary(meta, [dig(session, "tokenUsage", count) for count in counts])],
+        sidecars=kept_of(meta, [dig(session, "tokenUsage", count) for count in counts]),
         title=string(session.get("title")) or listed.title,
         cwd=listed.cwd or string(dig(runtime, "session_metadata", "cwd")),
         session=name,
