@@ -22,7 +22,8 @@ class Titles(Struct, frozen=True):
 
 def titles_in(parses: Sequence[Parsed], events: Iterable[Event]) -> Titles:
     """Returns the candidates among a chunk's records, and among those of its events that are evidence."""
-    declared = [parsed for parsed in reversed(parses) if parsed.title]
+    here = {None, *(parsed.place.id for parsed in parses if parsed.place)}
+    declared = [parsed for parsed in reversed(parses) if parsed.title and parsed.title_of in here]
     messages = [event for event in events if event.kind == "message" and not event.is_command]
     requests = [event.text for event in messages if event.role == "user" or event.is_task]
     opening = _first(map(request_or_none, requests))

@@ -65,6 +65,8 @@ class Parsed(Struct, frozen=True):
     error: str | None = None
     is_title_by_person: bool = False
     """Whether a person chose `title`, which then outranks any that the agent made up."""
+    title_of: str | None = None
+    """The `TreePlace.id` of the record that `title` sums up, where that may lie in another log."""
     place: TreePlace | None = None
     is_subagent: bool | None = None
     """On a log's first record: whether another agent writes its prompts. If None, `Log.parent` decides."""

@@ -64,6 +64,13 @@ def test_a_persons_name_outranks_a_title_made_up_chunks_later(store, home):
     assert titles(store) == ["cutover"]
 
 
+@pytest.mark.parametrize(("leaf", "title"), [("u1", "A failing script"), ("elsewhere", "Why?")])
+def test_claudes_summary_is_the_title_only_of_the_session_it_sums_up(store, home, leaf, title):
+    summary = {"type": "summary", "summary": "A failing script", "leafUuid": leaf}
+    store.add(write(home / "log.jsonl", summary, claude("user", "Why?", uuid="u1")))
+    assert titles(store) == [title]
+
+
 def test_pis_last_name_is_the_title(store, home):
     names = [{"type": "session_info", "name": name} for name in ("draft", "cutover")]
     store.add(write(home / "log.jsonl", PI_HEADER, pi_turn("user", "Why?", "a"), *names))

@@ -49,7 +49,7 @@ _ATTACHED_TEXT = {
 """Where each kind of attachment that the person chose keeps its text."""
 _STATUS_LINES = ("compact_boundary", "microcompact_boundary", "bridge_status")
 _WITHOUT_EVENTS = {
-    "user", "assistant", "system", "progress", "last-prompt", "agent-name", "pr-link", "tag", "mode",
+    "system", "progress", "last-prompt", "agent-name", "pr-link", "tag", "mode",
     "worktree-state", "bridge-session", "file-history-delta", "content-replacement", "attribution-snapshot",
     *_BOOKKEEPING, *_TITLES,
     *(
@@ -63,7 +63,7 @@ _WITHOUT_EVENTS = {
         )
     ),
 }  # fmt: skip
-"""Settings, progress reports, reminders and copies of what another entry holds. A message may be empty."""
+"""Settings, progress reports, reminders and copies of what another entry holds."""
 
 
 class _Message(Struct, gc=False):
@@ -90,6 +90,7 @@ class _Entry(Struct, rename="camel", gc=False):
     is_sidechain: Any = None
     is_compact_summary: Any = None
     summary: Any = None
+    leaf_uuid: Any = None
     ai_title: Any = None
     custom_title: Any = None
 
@@ -109,7 +110,9 @@ def parse(record: Record) -> Parsed:
         return Parsed(_message_events(kind, entry, record), place=_place(entry))
     if kind in _TITLES:
         name = string(entry.custom_title)
-        return Parsed(title=name or string(entry.ai_title or entry.summary), is_title_by_person=bool(name))
+        title = name or string(entry.ai_title or entry.summary)
+        # Older versions open a log with summaries of the sessions before it.
+        return Parsed(title=title, is_title_by_person=bool(name), title_of=string(entry.leaf_uuid))
     return Parsed(_queue_and_notice_events(kind, entry), place=_place(entry))
 
 
