@@ -65,6 +65,15 @@ def test_the_python_clis_stand_in_is_no_title(tmp_path):
     assert read_file(tmp_path / "wire.jsonl", jsonl(HEADER, prompt("Hi"))).log.title is None
 
 
+def test_a_relayed_subagent_is_read_only_if_it_has_no_log():
+    def relayed(words, **members):
+        inner = {"type": "TurnBegin", "payload": {"user_input": words}}
+        return {"timestamp": 1, "message": {"type": "SubagentEvent", "payload": {"event": inner, **members}}}
+
+    reading = read(prompt("Hi"), relayed("Count"), relayed("Repeated", agent_id="a1"))
+    assert voices(reading) == [("user", "Hi"), ("system", "Count")]
+
+
 def test_logs_copied_into_one_folder_stay_apart(tmp_path):
     one, two = (read_file(tmp_path / "wire.jsonl", jsonl(HEADER, prompt(words))).log for words in "ab")
     assert one.identity != two.identity

@@ -61,6 +61,12 @@ def test_the_metadata_identifies_and_describes_a_log_and_its_settings_stay_out(t
     assert b"private" not in stored(reading)
 
 
+def test_the_metadata_dates_a_log(tmp_path):
+    write(tmp_path / "meta.json", document(META | {"start_time": "2026-08-20T12:00:00+02:00"}))
+    reading = read_file(tmp_path / "messages.jsonl", jsonl(*PLAIN))
+    assert [(event.role, event.time) for event in reading.events if event.time] == [("system", WHEN_MS)]
+
+
 def test_another_programs_messages_are_not_vibes(tmp_path):
     write(tmp_path / "meta.json", document({"session_id": SESSION}))
     assert read_file(tmp_path / "messages.jsonl", jsonl(*PLAIN)).log.agent == "generic"

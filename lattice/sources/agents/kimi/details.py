@@ -3,6 +3,7 @@
 from typing import Any
 
 from lattice.sources import edits
+from lattice.sources.agents.kimi.python_cli import unwrapped
 from lattice.sources.agents.kimi.records import folder_in
 from lattice.sources.details import Edit, RecordDetails, TokenUsage, token_count
 from lattice.sources.events.rendering import plain_text
@@ -24,8 +25,9 @@ def details(record: Record) -> RecordDetails:
     """Returns the details of one line."""
     entry = require_fields(decode(record.data))
     event = fields(entry.get("event"))
-    payload = fields(dig(entry, "message", "payload"))
-    match event.get("type") or dig(entry, "message", "type") or entry.get("type") or entry.get("role"):
+    message = unwrapped(fields(entry.get("message")))
+    payload = fields(message.get("payload"))
+    match event.get("type") or message.get("type") or entry.get("type") or entry.get("role"):
         case "tool.call":
             return RecordDetails(edits=_edits(event.get("toolCallId"), event.get("name"), event.get("args")))
         case "tool.result":

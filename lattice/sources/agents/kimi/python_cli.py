@@ -9,12 +9,19 @@ from objects_format.derived import Role
 _ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant"}
 
 
-def wire_events(message: Fields, time: int | None) -> list[Event]:
+def unwrapped(message: Fields) -> Fields:
+    """Returns the subagent's message that this one relays, unless that subagent has a log of its own."""
+    is_only_copy = message.get("type") == "SubagentEvent" and not dig(message, "payload", "agent_id")
+    return fields(dig(message, "payload", "event")) if is_only_copy else message
+
+
+def wire_events(given: Fields, time: int | None) -> list[Event]:
     """Returns the events of one message between the agent and its interface."""
+    message = unwrapped(given)
     payload = fields(message.get("payload"))
     match message.get("type"):
         case "TurnBegin" | "SteerInput":
-            return part_events("user", payload.get("user_input"), time)
+            return part_events("user" if message is given else "system", payload.get("user_input"), time)
         case "ContentPart":
             return part_events("assistant", payload, time)
         case "ToolCall":

@@ -36,6 +36,7 @@ _BOOKKEEPING = {
     "permission.record_approval_result", "interaction.request", "interaction.resolved", "plan.revision",
     "subagent.spawned", "subagent.completed", "subagent.failed", "task.started", "task.terminated",
     "goal.create", "goal.update", "cron.add", "full_compaction.begin", "_system_prompt",
+    "(no type)/SubagentEvent", "(no type)/ApprovalRequest", "(no type)/QuestionRequest",
 }  # fmt: skip
 
 

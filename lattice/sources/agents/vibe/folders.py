@@ -6,7 +6,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from lattice.sources.agents.vibe import META
-from lattice.sources.agents.vibe.records import is_metadata, read_metadata
+from lattice.sources.agents.vibe.records import START, is_metadata, read_metadata
+from lattice.sources.containers import rows
 from lattice.sources.containers.folder import Allowed, Folder
 from lattice.sources.containers.side_records import title_pieces, totals_piece
 from lattice.sources.containers.text import SourceText
@@ -41,8 +42,14 @@ def _described(log: Log, meta: Fields, parent: str | None) -> Log:
         title=metadata.title,
         cwd=metadata.cwd,
         parent=(parent,) if parent else None,
-        sidecars=kept_of(meta, [dig(meta, "stats", name) for name in stats]),
+        sidecars=[*kept_of(meta, [dig(meta, "stats", name) for name in stats]), *_start(meta)],
     )
+
+
+def _start(meta: Fields) -> list[Piece]:
+    """Returns the record that dates the session, since its messages have no times."""
+    time = string(meta.get("start_time"))
+    return [Piece(rows.encode({"type": START, "time": time}), file=META)] if time else []
 
 
 def kept_of(meta: Fields, tokens: list[object]) -> list[Piece]:

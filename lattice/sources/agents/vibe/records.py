@@ -32,6 +32,8 @@ from lattice.sources.values import (
 )
 from objects_format.framing import Record
 
+START = "start"
+
 _QUESTION_TOOL = "ask_user_question"
 # Before results were kept as data, they were written as Python prints them.
 _PRINTED_ANSWER = r"""'answer': (['"])(.*?)\1, 'is_other'"""
@@ -40,6 +42,8 @@ _PRINTED_ANSWER = r"""'answer': (['"])(.*?)\1, 'is_other'"""
 def parse(record: Record) -> Parsed:
     """Returns the events of one message or entry."""
     entry = require_fields(decode(record.data))
+    if entry.get("type") == START:
+        return Parsed(text_events("system", "Session started", parse_time(entry.get("time"))))
     return Parsed(_entry_events(entry) if "createdAt" in entry else _message_events(entry))
 
 
