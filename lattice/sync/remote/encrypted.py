@@ -240,7 +240,8 @@ def _all_objects(repository: Repository) -> Collection[ObjectId]:
 def _erasures_digest(repository: Repository) -> str:
     """Returns a digest of the removal list, less the expiries."""
     kinds = repository.objects.tree(local_tips(repository).removals)
-    return compound_id(*(blob.decode() for kind, blob in kinds.items() if not kind.startswith("expired_")))
+    erasures = (blob for kind, blob in kinds.items() if not kind.startswith("expired_"))
+    return compound_id("erasures", *erasures)
 
 
 def _plain_remote_error() -> Declined:

@@ -48,7 +48,9 @@ class GitTransport:
         self._fetched = ExitStack()
 
     def refs(self) -> dict[str, ObjectId]:
-        listing = self._git(self._scratch({}, None), "ls-remote", "--refs", self._url)
+        # In version 0 a server lists its refs unasked, which saves a round trip.
+        command = ("-c", "protocol.version=0", "ls-remote", "--refs", self._url)
+        listing = self._git(self._scratch({}, None), *command)
         refs = {ref: name.encode() for name, _, ref in (row.partition("\t") for row in listing.splitlines())}
         if any(len(name) != 40 for name in refs.values()):
             raise Declined("The remote has SHA-256 ids.", SHA1_HINT)
