@@ -1,6 +1,7 @@
 """Picks the edits that a change is matched against, and the files that its lines may have come from."""
 
 from collections.abc import Collection, Sequence
+from functools import cache as remembered
 
 from lattice.blame.changes import Change, commit_times
 from lattice.blame.checkout import Checkout
@@ -9,9 +10,12 @@ from lattice.blame.matching import Matching, is_early_enough
 from lattice.blame.places import Places, endings
 from lattice.cache.build import Cache
 from lattice.cache.tables.edits import Edits
+from lattice.text.code_lines import line_keys
 
 _BLOCK_LINES = 3
 """How many long lines must match before an edit to a file of another name is looked at."""
+_NEXT_COMMITS = 3
+"""An edit that is committed at all is nearly always in one of its file's next few commits."""
 
 
 class Attribution:
@@ -22,6 +26,7 @@ class Attribution:
         self.checkout = checkout
         self._finder = EditFinder(table)
         self._places = Places(checkout, table)
+        self._keys = remembered(lambda commit, path: set(line_keys(checkout.file(commit, path) or b"")))
         self._edits: dict[str, list[Edit]] = {}
         self._commit_times: dict[str, dict[str, int]] = {}
 
@@ -44,34 +49,50 @@ class Attribution:
         paths = dict.fromkeys((change.old_path, change.path))
         edits = [edit for path in paths for edit in self.edits_to(path) if is_early_enough(edit, change)]
         edits.sort(key=lambda edit: edit.stored.time or 0)
-        return Matching(change, edits, self._previous_commit(change)) if edits else None
+        if not edits:
+            return None
+        earlier = self._earlier_commits(change)
+        since = max((time for time, _, _ in earlier), default=0)
+        if change.commit and change.commit.parents and not change.parent:
+            since = change.commit.committed  # A shallow clone cannot tell, so no edit counts as recent.
+        return Matching(change, edits, since, lambda time: self._committed_after(earlier, time))
 
-    def _previous_commit(self, change: Change) -> int:
-        """Returns when the file was last committed before the change, or 0."""
+    def _earlier_commits(self, change: Change) -> list[tuple[int, str, str]]:
+        """Returns the time, id and path of each commit of the file before the change, oldest first."""
         commit = change.commit
-        if commit and commit.parents and not change.parent:
-            return commit.committed  # A shallow clone does not know, so no edit counts as recent.
-        times = self._commit_times.get(change.old_path, {}) | self._commit_times.get(change.path, {})
-        earlier = [
-            time
-            for name, time in times.items()
+        return sorted(
+            (time, name, path)
+            for path in {change.old_path, change.path}
+            for name, time in self._commit_times.get(path, {}).items()
             if not commit or (name != commit.id and time <= commit.authored)
-        ]
-        return max(earlier, default=0)
+        )
+
+    def _committed_after(self, commits: list[tuple[int, str, str]], time: int) -> set[bytes]:
+        """Returns the keys of a file's lines in the commits that would have taken in an edit at `time`."""
+        following = [(name, path) for authored, name, path in commits if authored >= time - 1000]
+        return set().union(*(self._keys(name, path) for name, path in following[:_NEXT_COMMITS]))
 
     def writers_elsewhere(self, change: Change, wanted: Collection[int]) -> dict[int, Edit]:
-        """Finds the lines that an edit wrote to another file, which was renamed before it was committed."""
-        found = self._finder.writing([change.new[number] for number in wanted], _BLOCK_LINES)
-        parent = self.checkout.commit(change.parent) if found and change.parent else None
+        """Finds the lines that edits since the parent commit wrote without naming the file.
+
+        They replaced text in many files at once, or wrote a file that was renamed before it was committed.
+        """
+        parent = self.checkout.commit(change.parent) if change.parent else None
         since = parent.authored if parent else 0
-        edits = [
-            edit
-            for edit in found
-            if (edit.stored.time or 0) >= since and is_early_enough(edit, change)
-            if self._places.is_from_project(edit.stored) and not _is_in_own_file(edit, change)
-        ]
-        # With `since` beyond every edit, each must give the fuller proof that is asked of older ones.
-        writers = Matching(change, edits, since=2**63).writers() if edits else {}
+
+        def in_time(edits: list[Edit]) -> list[Edit]:
+            timely = (
+                edit for edit in edits if (edit.stored.time or 0) >= since and is_early_enough(edit, change)
+            )
+            return [edit for edit in timely if self._places.is_from_project(edit.stored)]
+
+        writers = {}
+        if sweeping := in_time(self._finder.named_like("*")):
+            writers = Matching(change, sweeping, since).replacers(wanted)
+        blocks = in_time(self._finder.writing([change.new[number] for number in wanted], _BLOCK_LINES))
+        if strays := [edit for edit in blocks if not _is_in_own_file(edit, change)]:
+            # With `since` beyond every edit, each must give the fuller proof that is asked of older ones.
+            writers |= Matching(change, strays, since=2**63).writers()
         return {number: edit for number, edit in writers.items() if number in wanted}
 
     def other_sources(self, change: Change, wanted: Collection[int]) -> list[str]:

@@ -5,9 +5,7 @@ from functools import cache, cached_property
 
 from lattice.blame.alignment import GAP, Text
 from lattice.cache.tables.edits import ADDED, REMOVED, REPEATED, Edits, StoredEdit
-
-_UNIQUE_CALL_CHARACTERS = 16
-"""An id of a call that is this long was drawn at random. Shorter ones may count up in each session."""
+from lattice.sources.details import is_unique_call
 
 
 class Edit:
@@ -25,6 +23,17 @@ class Edit:
     @cached_property
     def text(self) -> Text:
         return Text(self.keys, self.added)
+
+    @cached_property
+    def cut_ends(self) -> set[tuple[bytes, bytes]]:
+        """The old and new keys of each hunk's first and last changed line, which may be parts of lines."""
+        ends = set()
+        for hunk in self.stored.diff.split(b"\n@\n"):
+            lines = [line for line in hunk.split(b"\n") if line[1:]]
+            old, new = ([line[1:] for line in lines if line[:1] == mark] for mark in (REMOVED, ADDED))
+            if old and new:
+                ends |= {(old[0], new[0]), (old[-1], new[-1])}
+        return {(old, new) for old, new in ends if old != new}
 
     @cached_property
     def added_keys(self) -> set[bytes]:
@@ -52,7 +61,7 @@ class EditFinder:
         originals: dict[object, StoredEdit] = {}
         for edit in sorted(edits, key=lambda edit: (edit.time or 0, edit.end or 0)):
             # A fork may stamp its copies with a new time.
-            time = edit.time if len(edit.call) < _UNIQUE_CALL_CHARACTERS else None
+            time = None if is_unique_call(edit.call) else edit.time
             originals.setdefault((edit.call, edit.path, edit.diff, time), edit)
         for edit in originals.values():
             if edit.id not in self._edits:

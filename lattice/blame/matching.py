@@ -5,7 +5,7 @@ lines that it was written with. An edit made since the file's previous commit ne
 one, as after a squash, needs more: most of what it wrote must reach the file now, for the first time.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -16,22 +16,10 @@ from lattice.blame.edits import Edit
 _CLOCK_SKEW = 60_000
 """How many milliseconds an edit may seem to be later than its commit."""
 _COMMON_BYTES = 16
-"""A line with a shorter key could be anyone's."""
-
-
-class _Proof(Struct, frozen=True):
-    """What an edit must show, in bytes of keys.
-
-    A `stretch` must be this long. And a `share` of what the edit wrote, or else `plenty`, must be found.
-    """
-
-    stretch: int
-    share: float
-    plenty: int
-
-
-_RECENT = _Proof(stretch=16, share=0.25, plenty=100)
-_OLDER = _Proof(stretch=24, share=0.5, plenty=600)
+"""A line or a stretch with shorter keys could be anyone's."""
+_BLOCK_BYTES = 100
+"""A few lines, which two people seldom write alike."""
+_REPLACED_BYTES = 8
 
 
 class _Claim(Struct, gc=False):
@@ -48,19 +36,30 @@ def is_early_enough(edit: Edit, change: Change) -> bool:
 
 
 class Matching:
-    """Matches one change against `edits`, oldest first. `since` is the time of the file's previous commit."""
+    """Matches one change against `edits`, oldest first.
 
-    def __init__(self, change: Change, edits: Sequence[Edit], since: int) -> None:
+    `since` is the time of the file's previous commit. `committed_after` gives the keys of the lines that
+    the file had in its first commits after a time.
+    """
+
+    def __init__(
+        self,
+        change: Change,
+        edits: Sequence[Edit],
+        since: int,
+        committed_after: Callable[[int], set[bytes]] = lambda time: set(),
+    ) -> None:
         self._change = change
         self._edits = edits
         self._since = since
+        self._committed_after = committed_after
         self._last_removals = {key: place for place, edit in enumerate(edits) for key in edit.removed}
 
     def writers(self) -> dict[int, Edit]:
         """Returns the edit that wrote each added line, for the lines that any did."""
         claims = [claim for place in range(len(self._edits)) for claim in self._proven_claims(place)]
         writers = self._settle(claims)
-        self._add_replacements(writers)
+        writers = self.replacers(self._change.added - writers.keys()) | writers
         self._add_common_lines(writers, claims)
         _add_empty_lines(writers, self._change)
         return writers
@@ -94,30 +93,32 @@ class Matching:
         """Returns the stretches that the edit at `place` shares with the change, if they are proof enough."""
         edit = self._edits[place]
         is_recent = self._is_recent(edit)
-        unspent = edit.added_keys if is_recent else edit.added_keys - self._change.old_keys
-        if not unspent or not (claims := list(self._claims(edit, _RECENT if is_recent else _OLDER))):
+        if not is_recent and edit.added_keys <= self._change.old_keys:
             return []
-        if not is_recent:
-            unspent = {key for key in unspent if not self._was_there(key)}
-            claims = [claim for claim in claims if not unspent.isdisjoint(self._written(claim))]
-        found = {key for claim in claims for key in self._written(claim)} & unspent
-        # What a later edit removed, or what the file already had, does not count against this one.
-        missing = [
+        claims = list(self._claims(edit, is_recent=is_recent))
+        if not claims:
+            return []
+        found = {key for claim in claims for key in self._written(claim)}
+        # What the file already had, or what a later edit removed, is not expected to arrive now.
+        expected = {
             key
-            for key in unspent - found
+            for key in edit.added_keys
             if self._last_removals.get(key, -1) <= place and not self._was_there(key)
-        ]
-        proof = _RECENT if is_recent else _OLDER
-        size = sum(map(len, found))
-        return claims if size >= min(proof.plenty, proof.share * (size + sum(map(len, missing)))) else []
+        }
+        if is_recent:
+            return claims if _proves_recent(edit, found, expected) else []
+        expected -= self._committed_after(edit.stored.time or 0)
+        if not _proves_older(edit, found & expected, expected):
+            return []
+        return [claim for claim in claims if not expected.isdisjoint(self._written(claim))]
 
-    def _claims(self, edit: Edit, proof: _Proof) -> Iterator[_Claim]:
-        replaced = sum(len(key) for key in edit.removed if key in self._change.removed_keys)
+    def _claims(self, edit: Edit, *, is_recent: bool) -> Iterator[_Claim]:
+        replaced = not self._change.removed_keys.isdisjoint(edit.removed)
         for pairs in shared_stretches(edit.text, self._change.text):
             size = sum(len(pair.key) for pair in pairs)
             # However short, an edit is clear if all of it is here and it replaced what the change did.
             is_whole = sum(len(pair.source) for pair in pairs) == len(edit.text.keys)
-            if size >= proof.stretch or (is_whole and (replaced or proof is _RECENT)):
+            if size >= _COMMON_BYTES or (is_whole and (replaced or is_recent)):
                 yield _Claim(edit, pairs, size)
 
     def _written(self, claim: _Claim) -> Iterator[bytes]:
@@ -149,20 +150,22 @@ class Matching:
                         writers.setdefault(number, claim.edit)
         return writers
 
-    def _add_replacements(self, writers: dict[int, Edit]) -> None:
-        """Finds the edits that replaced part of a line, or the same text in many lines.
+    def replacers(self, wanted: Collection[int]) -> dict[int, Edit]:
+        """Finds the recent edits that replaced part of a line, or the same text in many lines.
 
         Undoing such an edit must give a line that the change removed, or that another edit wrote.
         """
-        left = [number for number in self._change.added - writers.keys() if self._change.new[number]]
-        recent = [edit for edit in self._edits if self._is_recent(edit)] if left else []
+        recent = [edit for edit in self._edits if self._is_recent(edit)] if wanted else []
         earlier = self._change.removed_keys.union(*(edit.added_keys for edit in recent))
-        for edit in reversed(recent):
-            for old, new in _cut_ends(edit):
-                for number in left:
-                    key = self._change.new[number]
-                    if new in key and earlier & {key.replace(new, old), key.replace(new, old, 1)}:
-                        writers.setdefault(number, edit)
+        keys = {number: self._change.new[number] for number in wanted}
+        return {
+            number: edit
+            for edit in recent
+            for old, new in edit.cut_ends
+            for number, key in keys.items()
+            if new in key and len(key) >= _REPLACED_BYTES
+            if not earlier.isdisjoint((key.replace(new, old), key.replace(new, old, 1)))
+        }
 
     def _add_common_lines(self, writers: dict[int, Edit], claims: list[_Claim]) -> None:
         """Gives an edit the short lines in its stretches that it took for old ones, but git for new."""
@@ -175,14 +178,21 @@ class Matching:
                             writers.setdefault(number, claim.edit)
 
 
-def _cut_ends(edit: Edit) -> set[tuple[bytes, bytes]]:
-    """Returns the old and new text of an edit's first and last changed lines, which may be parts of lines."""
-    added = [edit.text.keys[position] for position in edit.text.changed]
-    if not (added and edit.removed):
-        return set()
-    return {
-        (old, new) for old, new in ((edit.removed[0], added[0]), (edit.removed[-1], added[-1])) if old != new
-    }
+def _proves_recent(edit: Edit, found: set[bytes], expected: set[bytes]) -> bool:
+    """Whether enough of a recent edit was found. A person may have rewritten much of it before committing."""
+    enough = max(_COMMON_BYTES, min(_BLOCK_BYTES, _size(found | expected) / 4))
+    return found == edit.added_keys or _size(found) >= enough
+
+
+def _proves_older(edit: Edit, found: set[bytes], expected: set[bytes]) -> bool:
+    """Whether an older edit arrives only now, rather than sharing a line or two with new code."""
+    is_most_of_the_rest = _size(found) >= min(6 * _BLOCK_BYTES, _size(expected) / 2)
+    is_no_leftover = _size(found) >= max(_COMMON_BYTES, min(_BLOCK_BYTES, _size(edit.added_keys) / 2))
+    return found == edit.added_keys or (is_most_of_the_rest and is_no_leftover)
+
+
+def _size(keys: set[bytes]) -> int:
+    return sum(map(len, keys))
 
 
 def _add_empty_lines(writers: dict[int, Edit], change: Change) -> None:

@@ -89,8 +89,8 @@ class Places:
             for path in self._edits.paths_of(conversation)
             if portable(path).startswith(f"{folder}/")
         ]
-        others = [name for name in names if name != known]
-        if known and len(others) < 2:
+        others = [name for name in names if name != known and not name.endswith("*")]
+        if len(others) < (2 if known else 1):
             return True
         return any(map(self._exists, others)) or self._ever_existed(others)
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 
 from lattice.cache.parsed import read_details
-from lattice.sources.edits import successful_edits
 from lattice.sources.messages import Message
+from lattice.sources.outcomes import successful_edits
 from lattice.text.formatting import relative_path
 from objects_format.framing import Record
 

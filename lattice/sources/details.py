@@ -17,13 +17,21 @@ class Edit(Struct, frozen=True, kw_only=True):
 
     call: str
     path: str
-    """Spelled as in the log. If it is relative, `edits.join_path` places it in the log's latest `cwd`."""
+    """Spelled as in the log. If it is relative, `edits.join_path` places it in the log's latest `cwd`.
+
+    Its last part is `*` if a command replaced text in files that it found only as it ran.
+    """
     lines: Sequence[str]
     """The lines that the call added, without those that it only repeated."""
     diff: Sequence[str] = ()
     """The change, to show. Each line starts with "+", "-" or a space, and "@@" stands between hunks."""
     is_whole_file: bool = False
     """Whether the call may have overwritten a file, so that `lines` may only repeat what was there."""
+
+
+def is_unique_call(call: str) -> bool:
+    """Whether a call's id is long enough to have been drawn at random. One such as `call_0` may recur."""
+    return len(call) >= 16 and not call.startswith("functions.")
 
 
 class TokenUsage(Struct, frozen=True, kw_only=True):

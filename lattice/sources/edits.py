@@ -5,13 +5,13 @@ The functions take values straight from a log, and return no edit for any that h
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from typing import Any
 
 from msgspec.structs import replace
 
-from lattice.sources.details import Edit, RecordDetails
+from lattice.sources.details import Edit
 from lattice.sources.shell_writes import shell_writes
 
 _PATCH_START = "*** Begin Patch"
@@ -21,6 +21,7 @@ _WRITE_FAILURE = re.compile(
     r"(?im)^[^\n]{0,40}(?:sh|\(eval\)|cat|tee|cd):[^\n]{0,300}"
     r"(?:no such file|denied|not permitted|read-only|is a directory|syntax error|parse error)"
     r"|apply_patch|invalid patch|failed to find"
+    r'|File "<(?:stdin|string)>"|^g?sed: '
 )
 
 
@@ -96,8 +97,10 @@ def shell(call: Any, command: Any, cwd: Any = None) -> list[Edit]:
             folder = join_path(folder, step)
         if write.path is None:
             edits += patch(call, write.text, folder)
-        else:
+        elif isinstance(write.text, str):
             edits += whole_file(call, join_path(folder, write.path), write.text)
+        else:
+            edits += replacements(call, join_path(folder, write.path), write.text)
     return edits
 
 
@@ -111,26 +114,6 @@ def join_path(folder: Any, path: str) -> str:
     if not folder or not isinstance(folder, str) or _ABSOLUTE.match(path):
         return path
     return posixpath.normpath(f"{folder}/{path}".replace("\\", "/"))
-
-
-def successful_edits(details: Iterable[RecordDetails], cwd: str | None = None) -> Iterator[tuple[int, Edit]]:
-    """Yields the edits that were made in a log, with full paths, each after the position of its call."""
-    waiting: dict[str, tuple[int, Sequence[Edit]]] = {}
-    finished: set[str] = set()  # A log may repeat a call and its result.
-    for position, record in enumerate(details):
-        cwd = record.cwd or cwd
-        for call in {edit.call for edit in record.edits} - finished:
-            waiting[call] = (position, _edits_of(call, record.edits, cwd))
-        for call in record.succeeded_calls:
-            if call in waiting:
-                finished.add(call)
-                call_position, asked = waiting.pop(call)
-                for edit in _edits_of(call, record.corrected_edits, cwd) or asked:
-                    yield call_position, edit
-
-
-def _edits_of(call: str, edits: Iterable[Edit], cwd: str | None) -> list[Edit]:
-    return [replace(edit, path=join_path(cwd, edit.path)) for edit in edits if edit.call == call]
 
 
 def _lines(text: str) -> list[str]:

@@ -6,6 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
+from lattice.sources.python_writes import Replacements, python_writes
+from lattice.sources.substitutions import substitutions
+
+SOME_FILES = "*"
+"""The name of the files in which a command replaces text, if it finds them only as it runs."""
+
 _TOKEN = re.compile(
     r"""
     (?P<comment>\#[^\n]*)
@@ -17,14 +23,18 @@ _TOKEN = re.compile(
 )
 _COMMAND_ENDS = {"&&", "||", ";", "&", "|", "(", ")", "\n"}
 _TO_FILE = {">", ">>", ">|", "1>", "1>>", "&>"}
+_LAUNCHERS = {"xargs", "find", "env", "uv", "poetry", "timeout"}
 _PREFIXES = {"sudo", "command", "then", "else", "do", "{"}
 
 
 class ShellWrite(Struct, frozen=True):
-    """Text written to `path`, or with no path given to `apply_patch`, after a `cd` to each of `folders`."""
+    """Text written to `path`, or with no path given to `apply_patch`, after a `cd` to each of `folders`.
+
+    A command that changes a file in place gives replacements for `text`.
+    """
 
     path: str | None
-    text: str
+    text: str | Replacements
     folders: Sequence[str]
 
 
@@ -39,8 +49,8 @@ class _Command(Struct):
 
 
 def shell_writes(script: str) -> Iterator[ShellWrite]:
-    """Yields what `cat`, `tee`, `echo` and `apply_patch` are given to write."""
-    if not any(sign in script for sign in ("<<", "echo", "apply_patch")):
+    """Yields what `cat`, `tee`, `echo`, `apply_patch`, `sed`, `perl` and `python` are given to write."""
+    if not any(sign in script for sign in ("<<", "echo", "apply_patch", "sed ", "perl ", "python")):
         return
     folders: list[str] = []
     piped: str | None = None
@@ -49,6 +59,7 @@ def shell_writes(script: str) -> Iterator[ShellWrite]:
         operands = [argument for argument in arguments if not argument.startswith("-")]
         text = piped if command.input is None else command.input
         paths = command.outputs
+        yield from (ShellWrite(*change, folders) for change in _changes_in_place(command.words, text))
         if name in ("apply_patch", "applypatch"):
             yield ShellWrite(None, text or "".join(arguments), folders)
             text = None
@@ -63,6 +74,23 @@ def shell_writes(script: str) -> Iterator[ShellWrite]:
         if text is not None:
             yield from (ShellWrite(path, text, folders) for path in paths if _is_known_file(path))
         piped = text if command.is_piped_on else None
+
+
+def _changes_in_place(words: list[str], stdin: str | None) -> Iterator[tuple[str, str | Replacements]]:
+    """Yields the files that a program changes by itself, even if one such as `xargs` starts it."""
+    programs = [word.rpartition("/")[2] for word in words]
+    for place, program in enumerate(programs if programs and programs[0] in _LAUNCHERS else programs[:1]):
+        arguments = words[place + 1 :]
+        if re.fullmatch(r"python[\d.]*", program):
+            script = arguments[1] if arguments[:1] == ["-c"] and arguments[1:] else stdin
+            if script and arguments[:1] in ([], ["-"], ["-c"]):
+                yield from python_writes(script)
+        elif program in ("sed", "gsed", "perl"):
+            pairs, files = substitutions(program, arguments)
+            are_named = files and all(
+                _is_known_file(file) and not re.search(r"[*?{]", file) for file in files
+            )
+            yield from ((file, pairs) for file in (files if are_named else [SOME_FILES]) if pairs)
 
 
 def _is_known_file(path: str) -> bool:

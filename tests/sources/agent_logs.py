@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lattice.sources.branches import abandoned_positions, place_of
 from lattice.sources.discovery import agent_folders, walk
-from lattice.sources.edits import successful_edits
+from lattice.sources.outcomes import successful_edits
 from lattice.sources.reader import read
 from lattice.sources.registry import adapter
 from tests.sources.samples import Reading

@@ -1,7 +1,7 @@
 """The table of the edits that succeeded, with an index of the lines that they wrote."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 from unicodedata import normalize
 
@@ -11,8 +11,6 @@ from msgspec.structs import replace
 from lattice.cache.parsed import ParsedChunk
 from lattice.cache.tables.table import AddedChunk, ChunkTable, json_list
 from lattice.text.code_lines import key_hashes, line_keys
-from objects_format.derived import IndexedRecord
-from objects_format.framing import Record
 from objects_format.ids import content_id
 
 if TYPE_CHECKING:
@@ -21,6 +19,7 @@ if TYPE_CHECKING:
 ADDED, REMOVED, REPEATED = b"+", b"-", b"="
 """The marks in a stored diff. A repeated line was removed and added again, which makes no one its author."""
 
+_DETAILS = ("cwd", "edits", "corrected_edits", "succeeded_calls", "creating_calls", "failed_calls")
 _LISTED = "(SELECT value FROM json_each(?))"
 _LAST_EVENT = """
     SELECT e.id FROM event_ranges r JOIN events e ON e.id >= r.first_other AND e.id < r.end_other
@@ -28,7 +27,7 @@ _LAST_EVENT = """
 """
 
 
-class EditRow(Struct, array_like=True, gc=False):
+class EditRow(Struct, gc=False):
     """What one call did to one file. The call's record has the id `record`, and is at `start` of `chunk`.
 
     `diff` has a line for each of `Edit.diff`: its mark, then its key (see `code_lines`).
@@ -36,12 +35,14 @@ class EditRow(Struct, array_like=True, gc=False):
 
     call: str
     path: str
+    file_name: str
     record: str
+    chunk: int
     start: int
+    event: int | None
     time: int | None
     diff: bytes
     is_whole_file: bool
-    chunk: int = 0
 
 
 class StoredEdit(Struct, frozen=True, gc=False):
@@ -66,26 +67,18 @@ class StoredEdit(Struct, frozen=True, gc=False):
 
 
 class Step(Struct, array_like=True, gc=False):
-    """The part of a record's details that bears on edits. `cwd` is set only where it changes."""
+    """A record, with the part of its details that bears on edits: encoded, so a search loads no more."""
 
-    cwd: str | None
-    asked: list[EditRow]
-    corrected: list[EditRow]
-    succeeded: list[str]
-    failed: list[str]
-    created: list[str]
-
-
-class _Progress(Struct, array_like=True):
-    """Where a log stands after a chunk: its folder, and the edits whose result has not come, by call."""
-
-    cwd: str | None
-    waiting: dict[str, list[EditRow]]
+    details: bytes
+    record: str
+    start: int
+    time: int | None
+    chunk: int = 0
 
 
 class Edits(ChunkTable[Step]):
     name = "edits"
-    # An edit leaves with the chunk of its result, which is never before the chunk of its call.
+    # An edit leaves with the chunk of its call or of its result, whichever is later.
     schema = """
         CREATE TABLE edits (
             id INTEGER PRIMARY KEY, slot INTEGER, result_chunk INTEGER REFERENCES chunks ON DELETE CASCADE,
@@ -99,10 +92,10 @@ class Edits(ChunkTable[Step]):
             hash INTEGER, edit INTEGER REFERENCES edits ON DELETE CASCADE, PRIMARY KEY (hash, edit)
         ) WITHOUT ROWID;
         CREATE INDEX edited_lines_by_edit ON edited_lines (edit);
-        CREATE TABLE edit_progress (
-            chunk INTEGER PRIMARY KEY REFERENCES chunks ON DELETE CASCADE, slot INTEGER, progress BLOB
+        CREATE TABLE edit_outcomes (
+            chunk INTEGER PRIMARY KEY REFERENCES chunks ON DELETE CASCADE, slot INTEGER, outcomes BLOB
         );
-        CREATE INDEX edit_progress_by_slot ON edit_progress (slot);
+        CREATE INDEX edit_outcomes_by_slot ON edit_outcomes (slot);
     """
     in_project = None
     extracted_type = Step
@@ -110,49 +103,63 @@ class Edits(ChunkTable[Step]):
 
     @staticmethod
     def extract(chunk: ParsedChunk) -> list[Step]:
+        from lattice.sources.details import RecordDetails
+
         steps = []
         cwd = None
         for indexed, record, details in zip(chunk.index.records, chunk.records, chunk.details, strict=True):
-            step = Step(
-                cwd=details.cwd if details.cwd != cwd else None,
-                asked=[_row(edit, indexed, record) for edit in details.edits],
-                corrected=[_row(edit, indexed, record) for edit in details.corrected_edits],
-                succeeded=list(details.succeeded_calls),
-                failed=list(details.failed_calls),
-                created=list(details.creating_calls),
-            )
+            if (
+                details.edits
+                or details.succeeded_calls
+                or details.failed_calls
+                or details.cwd not in (None, cwd)
+            ):
+                kept = RecordDetails(**{name: getattr(details, name) for name in _DETAILS})
+                time = next((event.time for event in indexed.events if event.time is not None), None)
+                record_id = content_id(record.data) if details.edits else ""
+                steps.append(Step(msgpack.encode(kept), record_id, indexed.start, time))
             cwd = details.cwd or cwd
-            if step.cwd or step.asked or step.succeeded or step.failed:
-                steps.append(step)
         return steps
 
     def add_chunk(self, chunk: AddedChunk, extracted: list[Step]) -> None:
+        from lattice.sources.details import RecordDetails
+        from lattice.sources.outcomes import Outcomes
+
         if not extracted:
             return
-        progress = self._progress(chunk.slot)
-        for step in extracted:
-            for edit in _completed(progress, step, chunk.id):
-                self._add(edit, chunk)
-        row = (chunk.id, chunk.slot, msgpack.encode(progress))
-        self.db.execute("INSERT INTO edit_progress VALUES (?, ?, ?)", row)
-
-    def _progress(self, slot: int) -> _Progress:
         if saved := self.value(
-            "SELECT progress FROM edit_progress WHERE slot = ? ORDER BY chunk DESC", (slot,)
+            "SELECT outcomes FROM edit_outcomes WHERE slot = ? ORDER BY chunk DESC", (chunk.slot,)
         ):
-            return msgpack.decode(saved, type=_Progress)
-        return _Progress(self.value("SELECT cwd FROM main.versions WHERE slot = ?", (slot,)), {})
+            outcomes = msgpack.decode(saved, type=Outcomes[Step])
+        else:
+            outcomes = Outcomes(self.value("SELECT cwd FROM main.versions WHERE slot = ?", (chunk.slot,)))
+        for step in extracted:
+            details = msgpack.decode(step.details, type=RecordDetails)
+            for call, edit in outcomes.read(details, replace(step, details=b"", chunk=chunk.id)):
+                self._add(edit, call, chunk)
+        row = (chunk.id, chunk.slot, msgpack.encode(outcomes))
+        self.db.execute("INSERT INTO edit_outcomes VALUES (?, ?, ?)", row)
 
-    def _add(self, edit: EditRow, chunk: AddedChunk) -> None:
-        repeated = "SELECT 1 FROM edits WHERE slot = ? AND call = ? AND path = ? AND diff = ?"
-        if self.value(repeated, (chunk.slot, edit.call, edit.path, edit.diff)):
-            return  # A log may repeat a call and its result.
-        event = self.value(_LAST_EVENT, (edit.chunk, edit.start))
-        self.insert(
-            [edit], slot=chunk.slot, result_chunk=chunk.id, event=event, file_name=_file_name(edit.path)
+    def _add(self, edit: "Edit", call: Step, chunk: AddedChunk) -> None:
+        diff = _keyed(edit.diff)
+        row = EditRow(
+            call=edit.call,
+            path=edit.path,
+            file_name=_file_name(edit.path),
+            record=call.record,
+            chunk=call.chunk,
+            start=call.start,
+            event=self.value(_LAST_EVENT, (call.chunk, call.start)),
+            time=call.time,
+            diff=b"\n".join(diff),
+            is_whole_file=edit.is_whole_file,
         )
+        repeated = "SELECT 1 FROM edits WHERE slot = ? AND call = ? AND path = ? AND diff = ?"
+        if self.value(repeated, (chunk.slot, row.call, row.path, row.diff)):
+            return  # A log may repeat a call and its result.
+        self.insert([row], slot=chunk.slot, result_chunk=chunk.id)
         edit_id = self.value("SELECT last_insert_rowid()")
-        hashes = key_hashes([line[1:] for line in edit.diff.split(b"\n") if line.startswith(ADDED)])
+        hashes = key_hashes([line[1:] for line in diff if line.startswith(ADDED)])
         self.db.executemany("INSERT INTO edited_lines VALUES (?, ?)", [(each, edit_id) for each in hashes])
 
     def named_like(self, path: str) -> list[StoredEdit]:
@@ -182,50 +189,17 @@ class Edits(ChunkTable[Step]):
         return self.select(StoredEdit, clauses, parameters, **columns, cwd="v.cwd")
 
 
-def _row(edit: "Edit", indexed: IndexedRecord, record: Record) -> EditRow:
-    time = next((event.time for event in indexed.events if event.time is not None), None)
-    diff = b"\n".join(_keyed(edit.diff))
-    return EditRow(
-        edit.call, edit.path, content_id(record.data), indexed.start, time, diff, edit.is_whole_file
-    )
-
-
-def _keyed(diff: Sequence[str]) -> Iterator[bytes]:
+def _keyed(diff: Sequence[str]) -> list[bytes]:
+    """Returns each line of a diff as its mark and its key."""
     removed = {"".join(line[1:].split()) for line in diff if line.startswith("-")}
-    for line in diff:
-        is_repeated = removed and line.startswith("+") and "".join(line[1:].split()) in removed
-        text = "" if line.startswith("@") else line[1:]
-        yield (REPEATED if is_repeated else line[:1].encode()) + b"".join(
-            line_keys(text.encode(errors="replace"))
-        )
-
-
-def _completed(progress: _Progress, step: Step, chunk: int) -> Iterator[EditRow]:
-    """Moves `progress` past a record, and yields the edits that the record says were made."""
-    from lattice.sources.edits import join_path  # Here, since a search has no use for it.
-
-    progress.cwd = step.cwd or progress.cwd
-    for call in {edit.call for edit in step.asked}:
-        progress.waiting[call] = [
-            replace(edit, path=join_path(progress.cwd, edit.path), chunk=chunk)
-            for edit in step.asked
-            if edit.call == call
-        ]
-    for call in step.succeeded:
-        asked = progress.waiting.pop(call, [])
-        corrected = [edit for edit in step.corrected if edit.call == call]
-        if asked and corrected:
-            for edit in corrected:
-                path = join_path(progress.cwd, edit.path)
-                yield replace(asked[0], path=path, diff=edit.diff, is_whole_file=False)
-        else:
-            yield from (
-                replace(edit, is_whole_file=False) if call in step.created else edit for edit in asked
-            )
-    for call in step.failed:
-        progress.waiting.pop(call, None)
+    marks = (
+        REPEATED if removed and line[0] == "+" and "".join(line[1:].split()) in removed else line[0].encode()
+        for line in diff
+    )
+    text = "".join("\n" if line[0] == "@" else line[1:].replace("\n", "") + "\n" for line in diff)
+    return [mark + key for mark, key in zip(marks, line_keys(text.encode()), strict=True)]
 
 
 def _file_name(path: str) -> str:
     name = re.split(r"[/\\]", path)[-1]
-    return normalize("NFC", name.encode(errors="replace").decode()).casefold()
+    return normalize("NFC", name).casefold()

@@ -24,8 +24,9 @@ def details(record: Record) -> RecordDetails:
         git_branch=string(entry.get("gitBranch")),
         usage=_usage(message),
         edits=[edit for call in calls for edit in _edits(call, entry.get("cwd"))],
-        corrected_edits=_overwrite(results, fields(entry.get("toolUseResult"))),
+        corrected_edits=_as_applied(results, fields(entry.get("toolUseResult"))),
         succeeded_calls=[result.get("tool_use_id", "") for result in results if _made_its_edits(result)],
+        creating_calls=[result.get("tool_use_id", "") for result in results if _created_a_file(result)],
         failed_calls=[result.get("tool_use_id", "") for result in results if result.get("is_error")],
     )
 
@@ -62,13 +63,17 @@ def _edits(block: Fields, cwd: Any) -> list[Edit]:
     return []
 
 
-def _overwrite(results: list[Fields], outcome: Fields) -> list[Edit]:
-    """Returns what a Write changed in an existing file, or what the person changed an edit into."""
-    if len(results) != 1 or not (outcome.get("type") == "update" or outcome.get("userModified")):
+def _as_applied(results: list[Fields], outcome: Fields) -> list[Edit]:
+    """Returns the whole lines that an edit changed. Its call may give parts of lines, or the whole file."""
+    if len(results) != 1 or not (outcome.get("structuredPatch") or outcome.get("type") == "update"):
         return []
     hunks = objects(outcome.get("structuredPatch"))
     diff = [line for hunk in hunks for line in ("@@", *array(hunk.get("lines")))]
     return edits.from_diff(results[0].get("tool_use_id"), outcome.get("filePath"), diff[1:])
+
+
+def _created_a_file(result: Fields) -> bool:
+    return (string(result.get("content")) or "").startswith("File created successfully")
 
 
 def _made_its_edits(result: Fields) -> bool:
