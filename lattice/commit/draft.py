@@ -80,7 +80,7 @@ class Draft:
     def absorb_former(self, conversation: StoredConversation) -> None:
         """Moves into a conversation of the draft the copy that release 1.0.0 filed under another id."""
         former = self.conversation(conversation.node.former) if conversation.node.former else None
-        if former and former.node.successor in (None, conversation.id):
+        if former and former.id != conversation.id and former.node.successor in (None, conversation.id):
             described = replace(former.node, successor=None, parent=conversation.node.parent)
             node = replace(described, session=conversation.node.session)
             copy = StoredConversation(conversation.id, node, former.versions)

@@ -74,13 +74,30 @@ def _read_log(context: ImportContext, log: Log, store_log: StoreLog, result: Fil
         result.left_out = refusal
         return
     admitted = _identify(context, log, result.file)
+    objects_before = len(context.pack.places)
     imported = store_log(context, admitted) if admitted else None
-    if imported:
+    if admitted and imported and _only_resembles_a_log(context, admitted, imported):
+        context.pack.truncate(objects_before)
+        result.skipped = Skipped(f"holds no message that the {log.agent} adapter can read", is_log=True)
+    elif imported:
         result.imported.append(imported)
         result.problems += imported.problems
     else:
         result.removed += 1
         result.problems.append(ReadProblem(_EXPIRED if admitted else _FORGOTTEN, warning=True))
+
+
+def _only_resembles_a_log(context: ImportContext, admitted: AdmittedLog, imported: Imported) -> bool:
+    """Says whether a file has no message, and nothing else shows it to be that agent's log.
+
+    A true log is stored even so, for a better adapter: one that names its folder or its parent, lies in an
+    agent's folder, comes from a hook, or is damaged.
+    """
+    log = admitted.log
+    is_vouched_for = (
+        log.cwd or log.parent or admitted.file.ignorable or admitted.stored or context.job.adapter
+    )
+    return not (imported.has_events or imported.problems or is_vouched_for)
 
 
 def _identify(context: ImportContext, log: Log, file: SourceFile) -> AdmittedLog | None:

@@ -158,7 +158,8 @@ def _with_sidecars(items: Iterable[Found], path: Path, allowed: Allowed | None) 
     folder = Folder(path.parent, allowed)
     for found in items:
         if isinstance(found, Log) and (complete := registry.agent(found.agent).complete):
-            yield complete(found, path, folder)
+            completed = complete(found, path, folder)  # It may hand the log to another agent.
+            yield completed if completed.agent in candidates.names() else found
         elif isinstance(found, Skipped) and (owner := _log_described_by(path)):
             yield _read_with(owner)
         else:

@@ -48,6 +48,8 @@ def unread_type(agent: str, record: Record) -> str | None:
         return None  # It is reported as malformed.
     inner = (types.payload, types.attachment, types.event, types.data, types.message)
     kind = _first_name(types.type, types.kind, types.role, record.hint) or _UNTYPED
+    if kind == _UNTYPED and record.line == 0:
+        return None  # A header, which the adapter reads as metadata.
     subtype = _first_name(types.subtype, *(member.type for member in inner if isinstance(member, _Inner)))
     name = f"{kind}/{subtype}" if subtype else kind
     reader = adapter(agent)

@@ -131,12 +131,13 @@ def test_a_file_of_many_conversations_is_split(wrap, places, chat):
     assert reading.logs[0].identity != reading.logs[1].identity
 
 
-def test_conversations_under_keys_of_their_own_are_not_passed_over_in_silence():
+def test_conversations_under_keys_of_their_own_are_each_read():
     first = {"monday": {"messages": PLAIN}}
     assert read_bytes(document(first)).others == []
     reading = read_bytes(document(first | {"tuesday": {"messages": PLAIN[:1]}}))
-    assert reading.said == TALK
-    assert problem(reading).warning and "only those of 'monday'" in problem(reading).reason
+    assert reading.said == TALK + TALK[:1] and reading.others == []
+    assert [log.pointer for log in reading.logs] == ["/monday", "/tuesday"]
+    assert reading.logs[0].identity == read_bytes(document(first)).log.identity
 
 
 def test_a_claude_ai_export_is_split():

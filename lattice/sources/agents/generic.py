@@ -155,7 +155,15 @@ def claims(entry: Fields) -> bool:
     """Says whether an entry has a known speaker, and text or tool calls."""
     message = _innermost(entry)
     has_speaker = normalized(_speaker(message) or _speaker(entry)) in ROLES or "speaker" in message
-    return has_speaker and any(key in message for key in (*_TEXT, *_CALLS))
+    has_text = any(key in message and not isinstance(message.get(key), int | float) for key in (*_TEXT, *_CALLS))
+    return has_speaker and has_text and not _is_other_data(entry)
+
+
+def _is_other_data(entry: Fields) -> bool:
+    """Says whether an entry's `type` only happens to be a role: it is a program's log line, or a function."""
+    if pick(entry, *_SPEAKER) or pick(_innermost(entry), *_SPEAKER):
+        return False
+    return "level" in entry or "severity" in entry or normalized(entry.get("type")) == "function"
 
 
 def _with_metadata(header: Fields) -> Fields:

@@ -156,6 +156,12 @@ def read_one_of_many(
     `pointer` or `line` says where it lies. `key` is its name there, if it has one.
     """
     document, fault = _decoded(data)
+    if fault and not pointer and len(glued := list(_concatenated(data, 0))) > 1:
+        yield from (
+            replace(item, line=line) if isinstance(item, Log | ReadProblem) else item
+            for item in _read_concatenated(data, glued, "", forced)
+        )
+        return
     items: Iterable[Found] = []
     if found := find_layout(document, "", forced):
         items = _with_fault(_conversation(data, *found, key), fault)

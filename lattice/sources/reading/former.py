@@ -32,7 +32,7 @@ def with_former(
         known: dict[_Key, _Former] = {}
         with candidates.first_release_only(), suppress(OSError, Unreadable):
             for old in read_again():
-                if isinstance(old, Log):
+                if isinstance(old, Log) and old.agent in FIRST_AGENTS:
                     known[key(old)] = (old.agent, old.identity)
         return known
 
