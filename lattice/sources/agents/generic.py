@@ -155,7 +155,9 @@ def claims(entry: Fields) -> bool:
     """Says whether an entry has a known speaker, and text or tool calls."""
     message = _innermost(entry)
     has_speaker = normalized(_speaker(message) or _speaker(entry)) in ROLES or "speaker" in message
-    has_text = any(key in message and not isinstance(message.get(key), int | float) for key in (*_TEXT, *_CALLS))
+    has_text = any(
+        key in message and not isinstance(message.get(key), int | float) for key in (*_TEXT, *_CALLS)
+    )
     return has_speaker and has_text and not _is_other_data(entry)
 
 
