@@ -11,7 +11,7 @@ that finds nothing new.
 
 import os
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import TYPE_CHECKING, BinaryIO
 
 from lattice.errors import InvalidArgument
@@ -24,6 +24,9 @@ from lattice.store.repository import Repository
 
 if TYPE_CHECKING:
     from lattice.ingest.context import AdmittedLog, ImportContext
+
+_RENEWING = "renewing"
+"""A file in `cache/` that says that a hook has left stale indexes for the next import to derive."""
 
 
 def add(
@@ -45,7 +48,8 @@ def add(
     with closing(StatCache(repository, selection.scope)) as stat_cache:
         selection = skip_unchanged(selection, stat_cache, options, report)
         has_input = selection.files or selection.refused or stream is not None
-        if has_input or repository.pending.observation_ids() or not stat_cache.matches_head:
+        may_be_stale = not stat_cache.matches_head or (repository.cache_folder / _RENEWING).exists()
+        if has_input or repository.pending.observation_ids() or may_be_stale:
             _import(repository, selection, stream, options, stat_cache, report)
     if not options.dry_run:
         for request in selection.deferred_requests:
@@ -79,6 +83,15 @@ def _import(
         if not options.dry_run:
             publishing.publish(change, options, accounts)
             stat_cache.save(accounts.outcomes)
+            _note_renewal(repository, is_unfinished=options.automatic and report.renewed > 0)
+
+
+def _note_renewal(repository: Repository, *, is_unfinished: bool) -> None:
+    with suppress(OSError):
+        if is_unfinished:
+            (repository.cache_folder / _RENEWING).touch()
+        else:
+            (repository.cache_folder / _RENEWING).unlink()
 
 
 def import_file(context: "ImportContext", file: SourceFile) -> FileResult:

@@ -175,7 +175,7 @@ def test_an_unknown_agent_is_carried_with_one_warning(pair):
     (row,) = store.ls()
     assert (row.agent, row.events, format_of(store)) == ("future", 0, 2) and not has(store, "future heron")
     assert b"".join(store.export(row.id, format="raw")) == path.read_bytes()
-    assert "future" in [check.detail for check in store.doctor().checks if check.name == "agents"][0]
+    assert any("1 conversation of future" in check.detail for check in store.doctor().checks)
     store.show(row.id)
     store.reindex()
     store.gc()

@@ -95,9 +95,8 @@ def test_an_older_index_is_stale_not_damaged(store, monkeypatch):
         patch.setattr(summary, "DERIVER", 0)
         say(store, "s1", "an old limpet")
     report = store.verify()
-    assert report.ok and "reindex" in report.notes[0] and has(store, "old limpet")
-    assert [check.name for check in store.doctor().checks if not check.ok] == ["index"]
-    assert store.reindex() and store.doctor().ok
+    assert report.ok and report.is_stale and has(store, "old limpet") and store.doctor().ok
+    assert store.reindex() and not store.verify().is_stale
 
 
 def test_damage_stops_no_other_import_and_the_source_mends_it(store, home):

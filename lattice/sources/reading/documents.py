@@ -18,6 +18,9 @@ from lattice.sources.values import Malformed, array, decode, fields
 from objects_format.framing import Piece
 
 _MENTIONS_MESSAGES = re.compile(rb'(?i)"(?:role|speaker|messages|chat_messages|mapping|bubbles)"\s*:')
+# Of two versions with the same records, the longer stays. This byte beside a version that has hints makes
+# it replace the one that release 1.0.0 stored without them, by a rule which that release follows too.
+_HINTED = Piece(b"\n", framing=True)
 
 
 def read_document(text: SourceText, name: str, forced: str | None) -> Iterator[Found]:
@@ -204,7 +207,8 @@ def _logs(
     more = tuple(f"/{key.lower()}/" for key in layout.more_lists)
     naming = (piece for piece in pieces if not (piece.pointer or "").lower().startswith(more))
     identity = layout.metadata.identity or _made_identity(agent, name, naming)
-    yield new_log(agent, layout.metadata, identity, pieces=pieces)
+    log = new_log(agent, layout.metadata, identity, pieces=pieces)
+    yield replace(log, sidecars=[_HINTED]) if layout.hints else log
     if layout.metadata.warning:
         yield ReadProblem(layout.metadata.warning, warning=True)
     for piece in pieces:
