@@ -13,5 +13,5 @@ lazy         fills the tables that an import leaves for the first query that nee
 update       walks the difference between two snapshots, and tells the tables and the index
 extract      what workers compute from a chunk, given as `parsed.ParsedChunk`
 indexing     turns texts into passages, and adds each distinct text to the index once
-textindex    the inverted index, over the words of `terms` and the features of `embedders/`
+textindex    the inverted index, over the words and stems of `terms`
 """

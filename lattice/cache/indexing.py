@@ -1,5 +1,6 @@
 """Turns texts into passages, and adds each distinct text to the index once."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
@@ -10,15 +11,19 @@ from lattice.cache.parsed import ParsedChunk, ParsedEvent, is_prose, labels
 from lattice.cache.tables.events import Events
 from lattice.cache.tables.observations import Artifacts
 from lattice.cache.tables.vectors import VectorRow, Vectors
-from lattice.cache.terms import distinct_words, for_index, snake_case_names
-from lattice.cache.textindex import QUOTED, Appender, Passage
+from lattice.cache.terms import distinct_words, for_index, snake_case_names, stems_in
+from lattice.cache.textindex import MESSAGE, QUOTED, REPEATED, STEMS, Appender, Passage
 from lattice.sources.model import Event
-from lattice.text.passages import passages, readable, without_colour
+from lattice.text.passages import passages, readable, short_passages, without_colour
 
 # What a match is worth, against 1 for a match in prose.
 _THINKING_PRIOR = 0.7
 _TOOL_PRIOR = 0.5
 _INJECTED_PRIOR = 0.4
+
+# A longer passage has more words by chance, so a match in it is worth a little less.
+_SHORTEST_COUNTED = 20
+_LENGTH_POWER = 0.1
 
 
 class IndexedText(Struct, array_like=True, gc=False):
@@ -59,7 +64,7 @@ def _prior(event: Event) -> float:
     return _THINKING_PRIOR if event.kind == "thinking" else _TOOL_PRIOR
 
 
-def _word_sets(data: bytes, extra_words: str, prior: float) -> Iterator[Passage]:
+def _word_sets(data: bytes, extra_words: str, prior: float, mark: str = "") -> Iterator[Passage]:
     """Yields passages that have each word once. In a tool's output, repeats mean little and cost much."""
     for start, part in passages(data):
         words = distinct_words(without_colour(part))
@@ -67,23 +72,26 @@ def _word_sets(data: bytes, extra_words: str, prior: float) -> Iterator[Passage]
             words |= distinct_words(extra_words.encode())
         joined = b" ".join(words)
         names = snake_case_names(words) if b"_" in joined else ""
-        yield Passage(start, for_index(joined), names, prior)
+        yield Passage(start, for_index(joined), f"{names} {mark}" if mark else names, prior)
 
 
 def _prose(key: int, data: bytes, extra_words: str, embedder: str) -> IndexedText:
-    """Returns a message's passages with all their words, and with their embeddings."""
-    text = IndexedText([], [])
-    for start, part in passages(data):
+    """Returns a message's long passages, and its short ones with their embeddings if there is a model."""
+    text = IndexedText(list(_word_sets(data, extra_words, 1.0, MESSAGE)), [])
+    model = load_embedder(embedder)
+    for start, part in short_passages(data):
         content = f"{readable(part)} {extra_words}".rstrip()
-        encoded = content.encode()
-        names = snake_case_names(distinct_words(encoded)) if "_" in content else ""
-        embedding = load_embedder(embedder).embed(content)
-        text.passages.append(
-            Passage(start, for_index(encoded), names, 1.0, features=embedding.features, norm=embedding.norm)
-        )
-        if embedding.vector:
-            text.vectors.append(VectorRow(key, start, embedding.vector))
+        text.passages.append(_short_passage(start, content))
+        if model:
+            text.vectors.append(VectorRow(key, start, model.embed(content)))
     return text
+
+
+def _short_passage(start: int, content: str) -> Passage:
+    counts = Counter(stems_in(content.encode()))
+    repeated = [stem + REPEATED for stem, count in counts.items() if count > 1]
+    prior = (_SHORTEST_COUNTED / (_SHORTEST_COUNTED + counts.total())) ** _LENGTH_POWER
+    return Passage(start, " ".join([MESSAGE, *counts, *repeated]), "", round(prior, 2), field=STEMS)
 
 
 class TextWriter:

@@ -6,7 +6,13 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from lattice.cache.parsed import TimeRange
-from lattice.cache.tables.events import EARLIEST_FIRST, IN_VERSION, WITH_VERSIONS
+from lattice.cache.tables.events import (
+    EARLIEST_FIRST,
+    IN_VERSION,
+    WITH_VERSIONS,
+    sql_end_of_turn,
+    sql_prompt_before,
+)
 from lattice.cache.tables.observations import WITH_ARTIFACTS
 from lattice.cache.tables.results import BEST_LINK_FIRST, LINKED_ARTIFACTS
 from lattice.cache.tables.table import Parameters, Queries, json_list
@@ -22,10 +28,14 @@ class Filters(Struct, frozen=True):
     conversation: str | None = None
     since: int | None = None
     until: int | None = None
+    conversations: frozenset[str] | None = None
 
 
 class Occurrence(Struct, frozen=True, gc=False):
-    """The text `key` in one place: the event `event` of a conversation, or an observation of `artifact`."""
+    """The text `key` in one place: the event `event` of a conversation, or an observation of `artifact`.
+
+    `prompt` is the user's message that opened its turn.
+    """
 
     key: int
     event: int | None
@@ -41,11 +51,17 @@ class Occurrence(Struct, frozen=True, gc=False):
     name: str | None
     fact: str | None
     next_message: int | None
+    prompt: int | None
     is_prose: bool
     abandoned: bool
 
 
-_EVENT_COLUMNS = {"event": "e.id", "artifact": "NULL", "name": "e.name"}
+_EVENT_COLUMNS = {
+    "event": "e.id",
+    "artifact": "NULL",
+    "name": "e.name",
+    "prompt": sql_prompt_before("e.next_message", "v.slot"),
+}
 """SQL for the fields of an event's `Occurrence` that are not simply the column of that name."""
 _ARTIFACT_COLUMNS = {
     "event": "NULL",
@@ -57,6 +73,7 @@ _ARTIFACT_COLUMNS = {
     "asks": "0",
     "name": "NULL",
     "fact": "NULL",
+    "prompt": sql_prompt_before("r.next_message", "v.slot"),
     "is_prose": "0",
     "abandoned": "0",
 }
@@ -69,6 +86,7 @@ _EVENT_FILTERS = {
     "conversation": f"v.conversation = :conversation AND {IN_VERSION}",
     "since": "e.time >= :since",
     "until": "e.time < :until",
+    "conversations": f"v.conversation IN (SELECT value FROM json_each(:conversations)) AND {IN_VERSION}",
 }
 _ARTIFACT_FILTERS = {
     "role": "'tool' = :role",
@@ -78,14 +96,19 @@ _ARTIFACT_FILTERS = {
     "conversation": "v.conversation = :conversation",
     "since": "o.time >= :since",
     "until": "o.time < :until",
+    "conversations": "v.conversation IN (SELECT value FROM json_each(:conversations))",
 }
 _LISTED = "(SELECT value FROM json_each(:listed))"
 
 
 def _condition(filters: Filters, sql_by_filter: dict[str, str]) -> str:
-    """Returns the SQL condition for the filters that are set. Its parameters are `asdict(filters)`."""
+    """Returns the SQL condition for the filters that are set. Its parameters are `_values(filters)`."""
     conditions = [sql_by_filter[name] for name, value in asdict(filters).items() if value is not None]
     return " AND ".join(conditions) or "TRUE"
+
+
+def _values(filters: Filters) -> dict[str, object]:
+    return asdict(filters) | {"conversations": json_list(filters.conversations or ())}
 
 
 class Occurrences(Queries):
@@ -101,7 +124,7 @@ class Occurrences(Queries):
             UNION ALL SELECT a.key FROM {LINKED_ARTIFACTS} WHERE {_condition(filters, _ARTIFACT_FILTERS)}
             LIMIT {limit + 1}
         """
-        keys = self.column(query, asdict(filters))
+        keys = self.column(query, _values(filters))
         return set(keys) if len(keys) <= limit else None
 
     def to_cite(
@@ -132,7 +155,7 @@ class Occurrences(Queries):
             )
         """
         return self._events(
-            clauses, asdict(filters) | {"start": start, "end": end, "listed": json_list(keys)}
+            clauses, _values(filters) | {"start": start, "end": end, "listed": json_list(keys)}
         )
 
     def _observations(self, keys: Collection[int], filters: Filters) -> list[Occurrence]:
@@ -142,7 +165,7 @@ class Occurrences(Queries):
             FROM {LINKED_ARTIFACTS} WHERE a.key IN {_LISTED} AND {_condition(filters, _ARTIFACT_FILTERS)}
             ORDER BY {BEST_LINK_FIRST}
         """
-        parameters = asdict(filters) | {"listed": json_list(keys)}
+        parameters = _values(filters) | {"listed": json_list(keys)}
         return self.select(Occurrence, clauses, parameters, **_ARTIFACT_COLUMNS)
 
     def of_events(self, events: Collection[int], filters: Filters) -> list[Occurrence]:
@@ -151,7 +174,14 @@ class Occurrences(Queries):
             return []
         passes = _condition(filters, _EVENT_FILTERS)
         clauses = f"WHERE e.id IN {_LISTED} AND {passes} ORDER BY {EARLIEST_FIRST}"
-        return self._events(clauses, asdict(filters) | {"listed": json_list(events)})
+        return self._events(clauses, _values(filters) | {"listed": json_list(events)})
+
+    def last_replies(self, prompts: Collection[int]) -> dict[int, int]:
+        """Returns the assistant's last message in the turn that each prompt opens, if it replied."""
+        query = f"SELECT value, {sql_end_of_turn('value')} FROM json_each(?)"
+        return {
+            prompt: last for prompt, last in self.db.execute(query, (json_list(prompts),)) if last != prompt
+        }
 
     def newest_of_fact(self, fact: str) -> Occurrence | None:
         """Returns the newest message with a fact key. An undated one is just newer than the one before it."""

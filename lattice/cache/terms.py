@@ -1,10 +1,10 @@
 """Text as index terms: whole words, the parts of camelCase names, and pairs of CJK characters.
 
-Words are indexed as written and stemmed at query time, so one index serves both ranking and
-literal phrases.
+Text is put in Unicode's composed form first, so that "é" is one term however it was typed.
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import filterfalse, repeat
@@ -61,6 +61,10 @@ def stems(words: list[str]) -> list[str]:
     return _stemmer().analyze(" ".join(words))
 
 
+def composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
 def is_unspaced(word: str) -> bool:
     """Whether a word is in a script that is written without spaces, such as Chinese."""
     return not word.isascii() and bool(re.match(f"[{UNSPACED}]", word))
@@ -74,7 +78,7 @@ def distinct_words(data: bytes) -> set[bytes]:
 def snake_case_names(words: Iterable[bytes]) -> str:
     """Returns the snake_case names among `words`, which the word analyzer would take apart.
 
-    Words that are not ASCII slip in too, and do no harm.
+    Whatever is not ASCII divides a name, and may leave plain words, which do no harm.
     """
     mixed: Iterable[bytes] = filterfalse(bytes.isalnum, words)
     names = b" ".join(mixed).translate(_LOWER_ASCII).split()
@@ -87,6 +91,9 @@ def for_index(data: bytes) -> str:
     Every indexed byte passes through here, so it searches a string of byte classes, and not word by word.
     """
     text = data.decode("utf-8", "replace")
+    if not text.isascii():
+        text = composed(text)
+        data = text.encode()
     classes = data.translate(_CLASSES)
     if b"c" in classes:
         text = _pair_unspaced(text, keep_last=True)
@@ -114,12 +121,17 @@ def _camel_case_words(data: bytes, classes: bytes) -> set[bytes]:
 
 def words_of(text: str) -> list[str]:
     """Returns the terms that `text` is sure to have in the index wherever it stands between spaces."""
-    return word_analyzer().analyze(_pair_unspaced(text, keep_last=False))
+    return word_analyzer().analyze(_pair_unspaced(composed(text), keep_last=False))
+
+
+def stems_in(data: bytes) -> list[str]:
+    """Returns the stem of each of a text's terms, in order."""
+    return stems(word_analyzer().analyze(for_index(data)))
 
 
 def names_of(text: str) -> list[str]:
     """Returns the snake_case names that `text` is sure to have in the index."""
-    terms = name_analyzer().analyze(snake_case_names(distinct_words(text.encode())))
+    terms = name_analyzer().analyze(snake_case_names(distinct_words(composed(text).encode())))
     return sorted({term for term in terms if "_" in term})
 
 

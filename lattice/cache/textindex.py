@@ -1,5 +1,8 @@
 """The inverted index, on tantivy: a document for each passage of each distinct text.
 
+Every text is indexed as written, in long passages. A message is indexed a second time, by its stems and
+in short passages, so that a question can be put to the prose alone.
+
 Documents are only ever added. tantivy keeps deleted ones in its files and its statistics, which
 would both retain removed text and make rankings depend on the store's past.
 """
@@ -23,14 +26,17 @@ from lattice.cache.terms import name_analyzer, word_analyzer
 WORDS = "words"
 NAMES = "names"
 """Whole snake_case names."""
-FEATURES = "features"
-"""The features of sparse vectors."""
+STEMS = "stems"
+"""The stems of a message's short passage."""
 QUOTED = "quoted"
 """The words of lattice's own replies. They are kept apart, since only a search for a phrase reads them."""
 
-# The fields that a score can be multiplied by.
-PRIOR = "prior"
-NORM = "norm"
+MESSAGE = "*"
+"""A term that marks the passages of a message: in `STEMS` the short ones, and in `NAMES` the long ones."""
+REPEATED = "+"
+"""A stem that occurs more than once in a passage is also indexed with this after it."""
+
+_PRIOR = "prior"
 
 # tantivy's query for a set of keys costs as much as 200 single lookups, plus one for every 200 passages.
 _SET_QUERY_LOOKUPS = 200
@@ -50,15 +56,13 @@ _THOUSANDTHS = 1000
 class Passage(Struct, array_like=True, gc=False):
     """The part of a text that begins at offset `start`, as a document of the index.
 
-    `prior` and `norm`, between 1/8 and 1, weigh its scores in the `WORDS` and `FEATURES` fields.
+    `words` go to `field`. `prior`, between 1/8 and 1, multiplies its scores.
     """
 
     start: int
     words: str
     names: str
     prior: float
-    features: str = ""
-    norm: float = 1.0
     field: str = WORDS
 
 
@@ -84,11 +88,11 @@ class _RawHit(NamedTuple):
 def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     builder.add_integer_field("key", indexed=True, fast=True).add_integer_field("start", fast=True)
-    builder.add_integer_field(PRIOR, fast=True).add_integer_field(NORM, fast=True)
+    builder.add_integer_field(_PRIOR, fast=True)
     builder.add_text_field(WORDS, tokenizer_name=WORDS, index_option="freq")
     builder.add_text_field(QUOTED, tokenizer_name=WORDS, index_option="basic")
     builder.add_text_field(NAMES, tokenizer_name=NAMES, index_option="basic")
-    builder.add_text_field(FEATURES, tokenizer_name="whitespace", index_option="basic")
+    builder.add_text_field(STEMS, tokenizer_name="whitespace", index_option="basic")
     return builder.build()
 
 
@@ -129,9 +133,9 @@ class TextIndex:
         return self._searcher.doc_freq(field, term)
 
     @uses_index_files
-    def words_beginning(self, prefix: str, limit: int) -> list[tuple[str, int]]:
+    def words_beginning(self, prefix: str, limit: int, field: str = WORDS) -> list[tuple[str, int]]:
         """Returns the commonest words with a prefix, each with the number of passages that have it."""
-        return self._searcher.terms_with_prefix(WORDS, prefix, limit=limit)
+        return self._searcher.terms_with_prefix(field, prefix, limit=limit)
 
     def term(self, term: str, field: str = WORDS) -> Query:
         return Query.term_query(self._schema, field, term, "freq" if field == WORDS else "basic")
@@ -157,14 +161,14 @@ class TextIndex:
             limit *= 16
         return [hit.scored() for hit in hits]
 
-    def best(self, query: Query, count: int, weight: str) -> list[PassageHit]:
-        """Returns the best passage of each of the best `count` texts, with scores times the field `weight`.
+    def best(self, query: Query, count: int) -> list[PassageHit]:
+        """Returns the best passage of each of the best `count` texts, with its score times its prior.
 
         Ties are broken by key, never by the order of indexing.
         """
         limit = count + count // 4 + 8 + len(self) // _PASSAGES_PER_SPARE_HIT
         while True:
-            hits = sorted(self._hits(query, limit, weight))
+            hits = sorted(self._hits(query, limit, _PRIOR))
             exhausted = len(hits) < limit
             if not exhausted:  # More hits with the lowest score may lie beyond the limit, so none can count.
                 del hits[bisect_left(hits, hits[-1].rank, key=lambda hit: hit.rank) :]
@@ -202,13 +206,10 @@ class Appender:
         document = tantivy.Document()
         document.add_integer("key", key)
         document.add_integer("start", passage.start)
-        document.add_integer(PRIOR, _stored_weight(passage.prior))
-        document.add_integer(NORM, _stored_weight(passage.norm))
+        document.add_integer(_PRIOR, _stored_weight(passage.prior))
         document.add_text(passage.field, passage.words)
         if passage.names:
             document.add_text(NAMES, passage.names)
-        if passage.features:
-            document.add_text(FEATURES, passage.features)
         self._write(document)
 
     @uses_index_files
@@ -234,6 +235,10 @@ class Appender:
 def _stored_weight(weight: float) -> int:
     """Returns the field value that makes tantivy multiply a score by `weight * _WEIGHT_SCALE`."""
     return round(math.pow(2, max(1.0, weight * _WEIGHT_SCALE))) - 2
+
+
+def without(query: Query, excluded: Query) -> Query:
+    return Query.boolean_query([(Occur.Must, query), (Occur.MustNot, excluded)])
 
 
 def any_of(queries: Iterable[Query]) -> Query:

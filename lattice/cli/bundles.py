@@ -1,39 +1,38 @@
-"""Prints a search's results, and the trace of `--debug`, for a person."""
+"""Prints a search's results for a person."""
 
-import re
+import shutil
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from lattice.api import Bundle, CandidateTrace, Evidence, Trace
+from lattice.api import Bundle, Evidence
 from lattice.cli import output, render
+from lattice.cli.excerpts import excerpt_lines
 from lattice.cli.output import inline, paint, safe, short
+from lattice.cli.traces import trace_lines
 from lattice.text.formatting import plural, speaker
 
-_LINES_SHOWN = 6
-_LINE_CHARACTERS = 420
-_MATCH_NOTHING = "(?!)"
+_INDENT = "    "
+_TITLE_CHARACTERS = 60
+_WIDEST = 120
+_NARROWEST = 30
 
 
 def print_bundle(bundle: Bundle, *, hints: bool = True) -> None:
-    """Prints the results with their matches highlighted, or says on stderr why there are none.
+    """Prints the results, or says on stderr why there are none and prints the nearest.
 
     `hints` suggest the next command or flag. `demo` turns them off, since its store is gone by then.
     """
-    lines = list(_trace_lines(bundle.trace)) if bundle.trace else []
-    terms = _terms_pattern(bundle.terms)
-    for result in bundle.results:
-        lines += _result_lines(result, terms)
+    if not bundle.results:
+        output.note(_why_nothing(bundle, hints))
+    lines = list(trace_lines(bundle.trace)) if bundle.trace else []
+    for best, *others in bundle.by_turn():
+        lines += [_heading(best), *_source(best), *_text(best)]
+        for result in others:
+            lines += [_heading_in_turn(result), *_text(result)]
+        lines.append("")
     if bundle.results:
         lines.append(_footer(bundle, hints))
     output.page(lines)
-    if not bundle.results:
-        output.note(_why_nothing(bundle, hints))
-
-
-def _terms_pattern(terms: Iterable[str]) -> re.Pattern[str]:
-    """Returns a pattern that matches any of the terms, preferring the longest."""
-    alternatives = [re.escape(term) for term in sorted(terms, key=len, reverse=True)]
-    return re.compile("|".join(alternatives) or _MATCH_NOTHING)
 
 
 def _footer(bundle: Bundle, hints: bool) -> str:
@@ -46,10 +45,10 @@ def _footer(bundle: Bundle, hints: bool) -> str:
 def _why_nothing(bundle: Bundle, hints: bool) -> str:
     if bundle.omitted:
         return "There is evidence, but none fits in --max-bytes."
-    if bundle.confidence:
-        hint = " --no-abstain shows the nearest." if hints else ""
-        return f"No good evidence (confidence {bundle.confidence:.2f}).{hint}"
-    return "Nothing in the store matches."
+    if bundle.nearest:
+        hint = " (--no-abstain shows more)" if hints else ""
+        return f"No good evidence (confidence {bundle.confidence:.2f}). These come nearest{hint}:"
+    return "Found no match. Other words, dates or filters may find one."
 
 
 def _show_command(result: Evidence) -> str:
@@ -61,105 +60,45 @@ def _show_command(result: Evidence) -> str:
     return f"lattice show {short(result.id)} -C 2"
 
 
-def _result_lines(result: Evidence, terms: re.Pattern[str]) -> Iterator[str]:
-    """Yields a result's heading, its source, the best lines of its excerpt and a blank line."""
-    yield _heading(result)
+def _heading(result: Evidence) -> str:
+    details = "  ".join(filter(None, [render.local_time(result.time), result.agent]))
+    title = textwrap.shorten(inline(result.title or ""), _TITLE_CHARACTERS, placeholder="…")
+    if title == "…":  # It has no space to be cut at.
+        title = inline(result.title or "")[:_TITLE_CHARACTERS] + "…"
+    parts = [*_who(result), paint(safe(details), dim=True), paint(title, bold=True), *_marks(result)]
+    return "  ".join(filter(None, parts))
+
+
+def _heading_in_turn(result: Evidence) -> str:
+    """Returns the heading of a result that is printed under a better one from its turn."""
+    place = f"line {result.source.line}" if result.source.line else inline(result.source.pointer or "")
+    details = paint(f"same turn, {place}".removesuffix(", "), dim=True)
+    return "  " + "  ".join([*_who(result), details, *_marks(result)])
+
+
+def _who(result: Evidence) -> list[str]:
+    name = speaker(result.role, result.kind, result.tool, result.name)
+    return [render.identifier(result.id), paint(inline(name), render.ROLE_COLOURS[result.role], bold=True)]
+
+
+def _marks(result: Evidence) -> Iterator[str]:
+    if result.occurrences > 1:
+        yield paint(f"seen {result.occurrences} times", dim=True)
+    if result.abandoned:
+        yield paint("abandoned", "red")
+    if result.superseded_by:
+        yield paint(f"superseded by {short(result.superseded_by)}", "red")
+
+
+def _source(result: Evidence) -> Iterator[str]:
     if result.conversation and result.kind == "artifact":
         yield paint(f"archived from conversation {short(result.conversation)}", "cyan")
     elif result.conversation:
         yield paint(render.citation(result.source), "cyan")
-    for line in _best_lines(result, terms):
-        yield "    " + terms.sub(lambda found: paint(found[0], "red", bold=True), safe(line))
-    yield ""
 
 
-def _heading(result: Evidence) -> str:
-    name = speaker(result.role, result.kind, result.tool, result.name)
-    who = paint(inline(name), render.ROLE_COLOURS[result.role], bold=True)
-    details = render.local_time(result.time)
-    if result.agent:
-        details += f"  {result.agent}"
-    if result.occurrences > 1:
-        details += f"  seen {result.occurrences} times"
-    heading = f"{render.identifier(result.id)}  {who}  {paint(safe(details), dim=True)}"
-    if result.superseded_by:
-        heading += paint(f"  superseded by {short(result.superseded_by)}", "red")
-    return heading
-
-
-def _best_lines(result: Evidence, terms: re.Pattern[str]) -> list[str]:
-    """Returns the few lines of an excerpt that match best, with "…" where text is left out."""
-    lines = [line.rstrip() for line in result.text.split("\n") if line.strip()] or [""]
-    start = _best_start(lines, terms)
-    end = start + _LINES_SHOWN
-    dedented = textwrap.dedent("\n".join(lines[start:end]))
-    shown = [_cut_around_match(line, terms) for line in dedented.split("\n")]
-    if start > 0 or result.starts_late:
-        shown[0] = "… " + shown[0].removeprefix("… ")
-    if end < len(lines) or result.truncated:
-        shown[-1] = shown[-1].removesuffix(" …") + " …"
-    return shown
-
-
-def _best_start(lines: list[str], terms: re.Pattern[str]) -> int:
-    """Returns where the run of `_LINES_SHOWN` lines with the most distinct terms begins.
-
-    Among equals it prefers a run that begins the excerpt, or that has one line of context before a match.
-    """
-
-    def score(start: int) -> tuple[int, bool]:
-        text = lines[start : start + _LINES_SHOWN]
-        distinct_terms = {term.lower() for line in text for term in terms.findall(line)}
-        begins_well = start == 0 or terms.search(text[1]) is not None
-        return len(distinct_terms), begins_well
-
-    last_start = max(0, len(lines) - _LINES_SHOWN)
-    return max(range(last_start + 1), key=score)
-
-
-def _cut_around_match(line: str, terms: re.Pattern[str]) -> str:
-    """Cuts a long line to `_LINE_CHARACTERS`, with its first match a third of the way in."""
-    found = terms.search(line)
-    wanted_start = found.start() - _LINE_CHARACTERS // 3 if found else 0
-    last_start = len(line) - _LINE_CHARACTERS
-    start = max(0, min(wanted_start, last_start))
-    end = start + _LINE_CHARACTERS
-    before = "… " if start > 0 else ""
-    after = " …" if end < len(line) else ""
-    return before + line[start:end] + after
-
-
-def _trace_lines(trace: Trace) -> Iterator[str]:
-    """Yields a labelled row for each step of the search, from the query's terms to the decision."""
-    for term in trace.terms:
-        forms = ", ".join(term.forms) or "not in the store"
-        if term.forms and term.corrected:
-            forms = f"read as {forms}"
-        yield _row("term", f"{term.word} (rarity {term.rarity}): {forms}")
-    if trace.identifiers:
-        yield _row("exact", ", ".join(trace.identifiers))
-    if trace.dates:
-        words, start, end = trace.dates
-        yield _row("dates", f'"{words}" is {render.local_time(start)} to {render.local_time(end)}')
-    for channel in trace.channels:
-        yield _row(channel.name, f"{plural(channel.found, 'candidate')}, weight {channel.weight}")
-        yield from map(_candidate_row, channel.best)
-    for step in trace.tree:
-        kept = ", ".join(step.kept) or "none"
-        yield _row("descent", f"read {step.read}, {step.pruned} outside the dates, kept {kept}")
-    if trace.fusion:
-        yield _row("widening", trace.widening or "not needed")
-        yield _row("fusion", trace.fusion)
-        yield from map(_candidate_row, trace.fused)
-    dropped = ", ".join(map(short, trace.dropped)) or "nothing"
-    yield _row("budget", f"dropped {dropped}")
-    yield _row("decision", trace.decision)
-    yield ""
-
-
-def _row(label: str, text: str) -> str:
-    return render.labelled(label, safe(text))
-
-
-def _candidate_row(candidate: CandidateTrace) -> str:
-    return f"{'':10} {render.identifier(candidate.id)} {candidate.score:7.3f}  {safe(candidate.text)}"
+def _text(result: Evidence) -> list[str]:
+    """Returns the excerpt, wrapped if there is a terminal or `COLUMNS` to give a width."""
+    columns = shutil.get_terminal_size((0, 0)).columns
+    width = min(max(columns, _NARROWEST), _WIDEST) - len(_INDENT) if columns else None
+    return [_INDENT + line for line in excerpt_lines(result, width)]

@@ -1,16 +1,18 @@
 """What passes between the stages of a search: candidates, and their ranking."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lattice.cache.build import Cache
 from lattice.cache.occurrences import Filters, Occurrence
 from lattice.cache.parsed import TimeRange
 from lattice.cache.textindex import PassageHit
 from lattice.search.matches import QueryTerm
-from lattice.search.parse import Question
+from lattice.search.results import TreeStep
+from lattice.search.vocabulary import Term
 
 _MOST_KEYS = 20_000
 """A filter that lets fewer texts pass goes into the index's query; a wider one is applied to its hits."""
@@ -35,15 +37,40 @@ class Candidate(Struct, frozen=True, gc=False):
         return self.occurrence.key
 
 
+class Channel(Struct, frozen=True):
+    """One way of finding texts, with what it found."""
+
+    name: str
+    weight: float
+    candidates: list[Candidate]
+
+
 class Ranking(Struct, frozen=True):
-    """The candidates, best first, with scores up to 1. A phrase has no `question`."""
+    """The candidates, best first, with scores up to 1. The fields from `channels` on are for a trace."""
 
     candidates: list[Candidate]
     spellings: dict[str, QueryTerm]
     """What to look for in a passage, in lower case, and the term that each spelling counts as."""
-    question: Question | None = None
-    term_masks: dict[int, int] = {}
-    """The question's terms that each text has, by its key; see `vocabulary.has_term`."""
+    confidence: float
+    related: dict[str, Term] = {}
+    """The stems that may stand for a term in a message."""
+    channels: list[Channel] = []
+    steps: list[TreeStep] = []
+    episodes: list[str] = []
+
+
+def best_first(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """Orders candidates by score, and keeps the best of each text. A tie keeps the order of the keys."""
+    best: dict[int, Candidate] = {}
+    for found in sorted(candidates, key=lambda found: (-found.score, found.occurrence.key)):
+        best.setdefault(found.occurrence.key, found)
+    return list(best.values())
+
+
+def within_dates(filters: Filters, dates: TimeRange) -> Filters:
+    """Returns the filters, narrowed to a period."""
+    start, end = dates
+    return replace(filters, since=max(start, filters.since or 0), until=min(end, filters.until or end))
 
 
 class CandidateFilter:
@@ -51,7 +78,7 @@ class CandidateFilter:
 
     def __init__(self, cache: Cache, filters: Filters, prefer: TimeRange | None = None) -> None:
         self._catalog = cache.catalog
-        self._filters = filters
+        self.filters = filters
         self._prefer = prefer
         self.keys: set[int] | None = None
         """The only texts that can pass, or None if those are all or too many to list."""
@@ -80,6 +107,11 @@ class CandidateFilter:
     def admit(self, matches: list[PassageHit]) -> list[Candidate]:
         """Returns the matches that pass, as candidates."""
         unknown = [match.key for match in matches if match.key not in self._known]
-        passing = self._catalog.occurrences.to_cite(unknown, self._filters, self._prefer)
+        passing = self._catalog.occurrences.to_cite(unknown, self.filters, self._prefer)
         self._known |= dict.fromkeys(unknown) | passing
         return [Candidate(found, m.start, m.score) for m in matches if (found := self._known[m.key])]
+
+
+def take_from_each(filters: Sequence[CandidateFilter], match_best: Matcher, count: int) -> list[Candidate]:
+    """Returns a channel's best `count` candidates under each filter, and each text once."""
+    return list({found.key: found for each in filters for found in each.take(match_best, count)}.values())

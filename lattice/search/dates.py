@@ -113,6 +113,9 @@ class _Rule(Struct, frozen=True):
 _ANY_MONTH = " ".join([*_MONTHS, *_SHORT_MONTHS])
 _ANY_YEAR = "<year>"
 _BEFORE_MONTH = "(?:in|during|last|this|of|early|late|mid|(?<=since )|(?<=before )|(?<=after ))"
+_ALSO_WORDS = ("may", "march", "mar", "dec", "oct", "sep")
+_COUNTED_THING = r"\b(?:step|line|item|test|case|option|version|phase|task|issue|stage|part|number) $|#$"
+_DATE_LEAD = r"\b(?:on|in|during|since|until|after|before|from|last|early|late|mid)(?: the)? ?$"
 _PAST = r"(?:past|the last|last(?= \S+ (?:day|week|month|year)s))"
 
 # The most specific first.
@@ -160,5 +163,21 @@ def _matches(question: str) -> Iterator[tuple[_Rule, re.Match[str]]]:
     words = {_ANY_YEAR if word.isdigit() else word for word in re.findall(r"[a-z]+|\d{4}", question.lower())}
     for rule in _RULES:
         pattern = rf"(?<![\w./-])(?:(?P<side>since|after|before|until) )?(?:{rule.pattern})(?![\w/-])"
-        if words.intersection(rule.cues.split()) and (match := re.search(pattern, question, re.IGNORECASE)):
-            yield rule, match
+        if words.intersection(rule.cues.split()):
+            found = re.finditer(pattern, question, re.IGNORECASE)
+            yield from ((rule, match) for match in found if not _is_plain_words(match))
+
+
+def _is_plain_words(match: re.Match[str]) -> bool:
+    """Whether what looks like a month is another word, as in "step 3 may fail" or "this may work"."""
+    fields = match.groupdict()
+    month, before = fields.get("month") or "", match.string[: match.start()]
+    if month.lower() not in _ALSO_WORDS or fields.get("year"):
+        return False
+    if re.search(_COUNTED_THING, before, re.IGNORECASE):
+        return True
+    lead = match.string[: match.start("day" if fields.get("day") else "month")].removesuffix(f"{month} ")
+    ends_clause = not re.match(r" +\w", match.string[match.end() :])
+    return not (
+        month.istitle() or ends_clause or " of " in match[0] or re.search(_DATE_LEAD, lead, re.IGNORECASE)
+    )

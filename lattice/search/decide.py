@@ -1,4 +1,4 @@
-"""Stage 4: decides whether to answer at all, and with which of the ranked candidates."""
+"""Decides whether to answer at all, and with which of the ranked candidates."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -8,34 +8,29 @@ from msgspec.structs import replace
 
 from lattice.cache.build import Cache
 from lattice.cache.occurrences import Filters, Occurrence, Occurrences
-from lattice.cache.terms import is_unspaced
 from lattice.search.candidates import Candidate, Ranking
 from lattice.search.options import SearchOptions
 from lattice.search.texts import Texts
-from lattice.search.vocabulary import Term, has_term, idf
 from lattice.text.passages import readable
 
 _THRESHOLD = 0.33
 """With less confidence, a search abstains."""
 _WEAKEST_SHOWN = 0.2
 """A result with less than this part of the best score is noise, unless the caller asks for everything."""
-_CONSIDERED = 10
-_LONE_WORD = 0.8
-_ASSUMED_PASSAGES = 20
-"""In a tiny store every word looks common. Rarity is judged as if it had this many passages more."""
-
-# What a word that the store has never seen counts against it. A strange name means another subject;
-# a strange ordinary word may be a paraphrase; a strange pair of CJK characters may span two words.
-_UNKNOWN_NAME = 4.0
-_UNKNOWN_WORD = 0.5
-_UNKNOWN_PAIR = 0.25
+_NEAREST = 3
+"""How many results an abstention offers as the nearest."""
+_ABANDONED_FACTOR = 0.75
+_ON_THE_SUBJECT = 0.3
 
 _COMPARED_CHARACTERS = 200
 """How much of each line two copies of an output must share, since hosts cut long lines short."""
 
 
 class Decision(Struct, frozen=True):
-    """The candidates to show, best first. `reason` says in words why the search answered or abstained."""
+    """The candidates to show, best first. `reason` says in words why the search answered or abstained.
+
+    If it abstained, they are only the nearest.
+    """
 
     chosen: list[Candidate]
     abstained: bool
@@ -45,19 +40,22 @@ class Decision(Struct, frozen=True):
 
 def decide(cache: Cache, texts: Texts, ranking: Ranking, options: SearchOptions) -> Decision:
     """Abstains, or chooses up to `options.limit` candidates."""
-    confidence = round(_confidence(ranking, len(cache.index)), 2)
+    confidence = round(ranking.confidence, 2)
     candidates = ranking.candidates
     if options.abstain and not options.phrase:
         candidates = [candidate for candidate in candidates if candidate.score >= _WEAKEST_SHOWN]
     if not candidates:
-        return Decision([], abstained=True, confidence=confidence, reason="abstained: nothing matches")
-    if options.abstain and confidence < _THRESHOLD:
-        reason = f"abstained: too little of the question was found ({confidence} < {_THRESHOLD})"
-        return Decision([], abstained=True, confidence=confidence, reason=reason)
+        return Decision([], abstained=True, confidence=0.0, reason="abstained: nothing matches")
+    candidates = _abandoned_lower(candidates)
 
     occurrences = cache.catalog.occurrences
     corrected = _with_corrections(occurrences, candidates, options.filters, add=not options.phrase)
     distinct = _without_copies(occurrences, texts, list(islice(corrected, options.limit_with_copies)))
+    if options.abstain and confidence < _THRESHOLD:
+        reason = f"abstained: too little of the question was found ({confidence} < {_THRESHOLD})"
+        return Decision(
+            distinct[: min(_NEAREST, options.limit)], abstained=True, confidence=confidence, reason=reason
+        )
     if options.phrase:
         reason = "answered: the phrase occurs"
     else:
@@ -65,35 +63,26 @@ def decide(cache: Cache, texts: Texts, ranking: Ranking, options: SearchOptions)
     return Decision(distinct[: options.limit], abstained=False, confidence=confidence, reason=reason)
 
 
-def _confidence(ranking: Ranking, passages: int) -> float:
-    """Returns the largest part of the question, by rarity, that a good passage and its neighbours hold."""
-    question, masks = ranking.question, ranking.term_masks
-    if question is None or question.is_overview:
-        return 1.0 if ranking.candidates else 0.0
-    weights = [_weight(term, passages) for term in question.terms]
-    ranked = [candidate.occurrence for candidate in ranking.candidates]
-    masks_by_event = {found.event: masks.get(found.key, 0) for found in ranked if found.is_prose}
-    best = 0.0
-    for found in ranked[:_CONSIDERED]:
-        event = found.event or 0
-        mask = masks.get(found.key, 0) | masks_by_event.get(event - 1, 0) | masks_by_event.get(event + 1, 0)
-        best = max(best, sum(weight for number, weight in enumerate(weights) if has_term(mask, number)))
-    if not best:
-        return 0.0
-    share = best / sum(weights)
-    if best in weights and len(weights) > 2:  # One word in common is too easily chance when more was asked.
-        return share * _LONE_WORD
-    return share
+def _abandoned_lower(ranked: list[Candidate]) -> list[Candidate]:
+    """Moves down what the user rewound or edited away, and below whatever replaced it."""
+    if not any(candidate.occurrence.abandoned for candidate in ranked):
+        return ranked
+    lowered = (replace(c, score=_abandoned_score(c, ranked)) if c.occurrence.abandoned else c for c in ranked)
+    return sorted(lowered, key=lambda candidate: -candidate.score)
 
 
-def _weight(term: Term, passages: int) -> float:
-    """Returns what finding a term counts for, and so what missing it counts against."""
-    rarity = term.weight * idf(min(sum(term.forms.values()), passages), passages + _ASSUMED_PASSAGES)
-    if term.forms:
-        return rarity
-    if term.is_name:
-        return rarity * _UNKNOWN_NAME
-    return rarity * (_UNKNOWN_PAIR if is_unspaced(term.word) else _UNKNOWN_WORD)
+def _abandoned_score(undone: Candidate, ranked: list[Candidate]) -> float:
+    """Its replacement is the best match that stands later in its conversation, if that is on the subject."""
+    at = undone.occurrence
+    later = (
+        other.score
+        for other in ranked
+        if other.occurrence.conversation == at.conversation
+        and not other.occurrence.abandoned
+        and (other.occurrence.next_message or 0) > (at.next_message or 0)
+        and other.score >= _ON_THE_SUBJECT * undone.score
+    )
+    return _ABANDONED_FACTOR * min(undone.score, next(later, undone.score))
 
 
 def _with_corrections(

@@ -1,30 +1,35 @@
-"""Stage 5: turns the chosen candidates into cited excerpts that fit the budget."""
+"""Turns the chosen candidates into cited excerpts that fit the budget."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import accumulate
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from lattice.cache.build import Cache
+from lattice.cache.tables.conversations import Conversations
 from lattice.cache.tables.events import Events
+from lattice.cache.tables.ids import message_number
 from lattice.cache.tables.observations import Observations
+from lattice.cache.terms import for_index, stems, words_of
 from lattice.citations import NextAction
-from lattice.search.candidates import Candidate
+from lattice.search.candidates import Candidate, Ranking
 from lattice.search.matches import Hit, QueryTerm, find_hits, window
-from lattice.search.results import Bundle, Evidence
+from lattice.search.results import Evidence
 from lattice.search.texts import Texts
 from lattice.system import clock
-from lattice.text.passages import character_start, passage_at, readable
-from lattice.text.tokens import BYTES_PER_TOKEN, estimate_tokens
+from lattice.text.passages import PASSAGE_BYTES, character_start, passage_at, readable
+from lattice.text.tokens import BYTES_PER_TOKEN
 
 # In bytes.
 LONGEST_EXCERPT = 1200
 SHORTEST_EXCERPT = 150
 _SHORTEST_LIKELY_TEXT = 30
 """Bounds how many results could fit a budget, so that no more are read from the store."""
+
+_RELATED_WEIGHT = 0.3
+"""In choosing the part to show, a related word counts this much of the term."""
 
 _PLACES_LISTED = 20
 _OBSERVATIONS_LISTED = 5
@@ -46,8 +51,25 @@ class Snippet(Struct, frozen=True):
         truncated = evidence.truncated or end < len(self.passage)
         action = evidence.next_action if late or truncated or evidence.kind == "artifact" else None
         return replace(
-            evidence, text=self.passage[start:end], starts_late=late, truncated=truncated, next_action=action
+            evidence,
+            text=self.passage[start:end],
+            matches=_spans(self.hits, start, end),
+            starts_late=late,
+            truncated=truncated,
+            next_action=action,
         )
+
+
+def _spans(hits: list[Hit], start: int, end: int) -> list[tuple[int, int]]:
+    """Returns the hits as ranges of the text from `start` to `end`, with those that touch joined."""
+    spans: list[tuple[int, int]] = []
+    for hit in hits:
+        first, last = max(hit.start, start) - start, min(hit.end, end) - start
+        if spans and first <= spans[-1][1]:
+            spans[-1] = spans[-1][0], max(last, spans[-1][1])
+        elif first < last:
+            spans.append((first, last))
+    return spans
 
 
 class Excerpt(Struct, frozen=True):
@@ -56,26 +78,37 @@ class Excerpt(Struct, frozen=True):
     snippet: Snippet
     evidence: Evidence
 
+    def words(self) -> Iterator[str]:
+        """Yields the words that matched, as the excerpt spells them."""
+        words = (self.snippet.passage[hit.start : hit.end] for hit in self.snippet.hits)
+        return (word for word in words if word in self.evidence.text)
+
 
 def excerpt(
-    cache: Cache, texts: Texts, chosen: list[Candidate], spellings: Mapping[str, QueryTerm], budget: int
+    cache: Cache, texts: Texts, chosen: list[Candidate], ranking: Ranking, budget: int
 ) -> list[Excerpt]:
     """Returns excerpts of as many of the first candidates as fit `budget` tokens. 0 is no limit."""
     if budget:
         chosen = chosen[: max(1, budget * BYTES_PER_TOKEN // _SHORTEST_LIKELY_TEXT)]
-    snippets = [_snippet(cache, texts, candidate, spellings) for candidate in chosen]
+    titles = cache.table(Conversations).titles({c.occurrence.conversation or "" for c in chosen})
+    snippets = [
+        _snippet(cache, texts, c, ranking, titles.get(c.occurrence.conversation or "")) for c in chosen
+    ]
     lengths = _lengths(snippets, budget)
     return [Excerpt(snippet, snippet.cut(length)) for snippet, length in zip(snippets, lengths, strict=False)]
 
 
-def _snippet(cache: Cache, texts: Texts, candidate: Candidate, spellings: Mapping[str, QueryTerm]) -> Snippet:
+def _snippet(
+    cache: Cache, texts: Texts, candidate: Candidate, ranking: Ranking, title: str | None
+) -> Snippet:
     found, loaded = candidate.occurrence, texts.load(candidate.occurrence)
-    raw = passage_at(loaded.text, candidate.start)
+    start = candidate.start if len(loaded.text) > PASSAGE_BYTES else 0
+    raw = passage_at(loaded.text, start)
     passage = readable(raw)
     repeats = cache.table(Events).repeats(found.key)
     observations = cache.table(Observations).of_text(found.key)
     # A window of `show` is twice as long as a passage, so from here it holds all of this one.
-    offset = loaded.offset + character_start(loaded.text, max(0, candidate.start - _CONTEXT_BYTES))
+    offset = loaded.offset + character_start(loaded.text, max(0, start - _CONTEXT_BYTES))
     evidence = Evidence(
         id=loaded.id,
         conversation=found.conversation,
@@ -88,15 +121,28 @@ def _snippet(cache: Cache, texts: Texts, candidate: Candidate, spellings: Mappin
         superseded_by=texts.load(candidate.superseded_by).id if candidate.superseded_by else None,
         source=loaded.citation(),
         occurrences=max(len(repeats), len(observations)),
+        title=title,
+        turn=None if found.prompt is None else message_number(found.prompt),
+        abandoned=bool(found.abandoned),
         tool=found.tool,
         name=found.name,
-        starts_late=candidate.start > 0,
-        truncated=candidate.start + len(raw) < len(loaded.text),
+        starts_late=start > 0,
+        truncated=start + len(raw) < len(loaded.text),
         places=[texts.place(event) for event in repeats[:_PLACES_LISTED]] if len(repeats) > 1 else [],
         observations=observations[:_OBSERVATIONS_LISTED],
         next_action=NextAction("memory_get", {"id": loaded.id, "offset": offset}),
     )
-    return Snippet(evidence, passage, find_hits(passage, spellings))
+    related = _related_spellings(passage, ranking) if found.is_prose else {}
+    return Snippet(evidence, passage, find_hits(passage, related | ranking.spellings))
+
+
+def _related_spellings(passage: str, ranking: Ranking) -> dict[str, QueryTerm]:
+    """Returns the words of a message that were matched as related to a term."""
+    if not ranking.related:
+        return {}
+    words = sorted(set(words_of(for_index(passage.encode()))))
+    terms = zip(words, map(ranking.related.get, stems(words)), strict=True)
+    return {word: QueryTerm(term.word, _RELATED_WEIGHT * term.rarity) for word, term in terms if term}
 
 
 def _lengths(snippets: list[Snippet], budget: int) -> list[int]:
@@ -114,61 +160,3 @@ def _lengths(snippets: list[Snippet], budget: int) -> list[int]:
     count = max(1, bisect_right(list(accumulate(lengths(LONGEST_EXCERPT // 2))), room))
     longest = bisect_right(range(LONGEST_EXCERPT + 1), room, key=lambda best: sum(lengths(best)[:count])) - 1
     return [min(length, room) for length in lengths(longest)[:count]]
-
-
-def within_size(bundle: Bundle, excerpts: list[Excerpt], max_bytes: int | None) -> Bundle:
-    """Returns the bundle with its results, shortened or left out until its JSON fits `max_bytes`.
-
-    The bundle comes with no results, and with all that were chosen counted as `omitted`.
-    """
-    filled = _with_results(bundle, excerpts)
-    if max_bytes is None or _size(filled) <= max_bytes:
-        return filled
-    snippets = [shown.snippet for shown in excerpts]
-    brief = [replace(snippet, evidence=replace(snippet.evidence, places=[])) for snippet in snippets]
-    allowed = max((len(result.text.encode()) for result in filled.results), default=0)
-    for count in range(min(len(excerpts), max_bytes // SHORTEST_EXCERPT), 0, -1):
-        shortest = 2 * SHORTEST_EXCERPT if count > 1 else 1
-        for longest in _shrinking(allowed, shortest):
-            attempt = _with_results(
-                bundle, [Excerpt(snippet, snippet.cut(longest)) for snippet in brief[:count]]
-            )
-            if _size(attempt) <= max_bytes:
-                return attempt
-    if bundle.trace is not None:
-        return within_size(replace(bundle, trace=None), excerpts, max_bytes)
-    return _bare(bundle, max_bytes)
-
-
-def _shrinking(longest: int, shortest: int) -> Iterator[int]:
-    yield longest
-    while (longest := longest * 2 // 3) >= shortest:
-        yield longest
-
-
-def _with_results(bundle: Bundle, excerpts: list[Excerpt]) -> Bundle:
-    results = [shown.evidence for shown in excerpts]
-    terms: set[str] = set()
-    for shown in excerpts:
-        words = (shown.snippet.passage[hit.start : hit.end] for hit in shown.snippet.hits)
-        terms.update(word for word in words if word in shown.evidence.text)
-    return replace(
-        bundle,
-        results=results,
-        tokens=estimate_tokens(sum(len(result.text.encode()) for result in results)),
-        terms=sorted(terms),
-        omitted=bundle.omitted - len(results),
-    )
-
-
-def _bare(bundle: Bundle, max_bytes: int) -> Bundle:
-    """Shrinks a bundle that has no room for any result, by its warnings and then the end of its query."""
-    if _size(bundle) > max_bytes:
-        bundle = replace(bundle, warnings=[])
-    while _size(bundle) > max_bytes:
-        bundle = replace(bundle, query=bundle.query[: len(bundle.query) // 2])
-    return bundle
-
-
-def _size(bundle: Bundle) -> int:
-    return len(msgspec.json.encode(bundle)) + 1  # The command ends it with a newline.

@@ -8,16 +8,17 @@ from itertools import islice
 from msgspec.structs import replace
 
 from lattice.cache.terms import names_of, words_of
-from lattice.cache.textindex import NAMES, PRIOR, PassageHit, TextIndex, all_of
+from lattice.cache.textindex import NAMES, PassageHit, TextIndex, all_of
 from lattice.search.candidates import Candidate, CandidateFilter
 from lattice.search.matches import QueryTerm, find_hits, fold
 from lattice.search.parse import Question, content_words
 from lattice.search.phrase import locate
 from lattice.search.texts import Texts
-from lattice.search.vocabulary import covered_share
 from lattice.text.passages import passage_at, readable
 
 _FULL_LIFT = 1.1
+_LEAST_SHARE = 0.25
+"""A name that is less of the question than this is only mentioned in passing."""
 _WANTED = 12
 _MOST_READ = 100
 """For each identifier, how many texts that spell it are sought, and how many are read to find them."""
@@ -37,6 +38,8 @@ def exact_first(
     lifts: dict[int, float] = defaultdict(float)
     for identifier in question.identifiers:
         share, outputs = _share(question, identifier), 0
+        if share < _LEAST_SHARE:
+            continue
         possible = islice(_with_its_words(index, candidate_filter, identifier, ranked), _MOST_READ)
         spelled = (_spelling(texts, candidate, identifier) for candidate in possible)
         for exact in islice(filter(None, spelled), _WANTED):
@@ -60,14 +63,14 @@ def exact_first(
 def _share(question: Question, identifier: str) -> float:
     """Returns the part of what the store knows of the question that the identifier makes up."""
     words, known = content_words(identifier), [term for term in question.terms if term.forms]
-    mask = sum(1 << n for n, term in enumerate(known) if term.word in words)
-    return covered_share(known, mask) if known else 1.0
+    whole = sum(term.rarity for term in known)
+    return sum(term.rarity for term in known if term.word in words) / whole if known else 1.0
 
 
 def _spelling(texts: Texts, candidate: Candidate, identifier: str) -> Candidate | None:
     """Returns the candidate at a passage that spells the identifier, and not just a longer one, or None."""
     text = texts.load(candidate.occurrence).text
-    start = locate(text, identifier.lower(), candidate.start)
+    start = locate(text, identifier, candidate.start)
     passage = "" if start is None else readable(passage_at(text, start))
     runs_on = re.compile(r"[_.-]\w" if "." in identifier else r"[_-]\w")
     hits = find_hits(passage, {fold(identifier): QueryTerm(identifier, 1.0)})
@@ -85,7 +88,7 @@ def _with_its_words(
         return
 
     def retrieve(count: int, keys: Collection[int] | None) -> list[PassageHit]:
-        return index.best(index.within(all_of(required), keys), count, PRIOR)
+        return index.best(index.within(all_of(required), keys), count)
 
     starts: dict[int, int] = {}
     for group in filter(None, (ranked[:_ASKED_FIRST], ranked[_ASKED_FIRST:])):

@@ -3,15 +3,21 @@
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from operator import attrgetter
 
 from msgspec import Struct
 
-from lattice.cache.terms import is_unspaced
+from lattice.cache.terms import composed, is_unspaced
+
+EXACT_WEIGHT = 100.0
+"""More than any words together, so that an excerpt is centred on an identifier or a pasted line."""
 
 _HITS_PER_WORD = 40
 _SNAP_CHARACTERS = 40
 _ACCENTED = "[\u00c0-\u024f\u1e00-\u1eff]"
+_HANGUL_ENDINGS = ("\u1160", "\u11ff")
+"""The first and last of the vowels and final consonants, which join the letter before them."""
 
 
 class QueryTerm(Struct, frozen=True):
@@ -37,14 +43,35 @@ class Stretch(Struct, frozen=True):
 
 
 def fold(text: str) -> str:
-    """Returns a text in lower case without accents, each character staying where it was."""
+    """Returns a text in lower case without accents. If it is composed, each character stays where it was."""
     if text.isascii():
         return text.lower()
-    return re.sub(_ACCENTED, lambda found: unicodedata.normalize("NFD", found[0])[0], text).lower()
+    return re.sub(_ACCENTED, lambda found: unicodedata.normalize("NFD", found[0])[0], composed(text)).lower()
 
 
 def find_hits(text: str, spellings: Mapping[str, QueryTerm]) -> list[Hit]:
     """Returns where the spellings stand in a text, in order, as words or as parts of names."""
+    if text.isascii() or composed(text) == text:
+        return _hits_in_composed(text, spellings)
+    whole, origins = _composed_with_origins(text)
+    return [
+        Hit(origins[hit.start], origins[hit.end], hit.term) for hit in _hits_in_composed(whole, spellings)
+    ]
+
+
+def _composed_with_origins(text: str) -> tuple[str, list[int]]:
+    """Returns a text composed, and the offset in `text` of each of its characters and of its end."""
+    starts = [at for at, character in enumerate(text) if not (at and _joins_previous(character))]
+    letters = [composed(text[start:end]) for start, end in pairwise([*starts, len(text)])]
+    origins = [start for start, letter in zip(starts, letters, strict=True) for _ in letter]
+    return "".join(letters), [*origins, len(text)]
+
+
+def _joins_previous(character: str) -> bool:
+    return unicodedata.category(character)[0] == "M" or _HANGUL_ENDINGS[0] <= character <= _HANGUL_ENDINGS[1]
+
+
+def _hits_in_composed(text: str, spellings: Mapping[str, QueryTerm]) -> list[Hit]:
     folded = f" {fold(text)} "  # Padded, so that every hit has a character on either side.
     hits = []
     for word, term in spellings.items():

@@ -10,7 +10,7 @@ from msgspec import Struct
 from lattice.cache.occurrences import Filters
 from lattice.cache.parsed import TimeRange
 from lattice.errors import InvalidArgument
-from lattice.search.choices import CHANNELS, KINDS, MAX_QUERY_CHARACTERS, MIN_REPLY_BYTES, ROLES
+from lattice.search.choices import CHANNELS, KINDS, MIN_REPLY_BYTES, ROLES
 from lattice.search.dates import find_dates
 from lattice.sources.registry import AGENTS
 from lattice.system import clock
@@ -34,13 +34,8 @@ class SearchOptions(Struct, frozen=True, kw_only=True):
         """How many candidates to read, given that an output may be found both in a log and as an artifact."""
         return 2 * self.limit
 
-    def check(self, query: str) -> None:
-        """Raises `InvalidArgument` for a query or an option that is out of range."""
-        if len(query) > MAX_QUERY_CHARACTERS:
-            raise InvalidArgument(
-                f"The query has {len(query):,} characters; the limit is {MAX_QUERY_CHARACTERS:,}.",
-                "Search for its most telling words.",
-            )
+    def check(self) -> None:
+        """Raises `InvalidArgument` for an option that is out of range."""
         for name, value, least in (
             ("The number of results", self.limit, 1),
             ("The budget", self.budget, 0),
@@ -83,7 +78,7 @@ def make_options(
         channels=channels,
         fusion=fusion,
     )
-    options.check(query)
+    options.check()
     return options
 
 

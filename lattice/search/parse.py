@@ -1,4 +1,4 @@
-"""Stage 1: reads a query as a question, with terms, identifiers and dates."""
+"""Reads a query as a question, with terms, identifiers and dates."""
 
 import re
 from collections.abc import Iterator
@@ -7,92 +7,134 @@ from msgspec import Struct
 
 from lattice.cache.parsed import TimeRange
 from lattice.cache.terms import name_parts, stems, words_of
+from lattice.search import wording
+from lattice.search.coverage import MAX_TERMS
 from lattice.search.dates import Dated, find_dates
+from lattice.search.matches import EXACT_WEIGHT, QueryTerm, fold
 from lattice.search.vocabulary import Term, Vocabulary
 from lattice.system import clock
 from lattice.text.words import STOP_WORDS
 
-_MAX_TERMS = 24
-"""The rarest are kept. A set of terms must fit the bits of a 32-bit float; see `retrieve._term_masks`."""
-_MAX_WORDS_LOOKED_UP = 8 * _MAX_TERMS
+_READ_CHARACTERS = 8000
+"""So much is read from either end of a query. A trace names its error first or last."""
+_WORDS_LOOKED_UP = 24
+"""From either end of a query."""
 _MAX_IDENTIFIERS = 4
-
-
-def _stems_of(words: str) -> frozenset[str]:
-    return frozenset(stems(words.split()))
-
-
-# With a date, these ask what went on; they are not its topic.
-_OVERVIEW_WORDS = _stems_of(
-    "work happen discuss talk accomplish achieve summary summarize summarise recap overview "
-    "go get thing anything tell give show busy activity 我们 做了 什么"
-)
-# These say what sort of answer is wanted, and the answer seldom repeats them. However rare, they count less.
-_ASKING_WORDS = _stems_of("cause change decide decision fix happen reason wrong")
-_ASKING_WEIGHT = 0.4
+_MINOR_WEIGHT = 0.4
+"""For a word that names the sort of answer wanted, and for each part of a name such as `GitHub`."""
 _CHINESE_STOP_WORDS = "为什么|是什么|怎么样|什么|怎么|如何|我们|你们|哪个|哪些|哪里|多少|是否|没有|[的了吗呢]"
-_ASKER = r"\b(?:did|have|had|was|am|do) I\b(?<!how do I)|\bI(?:'m|'ve| \w+ed)\b|\bmy\b"
-_REASON = r"\b(?:why|decid|decision|reason|caus)|为什么"
 _IDENTIFIER = r"\w[._/\\:#@-]+\w|[a-z][A-Z]|[A-Za-z]\d|\d[A-Za-z]{3}"
 _PLAIN_ENGLISH = r"[A-Za-z]?[a-z]*(?:-[a-z]+)+|(?:\w\.)+\w"
 """Hyphenated words, and such as "e.g"."""
 
 
 class Question(Struct, frozen=True):
-    """`dates` is the period that it names, in the words `date_words`."""
+    """`dates` is the period that it names, in the words `date_words`. `wording` explains the flags.
 
+    `passages` and `message_passages` are the sizes of the collections in which its terms were weighed.
+    """
+
+    text: str
     terms: list[Term]
     identifiers: list[str]
     dates: TimeRange | None
     date_words: str
+    is_asked: bool
+    is_pasted: bool
+    is_broad: bool
     is_about_asker: bool
-    wants_reason: bool
+    passages: int
+    message_passages: int
 
     @property
     def is_overview(self) -> bool:
         """Whether it asks only what went on in a period."""
         return self.dates is not None and not self.terms
 
+    @property
+    def spellings(self) -> dict[str, QueryTerm]:
+        """The terms, by each of their forms."""
+        return {form: QueryTerm(term.word, term.rarity) for term in self.terms for form in term.forms}
+
+    @property
+    def exact_spellings(self) -> dict[str, QueryTerm]:
+        return {fold(name): QueryTerm(f"`{name}`", EXACT_WEIGHT, anywhere=True) for name in self.identifiers}
+
 
 def parse(query: str, vocabulary: Vocabulary) -> Iterator[Question]:
     """Yields the readings of a query, likeliest first.
 
-    There is a second only for an overview: if nothing happened in its period, a text may name the date.
+    There is a second only for a bare date: if nothing happened on it, a text may name it.
     """
-    dated = find_dates(query, clock.now()) if clock.is_plausible() else None
-    question = _question(query, dated, vocabulary)
-    yield question
-    if question.is_overview:
-        yield _question(query, None, vocabulary)
+    if len(query) > 2 * _READ_CHARACTERS:
+        query = f"{query[:_READ_CHARACTERS]}\n{query[-_READ_CHARACTERS:]}"
+    is_pasted = wording.is_pasted(query)
+    # The dates in a pasted log ask for nothing.
+    dated = _period(query) if clock.is_plausible() and not is_pasted else None
+    yield _question(query, dated, vocabulary, is_pasted=is_pasted)
+    if dated and not words_of(dated.rest):
+        yield _question(query, None, vocabulary, is_pasted=is_pasted)
 
 
-def _question(text: str, dated: Dated | None, vocabulary: Vocabulary) -> Question:
-    words = content_words(dated.rest if dated else text, keep_stop_words=not dated)
-    by_stem: dict[str, str] = {}
-    for stem, word in zip(stems(words), words, strict=True):
-        by_stem.setdefault(stem, word)
-    if dated and by_stem.keys() <= _OVERVIEW_WORDS:
-        by_stem = {}
+def _period(query: str) -> Dated | None:
+    """Returns the period that a query names. "What have we been working on" means lately."""
+    dated = find_dates(query, clock.now())
+    if not dated and wording.is_broad(query) and _has_no_topic(content_words(query)):
+        return find_dates(f"{query} lately", clock.now())
+    return dated
+
+
+def _has_no_topic(words: list[str]) -> bool:
+    return set(stems(words)) <= wording.OVERVIEW_STEMS | wording.ANSWER_STEMS
+
+
+def _question(text: str, dated: Dated | None, vocabulary: Vocabulary, *, is_pasted: bool) -> Question:
+    rest = dated.rest if dated else text
+    words = content_words(rest if is_pasted else wording.without_framing(rest), keep_stop_words=False)
+    is_broad = not is_pasted and wording.is_broad(text)
+    if dated and _has_no_topic(words):
+        words = []
+    elif not words:
+        words = content_words(text)
+    elif is_broad and not _has_no_topic(words):
+        words = [w for w, stem in zip(words, stems(words), strict=True) if stem not in wording.OVERVIEW_STEMS]
     identifiers = _identifiers(text)
-    names = _names(text, identifiers)
-    terms = []
-    for stem, word in sorted(by_stem.items())[:_MAX_WORDS_LOOKED_UP]:
-        weight = _ASKING_WEIGHT if stem in _ASKING_WORDS else 1.0
-        terms.append(vocabulary.term(word, stem, weight=weight, is_name=word in names))
-    terms.sort(key=lambda term: (not term.forms, -term.rarity))
     return Question(
-        terms=terms[:_MAX_TERMS],
+        text=text,
+        terms=_terms(words, text, _names(text, identifiers), vocabulary),
         identifiers=identifiers,
         dates=dated.range if dated else None,
         date_words=dated.words if dated else "",
-        is_about_asker=bool(re.search(_ASKER, text, re.IGNORECASE)),
-        wants_reason=bool(re.search(_REASON, text, re.IGNORECASE)),
+        is_asked=not is_pasted and wording.is_asked(text),
+        is_pasted=is_pasted,
+        is_broad=is_broad,
+        is_about_asker=not is_pasted and wording.is_about_asker(text),
+        passages=vocabulary.passages,
+        message_passages=vocabulary.message_passages,
     )
 
 
+def _terms(words: list[str], text: str, names: set[str], vocabulary: Vocabulary) -> list[Term]:
+    """Returns the rarest of the words that the store knows, and then those that it does not."""
+    by_stem: dict[str, str] = {}
+    for stem, word in zip(stems(words), words, strict=True):
+        by_stem.setdefault(stem, word)
+    distinct = list(by_stem.items())
+    del distinct[_WORDS_LOOKED_UP:-_WORDS_LOOKED_UP]
+    written = set(words_of(text))
+    terms = []
+    for stem, word in distinct:
+        weight = _MINOR_WEIGHT if stem in wording.ANSWER_STEMS or word not in written else 1.0
+        terms.append(vocabulary.term(word, stem, weight=weight, is_name=word in names))
+    return sorted(terms, key=lambda term: (not term.forms, -term.rarity, term.word))[:MAX_TERMS]
+
+
 def _names(text: str, identifiers: list[str]) -> set[str]:
-    """Returns the words capitalised inside a sentence, unless most are, and the parts of identifiers."""
-    capitalised = re.findall(r"(?<=[\w,] )[A-Z][A-Za-z]+", text)
+    """Returns the words capitalised inside a sentence, unless most are, and the parts of identifiers.
+
+    `CouponExpired` is named by its parts, since a log may spell it `COUPON_EXPIRED`.
+    """
+    capitalised = re.findall(r"(?<=[\w,] )[A-Z](?:[a-z]+|[A-Z]+)\b", text)
     capitalised = capitalised if 2 * len(capitalised) <= len(text.split()) else []
     named = [
         part

@@ -7,14 +7,16 @@ from msgspec.structs import replace
 from tantivy import Occur, Query
 
 from lattice.cache.build import Cache
-from lattice.cache.terms import LONG_WORD, is_unspaced, words_of
-from lattice.cache.textindex import PRIOR, QUOTED, WORDS, PassageHit, TextIndex, any_of
+from lattice.cache.terms import LONG_WORD, composed, is_unspaced, words_of
+from lattice.cache.textindex import QUOTED, WORDS, PassageHit, TextIndex, all_of, any_of
 from lattice.search.candidates import Candidate, CandidateFilter, Ranking
 from lattice.search.matches import QueryTerm, fold
 from lattice.search.options import SearchOptions
 from lattice.search.texts import Texts
 from lattice.text.passages import OVERLAP_BYTES, passage_at, passages, readable
 
+_SURE_CHARACTERS = OVERLAP_BYTES // 4
+"""So much of a phrase is sure to lie within one passage."""
 _PATTERN_CHARACTERS = 12
 """Enough to narrow the field, and short enough for tantivy's limit on a pattern's size."""
 
@@ -25,7 +27,18 @@ def rank_by_phrase(cache: Cache, texts: Texts, phrase: str, options: SearchOptio
     found = list(islice(matches, options.limit_with_copies))
     best = max((candidate.score for candidate in found), default=0) or 1
     candidates = [replace(candidate, score=candidate.score / best) for candidate in found]
-    return Ranking(candidates, {fold(phrase): QueryTerm(phrase, 1.0, anywhere=True)})
+    return Ranking(candidates, {fold(phrase): QueryTerm(phrase, 1.0, anywhere=True)}, float(bool(found)))
+
+
+def find_literal(
+    index: TextIndex, candidate_filter: CandidateFilter, texts: Texts, line: str, most_read: int
+) -> Iterator[Candidate]:
+    """Yields the texts that have a line of whole words, reading no more than `most_read` to find them."""
+    words = words_of(line[:_SURE_CHARACTERS])[: -1 if len(line) > _SURE_CHARACTERS else None]
+    if words:
+        yield from _having(
+            line, all_of(map(index.term, set(words))), index, candidate_filter, texts, most_read
+        )
 
 
 def _find_phrase(
@@ -33,47 +46,50 @@ def _find_phrase(
 ) -> Iterator[Candidate]:
     """Yields each text that has `phrase` within one line, in any letter case, best first.
 
-    lattice's own replies only quote other texts. They are given when nothing else has the phrase, so
-    that no match means that the store does not hold it.
+    lattice's own replies only quote other texts, so they come last.
     """
-    if not phrase.strip() or "\n" in phrase:
-        return
-    is_found = False
-    for candidate in _find_in(WORDS, index, candidate_filter, texts, phrase):
-        is_found = True
-        yield candidate
-    if not is_found:
-        yield from _find_in(QUOTED, index, candidate_filter, texts, phrase)
+    if phrase.strip() and "\n" not in phrase:
+        for field in (WORDS, QUOTED):
+            found = _having(phrase, _phrase_query(index, phrase, field), index, candidate_filter, texts)
+            yield from found if field == WORDS else (replace(reply, score=0.0) for reply in found)
 
 
-def _find_in(
-    field: str, index: TextIndex, candidate_filter: CandidateFilter, texts: Texts, phrase: str
+def _having(
+    phrase: str,
+    query: Query,
+    index: TextIndex,
+    candidate_filter: CandidateFilter,
+    texts: Texts,
+    most_read: int | None = None,
 ) -> Iterator[Candidate]:
-    query, needle = _phrase_query(index, phrase, field), phrase.lower()
-
     def retrieve(count: int, keys: Collection[int] | None) -> list[PassageHit]:
-        return index.best(index.within(query, keys), count, PRIOR)
+        return index.best(index.within(query, keys), count)
 
-    for candidate in candidate_filter.stream(retrieve, 64):
-        start = locate(texts.load(candidate.occurrence).text, needle, candidate.start)
+    for candidate in islice(candidate_filter.stream(retrieve, 64), most_read):
+        start = locate(texts.load(candidate.occurrence).text, phrase, candidate.start)
         if start is not None:
             yield replace(candidate, start=start)
 
 
-def locate(text: bytes, needle: str, likely: int) -> int | None:
-    """Returns the offset of a passage in which the lower-case `needle` begins; `likely` is tried first."""
-    if needle in readable(passage_at(text, likely)).lower():
+def locate(text: bytes, phrase: str, likely: int) -> int | None:
+    """Returns the offset of a passage in which `phrase` begins, in any case; `likely` is tried first."""
+    needle = composed(phrase).lower()
+    if needle in _comparable(passage_at(text, likely)):
         return likely
-    reach = 4 * len(needle)
+    reach = 9 * len(needle)  # A decomposed Hangul syllable takes nine bytes.
     for start, passage in passages(text):
-        if 0 <= readable(text[start : start + len(passage) + reach]).lower().find(needle) < len(passage):
+        if 0 <= _comparable(text[start : start + len(passage) + reach]).find(needle) < len(passage):
             return start
     return None
 
 
+def _comparable(data: bytes) -> str:
+    return composed(readable(data)).lower()
+
+
 def _phrase_query(index: TextIndex, phrase: str, field: str) -> Query:
     """Returns a query that matches every passage that has the phrase, and not many more."""
-    phrase = phrase[: OVERLAP_BYTES // 4]  # So much is sure to lie within one passage.
+    phrase = composed(phrase)[:_SURE_CHARACTERS]
     words = words_of(phrase)
     # At either end the phrase may begin or stop inside a word.
     whole, cut = [], []

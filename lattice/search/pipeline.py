@@ -1,16 +1,18 @@
-"""One search, from the query to the bundle: parse, retrieve, rank, decide, excerpt."""
+"""One search, from the query to the bundle: parse, rank, decide, excerpt."""
 
 from msgspec.structs import replace
 
 from lattice.cache.build import Cache
+from lattice.search.candidates import Ranking
 from lattice.search.decide import decide
-from lattice.search.excerpt import excerpt, within_size
+from lattice.search.excerpt import excerpt
 from lattice.search.options import SearchOptions
+from lattice.search.overview import overview
 from lattice.search.parse import parse
 from lattice.search.phrase import rank_by_phrase
 from lattice.search.rank import rank
 from lattice.search.results import Bundle, Trace
-from lattice.search.retrieve import retrieve
+from lattice.search.sizing import within_size
 from lattice.search.texts import Texts
 from lattice.search.trace import trace_outcome, trace_ranking
 from lattice.search.vocabulary import Vocabulary
@@ -23,21 +25,12 @@ def search(cache: Cache, query: str, options: SearchOptions) -> Bundle:
     """Returns the evidence for a query."""
     query = query.encode("utf-8", "replace").decode()  # tantivy and JSON take no lone surrogate.
     texts = Texts(cache)
-    trace = Trace()
-
-    if options.phrase:  # A phrase has nothing to parse and one channel, so one step does for three.
-        ranking = rank_by_phrase(cache, texts, query, options)
+    if options.phrase:
+        ranking, trace = rank_by_phrase(cache, texts, query, options), Trace()
     else:
-        for question in parse(query, Vocabulary(cache)):
-            retrieved = retrieve(cache, question, options)
-            if retrieved.candidates:
-                break
-        ranking = rank(cache, texts, question, retrieved, options)
-        if options.debug:
-            trace = trace_ranking(texts, question, retrieved, ranking, options)
-
+        ranking, trace = _rank_likeliest_reading(cache, texts, query, options)
     decision = decide(cache, texts, ranking, options)
-    excerpts = excerpt(cache, texts, decision.chosen, ranking.spellings, options.budget)
+    excerpts = excerpt(cache, texts, decision.chosen, ranking, options.budget)
 
     bundle = Bundle(
         query=query,
@@ -46,7 +39,7 @@ def search(cache: Cache, query: str, options: SearchOptions) -> Bundle:
         tokens=0,
         untrusted=True,
         results=[],
-        omitted=len(decision.chosen),
+        omitted=0 if decision.abstained else len(decision.chosen),
         warnings=_warnings(cache),
     )
     if options.debug:
@@ -54,9 +47,27 @@ def search(cache: Cache, query: str, options: SearchOptions) -> Bundle:
     return within_size(bundle, excerpts, options.max_bytes)
 
 
+def _rank_likeliest_reading(
+    cache: Cache, texts: Texts, query: str, options: SearchOptions
+) -> tuple[Ranking, Trace]:
+    """Ranks by the first reading of the query that finds anything."""
+    vocabulary = Vocabulary(cache, by_vectors="vector" in options.channels)
+    for question in parse(query, vocabulary):
+        ranking = (
+            overview(cache, question, options)
+            if question.is_overview
+            else rank(cache, texts, question, options)
+        )
+        if ranking.candidates:
+            break
+    return ranking, trace_ranking(texts, vocabulary, question, ranking, options) if options.debug else Trace()
+
+
 def _warnings(cache: Cache) -> list[str]:
     damage = cache.catalog.damage()[:_DAMAGE_SHOWN]
     warnings = [f"{fault} Results may be missing; run `lattice verify`." for fault in damage]
+    if not len(cache.index) and not damage:
+        warnings.append("The store is empty. Run `lattice add --all` to import your agents' logs.")
     if not clock.is_plausible():
         warnings.append("The clock cannot be right, so a date in the question is read as plain words.")
     return warnings

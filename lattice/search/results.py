@@ -15,7 +15,11 @@ class Place(Struct, frozen=True):
 
 
 class Evidence(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """`text` is an unaltered excerpt; `starts_late` and `truncated` say that more comes before and after."""
+    """`text` is an unaltered excerpt; `starts_late` and `truncated` say that more comes before and after.
+
+    `matches` are the ranges of characters in `text` that matched, in order and apart. Results with the same
+    `conversation` and `turn` followed the same prompt. `title` is the conversation's.
+    """
 
     id: str
     conversation: str | None
@@ -28,6 +32,10 @@ class Evidence(Struct, frozen=True, kw_only=True, omit_defaults=True):
     superseded_by: str | None
     source: Citation
     occurrences: int
+    title: str | None = None
+    turn: int | None = None
+    matches: list[tuple[int, int]] = []
+    abandoned: bool = False
     tool: str | None = None
     name: str | None = None
     starts_late: bool = False
@@ -42,6 +50,8 @@ class TermTrace(Struct, frozen=True):
     forms: list[str]
     rarity: float
     corrected: bool
+    related: list[str]
+    """The stems of its synonyms, and of words that are spelled like it."""
 
 
 class CandidateTrace(Struct, frozen=True):
@@ -82,7 +92,10 @@ class Trace(Struct, kw_only=True):
 
 
 class Bundle(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """The answer. `terms` are the words that matched, as the excerpts spell them."""
+    """The answer. `terms` are the words that matched, as the excerpts spell them.
+
+    If it abstained, `results` is empty and `nearest` has the closest matches, which are probably no answer.
+    """
 
     query: str
     abstained: bool
@@ -90,7 +103,15 @@ class Bundle(Struct, frozen=True, kw_only=True, omit_defaults=True):
     tokens: int
     untrusted: bool
     results: list[Evidence]
+    nearest: list[Evidence] = []
     terms: list[str] = []
     omitted: int = 0
     warnings: list[str] = []
     trace: Trace | None = None
+
+    def by_turn(self) -> list[list[Evidence]]:
+        """Returns the results, or else the nearest, grouped by turn. The best group and result come first."""
+        turns: dict[object, list[Evidence]] = {}
+        for result in self.results or self.nearest:
+            turns.setdefault((result.conversation or result.id, result.turn), []).append(result)
+        return list(turns.values())

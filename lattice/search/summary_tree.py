@@ -1,16 +1,23 @@
-"""The summary channel: a beam search down the chronological tree."""
+"""The summary channel: a beam search down the chronological tree, for broad and dated questions."""
 
 import math
 
 from msgspec import Struct
 
 from lattice.cache.build import Cache
+from lattice.cache.occurrences import Filters, Occurrence
 from lattice.cache.parsed import TimeRange
+from lattice.cache.tables.chunks import Chunks
 from lattice.cache.tables.conversations import ConversationRow, Conversations
+from lattice.cache.tables.events import Events
+from lattice.search.candidates import Candidate
 from lattice.search.parse import Question
 from lattice.search.results import TreeStep
 from lattice.store.summaries import Branch
 from objects_format.derived import Summary
+
+_BEAM = 4
+_OVERVIEW_BEAM = 48
 
 
 class ScoredBranch(Struct, frozen=True):
@@ -21,12 +28,16 @@ class ScoredBranch(Struct, frozen=True):
 class Descent(Struct, frozen=True):
     """The best episodes with their scores, and the way there."""
 
-    episodes: list[ScoredBranch]
-    steps: list[TreeStep]
+    episodes: list[ScoredBranch] = []
+    steps: list[TreeStep] = []
 
 
-def descend(cache: Cache, question: Question, beam: int) -> Descent:
-    """Finds the best episodes, from the dated and the undated root down, opening `beam` nodes a level."""
+def descend(cache: Cache, question: Question) -> Descent:
+    """Finds the best episodes, from the dated and the undated root down, opening a few nodes a level.
+
+    An overview gets every episode that was reached.
+    """
+    beam = _OVERVIEW_BEAM if question.is_overview else _BEAM
     episodes: list[ScoredBranch] = []
     steps: list[TreeStep] = []
     level = cache.branches(cache.contents.summary, "")
@@ -45,7 +56,29 @@ def descend(cache: Cache, question: Question, beam: int) -> Descent:
         kept = [node.branch for node in scored if node.branch.tree][:width]
         steps.append(TreeStep(len(level), len(level) - len(in_range), [branch.path for branch in kept]))
         level = [child for branch in kept for child in cache.branches(branch.tree, branch.path)]
-    return Descent(sorted(episodes, key=_best_first)[: 2 * beam], steps if project is None else [])
+    best = sorted(episodes, key=_best_first)[: None if question.is_overview else 2 * beam]
+    return Descent(best, steps if project is None else [])
+
+
+def by_episodes(cache: Cache, descent: Descent, filters: Filters, found: list[Candidate]) -> list[Candidate]:
+    """Returns those of `found` that lie in the best episodes, each with its episode's score, up to 1."""
+    scores: dict[int, float] = {}
+    for episode in descent.episodes:
+        for message in messages_in(cache, episode, filters):
+            scores.setdefault(message.key, episode.score / descent.episodes[0].score)
+    return [Candidate(c.occurrence, c.start, scores[c.key]) for c in found if c.key in scores]
+
+
+def messages_in(cache: Cache, episode: ScoredBranch, filters: Filters) -> list[Occurrence]:
+    """Returns an episode's messages that pass the filters, earliest first."""
+    summary = episode.branch.summary
+    if summary.conversation is None or summary.record is None:
+        return []
+    chunk = cache.table(Chunks).holding(summary.conversation, summary.record)
+    if chunk is None:
+        return []
+    events = cache.table(Events).prose_in_run(chunk, summary.record, summary.events)
+    return cache.catalog.occurrences.of_events(events, filters)
 
 
 def _best_first(scored: ScoredBranch) -> tuple[float, int, str]:
@@ -83,5 +116,5 @@ def _score(summary: Summary, question: Question) -> float:
         count = 0
         for form in term.forms:
             count += summary.terms.get(form, 0)
-        score += term.rarity * count / (count + 1)
+        score += term.message_rarity * count / (count + 1)
     return score

@@ -10,6 +10,9 @@ PASSAGE_BYTES = 4096
 OVERLAP_BYTES = 512
 """A passage cut inside a line runs this far into the next, so no phrase this short is split."""
 
+SHORT_PASSAGE_BYTES = 800
+"""A message is also cut into passages of a paragraph or two, so that words which match stand together."""
+
 _TERMINAL_ESCAPE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]{0,512}(?:\x07|\x1b\\)|[()][0-9A-B])"
 
 
@@ -45,6 +48,25 @@ def passages(data: bytes) -> Iterator[tuple[int, bytes]]:
         following, end = _bounds(data, start)
         yield start, data[start:end]
         start = following
+
+
+def short_passage_at(data: bytes, start: int) -> bytes:
+    """Returns the short passage that begins at `start`. It ends with a line, else a sentence or a word."""
+    limit = start + SHORT_PASSAGE_BYTES
+    if limit >= len(data):
+        return data[start:]
+    for mark in (b"\n", b". ", b" "):
+        if (at := data.rfind(mark, start + SHORT_PASSAGE_BYTES // 2, limit)) >= 0:
+            return data[start : at + len(mark)]
+    return data[start : character_start(data, limit)]
+
+
+def short_passages(data: bytes) -> Iterator[tuple[int, bytes]]:
+    """Yields the offset and the bytes of each short passage."""
+    start = 0
+    while passage := short_passage_at(data, start):
+        yield start, passage
+        start += len(passage)
 
 
 def _bounds(data: bytes, start: int) -> tuple[int, int]:

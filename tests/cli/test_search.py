@@ -4,7 +4,7 @@ from tests.cli.support import Result
 def test_a_result_is_cited(cli, chat):
     assert cli("search gateway") == Result(
         stdout=(
-            "d0b404a14e  assistant  2026-03-01 11:00  claude\n"
+            "d0b404a14e  assistant  2026-03-01 11:00  claude  Why do uploads stall?\n"
             "logs/s1.jsonl:2\n"
             "    The gateway drops idle sockets.\n"
             "\n"
@@ -14,7 +14,9 @@ def test_a_result_is_cited(cli, chat):
 
 
 def test_nothing_matches(cli, chat):
-    assert cli("search zzyzx") == Result(stderr="Nothing in the store matches.\n", status=1)
+    assert cli("search zzyzx") == Result(
+        stderr="Found no match. Other words, dates or filters may find one.\n", status=1
+    )
 
 
 def test_no_query_is_given(cli, store):

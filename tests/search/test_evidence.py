@@ -75,7 +75,8 @@ def test_its_own_replies_are_stored_but_not_evidence(store, home):
     )
     assert [hit.kind for hit in store.search("okapi").results] == ["artifact"]
     assert len(store.show(store.ls()[0].id).messages) == 5
-    assert [hit.kind for hit in store.search("okapi", phrase=True).results] == ["artifact"]
+    first, *quotations = store.search("okapi", phrase=True).results
+    assert first.kind == "artifact" and {hit.source.line for hit in quotations} == {1, 2, 3, 4, 5}
     assert [hit.source.line for hit in store.search("kapi was fou", phrase=True).results] == [2]
 
 
@@ -103,7 +104,6 @@ def test_filters(store, monkeypatch, most_keys):
         {"limit": 0},
         {"budget": -1},
         {"max_bytes": 9},
-        {"query": "x" * 10_001},
     ],
 )
 def test_bad_options_are_refused(store, options):

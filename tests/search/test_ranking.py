@@ -139,10 +139,12 @@ def test_an_overview_is_served_by_the_summary_tree(store, monkeypatch):
     assert store.search("what did we work on last week", channels=["bm25", "vector"]).abstained
 
 
-def test_the_search_widens_when_the_channels_disagree(store):
-    say(store, "s1", *(f"{'e4 ' * 3} {n}" for n in range(120)), *(f"pipeliner {n}" for n in range(20)))
-    assert "share none" in store.search("e4 pipelinesque", debug=True).trace.widening
-    assert store.search("pipeliner", debug=True).trace.widening is None
+def test_outputs_are_searched_only_if_the_messages_leave_room(store):
+    say(store, "s1", *(f"The pipeline stalled on shard {n}." for n in range(12)))
+    store.put("pipeline stalled: broker unreachable")
+    assert store.search("why has the pipeline stalled", debug=True).trace.widening is None
+    answer = store.search("pipeline broker unreachable", debug=True)
+    assert answer.trace.widening and answer.results[0].kind == "artifact"
 
 
 @pytest.mark.skipif(not find_spec("wordllama"), reason="needs the semantic extra")

@@ -8,9 +8,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from lattice.cache.embedders.interface import Embedding
 from lattice.cache.tables.vectors import Vectors
-from lattice.cache.textindex import PassageHit, TextIndex
+from lattice.cache.textindex import PassageHit
 from lattice.errors import InvalidArgument
 
 _WEIGHTS = "weights/l2_supercat_256.safetensors"
@@ -23,7 +22,6 @@ _ASSUMED_VECTORS = 20
 
 class WordLlama:
     share = 0.6
-    is_dense = True
 
     def __init__(self) -> None:
         package = find_spec("wordllama")
@@ -52,13 +50,12 @@ class WordLlama:
         """Scales a vector to whole numbers of one byte each."""
         return (vector * (127 / (abs(vector).max() or 1))).round().astype("int8")
 
-    def embed(self, text: str) -> Embedding:
-        return Embedding(vector=self._quantise(self._sum(text)).tobytes())
+    def embed(self, text: str) -> bytes:
+        return bytes(self._quantise(self._sum(text)))
 
     def nearest(
         self,
         vectors: Vectors,
-        index: TextIndex,
         words: Mapping[str, float],
         count: int,
         keys: Collection[int] | None,

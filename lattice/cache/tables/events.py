@@ -29,10 +29,26 @@ _UNMISTAKABLE_CHARACTERS = 200
 
 _TYPE_NUMBERS = {pair: number for number, pair in enumerate(product(get_args(Role), get_args(Kind)))}
 """An event's role and kind are stored as one number, which the table `event_types` spells out."""
+_IS_PROMPT = f"type = {_TYPE_NUMBERS['user', 'message']} AND is_message"
 _TYPE_ROWS = ", ".join(
     f"({number}, '{role}', '{kind}', {is_prose(role, kind)})"
     for (role, kind), number in _TYPE_NUMBERS.items()
 )
+
+
+def sql_prompt_before(message: str, slot: str) -> str:
+    """Returns SQL for the id of the user's last message before the message `message` of a version."""
+    earlier = f"id >= {ids.sql_first_in_slot(slot)} AND id < {message}"
+    return f"(SELECT max(id) FROM events WHERE {_IS_PROMPT} AND {earlier})"
+
+
+def sql_end_of_turn(prompt: str) -> str:
+    """Returns SQL for the id of the last message before the user's next one, or the last of its version."""
+    later = f"id BETWEEN {prompt} AND {ids.sql_last_message_beside(prompt)}"
+    return f"""ifnull(
+        (SELECT min(id) - 1 FROM events WHERE {_IS_PROMPT} AND {later} AND id != {prompt}),
+        (SELECT max(id) FROM events WHERE {later})
+    )"""
 
 
 class ExtractedEvent(Struct, array_like=True, gc=False):
@@ -101,6 +117,7 @@ class Events(ChunkTable[ExtractedEvent]):
             abandoned INTEGER DEFAULT 0
         );
         CREATE INDEX events_by_key ON events (key);
+        CREATE INDEX prompts ON events (id) WHERE {_IS_PROMPT};
         CREATE INDEX events_by_fact ON events (fact) WHERE fact IS NOT NULL;
         CREATE INDEX events_abandoned ON events (id) WHERE abandoned;
         CREATE TABLE event_types (id INTEGER PRIMARY KEY, role TEXT, kind TEXT, is_prose INTEGER);

@@ -32,6 +32,21 @@ def slot_of(event: int) -> int:
     return event >> _SLOT_SHIFT
 
 
+def message_number(event: int) -> int:
+    """Returns a message's position among its version's messages, counting from 1."""
+    return event % _RANGE_SIZE + 1
+
+
+def sql_first_in_slot(slot: str) -> str:
+    """Returns SQL for the lowest id that a version's events can have."""
+    return f"({slot} << {_SLOT_SHIFT})"
+
+
+def sql_last_message_beside(message: str) -> str:
+    """Returns SQL for the highest id that a message of the same version as `message` can have."""
+    return f"({message} | {_RANGE_SIZE - 1})"
+
+
 def sql_slot_of(event: str) -> str:
     """Returns SQL for the slot of the event whose id is the SQL expression `event`."""
     return f"({event} >> {_SLOT_SHIFT})"

@@ -64,7 +64,7 @@ class Judge:
             ranking=1 / rank if rank else 0.0,
             stale_facts=float(_misleads(question, results)) if question.stale else None,
             citation_integrity=integrity,
-            summary_branch_recall=float(self._descent_arrives(question, answer)),
+            summary_branch_recall=self._descent_arrives(question, answer),
         )
 
     def _quoted(self, quotes: Sequence[str]) -> list[_Source]:
@@ -76,10 +76,13 @@ class Judge:
         relevant = {source.conversation for source in self._quoted(question.evidence + question.stale)}
         return fmean(result.conversation in relevant for result in results)
 
-    def _descent_arrives(self, question: Question, answer: Bundle) -> bool:
-        """Returns whether the search of the summary tree reached an episode with evidence."""
-        reached = [self._episodes[path] for path in answer.trace.episodes] if answer.trace else []
-        return any(source.is_in(episode) for source in self._quoted(question.evidence) for episode in reached)
+    def _descent_arrives(self, question: Question, answer: Bundle) -> float | None:
+        """Returns 1 if the summary tree led to an episode with evidence, or None if it was not searched."""
+        if not (answer.trace and answer.trace.tree):
+            return None
+        reached = [self._episodes[path] for path in answer.trace.episodes]
+        sources = self._quoted(question.evidence)
+        return float(any(source.is_in(episode) for source in sources for episode in reached))
 
 
 def _holds(text: str, quotes: Sequence[str]) -> bool:

@@ -1,0 +1,102 @@
+"""Scores a message by what surrounds it. An answer seldom repeats the question: its turn does."""
+
+from collections import defaultdict
+
+from lattice.cache.occurrences import Filters, Occurrence, Occurrences
+from lattice.search.candidates import Candidate, best_first
+from lattice.search.messages import Messages
+
+# Beside 1 for the message's own best passage.
+TURN_WEIGHT = 0.5
+"""For the share of the question that its whole turn has."""
+NEARBY_WEIGHT = 0.3
+"""For the share that the messages around it have."""
+CONVERSATION_WEIGHT = 0.5
+"""For the best passage of its conversation."""
+WHOLE = 1 + TURN_WEIGHT + NEARBY_WEIGHT + CONVERSATION_WEIGHT
+
+_REACH = 3
+_FADING = 0.7
+"""Each message further off counts this much of the one before."""
+
+# The part of its own score that a text lends.
+NEIGHBOUR_SHARE = 0.06
+"""To each of the two messages before it and the two after it."""
+ANSWER_SHARE = 0.3
+"""To the next message, if it is a prompt or asks something."""
+CONCLUSION_SHARE = 0.3
+"""From a prompt to the last reply of its turn."""
+EXPLANATION_SHARE = 0.5
+"""From a thought, call or output to the assistant's next message."""
+_LENDERS = 30
+
+
+def in_context(
+    occurrences: Occurrences, messages: Messages, outputs: list[Candidate], filters: Filters
+) -> list[Candidate]:
+    """Returns the messages, and the neighbours of the best, with what their surroundings add."""
+    found = list(messages.candidates.values())
+    lent = _lent(occurrences, best_first(found)[:_LENDERS])
+    explained = {output.occurrence.next_message: output.score for output in reversed(best_first(outputs))}
+    unseen = {*lent, *filter(None, explained)} - {candidate.occurrence.event for candidate in found}
+    found += [Candidate(other, 0, 0.0) for other in occurrences.of_events(unseen, filters)]
+
+    surroundings = _Surroundings(messages)
+    scored = []
+    for candidate in found:
+        at = candidate.occurrence
+        score = candidate.score + surroundings.score(at) + lent.get(at.event or 0, 0)
+        if at.role == "assistant":
+            score += EXPLANATION_SHARE * WHOLE * explained.get(at.event, 0)
+        scored.append(Candidate(at, candidate.start, score / WHOLE))
+    return scored
+
+
+def _lent(occurrences: Occurrences, lenders: list[Candidate]) -> dict[int, float]:
+    """Returns what the best messages lend to others, by event."""
+    lent: dict[int, float] = defaultdict(float)
+    prompts = {}
+    for lender in lenders:
+        at = lender.occurrence
+        if at.is_prose and at.event is not None:
+            for distance in (-2, -1, 1, 2):
+                share = ANSWER_SHARE if distance == 1 and (at.asks or at.role == "user") else NEIGHBOUR_SHARE
+                lent[at.event + distance] += share * lender.score
+            if at.role == "user":
+                prompts[at.event] = lender.score
+    for prompt, reply in occurrences.last_replies(prompts).items():
+        lent[reply] += CONCLUSION_SHARE * prompts[prompt]
+    return lent
+
+
+class _Surroundings:
+    """What the messages that were found say of each turn and conversation."""
+
+    def __init__(self, messages: Messages) -> None:
+        self._share = messages.coverage.share
+        self._masks: dict[int | None, int] = {}
+        self._turns: dict[object, int] = defaultdict(int)
+        self._best: dict[str | None, float] = defaultdict(float)
+        for key, candidate in messages.candidates.items():
+            at = candidate.occurrence
+            self._masks[at.event] = mask = messages.masks.get(key, 0)
+            self._turns[at.prompt or at.conversation] |= mask
+            self._best[at.conversation] = max(self._best[at.conversation], candidate.score)
+
+    def score(self, at: Occurrence) -> float:
+        return (
+            TURN_WEIGHT * self._share(self._turns[at.prompt or at.conversation])
+            + NEARBY_WEIGHT * self._nearby(at.event or 0)
+            + CONVERSATION_WEIGHT * self._best[at.conversation]
+        )
+
+    def _nearby(self, event: int) -> float:
+        """Returns the share of the question around a message. A word counts where it is nearest."""
+        mask = self._masks.get(event, 0)
+        share = self._share(mask)
+        for distance in range(1, _REACH + 1):
+            wider = mask | self._masks.get(event - distance, 0) | self._masks.get(event + distance, 0)
+            if wider != mask:
+                share += _FADING**distance * (self._share(wider) - self._share(mask))
+                mask = wider
+        return share

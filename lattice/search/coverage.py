@@ -1,0 +1,73 @@
+"""How much of a question a message holds.
+
+A mask has two bits for each of the question's terms, in their order: the lower for a related word, and both
+for the term itself. So the mask of several passages together is their masks joined by `|`.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from tantivy import Occur, Query
+
+from lattice.cache.textindex import STEMS, TextIndex, any_of
+from lattice.search.vocabulary import Term, idf
+
+MAX_TERMS = 12
+"""A mask travels as a score, and a 32-bit float holds 24 bits."""
+RELATED_SHARE = 0.7
+"""What a related word is worth, against the term itself."""
+
+RELATED, OWN = 0b01, 0b11
+
+
+def levels(mask: int, terms: Sequence[Term]) -> Iterator[int]:
+    """Yields `OWN`, `RELATED` or 0 for each term."""
+    return (mask >> 2 * number & OWN for number in range(len(terms)))
+
+
+def related_rarity(term: Term, count: int, passages: int) -> float:
+    """Returns the worth of a related word that `count` passages have, which is under the term's own."""
+    return RELATED_SHARE * min(term.message_rarity, term.weight * idf(count, passages))
+
+
+class Coverage:
+    """Gives a mask's share of the question, by rarity among messages. A word that is nowhere has no part."""
+
+    def __init__(self, terms: Sequence[Term], passages: int) -> None:
+        self.whole = sum(term.message_rarity for term in terms if term.forms or term.related) or 1.0
+        self._terms = terms
+        self._worths = [
+            {
+                0: 0.0,
+                RELATED: related_rarity(t, max(t.related.values(), default=0), passages),
+                OWN: t.message_rarity,
+            }
+            for t in terms
+        ]
+        self._shares: dict[int, float] = {}
+
+    def share(self, mask: int) -> float:
+        if mask not in self._shares:
+            found = map(dict.__getitem__, self._worths, levels(mask, self._terms))
+            self._shares[mask] = sum(found) / self.whole
+        return self._shares[mask]
+
+
+def passage_masks(
+    index: TextIndex, terms: Sequence[Term], keys: Collection[int]
+) -> dict[tuple[int, int], int]:
+    """Returns the mask of each short passage of the messages `keys` that has a term, by its key and offset.
+
+    One query answers for all: each term scores its own bits, so a score is a mask.
+    """
+    query = index.members(keys)
+    for number, term in enumerate(terms):
+        bits = [
+            Query.const_score_query(any_of(index.term(stem, STEMS) for stem in found), level << 2 * number)
+            for level, found in ((OWN, term.stems), (RELATED, term.related))
+            if found
+        ]
+        if bits:
+            # Nested, each term skips to the candidates. Side by side, all its postings would be read.
+            clauses = [(Occur.Must, query), (Occur.Should, Query.disjunction_max_query(bits))]
+            query = Query.boolean_query(clauses)
+    return {(hit.key, hit.start): int(hit.score) for hit in index.all_matches(query) if hit.score}
