@@ -24,8 +24,8 @@ class Attribution:
     def __init__(self, cache: Cache, checkout: Checkout) -> None:
         table = cache.table(Edits)
         self.checkout = checkout
-        self._finder = EditFinder(table)
         self._places = Places(checkout, table)
+        self._finder = EditFinder(table, self._places)
         self._keys = remembered(lambda commit, path: set(line_keys(checkout.file(commit, path) or b"")))
         self._edits: dict[str, list[Edit]] = {}
         self._commit_times: dict[str, dict[str, int]] = {}

@@ -4,15 +4,20 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 
 from lattice.blame.alignment import GAP, Text
+from lattice.blame.places import Places
 from lattice.cache.tables.edits import ADDED, REMOVED, REPEATED, Edits, StoredEdit
 from lattice.sources.details import is_unique_call
 
 
 class Edit:
-    """An edit, with the keys of the lines that it left behind: those it added, and those around them."""
+    """An edit, with the keys of the lines that it left behind: those it added, and those around them.
 
-    def __init__(self, stored: StoredEdit) -> None:
+    `is_local` says that it was made in this very checkout or its worktrees, not in a presumed copy.
+    """
+
+    def __init__(self, stored: StoredEdit, *, is_local: bool) -> None:
         self.stored = stored
+        self.is_local = is_local
         lines = stored.diff.split(b"\n")
         after = [line for line in lines if line[:1] != REMOVED]
         self.keys = [GAP if line == b"@" else line[1:] for line in after]
@@ -43,8 +48,9 @@ class Edit:
 class EditFinder:
     """Looks edits up in the cache, each once."""
 
-    def __init__(self, table: Edits) -> None:
+    def __init__(self, table: Edits, places: Places) -> None:
         self._table = table
+        self._places = places
         self._edits: dict[int, Edit] = {}
         self.named_like = cache(self._named_like)
 
@@ -65,5 +71,5 @@ class EditFinder:
             originals.setdefault((edit.call, edit.path, edit.diff, time), edit)
         for edit in originals.values():
             if edit.id not in self._edits:
-                self._edits[edit.id] = Edit(edit)
+                self._edits[edit.id] = Edit(edit, is_local=self._places.is_local(edit.path))
         return [self._edits[edit.id] for edit in originals.values()]

@@ -138,7 +138,8 @@ class Matching:
             edit, time = claim.edit.stored, claim.edit.stored.time or 0
             # A file that is written again in full repeats what earlier edits put there.
             overwrote = time if edit.is_whole_file and firsts[edit.path] is not claim.edit else 0
-            return self._is_late(claim.edit), edit.is_abandoned, overwrote, -claim.size, -time
+            doubts = self._is_late(claim.edit), edit.is_abandoned, overwrote
+            return *doubts, -claim.size, not claim.edit.is_local, -time
 
         writers: dict[int, Edit] = {}
         used: set[tuple[Edit, int]] = set()

@@ -15,6 +15,7 @@ from lattice.blame.checkout import Checkout
 from lattice.cache.tables.edits import Edits, StoredEdit
 from lattice.git.checkout import git_directory, main_checkout
 from lattice.store.folders import project_folders
+from lattice.text.code_lines import key_hashes, line_keys
 
 _WINDOWS = re.compile(r"[A-Za-z]:/|//")
 
@@ -53,26 +54,36 @@ class Places:
         folder = logged.removesuffix(f"/{name}")
         if folder in self._own:
             return True
-        if self._is_subfolder(folder, path, portable(edit.cwd or "")):
+        if self._is_subfolder(folder, path, edit):
             return False
         return not self._is_other_project(folder) and self._is_copy(folder, edit.conversation, path)
+
+    def is_local(self, path: str) -> bool:
+        """Whether a logged path is in one of this project's folders on this machine, present or former."""
+        return any(f"{portable(path)}/".startswith(f"{own}/") for own in self._own)
 
     def is_from_project(self, edit: StoredEdit) -> bool:
         """Whether an edit, to whatever file, was made by a conversation that worked on this project."""
         folder = portable(edit.cwd or "")
-        if any(f"{folder}/".startswith(f"{own}/") for own in self._own):
+        if self.is_local(folder):
             return True
         return not self._is_other_project(folder) and self._is_copy(folder, edit.conversation, None)
 
-    def _is_subfolder(self, folder: str, path: str, started_in: str) -> bool:
+    def _is_subfolder(self, folder: str, path: str, edit: StoredEdit) -> bool:
         """Whether `folder` is inside the project, as when `README.md` is really `docs/README.md`."""
-        for own in self._own:
-            if folder.startswith(f"{own}/"):
-                # A worktree inside the checkout is known by the agent's having run in it, or by its place.
-                return folder != started_in and "worktree" not in folder.removeprefix(own)
-        if folder == started_in:
-            return False
-        return any(self._exists(f"{ending}/{path}") for ending in endings(folder))
+        namesakes = [f"{ending}/{path}" for ending in endings(folder) if self._exists(f"{ending}/{path}")]
+        started_there = folder == portable(edit.cwd or "")
+        if self.is_local(folder):
+            # A worktree that lay inside the checkout is gone by now. The agent ran in it, or its path tells.
+            inner = min((folder.removeprefix(own) for own in self._own), key=len)
+            return bool(namesakes) or not (started_there or "worktree" in inner)
+        if not started_there:
+            return bool(namesakes)
+        # A project may have a subfolder of its own name, so only the text tells the two files apart.
+        written = key_hashes([line[1:] for line in edit.diff.split(b"\n")])
+        return any(
+            written & key_hashes(line_keys(self._checkout.file(None, name) or b"")) for name in namesakes
+        )
 
     def _has_other_history(self, folder: str) -> bool:
         """Whether `folder` is a checkout on this machine that shares no history with this one."""

@@ -83,7 +83,8 @@ def _why_commits(cache: Cache, checkout: Checkout, tip: Commit, commits: list[Co
         "unknown. `git fetch --deepen 1` mends that."
         for commit in cut_off
     ]
-    writers = _writers(Turns(cache), shares)
+    # A line or two removed is no reason to name a conversation beside what others wrote.
+    writers = [each for each in _writers(Turns(cache), shares) if each.lines or each.removed > 2 or not added]
     return Why(commits=[commit.id for commit in known], lines=added, conversations=writers, warnings=warnings)
 
 

@@ -32,7 +32,7 @@ def command(file: str, span: str | None, as_json: bool) -> None:
 
     \b
     Example:
-      lattice blame -L 10,40 src/retry.py
+      lattice blame -L 3,7 uploader/retry.py
     """
     first, last = _parse_span(span or "")
     blamed = open_store().blame(file, first=first, last=last)

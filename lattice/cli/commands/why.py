@@ -51,6 +51,8 @@ def command(target: str, full: bool, as_json: bool) -> None:
 def _nothing_found(answer: Why) -> str:
     if answer.path is None and not answer.commits:
         return "There are no commits in that range."
+    if answer.path is None and not answer.lines:
+        return "That adds no lines of text, white space aside, and no stored conversation removed any."
     return f"No stored conversation wrote {_subject(answer)}. `lattice add --all` imports new logs."
 
 
@@ -66,7 +68,8 @@ def _subject(answer: Why) -> str:
 def _answer(answer: Why, full: bool) -> Iterator[str]:
     written = sum(writer.lines for writer in answer.conversations)
     share = "" if written == answer.lines else f"{written:,} of "
-    yield f"{plural(len(answer.conversations), 'conversation')} wrote {share}{_subject(answer)}."
+    deed = f"wrote {share}{_subject(answer)}" if written else "removed lines"
+    yield f"{plural(len(answer.conversations), 'conversation')} {deed}."
     for writer in answer.conversations:
         yield from _writer(writer, full)
 
