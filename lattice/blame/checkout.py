@@ -94,9 +94,9 @@ class Checkout:
         found = self._object(f"{commit}:{path}")
         return found[2] if found and found[1] == b"blob" else None
 
-    def tracked_files(self, *paths: str) -> list[str]:
-        """Returns the regular files that git tracks: all of them, or those at or below `paths`."""
-        entries = self.git("ls-files", "--stage", "-z", "--", *paths).split(b"\0")
+    def tracked_files(self) -> list[str]:
+        """Returns the regular files that git tracks."""
+        entries = self.git("ls-files", "--stage", "-z").split(b"\0")
         names = (entry.partition(b"\t")[2] for entry in entries if entry.startswith(b"100"))
         return list(dict.fromkeys(map(os.fsdecode, names)))
 

@@ -71,20 +71,33 @@ def trace_file(
     """Reads `file`, as seen from `folder`, and finds the edits behind its lines from `first` to `last`."""
     if "\0" in file:
         raise InvalidArgument("A path cannot hold a NUL character.")
-    on_disk = Path(os.path.realpath(folder / file))
-    with Checkout(folder if tracked_only or not on_disk.is_file() else on_disk.parent) as checkout:
-        path = (
-            on_disk.relative_to(checkout.root).as_posix() if on_disk.is_relative_to(checkout.root) else None
-        )
-        if tracked_only and (path is None or path not in checkout.tracked_files(path)):
-            raise NameNotFound(f"Git tracks no file {file} in {checkout.root}.")
-        content = checkout.file(None, path) if path else None
-        if path is None or content is None:
-            raise NameNotFound(f"{file} is a folder." if on_disk.is_dir() else f"There is no file {file}.")
+    checkout, path = _tracked(folder, file) if tracked_only else _locate(folder, file)
+    with checkout:
+        content = checkout.file(None, path)
+        if content is None:
+            raise NameNotFound(f"There is no file {file}.")
         texts = _text_lines(file, content, first, last)
         tracer = Tracer(Attribution(cache, checkout))
         writers = tracer.on_disk(path, content, texts)
     return TracedFile(printable(path), texts, writers, [_SHALLOW] if tracer.is_cut_off else [])
+
+
+def _locate(folder: Path, file: str) -> tuple[Checkout, str]:
+    """Returns the checkout that a file is in, which may be a submodule, and the file's path there."""
+    on_disk = Path(os.path.realpath(folder / file))
+    if not on_disk.is_file():
+        raise NameNotFound(f"{file} is a folder." if on_disk.is_dir() else f"There is no file {file}.")
+    checkout = Checkout(on_disk.parent)
+    return checkout, on_disk.relative_to(checkout.root).as_posix()
+
+
+def _tracked(folder: Path, path: str) -> tuple[Checkout, str]:
+    """Does the same for a path that git must list. Nothing on disk is touched until it is found there."""
+    checkout = Checkout(folder)
+    on_disk = checkout.root / path
+    if path not in checkout.tracked_files() or Path(os.path.realpath(on_disk)) != on_disk:
+        raise NameNotFound(f"Git tracks no file {path} in {checkout.root}.")
+    return checkout, path
 
 
 def _text_lines(file: str, content: bytes, first: int, last: int | None) -> dict[int, str]:

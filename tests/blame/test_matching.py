@@ -65,7 +65,7 @@ def test_short_edits_and_parts_of_lines(code):
     [
         "sed -i 's/BASE_DELAY/FIRST_DELAY/g' a.py",
         "grep -rl BASE_DELAY . | xargs sed -i '' 's|BASE_DELAY|FIRST_DELAY|'",
-        "python3 - <<'EOF'\ns = open('a.py').read()\nopen('a.py', 'w').write(s.replace('BASE_', 'FIRST_'))\nEOF",
+        "python3 - <<'E'\ns = open('a.py').read()\nopen('a.py', 'w').write(s.replace('BASE', 'FIRST'))\nE",
     ],
 )
 def test_a_replacement_by_a_script(code, command):
