@@ -63,9 +63,7 @@ class _Membership:
         return Path(folder) in (self._root, self._root.resolve())
 
     def has_log(self, version: VersionRow) -> bool:
-        """Whether a log's working folder is the project's. A log that names none is known by where it lay."""
-        if version.cwd:
-            return self.has_folder(version.cwd)
+        """Whether a log that names no working folder is the project's, to judge by where it lay."""
         source = Path(version.path)
         if self.has_folder(str(source.parent)):
             return True
@@ -82,9 +80,10 @@ def conversations_in(catalog: Catalog, project: str | os.PathLike[str]) -> set[s
 
 
 def _conversations_in(catalog: Catalog, project: _Membership) -> set[str]:
-    own = {version.conversation for version in catalog.table(Versions).newest() if project.has_log(version)}
-    parents = catalog.table(Conversations).parents()
-    return own | {subagent for subagent, parent in parents.items() if parent in own}
+    versions = catalog.table(Versions)
+    own = set(versions.started_in(filter(project.has_folder, versions.folders())))
+    own.update(version.conversation for version in versions.without_folder() if project.has_log(version))
+    return own.union(catalog.table(Conversations).subagents_of(own))
 
 
 def _create_views(catalog: Catalog, project: _Membership) -> None:

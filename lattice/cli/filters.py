@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import click
 
-from lattice.api import AGENTS
 from lattice.cli.context import F
 
 _OPTIONS = (
@@ -13,7 +12,7 @@ _OPTIONS = (
     click.option("--project", metavar="DIR", type=click.Path(), help="Only those that ran in DIR or below."),
     click.option("--branch", metavar="NAME", help="Only those that worked on this git branch."),
     click.option("--host", metavar="NAME", help="Only those imported on the machine NAME."),
-    click.option("--agent", type=click.Choice(AGENTS), metavar="NAME", help="Only this agent's."),
+    click.option("--agent", metavar="NAME", help="Only this agent's: claude, codex, pi..."),
     click.option(
         "--file", metavar="PATH", type=click.Path(), help="Only those that edited a path ending so."
     ),

@@ -8,6 +8,7 @@ from lattice.cache.build import Cache
 from lattice.cache.tables.chunks import Chunks, Location
 from lattice.cache.tables.conversations import Conversations
 from lattice.cache.tables.observations import Artifacts, Observations
+from lattice.commit.stale import as_read_today
 from lattice.errors import NameNotFound
 from lattice.history.outside_names import by_path, by_session
 from lattice.history.revisions import SHORTEST_PREFIX, find_snapshots, single_match
@@ -50,7 +51,7 @@ class NamedConversation(NamedTuple):
     @property
     def recordings(self) -> list[Version]:
         """The versions to read in turn. An agent may have gone on with a session in a second file."""
-        return [self.version]
+        return [self.version] if self.is_one_version else self.conversation.recordings
 
     def messages(self) -> Iterator[Message]:
         agent, is_subagent = self.conversation.node.agent, self.conversation.is_subagent
@@ -92,7 +93,7 @@ def resolve_within_conversation(cache: Cache, name: str) -> NamedConversation | 
     """Returns a conversation, a version of one, or a record that only one conversation has."""
     found = _in_conversations(cache, name)
     if not found and re.fullmatch(_PREFIX, name.lower()):
-        for record in _records(cache, name.lower()):
+        for record in records_beginning(cache, name.lower()):
             found.setdefault(
                 f"{_describe(cache, record.location.conversation)} (record {record.id[:16]})", record
             )
@@ -109,8 +110,9 @@ def conversation_of(cache: Cache, named: NamedConversation | NamedRecord) -> Nam
 
 
 def _open(cache: Cache, conversation_id: str) -> NamedConversation:
-    conversation = cache.contents.conversation(conversation_id)
-    assert conversation is not None
+    stored = cache.contents.conversation(conversation_id)
+    assert stored is not None
+    conversation = as_read_today(stored)
     return NamedConversation(conversation, conversation.newest)
 
 
@@ -170,7 +172,7 @@ def _read_from(named: NamedConversation, path: str) -> NamedConversation:
     conversation = named.conversation
     for version in conversation.newest_first:
         if any(place.path == path for place in conversation.node.versions[version.id].seen):
-            return NamedConversation(conversation, version, version is not named.version)
+            return NamedConversation(conversation, version, [version] != conversation.recordings)
     return named
 
 
@@ -252,7 +254,7 @@ def locate(conversation: StoredConversation, version: Version, chunk: str) -> Lo
 def _by_prefix(cache: Cache, prefix: str) -> dict[str, Named]:
     """Returns the records, artifacts and conversations whose id has this prefix, by description."""
     found: dict[str, Named] = {}
-    for record in _records(cache, prefix):
+    for record in records_beginning(cache, prefix):
         found.setdefault(f"record {record.id}", record)
     for artifact in cache.table(Artifacts).ids_beginning(prefix):
         found.pop(f"record {artifact}", None)  # The same bytes.
@@ -260,7 +262,7 @@ def _by_prefix(cache: Cache, prefix: str) -> dict[str, Named]:
     return found | _conversations(cache, cache.table(Conversations).ids_beginning(prefix))
 
 
-def _records(cache: Cache, prefix: str) -> Iterator[NamedRecord]:
+def records_beginning(cache: Cache, prefix: str) -> Iterator[NamedRecord]:
     """Yields each place where a record's id has this prefix."""
     for location in cache.table(Chunks).locate_records(prefix):
         for record in read_chunk(cache.repository.objects, location.blob, location.spans).records():

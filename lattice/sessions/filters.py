@@ -4,7 +4,8 @@ import os
 from datetime import datetime
 from typing import TypedDict, Unpack
 
-from lattice.cache.selection import ConversationFilter
+from lattice.cache.build import Cache
+from lattice.cache.selection import ConversationFilter, select_conversations
 from lattice.errors import InvalidArgument
 from lattice.search.options import period
 from lattice.sources.registry import AGENTS
@@ -29,18 +30,24 @@ def make_filter(**given: Unpack[SessionFilters]) -> ConversationFilter:
     """Checks a caller's filters, and returns them as the cache takes them."""
     if unknown := given.keys() - SessionFilters.__annotations__.keys():
         raise TypeError(f"There is no filter {min(unknown)!r}.")
-    agent, since, until = given.get("agent"), given.get("since"), given.get("until")
-    if agent is not None and agent not in AGENTS:
-        raise InvalidArgument(f"There is no agent {agent!r}.", f"Choose from {', '.join(AGENTS)}.")
+    since, until = given.get("since"), given.get("until")
     wanted = ConversationFilter(
         since=period(since)[0] if since else None,
         until=period(until)[1] if until else None,
         project=given.get("project"),
         branch=given.get("branch"),
         host=given.get("host"),
-        agent=agent,
+        agent=given.get("agent"),
         file=given.get("file"),
     )
     if wanted.since is not None and wanted.until is not None and wanted.since >= wanted.until:
         raise InvalidArgument(f"The period ends ({until}) before it begins ({since}).", "Swap the two.")
     return wanted
+
+
+def passing_conversations(cache: Cache, wanted: ConversationFilter) -> set[str] | None:
+    """Returns what `select_conversations` does, but refuses an agent that is neither known nor stored."""
+    agent = wanted.agent
+    if agent not in (None, *AGENTS) and not select_conversations(cache, ConversationFilter(agent=agent)):
+        raise InvalidArgument(f"There is no agent {agent!r}.", f"Choose from {', '.join(AGENTS)}.")
+    return select_conversations(cache, wanted)

@@ -5,10 +5,11 @@ from collections import defaultdict
 from msgspec import Struct
 
 from lattice.cache.build import Cache
-from lattice.cache.selection import ConversationFilter, select_conversations
+from lattice.cache.selection import ConversationFilter
 from lattice.cache.tables.overviews import ConversationInfo, Overviews
 from lattice.cache.tables.totals import Totals
 from lattice.errors import InvalidArgument
+from lattice.sessions.filters import passing_conversations
 
 
 class Session(Struct, frozen=True, gc=False):
@@ -28,7 +29,7 @@ class Sessions(Struct, frozen=True):
 def list_conversations(cache: Cache, wanted: ConversationFilter, limit: int | None) -> list[ConversationInfo]:
     """Returns the newest `limit` conversations that pass the filter."""
     _check_limit(limit)
-    return cache.table(Overviews).newest_first(select_conversations(cache, wanted), limit)
+    return cache.table(Overviews).newest_first(passing_conversations(cache, wanted), limit)
 
 
 def list_sessions(cache: Cache, wanted: ConversationFilter, limit: int | None) -> Sessions:
@@ -43,7 +44,7 @@ def list_sessions(cache: Cache, wanted: ConversationFilter, limit: int | None) -
     for info in stored:
         if info.id in heads:
             subagents[heads[info.id]].append(info)
-    passing = select_conversations(cache, wanted)
+    passing = passing_conversations(cache, wanted)
     listed = None if passing is None else {heads.get(name, name) for name in passing}
     found = [info for info in stored if info.id not in heads and (listed is None or info.id in listed)]
     shown = [info for info in found if not info.is_subagent] or found

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -182,13 +182,15 @@ def _grep_conversation(named: NamedConversation, text: str) -> Iterator[windows.
     Each match has the number by which CONVERSATION:LINE opens its record.
     """
 
-    def read() -> Iterator[Record]:
-        for number, record in numbered_records(named.version):
+    def read(version: Version) -> Iterator[Record]:
+        for number, record in numbered_records(version):
             yield replace(record, line=number)
 
-    for message in stream_messages(
-        named.conversation.node.agent, read, is_subagent=named.conversation.is_subagent
-    ):
+    agent, is_subagent = named.conversation.node.agent, named.conversation.is_subagent
+    recordings = (
+        stream_messages(agent, partial(read, each), is_subagent=is_subagent) for each in named.recordings
+    )
+    for message in chain.from_iterable(recordings):
         data = message.text.encode()
         if text.lower() in readable(data).lower():  # Most messages need not be split into lines.
             for match in windows.matching_lines([data], text):

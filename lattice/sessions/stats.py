@@ -4,9 +4,10 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from lattice.cache.build import Cache
-from lattice.cache.selection import ConversationFilter, select_conversations
+from lattice.cache.selection import ConversationFilter
 from lattice.cache.tables.totals import StatsRow, StatsTotals, Totals
 from lattice.errors import InvalidArgument
+from lattice.sessions.filters import passing_conversations
 
 GROUPINGS = ("day", "agent", "model", "project", "tool")
 _END_OF_TIME = 2**62
@@ -27,7 +28,7 @@ def stats(cache: Cache, wanted: ConversationFilter, by: str) -> Stats:
     """Returns what the conversations that pass the filter did within its period, grouped `by` a key."""
     if by not in GROUPINGS:
         raise InvalidArgument(f"There is no grouping {by!r}.", f"Choose from {', '.join(GROUPINGS)}.")
-    passing = select_conversations(cache, wanted)
+    passing = passing_conversations(cache, wanted)
     rows, (everything,) = cache.table(Totals).add_up([by, None], passing, _period(wanted))
     rows.sort(key=lambda row: (row.key is None, *_weight(row, by), row.key))
     return Stats(by, StatsTotals(*astuple(everything)[:-1]), rows)

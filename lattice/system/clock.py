@@ -91,7 +91,7 @@ def start_of(day: date) -> int:
 
 def local(iso_time: str) -> str:
     """Formats an ISO 8601 time for people: in the user's zone, and to the minute."""
-    return to_local(parse(iso_time)).strftime("%Y-%m-%d %H:%M")
+    return to_local(parse(iso_time)).isoformat(" ")[:16]
 
 
 def iso(milliseconds: int) -> str:

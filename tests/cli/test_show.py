@@ -1,21 +1,59 @@
 from tests.cli.support import Result
+from tests.sessions.logs import SESSION, a_days_work, subagent
+
+ID = r"\b(?:[0-9a-f]{64}|[0-9a-f]{10})\b"
 
 
-def test_a_conversation_is_a_transcript(cli, chat):
-    assert cli(f"show {chat}") == Result(
+def test_a_conversation_folds_its_tool_calls(cli, store):
+    a_days_work().save(store)
+    assert cli(f"show {SESSION}", hide=ID) == Result(
         stdout=(
-            "conversation 212ac398defa9b3e15efb76319edae6949a41e5edc19c74387e79ba846785a0f\n"
-            "Title:   Why do uploads stall?\n"
+            "conversation <hidden>\n"
+            "Title:   Make the uploader back off.\n"
             "Agent:   claude\n"
-            "Source:  logs/s1.jsonl\n"
+            f"Session: {SESSION}\n"
+            "Folder:  /srv/shop\n"
+            f"Source:  logs/{SESSION}.jsonl\n"
             "\n"
-            "d735fae371  user  2026-03-01 11:00  line 1\n"
-            "    Why do uploads stall?\n"
+            "<hidden>  user  2026-03-01 11:00  line 1\n"
+            "    Make the uploader back off.\n"
             "\n"
-            "d0b404a14e  assistant  2026-03-01 11:00  line 2\n"
-            "    The gateway drops idle sockets.\n"
+            "  ● Read src/retry.py  2 lines  <hidden>\n"
+            "  ✗ Edit src/other.py  1 line  <hidden>\n"
+            "    String to replace not found in file.\n"
+            "  ● Edit src/retry.py  1 line  <hidden>\n"
+            "    -DELAY = 2\n"
+            "    +DELAY = 30\n"
+            "  ● Task Find the callers  2 lines  <hidden>\n"
+            "  ● Bash git commit -am 'Back off'  2 lines  <hidden>\n"
             "\n"
+            "<hidden>  assistant  2026-03-01 11:00  line 12\n"
+            "    The **cap** is in.\n"
         )
+    )
+    assert "    │ 2\tTRIES = 3\n" in cli(f"show {SESSION} --full").stdout
+    assert "●" not in cli(f"show {SESSION} --dialogue").stdout
+    assert cli(f"show {SESSION} --stat --grep x").status == 2
+
+
+def test_a_terminal_gets_markdown_and_lines_that_fit(cli, store, monkeypatch):
+    a_days_work().calls("Bash", "ok", command="echo \x1b[2J" + "long " * 50).save(store)
+    monkeypatch.setattr("lattice.cli.output.width", lambda: 80)
+    monkeypatch.setenv("NO_COLOR", "1")
+    shown = cli(f"show {SESSION}").stdout
+    assert "    The cap is in.\n" in shown and "\x1b" not in shown
+    assert max(map(len, shown.splitlines())) == 80
+
+
+def test_stat(cli, store):
+    a_days_work().save(store)
+    subagent("a1b2c3d").user("Who calls it?").save(store)
+    assert cli(f"show --stat {SESSION}", hide=ID).stdout.partition("Prompts:")[2] == (
+        " 1\n"
+        "Tokens:  10 input, 1.2k output, 100 cache write, 1.0k cache read\n"
+        "\n1 file edited\n   1 edit  src/retry.py\n"
+        "\n1 commit\n  4f2a9c1\n"
+        "\n1 subagent\n  <hidden>  Who calls it?\n"
     )
 
 

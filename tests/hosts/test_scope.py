@@ -42,6 +42,10 @@ def test_no_tool_shows_another_project(everything):
         for name in filter(None, (result.id, result.conversation)):
             assert call(everything, "memory_get", id=name).is_error == ("clinic" in result.text)
     assert "clinic" not in text(call(everything, "memory_explain", query="heron"))
+    assert [row["session"] for row in answer(call(everything, "memory_list"))["conversations"]] == ["shop"]
+    assert answer(call(everything, "memory_list", project="~/shop-clinic"))["conversations"] == []
+    for name in ("shop-clinic", "~/shop-clinic.jsonl:1"):
+        assert call(everything, "memory_get", id=name).is_error
     status = answer(call(everything, "memory_status"))
     assert status["conversations"] == 1 and "clinic" not in json.dumps(status)
 

@@ -9,7 +9,7 @@ from mcp import Client, StdioServerParameters
 from lattice import Store
 from lattice.hosts import replies
 from lattice.hosts.server import MemoryServer, allowed_roots
-from lattice.hosts.tools import MAX_WINDOW_REPLY_BYTES
+from lattice.hosts.tools import MAX_WINDOW_REPLY_BYTES, TOOLS
 from lattice.install.mcp_settings import mcp_config
 from tests.support import agent_log, claude_log, has, long_output, say, write
 
@@ -40,7 +40,7 @@ def answer(result):
 def test_only_sync_writes_and_nothing_destroys(store):
     tools = talk(MemoryServer(store.path, []), lambda client: client.list_tools()).tools
     assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == ["memory_sync"]
-    assert len(tools) == 5
+    assert [tool.name for tool in tools] == list(TOOLS)
     assert not any(tool.annotations.destructive_hint or tool.annotations.open_world_hint for tool in tools)
 
 
@@ -191,3 +191,20 @@ def test_an_installed_server_imports_the_projects_own_logs_and_no_others(store, 
     reply = call(store, "memory_sync")
     assert answer(reply)["conversations"] == 1 and foreign.name not in text(reply)
     assert [hit.text for hit in store.search("heron", phrase=True).results] == ["our own heron"]
+
+
+def test_list_takes_filters_and_drops_rows_that_do_not_fit(store):
+    for day in range(1, 13):
+        say(store, f"s{day}", f"Day {day} " + "and so on " * 8, day=f"2026-03-{day:02}")
+    found = answer(call(store, "memory_list", until="2026-03-02"))
+    assert ([row["session"] for row in found["conversations"]], found["truncated"]) == (["s2", "s1"], False)
+    found = answer(call(store, "memory_list", max_bytes=4096))
+    assert found["truncated"] and "abridged" not in found and 4 < len(found["conversations"]) < 12
+
+
+def test_get_adds_the_messages_around_a_record_within_its_size(store):
+    say(store, "s1", "Before.", "long " * 50_000, "The heron.", "After.")
+    found = answer(call(store, "memory_get", id="s1:3", context=2))
+    assert found["text"] == "The heron." and "abridged" not in found
+    texts = [message["text"] for message in found["before"] + found["after"]]
+    assert [text[-6:] for text in texts][::2] == ["efore.", "After."] and texts[1].endswith("…")

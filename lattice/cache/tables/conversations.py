@@ -98,6 +98,7 @@ class Conversations(Table):
         clauses = "FROM conversations GROUP BY agent"
         return self.select(AgentTotals, clauses, conversations="count(*)", events="sum(events)")
 
-    def parents(self) -> dict[str, str]:
-        """Returns, for each subagent's conversation, the conversation that started it."""
-        return dict(self.db.execute("SELECT id, parent FROM conversations WHERE parent IS NOT NULL"))
+    def subagents_of(self, parents: Iterable[str]) -> list[str]:
+        """Returns the conversations that any of these started."""
+        query = "SELECT id FROM conversations WHERE parent IN (SELECT value FROM json_each(?))"
+        return self.column(query, (json_list(parents),))

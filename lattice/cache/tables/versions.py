@@ -1,9 +1,11 @@
 """The table of versions. Each has a small number, its slot, by which other tables refer to it."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from lattice.cache.tables.table import Table
+from lattice.cache.tables.table import Table, json_list
 from lattice.store.contents import StoredConversation
 from lattice.store.versions import Version
 
@@ -73,6 +75,15 @@ class Versions(Table):
     def remove(self, slot: int) -> None:
         self.db.execute("DELETE FROM versions WHERE slot = ?", (slot,))
 
-    def newest(self) -> list[VersionRow]:
-        """Returns the newest version of each conversation."""
-        return self.select(VersionRow, "FROM versions WHERE age = 0")
+    def folders(self) -> list[str]:
+        """Returns the working folders that conversations' newest versions name."""
+        return self.column("SELECT DISTINCT cwd FROM versions WHERE age = 0 AND cwd != ''")
+
+    def started_in(self, folders: Iterable[str]) -> list[str]:
+        """Returns the conversations whose newest version names one of these working folders."""
+        query = "SELECT conversation FROM versions WHERE age = 0 AND cwd IN (SELECT value FROM json_each(?))"
+        return self.column(query, (json_list(folders),))
+
+    def without_folder(self) -> list[VersionRow]:
+        """Returns the newest version of each conversation that names no working folder."""
+        return self.select(VersionRow, "FROM versions WHERE age = 0 AND ifnull(cwd, '') = ''")
