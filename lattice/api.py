@@ -72,7 +72,6 @@ if TYPE_CHECKING:
     from lattice.removal.redact import RedactReport as RedactReport
     from lattice.removal.retention import Expiry as Expiry
     from lattice.search.choices import KINDS as KINDS
-    from lattice.search.choices import MAX_QUERY_CHARACTERS as MAX_QUERY_CHARACTERS
     from lattice.search.choices import ROLES as ROLES
     from lattice.search.results import Bundle as Bundle
     from lattice.search.results import CandidateTrace as CandidateTrace
@@ -136,7 +135,7 @@ _EXPORTS = {
     "lattice.removal.forget": ["ForgetReport", "Titled"],
     "lattice.removal.gc": ["GcReport"],
     "lattice.removal.redact": ["RedactedPlace", "RedactReport"],
-    "lattice.search.choices": ["KINDS", "MAX_QUERY_CHARACTERS", "ROLES"],
+    "lattice.search.choices": ["KINDS", "ROLES"],
     "lattice.search.results": ["Bundle", "CandidateTrace", "Evidence", "Trace"],
     "lattice.sessions.activity": ["Activity", "Usage"],
     "lattice.sessions.filters": ["SessionFilters"],
@@ -317,25 +316,30 @@ class Store:
         tool: str | None = None,
         conversation: str | None = None,
         project: StrPath | None = None,
+        branch: str | None = None,
+        host: str | None = None,
+        file: str | None = None,
         since: str | datetime | None = None,
         until: str | datetime | None = None,
         at: str | None = None,
         abstain: bool = True,
         debug: bool = False,
         channels: Collection[str] = CHANNELS,
+        within: StrPath | None = None,
     ) -> Bundle:
         """Returns evidence for a question, within `budget` tokens (0 for any number) and `max_bytes` of JSON.
 
-        `phrase` finds literal text. `role`, `kind`, `agent`, `tool`, `conversation`, `project`, `since` and
-        `until` filter the results. `at` searches what an earlier snapshot held. With `abstain`, weak
-        evidence gives no results. `debug` adds a trace of the ranking, and `channels` selects the retrievers.
+        `phrase` finds literal text. The arguments from `role` to `until` filter the results. `at` searches
+        what an earlier snapshot held. With `abstain`, weak evidence gives no results, only the `nearest`.
+        `debug` adds a trace of the ranking, and `channels` selects the retrievers. Nothing outside the
+        project `within` is seen.
         """
         from lattice.search.options import make_options
         from lattice.search.pipeline import search
 
-        conversation = self._conversation_id(conversation, project) if conversation else None
+        visible = within or project
+        conversation = self._conversation_id(conversation, visible) if conversation else None
         options = make_options(
-            query,
             limit=limit,
             budget=budget,
             max_bytes=max_bytes,
@@ -345,6 +349,10 @@ class Store:
             agent=agent,
             tool=tool,
             conversation=conversation,
+            project=project if within else None,
+            branch=branch,
+            host=host,
+            file=file,
             since=since,
             until=until,
             abstain=abstain,
@@ -353,7 +361,7 @@ class Store:
             fusion=self._repository.settings().search.fusion,
         )
         commit = self._commit_id(at) if at else None
-        return self._read(lambda cache: search(cache, query, options), project, commit, around_damage=True)
+        return self._read(lambda cache: search(cache, query, options), visible, commit, around_damage=True)
 
     def show(
         self,

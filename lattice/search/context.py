@@ -39,7 +39,10 @@ def in_context(
     lent = _lent(occurrences, best_first(found)[:_LENDERS])
     explained = {output.occurrence.next_message: output.score for output in reversed(best_first(outputs))}
     unseen = {*lent, *filter(None, explained)} - {candidate.occurrence.event for candidate in found}
-    found += [Candidate(other, 0, 0.0) for other in occurrences.of_events(unseen, filters)]
+    asking = {c.occurrence.next_message for c in found if c.occurrence.asks and c.occurrence.role != "user"}
+    # A prompt with no word of the question begins something else, unless it answers the assistant.
+    others = occurrences.of_events(unseen, filters)
+    found += [Candidate(at, 0, 0.0) for at in others if at.role != "user" or at.name or at.event in asking]
 
     surroundings = _Surroundings(messages)
     scored = []

@@ -1,5 +1,6 @@
 """What a caller can ask of a search."""
 
+import os
 import re
 from collections.abc import Collection
 from contextlib import suppress
@@ -9,6 +10,7 @@ from msgspec import Struct
 
 from lattice.cache.occurrences import Filters
 from lattice.cache.parsed import TimeRange
+from lattice.cache.selection import ConversationFilter
 from lattice.errors import InvalidArgument
 from lattice.search.choices import CHANNELS, KINDS, MIN_REPLY_BYTES, ROLES
 from lattice.search.dates import find_dates
@@ -24,6 +26,8 @@ class SearchOptions(Struct, frozen=True, kw_only=True):
     max_bytes: int | None
     phrase: bool
     filters: Filters
+    conversations: ConversationFilter
+    """The pipeline adds those that pass to `filters`."""
     abstain: bool
     debug: bool
     channels: Collection[str]
@@ -48,7 +52,6 @@ class SearchOptions(Struct, frozen=True, kw_only=True):
 
 
 def make_options(
-    query: str,
     *,
     limit: int,
     budget: int,
@@ -59,6 +62,10 @@ def make_options(
     agent: str | None,
     tool: str | None,
     conversation: str | None,
+    project: str | os.PathLike[str] | None,
+    branch: str | None,
+    host: str | None,
+    file: str | None,
     since: str | datetime | None,
     until: str | datetime | None,
     abstain: bool,
@@ -73,6 +80,7 @@ def make_options(
         max_bytes=max_bytes,
         phrase=phrase,
         filters=_filters(role, kind, agent, tool, conversation, since, until),
+        conversations=ConversationFilter(project=project, branch=branch, host=host, file=file),
         abstain=abstain,
         debug=debug,
         channels=channels,
@@ -96,6 +104,8 @@ def _filters(
     _check_choice("agent", agent, AGENTS)
     start = period(since)[0] if since else None
     end = period(until)[1] if until else None
+    if start is not None and end is not None and start >= end:
+        raise InvalidArgument(f"The period ends ({until}) before it begins ({since}).", "Swap the two.")
     return Filters(role, kind, agent, tool, conversation, since=start, until=end)
 
 

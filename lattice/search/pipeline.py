@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from lattice.cache.build import Cache
+from lattice.cache.selection import select_conversations
 from lattice.search.candidates import Ranking
 from lattice.search.decide import decide
 from lattice.search.excerpt import excerpt
@@ -25,6 +26,8 @@ def search(cache: Cache, query: str, options: SearchOptions) -> Bundle:
     """Returns the evidence for a query."""
     query = query.encode("utf-8", "replace").decode()  # tantivy and JSON take no lone surrogate.
     texts = Texts(cache)
+    if (passing := select_conversations(cache, options.conversations)) is not None:
+        options = replace(options, filters=replace(options.filters, conversations=frozenset(passing)))
     if options.phrase:
         ranking, trace = rank_by_phrase(cache, texts, query, options), Trace()
     else:

@@ -74,6 +74,29 @@ def test_numbers_as_strings_nulls_and_unknown_arguments_are_accepted(store):
     assert len(found["results"]) == 1
 
 
+def test_a_search_reply_is_mostly_evidence_unless_asked_for_in_full(store):
+    say(
+        store,
+        "s1",
+        *(f"The heron queue {n} drains slowly. " + "It backs up at night. " * 20 for n in range(6)),
+    )
+    brief = call(store, "memory_search", query="heron queue")
+    first, second, *_ = results = answer(brief)["results"]
+    assert sum(len(result["text"]) for result in results) > 0.65 * len(text(brief))
+    assert "null" not in text(brief) and "sha256" not in text(brief)
+    assert first["title"] and first["source"]["path"] and second["source"].keys() == {"line"}
+    assert answer(call(store, "memory_get", id=second["id"]))["text"] == second["text"]
+    full = answer(call(store, "memory_search", query="heron queue", detail="full"))["results"][0]
+    assert len(full["source"]["sha256"]) == len(full["id"]) == 64
+
+
+def test_an_abstention_offers_the_nearest(store):
+    say(store, "s1", "We chose the heron queue.")
+    reply = answer(call(store, "memory_search", query="which sonata did the heron rehearse on stage"))
+    assert reply["abstained"] and reply["results"] == [] and "other words" in reply["note"]
+    assert [result["text"] for result in reply["nearest"]] == ["We chose the heron queue."]
+
+
 def test_a_next_action_leads_to_the_match(store):
     store.put(long_output("api", middle="the egret port is 7443"), tool="Bash")
     step = answer(call(store, "memory_search", query="egret port"))["results"][0]["next_action"]
@@ -127,7 +150,6 @@ def test_a_flood_of_import_errors_is_abridged(store, home):
         ("memory_get", {"id": "abcdef0123"}, "abcdef0123"),
         ("memory_get", {"id": "HEAD", "offset": -1}, "offset"),
         ("memory_search", {"query": "x", "max_bytes": 10**6}, "32768"),
-        ("memory_search", {"query": "x" * 20_000}, "10000"),
         ("memory_search", {"query": "x", "agent": "hal"}, "no agent 'hal'"),
         ("memory_search", {}, "query"),
         ("memory_forget", {}, "no tool 'memory_forget'"),

@@ -55,6 +55,9 @@ def _is_unknown_option(word: str, options: set[str]) -> bool:
 @click.option(
     "--project", metavar="DIR", help="Only what happened in this folder, below it or in its worktrees."
 )
+@click.option("--branch", metavar="NAME", help="Only conversations that worked on this git branch.")
+@click.option("--host", metavar="NAME", help="Only conversations imported on the machine NAME.")
+@click.option("--file", metavar="PATH", help="Only conversations that edited a path ending so.")
 @click.option("--since", metavar="TIME", help='From this time or date on; "2 days ago" works too.')
 @click.option("--until", metavar="TIME", help="Up to and including this time or date.")
 @click.option("--at", metavar="SNAPSHOT", help="Search what the store held then.")
@@ -73,8 +76,9 @@ def _is_unknown_option(word: str, options: set[str]) -> bool:
 def command(words: tuple[str, ...], no_abstain: bool, batch: bool, as_json: bool, **options: Any) -> None:
     """Find evidence for a question, with citations.
 
-    Any text is a valid query; put -- before one that looks like an option. With no evidence the exit
-    status is 1. `query` is another name for this command.
+    Any text is a valid query; put -- before one that looks like an option, and give - to read one from
+    standard input. With no good evidence it shows the nearest matches, and the exit status is 1. `query`
+    is another name for this command.
 
     \b
     Example:
@@ -86,7 +90,9 @@ def command(words: tuple[str, ...], no_abstain: bool, batch: bool, as_json: bool
     if batch:
         _answer_each_line(store, abstain=not no_abstain, **options)
         return
-    bundle = store.search(" ".join(words), abstain=not no_abstain, **options)
+    is_piped = words == ("-",) and not options["phrase"]
+    query = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if is_piped else " ".join(words)
+    bundle = store.search(query, abstain=not no_abstain, **options)
     for warning in bundle.warnings:
         output.warn(warning)
     if as_json:
@@ -99,12 +105,8 @@ def command(words: tuple[str, ...], no_abstain: bool, batch: bool, as_json: bool
 
 
 def _answer_each_line(store: Store, **options: Any) -> None:
-    """Answers each line of standard input with a line of JSON, even a line that is no valid query."""
-    store.search("", **options)  # A bad option is refused once, before any line is read.
+    """Answers each line of standard input with a line of JSON."""
+    store.search("", **options)  # A bad option is refused at once, before any line is read.
     for line in sys.stdin.buffer:
         query = line.removesuffix(b"\n").removesuffix(b"\r").decode("utf-8-sig", "replace")
-        try:
-            output.emit(store.search(query, **options))
-        except InvalidArgument as error:
-            nothing = {"abstained": True, "confidence": 0.0, "tokens": 0, "untrusted": True, "results": []}
-            output.emit({"query": query[:100], **nothing, "error": error.message, "hint": error.hint})
+        output.emit(store.search(query, **options))

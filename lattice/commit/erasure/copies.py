@@ -18,7 +18,7 @@ _MASK = bytes(_MASKED_AS.get(byte, ord(" ")) for byte in range(256))
 
 _ID_KEYS = {b"id", b"conversation", b"conversation_id", b"artifact"}
 _TEXT_KEYS = {b"text", b"preview", b"title", b"content", b"arguments", b"entities", b"fact_key"}
-_MATCHED_WORD_KEYS = {b"terms", b"forms", b"episodes"}
+_MATCHED_WORD_KEYS = {b"terms", b"forms", b"related", b"episodes"}
 _DEEPEST_QUOTING = 6
 
 _ID = rb"(?P<id>[0-9a-f]{10,64})"

@@ -3,6 +3,7 @@
 Some of Pi's providers refuse nullable parameters, so here an empty string or `any` means "not given".
 """
 
+from functools import partial
 from importlib.metadata import version
 from typing import Annotated, Literal
 
@@ -15,6 +16,7 @@ from lattice.errors import LatticeError
 from lattice.hosts import replies, tools
 from lattice.hosts.hooks.event import HookEvent
 from lattice.hosts.pi import GET_TOOL, open_configured
+from lattice.hosts.search_reply import brief_reply
 from lattice.hosts.tools import Phrase, Positive, Query, ReplyBytes, ShortText, Tool, ToolContext
 from lattice.text.json_values import Fields
 
@@ -93,17 +95,19 @@ class MemorySearch(Tool):
     until: Annotated[ShortText, tools.UNTIL] = ""
 
     def run(self, context: ToolContext) -> object:
-        bundle = context.store.search(
+        return brief_reply(partial(self._search, context), context.max_bytes, GET_TOOL)
+
+    def _search(self, context: ToolContext, max_bytes: int | None) -> Bundle:
+        return context.store.search(
             self.query,
             limit=self.limit,
-            max_bytes=_room_for_results(context, self.limit),
+            max_bytes=max_bytes,
             phrase=self.phrase,
             role=None if self.role == "any" else self.role,
             since=self.since,
             until=self.until,
             project=context.project,
         )
-        return _with_pi_get_tool(bundle)
 
 
 TOOLS: dict[str, type[Tool]] = {
