@@ -39,7 +39,8 @@ def list_sessions(cache: Cache, wanted: ConversationFilter, limit: int | None) -
     """
     _check_limit(limit)
     stored = cache.table(Overviews).newest_first()
-    heads = cache.table(Totals).heads()
+    visible = {info.id for info in stored}
+    heads = {name: head for name, head in cache.table(Totals).heads().items() if head in visible}
     subagents = defaultdict(list)
     for info in stored:
         if info.id in heads:

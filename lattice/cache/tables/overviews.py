@@ -9,7 +9,7 @@ from lattice.cache.failures import CacheDamaged
 from lattice.cache.tables.conversations import Conversations
 from lattice.cache.tables.edits import Edits
 from lattice.cache.tables.git_branches import GitBranches
-from lattice.cache.tables.per_conversation import PerConversation
+from lattice.cache.tables.per_conversation import PerConversation, due_schema
 from lattice.cache.tables.table import json_list
 from lattice.cache.tables.totals import Totals
 from lattice.cache.tables.versions import Versions
@@ -44,16 +44,18 @@ class ConversationInfo(Struct, frozen=True, kw_only=True, gc=False):
 
 class Overviews(PerConversation):
     name = "overviews"
-    schema = """
+    # The rows lie in the order in which they are listed.
+    schema = f"""
         CREATE TABLE overviews (
-            conversation TEXT UNIQUE REFERENCES conversations ON DELETE CASCADE, end INTEGER, info BLOB
-        );
-        CREATE INDEX overviews_newest_first ON overviews (end DESC, conversation);
+            conversation TEXT UNIQUE REFERENCES conversations ON DELETE CASCADE, end INTEGER, info BLOB,
+            PRIMARY KEY (end DESC, conversation)
+        ) WITHOUT ROWID;
+        {due_schema(name)}
     """
     in_project = "conversation IN project_conversations"
 
-    def finish(self) -> None:
-        for conversation in self.missing():
+    def add_rows(self, conversations: list[str]) -> None:
+        for conversation in conversations:
             self._add(conversation)
 
     def _add(self, conversation: str) -> None:
@@ -77,7 +79,9 @@ class Overviews(PerConversation):
             prompts=Totals(self.db).prompts_of(conversation),
             files=len(Edits(self.db).paths_of(conversation)),
         )
-        self.db.execute("INSERT INTO overviews VALUES (?, ?, ?)", (row.id, row.end, msgpack.encode(info)))
+        self.db.execute(
+            "INSERT INTO overviews VALUES (?, ?, ?)", (row.id, row.end or 0, msgpack.encode(info))
+        )
 
     def newest_first(
         self, among: Iterable[str] | None = None, limit: int | None = None

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from lattice.cache.tables.conversations import Conversations
-from lattice.cache.tables.per_conversation import PerConversation
+from lattice.cache.tables.per_conversation import PerConversation, due_schema
 from lattice.cache.tables.table import json_list
 
 if TYPE_CHECKING:
@@ -78,20 +78,20 @@ class Totals(PerConversation):
         CREATE TRIGGER count_again AFTER DELETE ON dependents BEGIN
             DELETE FROM tallies WHERE conversation = old.dependent;
         END;
+        {due_schema(name)}
     """
     in_project = None
 
-    def finish(self) -> None:
+    def add_rows(self, conversations: list[str]) -> None:
         from lattice.cache.tables.counting import Counting
 
         counting = Counting(self.db)
-        changed = self.missing()
         affected: set[str] = set()
-        for conversation in changed:
+        for conversation in conversations:
             counted = counting.count(conversation)
             self._put(conversation, counted)
             affected |= counted.sharing | self._adopted_by(conversation)
-        for conversation in affected.difference(changed):
+        for conversation in affected.difference(conversations):
             self._put(conversation, counting.count(conversation))
 
     def _adopted_by(self, conversation: str) -> set[str]:
@@ -134,11 +134,7 @@ class Totals(PerConversation):
 
     def heads(self) -> dict[str, str]:
         """Returns, for each subagent whose parent is stored, its furthest stored ancestor."""
-        query = """
-            SELECT conversation, head FROM tallies
-            WHERE head != conversation AND head IN (SELECT id FROM conversations)
-        """
-        return dict(self.db.execute(query))
+        return dict(self.db.execute("SELECT conversation, head FROM tallies WHERE head != conversation"))
 
     def add_up(
         self, groupings: Iterable[str | None], among: Collection[str] | None, period: range | None = None
