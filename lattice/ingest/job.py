@@ -70,6 +70,8 @@ class SourceFile(Struct, frozen=True):
     """Whether to take only the conversations of the store's project."""
     ignorable: bool = False
     """Whether `ignore.projects` applies, as it does unless a person chose the file or its folder."""
+    found_under: str | None = None
+    """The agent in whose folder it was found."""
     size: int = 0
     stat: str | None = None
     """The sizes and times by which the stat cache knows the file again. None if they cannot be trusted."""

@@ -112,14 +112,19 @@ def _discovered_files(
     for folder in folders:
         project_only = not takes_all and folder.agent is not None
         if folder.exists:
-            yield from _files_under(folder.path, None, project_only=project_only)
+            yield from _files_under(folder.path, None, project_only=project_only, agent=folder.agent)
 
 
 def _files_under(
-    root: str, allowed: Roots | None, *, project_only: bool = False, ignorable: bool = True
+    root: str,
+    allowed: Roots | None,
+    *,
+    project_only: bool = False,
+    ignorable: bool = True,
+    agent: str | None = None,
 ) -> Iterator[Selected]:
     for found in discovery.walk(root, allowed):
         if isinstance(found, str):
-            yield SourceFile(found, project_only=project_only, ignorable=ignorable)
+            yield SourceFile(found, project_only=project_only, ignorable=ignorable, found_under=agent)
         else:
             yield RefusedPath(*found)

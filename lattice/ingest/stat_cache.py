@@ -75,14 +75,13 @@ def _still_holds(outcome: FileOutcome, file: SourceFile, changed_paths: set[str]
 
 def _with_stat(file: SourceFile, now: int) -> SourceFile:
     """Returns the file with the size and the stat of itself and its sidecars filled in."""
-    parts = [str(revision(file.path))]
+    parts = [str(revision(file.path, file.found_under))]
     size = 0
     is_racy = False
-    for name in (file.path, *sidecars(file.path)):
+    for name in (file.path, *sidecars(file.path, file.found_under)):
         try:
             status = os.stat(name)  # noqa: PTH116 - a Path for each of many thousand files is slow.
         except OSError:
-            parts.append("-")
             continue
         size += status.st_size
         is_racy = is_racy or _is_racy(status.st_mtime_ns, now)

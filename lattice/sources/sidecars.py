@@ -1,36 +1,41 @@
 """Which other files belong with a log. This runs for every file of every `add`, so it works on strings."""
 
-from collections.abc import Callable
 from functools import cache
 
+from lattice.sources.agent import Agent
 from lattice.sources.registry import local_agents
 
 
-def sidecars(path: str) -> list[str]:
-    """Lists the files and folders, existing or not, whose change also counts as a change of `path`."""
+def sidecars(path: str, found_under: str | None = None) -> list[str]:
+    """Lists the files and folders, existing or not, whose change also counts as a change of `path`.
+
+    `found_under` names the agent in whose folder the path lies, which spares asking all the others.
+    """
     if path.endswith((".db", ".vscdb", ".sqlite", ".sqlite3")):
         return [f"{path}-wal"]
     if path.endswith(".zst"):
         return [path.removesuffix(".zst")]
     found = []
-    for rule in _sidecar_rules():
-        found += rule(path)
+    for agent in _agents_to_ask(found_under):
+        if agent.sidecars:
+            found += agent.sidecars(path)
     return found
 
 
-@cache
-def _sidecar_rules() -> list[Callable[[str], list[str]]]:
-    return [agent.sidecars for agent in local_agents().values() if agent.sidecars]
-
-
-def revision(path: str) -> int:
+def revision(path: str, found_under: str | None = None) -> int:
     """Returns a number that changes when a file that many logs share says something new of this one."""
-    return sum([rule(path) for rule in _revision_rules()])
+    total = 0
+    for agent in _agents_to_ask(found_under):
+        if agent.revision:
+            total += agent.revision(path)
+    return total
 
 
 @cache
-def _revision_rules() -> list[Callable[[str], int]]:
-    return [agent.revision for agent in local_agents().values() if agent.revision]
+def _agents_to_ask(found_under: str | None) -> list[Agent]:
+    """Returns that agent, or all if it has no rule of its own: a fork's logs may follow another's rules."""
+    agents = {name: agent for name, agent in local_agents().items() if agent.sidecars or agent.revision}
+    return [agents[found_under]] if found_under in agents else list(agents.values())
 
 
 def session_log(path: str) -> str | None:

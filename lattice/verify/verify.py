@@ -13,7 +13,7 @@ from lattice.store.pending import DamagedFile
 from lattice.store.repository import Repository
 from lattice.store.snapshots import Commit, walk
 from lattice.system import clock
-from lattice.verify.derived import REINDEX, DerivedCheck
+from lattice.verify.derived import DerivedCheck
 from lattice.verify.problems import Problem
 from lattice.verify.snapshots import SnapshotChecker
 from lattice.verify.sources import changed_sources
@@ -50,7 +50,7 @@ def verify_once(repository: Repository, *, sources: bool) -> Verification:
         report.problems += derived.problems
         if derived.stale:
             report.is_stale = True
-            report.notes.append(f"Derived data is stale: an older lattice made it. {REINDEX}")
+            report.notes.append("Derived data is stale: an older lattice made it. The next `add` renews it.")
         if sources:
             forgotten = repository.erasures().forgotten_conversations
             report.problems += changed_sources(head, forgotten, clock.hostname(), repository.progress)

@@ -187,7 +187,8 @@ def test_an_unknown_agent_is_carried_with_one_warning(pair):
 def test_an_agent_gets_its_events_once_it_is_known(store, home, monkeypatch):
     store.add(log_of("qwen", home))
     with monkeypatch.context() as patch:  # A release without Qwen derives the index again.
-        patch.setattr("lattice.commit.index.AGENTS", ())
+        for module in ("commit.index", "cache.build"):
+            patch.setattr(f"lattice.{module}.AGENTS", ())
         patch.setattr("lattice.commit.index.parser", lambda agent: lambda record: Parsed())
         store.reindex()
     assert answers(store) == 1
