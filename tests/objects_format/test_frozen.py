@@ -3,8 +3,8 @@
 Never make `format-1.tar.gz` again. It holds a rewritten log, a document with a correction, a tag, an
 artifact in a snapshot and one pending, a forgotten conversation and a redacted secret.
 
-Nor `format-2.tar.gz`. It holds a Qwen log that 1.0.0 filed under Claude and tagged, one that it never saw, one
-that was forgotten, a blanked record, and a conversation of an agent that no release knows.
+Nor `format-2.tar.gz`. It holds a Qwen log that 1.0.0 filed under Claude and tagged, one that it never saw,
+one that was forgotten, a blanked record, and a conversation of an agent that no release knows.
 """
 
 import tarfile
