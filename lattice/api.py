@@ -80,6 +80,7 @@ if TYPE_CHECKING:
     from lattice.sessions.activity import Activity as Activity
     from lattice.sessions.activity import Usage as Usage
     from lattice.sessions.filters import SessionFilters as SessionFilters
+    from lattice.sessions.images import Image as Image
     from lattice.sessions.listing import Session as Session
     from lattice.sessions.listing import Sessions as Sessions
     from lattice.sessions.reading import ConversationPage as ConversationPage
@@ -139,6 +140,7 @@ _EXPORTS = {
     "lattice.search.results": ["Bundle", "CandidateTrace", "Evidence", "Trace"],
     "lattice.sessions.activity": ["Activity", "Usage"],
     "lattice.sessions.filters": ["SessionFilters"],
+    "lattice.sessions.images": ["Image"],
     "lattice.sessions.listing": ["Session", "Sessions"],
     "lattice.sessions.reading": ["ConversationPage", "Prompt"],
     "lattice.sessions.stats": ["GROUPINGS", "Stats"],
@@ -172,6 +174,7 @@ StrPath = str | os.PathLike[str]
 T = TypeVar("T")
 
 PAGE_SIZE = 200
+_WHOLE = slice(None)
 
 
 class Store:
@@ -414,14 +417,23 @@ class Store:
 
         return self._read(lambda cache: transcript(resolve_conversation(cache, conversation), dialogue=True))
 
-    def page(self, name: str, number: int | None = None, *, size: int | None = PAGE_SIZE) -> ConversationPage:
+    def page(
+        self, name: str, number: int | None = None, *, size: int | None = PAGE_SIZE, prefer: str | None = None
+    ) -> ConversationPage:
         """Returns about `size` messages of a conversation, or with None all, as steps for a person to read.
 
         Pages count from 1. Without `number`, it is the first, or the one that has the record `name`.
+        With `prefer`, the start of a conversation's id, that record may be in several conversations.
         """
         from lattice.sessions.reading import read_page
 
-        return self._read(lambda cache: read_page(cache, name, number, size))
+        return self._read(lambda cache: read_page(cache, name, number, size, prefer))
+
+    def images(self, record: str) -> list[Image]:
+        """Returns the PNG, JPEG, GIF and WebP images that a record holds."""
+        from lattice.sessions.reading import images
+
+        return self._read(lambda cache: images(cache, record))
 
     def outline(self, conversation: str, *, size: int | None = PAGE_SIZE) -> list[Prompt]:
         """Returns the start of each of a conversation's prompts, with the number of its `page`."""
@@ -655,14 +667,24 @@ class Store:
         conversation_id = self._conversation_id(conversation) if conversation else None
         return log(self._repository, limit, conversation_id, stat=stat)
 
-    def diff(self, old: str | None = None, new: str | None = None, *, stat: bool = False) -> Diff:
+    def diff(
+        self, old: str | None = None, new: str | None = None, *, stat: bool = False, part: slice = _WHOLE
+    ) -> Diff:
         """Returns what changed between two snapshots, with the messages unless `stat` is set.
 
-        By default `new` is HEAD, and `old` is the snapshot before `new`.
+        By default `new` is HEAD, and `old` is the snapshot before `new`. With `part`, such as `slice(10)`,
+        only those of the changes are read and described.
         """
         from lattice.history.diff import diff
 
-        return diff(self._repository, old, new, stat=stat)
+        return diff(self._repository, old, new, stat=stat, part=part)
+
+    def revision(self) -> str:
+        """Returns a value that changes whenever something is added, removed or tagged. It is cheap."""
+        from objects_format.ids import compound_id
+
+        pending = self._repository.pending.observation_ids()
+        return compound_id("", repr(self._repository.refs.own()), *pending)
 
     def tags(self) -> list[TagInfo]:
         """Returns every tag, with the snapshot that it names."""

@@ -16,7 +16,7 @@ from lattice.errors import INTERRUPTED, LatticeError
 # To add a command, name it here and write `commands/NAME.py` and `tests/cli/test_NAME.py`.
 SECTIONS = {
     "Start a store": ("init", "clone", "install", "uninstall"),
-    "Add and find conversations": ("add", "search", "show", "ls", "stats", "export"),
+    "Add and find conversations": ("add", "search", "show", "ls", "stats", "export", "web"),
     "Trace code to conversations": ("why", "blame"),
     "Keep tool output out of the context": ("put", "run", "reduce", "commit"),
     "Examine history": ("log", "diff", "tag", "status", "inspect"),

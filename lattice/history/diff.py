@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from lattice.history.revisions import resolve_snapshot
 from lattice.sources.messages import Message, messages_of
@@ -73,34 +74,44 @@ class Diff(Struct, frozen=True, kw_only=True):
     conversation_changes: list[ConversationChange]
     artifact_changes: list[ArtifactChange]
 
+    @property
+    def size(self) -> int:
+        """The number of conversations and artifacts that changed, whether or not all are described."""
+        return sum(map(len, (*astuple(self.conversations), *astuple(self.artifacts))))
 
-def diff(
-    repository: Repository, old: str | None = None, new: str | None = None, *, stat: bool = False
-) -> Diff:
+
+def diff(repository: Repository, old: str | None, new: str | None, *, stat: bool, part: slice) -> Diff:
     """Returns what changed from the snapshot `old` to `new`.
 
-    `new` is HEAD by default, and `old` its first parent. `old` alone may also read `A..B`.
+    `new` is HEAD by default, and `old` its first parent. `old` alone may also read `A..B`. Only a `part`
+    of the changes is described, conversations before artifacts, but the ids are complete.
     """
     first, last = _resolve_range(repository, old, new)
     before = repository.contents(first)
     after = repository.contents(last)
-    conversations = [
-        _conversation_change(before.conversation(name), after.conversation(name), stat)
-        for name, _, _ in after.conversations.changes_since(before.conversations)
-    ]
+    changed = list(after.conversations.changes_since(before.conversations))
     artifacts = list(_artifact_changes(before, after))
+    described = [*(name for name, _, _ in changed), *sorted(artifacts, key=_oldest_first)][part]
     return Diff(
         old=first.snapshot.id if first else None,
         new=last.snapshot.id,
         conversations=ConversationIds(
-            added=_ids(conversations, "added"),
-            changed=_ids(conversations, "changed"),
-            removed=_ids(conversations, "removed"),
+            added=[name for name, was, _ in changed if not was],
+            changed=[name for name, was, now in changed if was and now],
+            removed=[name for name, _, now in changed if not now],
         ),
         artifacts=ArtifactIds(added=_ids(artifacts, "added"), removed=_ids(artifacts, "removed")),
-        conversation_changes=conversations,
-        artifact_changes=sorted(artifacts, key=lambda artifact: (artifact.time or "", artifact.id)),
+        conversation_changes=[
+            _conversation_change(before.conversation(name), after.conversation(name), stat)
+            for name in described
+            if isinstance(name, str)
+        ],
+        artifact_changes=[each for each in described if isinstance(each, ArtifactChange)],
     )
+
+
+def _oldest_first(artifact: ArtifactChange) -> tuple[str, str]:
+    return artifact.time or "", artifact.id
 
 
 def _resolve_range(repository: Repository, old: str | None, new: str | None) -> tuple[Commit | None, Commit]:
@@ -115,7 +126,7 @@ def _resolve_range(repository: Repository, old: str | None, new: str | None) -> 
     return first, last
 
 
-def _ids(changes: list[ConversationChange] | list[ArtifactChange], kind: str) -> list[str]:
+def _ids(changes: list[ArtifactChange], kind: str) -> list[str]:
     return [change.id for change in changes if change.change == kind]
 
 

@@ -8,14 +8,18 @@ from msgspec import Struct
 
 from lattice.cache.build import Cache
 from lattice.cache.tables.branches import Branches
-from lattice.errors import InvalidArgument
+from lattice.errors import InvalidArgument, NameNotFound
 from lattice.history.names import (
+    NamedArtifact,
     NamedConversation,
     NamedRecord,
     conversation_of,
+    records_beginning,
+    resolve,
     resolve_conversation,
     resolve_within_conversation,
 )
+from lattice.sessions.images import Image, images_in
 from lattice.sessions.paging import EventPlace, paginate, read_records, records_from
 from lattice.sessions.steps import Step, one_line, steps_of
 from lattice.sessions.subagents import Subagent, link_subagents, subagents_of
@@ -54,9 +58,11 @@ class Prompt(Struct, frozen=True):
     abandoned: bool
 
 
-def read_page(cache: Cache, name: str, number: int | None, size: int | None) -> ConversationPage:
+def read_page(
+    cache: Cache, name: str, number: int | None, size: int | None, prefer: str | None = None
+) -> ConversationPage:
     """Returns a page of about `size` messages: page `number`, or else the one that has the record `name`."""
-    target = resolve_within_conversation(cache, name)
+    target = resolve_within_conversation(cache, name) if prefer is None else _record(cache, name, prefer)
     named = conversation_of(cache, target)
     conversation, version = named.conversation, named.version
     pages = paginate(cache, named, _checked(size))
@@ -110,6 +116,25 @@ def outline(cache: Cache, name: str, size: int | None) -> list[Prompt]:
                     Prompt(said.id, said.time, one_line(said.text), numbers[place], said.abandoned)
                 )
     return prompts
+
+
+def images(cache: Cache, name: str) -> list[Image]:
+    """Returns the images that a record holds."""
+    return images_in(_record(cache, name, "").record.data)
+
+
+def _record(cache: Cache, name: str, prefer: str) -> NamedRecord:
+    """Returns a record, in a conversation whose id begins with `prefer` if one of those holds it."""
+    named = resolve(cache, name)
+    if isinstance(named, NamedRecord) and named.location.conversation.startswith(prefer):
+        return named
+    # An artifact has the id of a record with the same bytes.
+    places = (
+        list(records_beginning(cache, named.id)) if isinstance(named, NamedRecord | NamedArtifact) else []
+    )
+    if not places:
+        raise NameNotFound(f"No record is named {name!r}.")
+    return next((each for each in places if each.location.conversation.startswith(prefer)), places[0])
 
 
 def _checked(size: int | None) -> int | None:

@@ -7,10 +7,13 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 
 from lattice.cache.parsed import read_details
+from lattice.cache.receipts import find_receipts
+from lattice.sessions.images import Image, images_in
 from lattice.sources.messages import Message
 from lattice.sources.outcomes import successful_edits
 from lattice.text.formatting import relative_path
 from objects_format.framing import Record
+from objects_format.ids import content_id
 
 _SUMMARY_CHARACTERS = 400
 _MAIN_ARGUMENTS = ("cmd|command", "pattern|query|url", "(?:file_?|notebook_|absolute_)?path", "description")
@@ -29,6 +32,7 @@ class Step(Struct, kw_only=True):
 
     A tool call also has its `result`, whether it `failed` and with what `error`, the `changes` that it made,
     and the ids of the `subagents` that it started. A result is a step only where its call is missing.
+    `outputs` are the observations that the result's receipts stand for.
     """
 
     message: Message
@@ -38,6 +42,8 @@ class Step(Struct, kw_only=True):
     error: str | None = None
     changes: list[FileChange] = []
     subagents: list[str] = []
+    outputs: list[str] = []
+    images: list[Image] = []
 
 
 def steps_of(
@@ -63,7 +69,19 @@ def steps_of(
             step.summary = _call_summary(message, cwd)
             waiting[message.call] = step
         steps.append(step)
+    _attach(steps, records)
     return steps
+
+
+def _attach(steps: Iterable[Step], records: Iterable[Record]) -> None:
+    """Adds to each step what its text only stands for: archived outputs, and images."""
+    unread = {content_id(record.data): record.data for record in records}
+    for step in steps:
+        for message in filter(None, (step.message, step.result)):
+            if message.kind == "tool_result":
+                step.outputs += [receipt.observation for receipt in find_receipts(message.text)]
+            if "[image]" in message.text or "[base64]" in message.text:
+                step.images += images_in(unread.pop(message.id, b""))
 
 
 def one_line(text: str) -> str:

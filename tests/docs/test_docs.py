@@ -43,7 +43,7 @@ def test_a_pages_examples_run(page, project):
         run(sys.executable, "-c", program)
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("name", [name for name in COMMANDS if name != "web"])  # It runs until Ctrl-C.
 def test_a_commands_example_runs(name, project):
     command = next(context.command for context in contexts() if context.command_path == f"lattice {name}")
     example = re.search(r"Examples?:\n(.*)", command.help, re.S)[1]

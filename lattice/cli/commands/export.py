@@ -12,9 +12,9 @@ from lattice.cli.context import common_options, open_store
 @click.argument("conversation")
 @click.option(
     "--format",
-    type=click.Choice(["raw", "markdown", "canonical"]),
+    type=click.Choice(["raw", "markdown", "canonical", "html"]),
     default="raw",
-    help="`raw`, the default, is the source file's bytes.",
+    help="`raw`, the default, is the source file's bytes. `html` is one page that needs nothing else.",
 )
 @common_options
 def command(conversation: str, format: str, as_json: bool) -> None:
@@ -24,7 +24,12 @@ def command(conversation: str, format: str, as_json: bool) -> None:
     Example:
       lattice export $(lattice ls -n 1 | cut -c 1-10) --format markdown
     """
-    blocks = open_store().export(conversation, format=format)
+    if format == "html":
+        from lattice.web.export import export_html
+
+        blocks = export_html(open_store(), conversation)
+    else:
+        blocks = open_store().export(conversation, format=format)
     if as_json and format != "canonical":
         data = b"".join(blocks)
         encoding = json.detect_encoding(data) if format == "raw" else "utf-8"
