@@ -40,7 +40,7 @@ def before_each_step(folder, action):
             if name == "fsync":
                 return step(name)  # What a sync is for, a power cut, cannot be staged here.
             if os.path.lexists(target):
-                step(name, target)
+                step(name, os.fsdecode(target))
             return real(target, *arguments, **options)
 
         return call

@@ -21,10 +21,10 @@ def at(time):
 
 
 @contextmanager
-def machine(home, name, hub=None):
+def machine(home, name, hub=None, key=None):
     with Store.init(home / name) as store:
         if hub:
-            store.add_remote("origin", str(hub))
+            store.add_remote("origin", str(hub), key=key)
         yield store
 
 

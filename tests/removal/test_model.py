@@ -11,6 +11,7 @@ import pytest
 
 from lattice.errors import Declined
 from lattice.history.revisions import resolve_snapshot
+from lattice.sync.remote import encrypted
 from lattice.system import clock
 from tests.removal.support import assert_invariants, machine, opened
 from tests.support import assert_sound, claude_log, git, has, holds, write
@@ -144,9 +145,12 @@ class World:
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_machines_converge_on_all_that_was_not_removed(seed, home, hub, monkeypatch):
+@pytest.mark.parametrize("is_encrypted", [False, True])
+def test_machines_converge_on_all_that_was_not_removed(seed, is_encrypted, home, hub, monkeypatch):
+    key = home / "memory.key" if is_encrypted else None
+    monkeypatch.setattr(encrypted, "MAX_SMALL_SEGMENTS", 2)
     with ExitStack() as stack:
-        stores = [stack.enter_context(machine(home, name, hub)) for name in ("ash", "birch", "cedar")]
+        stores = [stack.enter_context(machine(home, name, hub, key)) for name in ("ash", "birch", "cedar")]
         world = World(seed, stores, monkeypatch)
         for _ in range(STEPS):
             world.step()

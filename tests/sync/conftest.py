@@ -1,4 +1,6 @@
+import base64
 import os
+import shutil
 import subprocess
 from contextlib import ExitStack
 
@@ -27,10 +29,10 @@ def machine(home):
     """Makes a store in a folder of its own: a clone of `clone`, or a new one with the remote `origin`."""
     with ExitStack() as stores:
 
-        def make(name, origin=None, *, clone=None):
-            store = Store.clone(str(clone), home / name) if clone else Store.init(home / name)
+        def make(name, origin=None, *, clone=None, key=None):
+            store = Store.clone(str(clone), home / name, key=key) if clone else Store.init(home / name)
             if origin:
-                store.add_remote("origin", str(origin))
+                store.add_remote("origin", str(origin), key=key)
             return stores.enter_context(store)
 
         yield make
@@ -68,12 +70,35 @@ def ssh(ssh_config, monkeypatch):
     monkeypatch.setenv("GIT_SSH_COMMAND", f"ssh -F {ssh_config}")
 
 
-@pytest.fixture(params=["path", "http", "ssh"])
+@pytest.fixture
+def key(home):
+    return home / "memory.key"
+
+
+@pytest.fixture(params=["plain", "encrypted"])
+def any_key(request, key):
+    """No key, and then a key."""
+    return key if request.param == "encrypted" else None
+
+
+@pytest.fixture
+def without_git(home, helper, monkeypatch):
+    """lattice finds no git, though the tests and their servers do. No credential helper runs then."""
+    monkeypatch.setattr(
+        shutil, "which", lambda name, real=shutil.which, **k: name != "git" and real(name, **k)
+    )
+    login = base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode()
+    (home / ".gitconfig").write_text(f"[http]\n\textraHeader = Authorization: Basic {login}\n")
+
+
+@pytest.fixture(params=["path", "http", "ssh", "http without git", "ssh without git"])
 def url(request, hub):
     """The hub, by each way of reaching it."""
-    if request.param == "http":
+    if request.param.endswith("without git"):
+        request.getfixturevalue("without_git")
+    if request.param.startswith("http"):
         return f"{request.getfixturevalue('web').url}/hub.git"
-    if request.param == "ssh":
+    if request.param.startswith("ssh"):
         request.getfixturevalue("ssh")
         return f"hub:{hub}"
     return str(hub)

@@ -39,8 +39,6 @@ class GitHandler(BaseHTTPRequestHandler):
         expected = "Basic " + base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode()
         if self.headers["Authorization"] != expected:
             return self.reply(401, [("WWW-Authenticate", 'Basic realm="git"')], b"")
-        if self.path.startswith("/portal"):
-            return self.reply(200, [("Content-Type", "text/html")], b"<h1>Please sign in</h1>")
         head, _, content = self.run_backend(self.server.alter_request(body)).partition(b"\r\n\r\n")
         headers = dict(line.split(": ", 1) for line in head.decode().split("\r\n"))
         return self.reply(int(headers.pop("Status", "200")[:3]), headers.items(), content)

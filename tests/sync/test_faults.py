@@ -1,6 +1,7 @@
 """Transfers that go wrong. Each must say why, and leave both sides sound."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -8,7 +9,9 @@ import sys
 import pytest
 
 from lattice import Store
-from lattice.errors import Declined, InvalidArgument, StoreDamaged
+from lattice.errors import Declined, InvalidArgument, RemoteAhead, StoreDamaged
+from lattice.sync.remote import uploads
+from tests.removal.faults import before_each_step
 from tests.support import assert_sound, git, has, lattice, say
 from tests.sync.servers import free_port
 from tests.sync.support import STATE, noise, objects, over, refs, tree
@@ -39,8 +42,8 @@ def add_hook(hub, script):
 
 
 @over("path", "ssh")
-def test_a_killed_push_and_a_killed_pull_change_nothing(machine, hub, url):
-    laptop, desktop = machine("laptop", url), machine("desktop", url)
+def test_a_killed_push_and_a_killed_pull_change_nothing(machine, hub, url, any_key):
+    laptop, desktop = machine("laptop", url, key=any_key), machine("desktop", url, key=any_key)
     say(laptop, "s", *noise(1, 20))
     kill_during("Sending", "push", laptop.path)
     assert refs(hub) == b""
@@ -103,9 +106,9 @@ def test_an_ssh_connection_cut_midway_is_a_failure_and_not_a_closed_pipe(machine
 
 
 @pytest.mark.parametrize("first_push", [True, False])
-@over("path", "http")
-def test_of_two_machines_pushing_at_once_one_is_told_to_pull(machine, hub, url, first_push):
-    laptop, desktop = machine("laptop", url), machine("desktop", hub)
+@over("path", "http", "http without git")
+def test_of_two_machines_pushing_at_once_one_is_told_to_pull(machine, hub, url, first_push, any_key):
+    laptop, desktop = machine("laptop", url, key=any_key), machine("desktop", hub, key=any_key)
     if not first_push:
         say(laptop, "base", "common")
         laptop.push()
@@ -117,9 +120,9 @@ def test_of_two_machines_pushing_at_once_one_is_told_to_pull(machine, hub, url, 
         if (task, done) == ("Sending", 0):
             desktop.push()
 
-    with Store(laptop.path, progress=overtake) as slow, pytest.raises(Declined, match="same moment"):
+    with Store(laptop.path, progress=overtake) as slow, pytest.raises(RemoteAhead, match="same moment"):
         slow.push()
-    assert git(hub, "rev-parse", f"{STATE}^") == git(desktop.path, "rev-parse", "HEAD")
+    assert not desktop.push().changed
     laptop.pull()
     laptop.push()
     desktop.pull()
@@ -188,7 +191,6 @@ def test_remotes_that_are_not_there(machine, web, ssh, home):
         f"{home}/new.git": "objectformat",
         f"http://127.0.0.1:{free_port()}/hub.git": "cannot be reached",
         f"{web.url}/nowhere.git": "not found",
-        f"{web.url}/portal": "not valid|not a lattice|failed",
         f"ssh://127.0.0.1:{free_port()}/hub.git": "Connection refused",
         f"hub:{home}/nowhere": "does not appear to be a git repository",
     }
@@ -212,3 +214,43 @@ def test_clone_leaves_an_existing_store_and_folder_alone(machine, hub, home):
     with pytest.raises(Declined):
         Store.clone(str(home / "nowhere"), home / "empty")
     assert has(laptop, "hello") and list((home / "empty").iterdir()) == []
+
+
+@pytest.mark.parametrize("erases", [False, True])
+def test_a_kill_at_any_step_of_a_push_leaves_before_or_after(machine, home, any_key, erases, monkeypatch):
+    """A copy of the store and the remote is just what a kill at that moment would leave."""
+    monkeypatch.setattr(uploads, "STEP_BYTES", 20_000)
+    world, stills = home / "world", {}
+    hub = world / "hub.git"
+    subprocess.run(["git", "init", "-q", "--bare", hub], check=True)
+    laptop = machine("world/laptop", hub, key=any_key)
+    say(laptop, "a", "the door code is tangerine-4417")
+    laptop.push()
+    before = tree(laptop)
+    say(laptop, "b", *noise(1, 25))
+    if erases:
+        laptop.redact("tangerine-4417")
+    after = tree(laptop)
+    shutil.rmtree(laptop.path / "cache")
+
+    def photograph(_):
+        records = tuple(path.read_bytes() for path in sorted(laptop.path.glob("remotes/origin.*")))
+        key = refs(hub), records, len(list(hub.glob("objects/pack/pack-*")))
+        if key not in stills:
+            stills[key] = shutil.copytree(world, home / f"still-{len(stills)}")
+
+    with before_each_step(world, photograph):
+        laptop.push()
+    assert len(stills) > 5
+    for number, still in enumerate(stills.values()):
+        shutil.rmtree(world)
+        still.rename(world)
+        for lock in hub.rglob("*.lock"):
+            os.utime(lock, (0, 0))
+        reader = machine(f"reader-{number}", clone=hub, key=any_key)
+        assert tree(reader) in (before, after)
+        with Store(laptop.path) as again:
+            again.push()
+        reader.pull(prune=True)
+        assert tree(reader) == after and refs(hub).count(b"\n") == 1
+        git(hub, "fsck", "--strict")

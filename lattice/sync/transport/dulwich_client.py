@@ -9,6 +9,7 @@ from typing import Any
 
 from dulwich.client import GitClient, get_transport_and_path
 from dulwich.config import ConfigFile, StackedConfig
+from dulwich.errors import GitProtocolError
 from dulwich.objects import ZERO_SHA, ObjectID
 from dulwich.pack import UnpackedObject
 from dulwich.refs import Ref
@@ -78,22 +79,24 @@ class DulwichTransport:
     ) -> None:
         def update(listed: dict[Ref, ObjectID]) -> dict[Ref, ObjectID]:
             if any(_refs(listed).get(ref) != old for ref, old in expected.items()):
-                raise TransferFailed(["A ref has moved."])
+                raise GitProtocolError("A ref has moved.")
             return {Ref(ref.encode()): ObjectID(new or ZERO_SHA) for ref, new in values.items()}
 
         def pack(*_: object, **__: object) -> tuple[int, Iterator[UnpackedObject]]:
             return len(entries), (_as_dulwich_object(name, entry) for name, entry in entries.items())
 
         said = bytearray()
-        with self._client() as (client, path):
+        with self._client(said) as (client, path):
             statuses = client.send_pack(path, update, pack, said.extend).ref_status or {}
             if refusals := [status for status in statuses.values() if status]:
-                lines = [line for line in said.decode("utf-8", "replace").split("\n") if "\r" not in line]
-                raise TransferFailed([*(f"remote: {line}" for line in lines if line), *refusals])
+                raise GitProtocolError(*refusals)
 
     @contextmanager
-    def _client(self) -> Iterator[tuple[GitClient, bytes]]:
-        """Yields a client and the repository's path, and explains whatever goes wrong in the block."""
+    def _client(self, said: bytes | bytearray = b"") -> Iterator[tuple[GitClient, bytes]]:
+        """Yields a client and the repository's path, and explains whatever goes wrong in the block.
+
+        `said` gathers what the server prints meanwhile.
+        """
         try:
             client, path = get_transport_and_path(
                 self._url, config=_config(), thin_packs=False, ssh_command=os.environ.get("GIT_SSH_COMMAND")
@@ -101,10 +104,12 @@ class DulwichTransport:
             yield client, os.fsencode(path)
         except LatticeError:
             raise
-        except TransferFailed as failure:
-            raise failure.explained(self._server) from None
         except Exception as error:  # dulwich and urllib3 report a broken conversation in many ways.
-            raise TransferFailed([str(error) or type(error).__name__]).explained(self._server) from error
+            lines = [
+                line for line in said.decode("utf-8", "replace").split("\n") if line and "\r" not in line
+            ]
+            reasons = [*(f"remote: {line}" for line in lines), str(error) or type(error).__name__]
+            raise TransferFailed(reasons).explained(self._server) from error
 
 
 class _Haves:

@@ -132,6 +132,7 @@ class FolderTransport:
     def _move_ref(self, ref: str, move: RefMove) -> None:
         """Moves a ref under git's own lock, since a real git may be serving the same folder."""
         path = self._path / ref
+        _remove_if_abandoned(self._path / f"{ref}.lock")
         deadline = time.monotonic() + _LOCK_WAIT_SECONDS
         while (moved := self._try_move_ref(ref, move)) is None:
             if time.monotonic() > deadline:
@@ -178,8 +179,14 @@ class FolderTransport:
         """
         folder = self._objects.pack_folder
         for leftover in folder.glob(TEMPORARY_PREFIX + "[0-9a-f]" * 16 + "*"):
-            if leftover.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
-                leftover.unlink()
+            _remove_if_abandoned(leftover)
         is_shared = (self._path / "objects/info/alternates").exists() or any(folder.glob("*.keep"))
         if not is_shared and self.refs().keys() == {STATE_REF}:
             merge_small_packs(self._objects, below=_LARGE_PACK_BYTES)
+
+
+def _remove_if_abandoned(path: Path) -> None:
+    """Deletes a file that is so old that only a killed push can have left it."""
+    with suppress(FileNotFoundError):
+        if path.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
+            path.unlink()
