@@ -122,11 +122,10 @@ def _is_code_remote(store: Path, url: str) -> bool:
     if root is None or git is None:
         return False
     settings = GitSettings.read(root) if shutil.which("git") else GitSettings([], root)
-    wanted = addresses.identity(addresses.parse(settings.expand(url)))
     git_config = (read_if_present(git / "config") or b"").decode("utf-8", "replace")
     for found in map(settings.expand, re.findall(_URL_SETTING, git_config)):
         with suppress(InvalidArgument):
             address = addresses.parse(str(root / found) if found.startswith(".") else found)
-            if addresses.identity(address) == wanted:
+            if addresses.identity(address) == addresses.identity(addresses.parse(settings.expand(url))):
                 return True
     return False

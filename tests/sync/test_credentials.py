@@ -45,6 +45,7 @@ def test_a_password_in_the_url_of_a_clone_serves_once(web, home):
     runs = [
         lattice("clone", "--json", f"{url}/hub.git", home / "clone"),
         lattice("clone", f"{url}/nowhere.git", home / "other", exits=1),
+        lattice("clone", web.url.replace("://", f"://{PASSWORD}-token@") + "/hub.git", home / "x", exits=1),
     ]
     assert not any(PASSWORD.encode() in run.stdout + run.stderr for run in runs)
     assert not holds(home / "clone/.lattice", PASSWORD)

@@ -118,9 +118,10 @@ def test_an_erasure_replaces_every_segment(machine, hub, url, key, home, laptop,
     desktop = machine("desktop", clone=url, key=key)
     assert holds(decrypted(hub, key, home / "before"), SECRET)
     say(desktop, "second", "this one stays")
-    desktop.forget(
-        desktop.search("ledger").results[0].conversation
-    ) if erasure == "forget" else desktop.redact(SECRET)
+    if erasure == "forget":
+        desktop.forget(desktop.search("ledger").results[0].conversation)
+    else:
+        desktop.redact(SECRET)
     desktop.push()
     assert not holds(decrypted(hub, key, home / "after"), SECRET)
     laptop.pull(prune=True)

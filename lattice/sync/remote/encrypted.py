@@ -165,7 +165,7 @@ class EncryptedRemote:
         erasures = _erasures_digest(self._repository)
         if old is None or old.manifest.erasures != erasures or self._is_mostly_expired(old, request):
             segments, size, merged = [], 0, []
-            names = _all_objects(self._repository)
+            names = _all_objects(self._repository) if old else request.names
         else:
             segments, size = list(old.sealed.segments), old.manifest.size
             names, merged = request.names, segments[old.manifest.settled :]

@@ -2,9 +2,10 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from lattice.errors import InvalidArgument
 from lattice.git.objects import Objects
 from lattice.store.repository import Repository
 from lattice.sync.transport import addresses
@@ -39,7 +40,8 @@ def _transport(repository: Repository, url: str, folder: Path, local: Objects | 
         from lattice.sync.transport.git_settings import GitSettings
 
         settings = GitSettings.for_project(repository.path.parent, folder)
-        address = addresses.parse(settings.expand(url))
+        with suppress(InvalidArgument):  # The user's own settings may lead to a protocol that only git knows.
+            address = addresses.parse(settings.expand(url))
         if isinstance(address, addresses.ServerAddress):
             return GitTransport(url, address, settings, folder, local, repository.progress)
     from lattice.sync.transport.folders import open_folder

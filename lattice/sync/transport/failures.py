@@ -37,9 +37,8 @@ class TransferFailed(Exception):
         self.lines = [line.strip() for line in lines if line.strip()][-_SHOWN_LINES:]
 
     def explained(self, server: ServerAddress) -> Declined:
-        said = "".join(f"\n  {line}" for line in self.lines)
-        if server.password:
-            said = said.replace(server.password, "***")
+        """Returns the error to show, without the user and the password of any URL."""
+        said = re.sub(r"://[^/\s]*@", "://", "".join(f"\n  {line}" for line in self.lines))
         if re.search(_NO_CONNECTION, said) and "remote:" not in said:
             return RemoteUnreachable(
                 f"{server.authority} cannot be reached:{said}",

@@ -81,15 +81,21 @@ class GitSettings(NamedTuple):
 
         They may hold tokens, so they go neither into a file nor onto the command line.
         """
-        pairs = [f"{key}={value}" for key, value in (*self.values, *_TRANSFER_SETTINGS.items())]
+        settings = [*self.values, *_TRANSFER_SETTINGS.items()]
         return _environment() | {
             "GIT_DIR": str(repository),
             "GIT_CONFIG_NOSYSTEM": "1",
-            "GIT_CONFIG_GLOBAL": "/dev/null",
+            "GIT_CONFIG_GLOBAL": str(repository / "no-global-config"),
             "GIT_CONFIG_COUNT": "0",
-            "GIT_CONFIG_PARAMETERS": " ".join("'" + pair.replace("'", r"'\''") + "'" for pair in pairs),
+            "GIT_CONFIG_PARAMETERS": " ".join(_as_parameter(*setting) for setting in settings),
             "LANGUAGE": "en",  # lattice reads git's messages.
         }
+
+
+def _as_parameter(key: str, value: str) -> str:
+    """Returns a setting as `git -c` hands it on. Only git 2.31 and later reads a key that has an `=`."""
+    words = [key, value] if "=" in key else [f"{key}={value}"]
+    return "=".join("'" + word.replace("'", r"'\''") + "'" for word in words)
 
 
 def _environment() -> dict[str, str]:
