@@ -1,17 +1,21 @@
 """Finds the stretches of lines that two texts share, however a formatter has wrapped them."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
+from itertools import compress
 
 from msgspec import Struct
 
 GAP = b"\n"
 """Stands where a text leaves lines out. No line has this key, so no stretch crosses it."""
 
-_OPENING_BYTES = 12
+OPENING_BYTES = 12
+"""How much of a line's start is used to find it again once it is rewrapped."""
 _TOO_COMMON = 64
 """A line that a text has more often than this is found only by way of its neighbours."""
-_COMMENT_MARKS = b"#/*>-;"
+_FEW = 4
+_COMMENT_MARKS = b"#/*>-"
 
 
 class Text:
@@ -21,9 +25,9 @@ class Text:
     """
 
     def __init__(self, keys: Sequence[bytes], changed: Collection[int]) -> None:
-        self.numbers = [number for number, key in enumerate(keys) if key]
+        self.numbers = list(compress(range(len(keys)), keys))
         self.keys = list(filter(None, keys))
-        self.changed = [position for position, number in enumerate(self.numbers) if number in changed]
+        self.changed = [bisect_left(self.numbers, number) for number in sorted(changed) if keys[number]]
 
     @cached_property
     def by_key(self) -> dict[bytes, list[int]]:
@@ -39,9 +43,9 @@ class Text:
         positions: dict[bytes, list[int]] = {}
         for position in self.changed:
             opening = self.keys[position]
-            if len(opening) < _OPENING_BYTES:
-                opening = b"".join(self.keys[position : position + _OPENING_BYTES])
-            positions.setdefault(opening[:_OPENING_BYTES], []).append(position)
+            if len(opening) < OPENING_BYTES:
+                opening = b"".join(self.keys[position : position + OPENING_BYTES])
+            positions.setdefault(opening[:OPENING_BYTES], []).append(position)
         return positions
 
 
@@ -63,7 +67,12 @@ def shared_stretches(source: Text, target: Text) -> Iterator[list[Pair]]:
 
 def _starts(source: Text, target: Text) -> list[tuple[int, int]]:
     """Returns the pairs of positions at which the texts may agree, in the source's order."""
-    equal = source.by_key.keys() & target.by_key.keys()
+    # Short lines such as `}` pair up in very many ways, and are reached from the longer ones beside them.
+    equal = {
+        key
+        for key in source.by_key.keys() & target.by_key.keys()
+        if len(key) >= OPENING_BYTES or len(source.by_key[key]) * len(target.by_key[key]) <= _FEW
+    }
     groups = [(source.by_key[key], target.by_key[key]) for key in equal]
     for opening in source.by_opening.keys() & target.by_opening.keys():
         ours = [position for position in source.by_opening[opening] if source.keys[position] not in equal]

@@ -1,16 +1,15 @@
 """Picks the edits that a change is matched against, and the files that its lines may have come from."""
 
-from collections.abc import Collection, Sequence
-from functools import cache as remembered
+from collections.abc import Collection
 
+from lattice.blame.alignment import OPENING_BYTES
 from lattice.blame.changes import Change, commit_times
 from lattice.blame.checkout import Checkout
 from lattice.blame.edits import Edit, EditFinder
-from lattice.blame.matching import Matching, is_early_enough
+from lattice.blame.matching import CLOCK_SKEW, TELLING_BYTES, Matching, is_early_enough
 from lattice.blame.places import Places, endings
 from lattice.cache.build import Cache
 from lattice.cache.tables.edits import Edits
-from lattice.text.code_lines import line_keys
 
 _BLOCK_LINES = 3
 """How many long lines must match before an edit to a file of another name is looked at."""
@@ -24,9 +23,10 @@ class Attribution:
     def __init__(self, cache: Cache, checkout: Checkout) -> None:
         table = cache.table(Edits)
         self.checkout = checkout
+        self.earliest_commit = max(table.earliest_time() - CLOCK_SKEW, 0)
+        """No edit can be in a commit that was made before this time."""
         self._places = Places(checkout, table)
         self._finder = EditFinder(table, self._places)
-        self._keys = remembered(lambda commit, path: set(line_keys(checkout.file(commit, path) or b"")))
         self._edits: dict[str, list[Edit]] = {}
         self._commit_times: dict[str, dict[str, int]] = {}
 
@@ -41,14 +41,14 @@ class Attribution:
         """Learns when the files were committed, up to `tip`. One walk serves all their changes."""
         unread = {path for path in paths if path not in self._commit_times and self.edits_to(path)}
         if unread:
-            since = min(edit.stored.time or 0 for path in unread for edit in self.edits_to(path))
+            since = min(edit.time for path in unread for edit in self.edits_to(path))
             self._commit_times |= commit_times(self.checkout, tip, unread, since)
 
     def matching(self, change: Change) -> Matching | None:
         """Returns the change's matching against the edits to its file, or None if there were none by then."""
         paths = dict.fromkeys((change.old_path, change.path))
         edits = [edit for path in paths for edit in self.edits_to(path) if is_early_enough(edit, change)]
-        edits.sort(key=lambda edit: edit.stored.time or 0)
+        edits.sort(key=lambda edit: edit.time)
         if not edits:
             return None
         earlier = self._earlier_commits(change)
@@ -70,7 +70,7 @@ class Attribution:
     def _committed_after(self, commits: list[tuple[int, str, str]], time: int) -> set[bytes]:
         """Returns the keys of a file's lines in the commits that would have taken in an edit at `time`."""
         following = [(name, path) for authored, name, path in commits if authored >= time - 1000]
-        return set().union(*(self._keys(name, path) for name, path in following[:_NEXT_COMMITS]))
+        return set().union(*(self.checkout.keys(name, path) for name, path in following[:_NEXT_COMMITS]))
 
     def writers_elsewhere(self, change: Change, wanted: Collection[int]) -> dict[int, Edit]:
         """Finds the lines that edits since the parent commit wrote without naming the file.
@@ -81,9 +81,7 @@ class Attribution:
         since = parent.authored if parent else 0
 
         def in_time(edits: list[Edit]) -> list[Edit]:
-            timely = (
-                edit for edit in edits if (edit.stored.time or 0) >= since and is_early_enough(edit, change)
-            )
+            timely = (edit for edit in edits if edit.time >= since and is_early_enough(edit, change))
             return [edit for edit in timely if self._places.is_from_project(edit.stored)]
 
         writers = {}
@@ -92,23 +90,32 @@ class Attribution:
         blocks = in_time(self._finder.writing([change.new[number] for number in wanted], _BLOCK_LINES))
         if strays := [edit for edit in blocks if not _is_in_own_file(edit, change)]:
             # With `since` beyond every edit, each must give the fuller proof that is asked of older ones.
-            writers |= Matching(change, strays, since=2**63).writers()
+            writers |= Matching(change, strays, since=2**63).writers(wanted)
         return {number: edit for number, edit in writers.items() if number in wanted}
 
     def other_sources(self, change: Change, wanted: Collection[int]) -> list[str]:
         """Returns the other files from which the change may have moved lines that an agent wrote."""
         keys = [change.new[number] for number in wanted]
         found = [edit for edit in self._finder.writing(keys, 1) if is_early_enough(edit, change)]
-        paths = {ending for edit in found for ending in endings(edit.stored.path)}
-        if change.commit and any(len(edit.added_keys.intersection(keys)) >= _BLOCK_LINES for edit in found):
-            # The file may have been renamed since the edit, so all that the commit touched are tried.
-            paths = set(self.checkout.changed_files(change.commit))
+        paths = set()
+        for logged in {edit.stored.path for edit in found}:
+            names = [name for name in endings(logged) if change.keys_before(name)]
+            paths.update(names)
+            blocks = (edit.added_keys.intersection(keys) for edit in found if edit.stored.path == logged)
+            if change.commit and not names and max(map(len, blocks)) >= _BLOCK_LINES:
+                # The file has been renamed since the edit, so all that the commit touched are tried.
+                paths.update(self.checkout.changed_files(change.commit))
         return sorted(paths - {change.path, change.old_path})
 
-    def may_have_written(self, path: str, keys: Sequence[bytes]) -> bool:
-        """Whether it is worth following lines of a file further back in history."""
-        unwrapped = b"".join(key for edit in self.edits_to(path) for key in edit.keys)
-        return any(key in unwrapped for key in keys if key) or bool(self._finder.writing(list(keys), 1))
+    def may_have_written(self, change: Change, path: str, keys: list[bytes]) -> bool:
+        """Whether it is worth following lines of a file to before a change."""
+        edits = [edit for edit in self.edits_to(path) if is_early_enough(edit, change)]
+        telling = {key for key in keys if len(key) >= TELLING_BYTES}
+        openings = {key[:OPENING_BYTES] for key in telling}
+        texts = (b"".join(edit.keys) for edit in edits if not openings.isdisjoint(edit.openings))
+        if any(key in text for text in texts for key in telling):
+            return True
+        return any(is_early_enough(edit, change) for edit in self._finder.writing(keys, 1))
 
 
 def _is_in_own_file(edit: Edit, change: Change) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, KeysView, Sequence
 from functools import cached_property
 
 from msgspec import Struct
@@ -59,15 +59,19 @@ class Change:
 
     def keys_before(self, path: str) -> list[bytes]:
         """Returns the keys of any file's lines, as they were before this change's commit."""
-        return line_keys(self._checkout.file(self.parent, path) or b"") if self.parent else []
+        return self._checkout.keys(self.parent, path) if self.parent else []
 
     def keys_after(self, path: str) -> list[bytes]:
-        return line_keys(self._checkout.file(self.commit.id if self.commit else None, path) or b"")
+        return self._checkout.keys(self.commit.id if self.commit else None, path)
 
     @cached_property
     def text(self) -> Text:
         """The file after the change, in which the added lines are looked for."""
         return Text(self.new, self.added)
+
+    @cached_property
+    def openings(self) -> KeysView[bytes]:
+        return self.text.by_opening.keys()
 
     @cached_property
     def old_keys(self) -> set[bytes]:

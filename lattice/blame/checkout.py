@@ -7,7 +7,7 @@ repository's filters. Files in the working tree are read directly instead.
 import os
 import re
 import subprocess
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -15,6 +15,7 @@ from msgspec import Struct
 
 from lattice.errors import InvalidArgument, LatticeError, NameNotFound
 from lattice.git.checkout import checkout_root
+from lattice.text.code_lines import line_keys
 
 _GIT = ("git", "--no-pager", "-c", "core.fsmonitor=", "-c", "core.quotePath=false")
 _ENVIRONMENT = {
@@ -26,6 +27,7 @@ _ENVIRONMENT = {
 }
 # Git's other variables, which a hook inherits, could point it at another repository.
 _KEPT_VARIABLES = ("GIT_CONFIG_", "GIT_EXEC_PATH")
+_FILES_KEPT = 64
 
 
 class Commit(Struct, frozen=True):
@@ -48,6 +50,8 @@ class Checkout:
                 f"{folder} is not in a git checkout.", "Run this inside your code's checkout."
             )
         self.root = root
+        self.commit = cache(self._read_commit)
+        self.keys = lru_cache(maxsize=_FILES_KEPT)(self._read_keys)
 
     def __enter__(self) -> Self:
         return self
@@ -64,7 +68,7 @@ class Checkout:
             raise self._failure(errors)
         return output
 
-    def commit(self, name: str) -> Commit | None:
+    def _read_commit(self, name: str) -> Commit | None:
         """Returns the commit that a revision names, or None if it is not here."""
         # A search such as `:/fix` would take a suffix as part of its text, so it is resolved first.
         found = self._object(name)
@@ -84,7 +88,7 @@ class Checkout:
 
     def is_cut_off(self, commit: Commit) -> bool:
         """Whether the commit is the oldest of a shallow clone, so that what it changed is unknown."""
-        return bool(commit.parents) and self._object(commit.parents[0]) is None
+        return bool(commit.parents) and self.commit(commit.parents[0]) is None
 
     def file(self, commit: str | None, path: str) -> bytes | None:
         """Returns a file as of a commit, or as it is on disk if `commit` is None. None if there is none."""
@@ -93,6 +97,10 @@ class Checkout:
             return on_disk.read_bytes() if on_disk.is_file() and not on_disk.is_symlink() else None
         found = self._object(f"{commit}:{path}")
         return found[2] if found and found[1] == b"blob" else None
+
+    def _read_keys(self, commit: str | None, path: str) -> list[bytes]:
+        """Returns the keys of the lines of `file(commit, path)`."""
+        return line_keys(self.file(commit, path) or b"")
 
     def tracked_files(self) -> list[str]:
         """Returns the regular files that git tracks."""

@@ -1,12 +1,17 @@
 """Finds the edits that may have written a file's lines."""
 
+import re
 from collections.abc import Iterable
 from functools import cache, cached_property
 
-from lattice.blame.alignment import GAP, Text
+from lattice.blame.alignment import GAP, OPENING_BYTES, Text
 from lattice.blame.places import Places
 from lattice.cache.tables.edits import ADDED, REMOVED, REPEATED, Edits, StoredEdit
 from lattice.sources.details import is_unique_call
+
+_ADDED_KEYS = re.compile(rb"\n\+(.+)")
+_REMOVED_KEYS = re.compile(rb"\n-(.+)")
+_ADDED_OPENINGS = re.compile(rb"\n\+(.{1,%d})" % OPENING_BYTES)
 
 
 class Edit:
@@ -18,12 +23,23 @@ class Edit:
     def __init__(self, stored: StoredEdit, *, is_local: bool) -> None:
         self.stored = stored
         self.is_local = is_local
-        lines = stored.diff.split(b"\n")
-        after = [line for line in lines if line[:1] != REMOVED]
-        self.keys = [GAP if line == b"@" else line[1:] for line in after]
-        self.added = {number for number, line in enumerate(after) if line[:1] == ADDED}
-        self.repeated = {number for number, line in enumerate(after) if line[:1] == REPEATED}
-        self.removed = [line[1:] for line in lines if line[:1] == REMOVED and line[1:]]
+        self.time = stored.time or 0
+
+    @cached_property
+    def _lines_after(self) -> list[bytes]:
+        return [line for line in self.stored.diff.split(b"\n") if line[:1] != REMOVED]
+
+    @cached_property
+    def keys(self) -> list[bytes]:
+        return [GAP if line == b"@" else line[1:] for line in self._lines_after]
+
+    @cached_property
+    def added(self) -> set[int]:
+        """The numbers, among `keys`, of the lines that the edit added."""
+        return {number for number, line in enumerate(self._lines_after) if line[:1] == ADDED}
+
+    def is_repeated(self, number: int) -> bool:
+        return self._lines_after[number][:1] == REPEATED
 
     @cached_property
     def text(self) -> Text:
@@ -42,7 +58,16 @@ class Edit:
 
     @cached_property
     def added_keys(self) -> set[bytes]:
-        return {self.keys[number] for number in self.added} - {b""}
+        return set(_ADDED_KEYS.findall(b"\n" + self.stored.diff))
+
+    @cached_property
+    def removed_keys(self) -> set[bytes]:
+        return set(_REMOVED_KEYS.findall(b"\n" + self.stored.diff))
+
+    @cached_property
+    def openings(self) -> set[bytes]:
+        """How the added lines begin. It is quick to find, and rules out most edits."""
+        return set(_ADDED_OPENINGS.findall(b"\n" + self.stored.diff))
 
 
 class EditFinder:

@@ -5,21 +5,23 @@ lines that it was written with. An edit made since the file's previous commit ne
 one, as after a squash, needs more: most of what it wrote must reach the file now, for the first time.
 """
 
+import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 from msgspec import Struct
 
-from lattice.blame.alignment import Pair, shared_stretches
+from lattice.blame.alignment import OPENING_BYTES, Pair, shared_stretches
 from lattice.blame.changes import Change
 from lattice.blame.edits import Edit
 
-_CLOCK_SKEW = 60_000
+CLOCK_SKEW = 60_000
 """How many milliseconds an edit may seem to be later than its commit."""
 _COMMON_BYTES = 16
 """A line or a stretch with shorter keys could be anyone's."""
 _BLOCK_BYTES = 100
 """A few lines, which two people seldom write alike."""
-_REPLACED_BYTES = 8
+TELLING_BYTES = 6
+"""A line with a shorter key says nothing by itself."""
 
 
 class _Claim(Struct, gc=False):
@@ -32,7 +34,7 @@ class _Claim(Struct, gc=False):
 
 def is_early_enough(edit: Edit, change: Change) -> bool:
     """Whether an edit was made before the change was committed, as far as its time is known."""
-    return not change.commit or (edit.stored.time or 0) <= change.commit.committed + _CLOCK_SKEW
+    return not change.commit or edit.time <= change.commit.committed + CLOCK_SKEW
 
 
 class Matching:
@@ -51,75 +53,92 @@ class Matching:
     ) -> None:
         self._change = change
         self._edits = edits
-        self._since = since
         self._committed_after = committed_after
-        self._last_removals = {key: place for place, edit in enumerate(edits) for key in edit.removed}
+        latest = change.commit.authored + CLOCK_SKEW if change.commit else math.inf
+        self._recent = [edit for edit in edits if edit.time and since <= edit.time <= latest]
 
-    def writers(self) -> dict[int, Edit]:
-        """Returns the edit that wrote each added line, for the lines that any did."""
-        claims = [claim for place in range(len(self._edits)) for claim in self._proven_claims(place)]
+    def writers(self, wanted: Collection[int]) -> dict[int, Edit]:
+        """Returns the edit that wrote each of the `wanted` added lines, for those that any did."""
+        claims = [claim for edit in self._recent for claim in self._proven_recent(edit)]
         writers = self._settle(claims)
-        writers = self.replacers(self._change.added - writers.keys()) | writers
+        if left := [number for number in wanted if number not in writers and self._change.new[number]]:
+            older = [claim for edit in self._older_like(left) for claim in self._proven_older(edit)]
+            writers = self.replacers(left) | self._settle(older) | writers
+            claims += older
         self._add_common_lines(writers, claims)
         _add_empty_lines(writers, self._change)
-        return writers
+        return {number: writers[number] for number in wanted if number in writers}
 
     def removers(self) -> dict[int, Edit]:
         """Returns the edit that removed each of the long lines that the change removes."""
         by_key = {
-            key: edit
-            for edit in self._edits
-            if self._is_recent(edit)
-            for key in edit.removed
-            if len(key) >= _COMMON_BYTES
+            key: edit for edit in self._recent for key in edit.removed_keys if len(key) >= _COMMON_BYTES
         }
         old = self._change.old
         return {number: by_key[old[number]] for number in self._change.removed if old[number] in by_key}
 
-    def _is_recent(self, edit: Edit) -> bool:
-        time = edit.stored.time
-        return time is not None and time >= self._since and not self._is_late(edit)
-
     def _is_late(self, edit: Edit) -> bool:
         """Whether an edit came after the commit was first made. An amend may have taken it in even so."""
         commit = self._change.commit
-        return commit is not None and (edit.stored.time or 0) > commit.authored + _CLOCK_SKEW
+        return commit is not None and edit.time > commit.authored + CLOCK_SKEW
 
     def _was_there(self, key: bytes) -> bool:
         change = self._change
         return key in change.old_keys or (len(key) >= _COMMON_BYTES and key in change.old_unwrapped)
 
-    def _proven_claims(self, place: int) -> list[_Claim]:
-        """Returns the stretches that the edit at `place` shares with the change, if they are proof enough."""
-        edit = self._edits[place]
-        is_recent = self._is_recent(edit)
-        if not is_recent and edit.added_keys <= self._change.old_keys:
-            return []
-        claims = list(self._claims(edit, is_recent=is_recent))
-        if not claims:
-            return []
+    def _proven_recent(self, edit: Edit) -> list[_Claim]:
+        """Returns a recent edit's claims, if enough of it is found. A person may have rewritten much."""
+        claims = list(self._claims(edit, is_recent=True))
         found = {key for claim in claims for key in self._written(claim)}
-        # What the file already had, or what a later edit removed, is not expected to arrive now.
-        expected = {
-            key
-            for key in edit.added_keys
-            if self._last_removals.get(key, -1) <= place and not self._was_there(key)
-        }
-        if is_recent:
-            return claims if _proves_recent(edit, found, expected) else []
-        expected -= self._committed_after(edit.stored.time or 0)
-        if not _proves_older(edit, found & expected, expected):
+        size = _size(found)
+        if found == edit.added_keys or size >= _BLOCK_BYTES:
+            return claims
+        return claims if size >= _COMMON_BYTES and 4 * size >= _size(found | self._expected(edit)) else []
+
+    def _older_like(self, numbers: list[int]) -> list[Edit]:
+        """Returns the edits, other than the recent ones, with a line that begins like one of `numbers`."""
+        new = self._change.new
+        keys = {new[number] for number in numbers if len(new[number]) >= TELLING_BYTES}
+        if len(self._edits) == len(self._recent) or not (keys := keys - self._change.old_keys):
+            return []
+        openings, recent = {key[:OPENING_BYTES] for key in keys}, set(self._recent)
+        return [edit for edit in self._edits if not (edit in recent or openings.isdisjoint(edit.openings))]
+
+    def _proven_older(self, edit: Edit) -> list[_Claim]:
+        """Returns an older edit's claims, if it arrives only now and does not just share a few lines."""
+        unspent = edit.added_keys - self._change.old_keys
+        likely = [
+            key for key in unspent if key[:OPENING_BYTES] in self._change.openings or len(key) < OPENING_BYTES
+        ]
+        no_leftover = min(_BLOCK_BYTES, _size(edit.added_keys) / 2)
+        if _size(likely) < no_leftover or not (claims := list(self._claims(edit, is_recent=False))):
+            return []
+        found = unspent.intersection(key for claim in claims for key in self._written(claim))
+        if _size(found) < no_leftover:
+            return []
+        expected = self._expected(edit) - self._committed_after(edit.time)
+        found &= expected
+        enough = max(_COMMON_BYTES, no_leftover, min(6 * _BLOCK_BYTES, _size(expected) / 2))
+        if found != edit.added_keys and _size(found) < enough:
             return []
         return [claim for claim in claims if not expected.isdisjoint(self._written(claim))]
 
+    def _expected(self, edit: Edit) -> set[bytes]:
+        """Returns the keys that an edit should bring: not those the file had, nor those removed since."""
+        later = self._edits[self._edits.index(edit) + 1 :]
+        standing = edit.added_keys.difference(*(each.removed_keys for each in later))
+        return {key for key in standing if not self._was_there(key)}
+
     def _claims(self, edit: Edit, *, is_recent: bool) -> Iterator[_Claim]:
-        replaced = not self._change.removed_keys.isdisjoint(edit.removed)
         for pairs in shared_stretches(edit.text, self._change.text):
             size = sum(len(pair.key) for pair in pairs)
-            # However short, an edit is clear if all of it is here and it replaced what the change did.
-            is_whole = sum(len(pair.source) for pair in pairs) == len(edit.text.keys)
-            if size >= _COMMON_BYTES or (is_whole and (replaced or is_recent)):
+            if size >= _COMMON_BYTES or self._is_all_of(edit, pairs, is_recent=is_recent):
                 yield _Claim(edit, pairs, size)
+
+    def _is_all_of(self, edit: Edit, pairs: list[Pair], *, is_recent: bool) -> bool:
+        """Whether a stretch is a whole edit, however short. An older one must also replace the same line."""
+        is_whole = sum(len(pair.source) for pair in pairs) == len(edit.text.keys)
+        return is_whole and (is_recent or not self._change.removed_keys.isdisjoint(edit.removed_keys))
 
     def _written(self, claim: _Claim) -> Iterator[bytes]:
         """Yields the keys of the lines in a claim that both the edit and the change add."""
@@ -135,7 +154,7 @@ class Matching:
             firsts.setdefault(claim.edit.stored.path, claim.edit)
 
         def rank(claim: _Claim) -> tuple[int, ...]:
-            edit, time = claim.edit.stored, claim.edit.stored.time or 0
+            edit, time = claim.edit.stored, claim.edit.time
             # A file that is written again in full repeats what earlier edits put there.
             overwrote = time if edit.is_whole_file and firsts[edit.path] is not claim.edit else 0
             doubts = self._is_late(claim.edit), edit.is_abandoned, overwrote
@@ -156,43 +175,32 @@ class Matching:
 
         Undoing such an edit must give a line that the change removed, or that another edit wrote.
         """
-        recent = [edit for edit in self._edits if self._is_recent(edit)] if wanted else []
-        earlier = self._change.removed_keys.union(*(edit.added_keys for edit in recent))
+        if not self._recent:
+            return {}
+        earlier = self._change.removed_keys.union(*(edit.added_keys for edit in self._recent))
         keys = {number: self._change.new[number] for number in wanted}
         return {
             number: edit
-            for edit in recent
+            for edit in self._recent
             for old, new in edit.cut_ends
             for number, key in keys.items()
-            if new in key and len(key) >= _REPLACED_BYTES
+            if new in key and len(key) >= TELLING_BYTES
             if not earlier.isdisjoint((key.replace(new, old), key.replace(new, old, 1)))
         }
 
     def _add_common_lines(self, writers: dict[int, Edit], claims: list[_Claim]) -> None:
         """Gives an edit the short lines in its stretches that it took for old ones, but git for new."""
+        unwritten = self._change.added - writers.keys()
         for claim in claims:
-            if any(writers.get(pair.target[0]) is claim.edit for pair in claim.pairs):
-                for pair in claim.pairs:
-                    is_repeated = len(pair.key) < _COMMON_BYTES and pair.source[0] in claim.edit.repeated
+            gaps = [pair for pair in claim.pairs if pair.target[0] in unwritten]
+            if gaps and any(writers.get(pair.target[0]) is claim.edit for pair in claim.pairs):
+                for pair in gaps:
+                    is_repeated = len(pair.key) < _COMMON_BYTES and claim.edit.is_repeated(pair.source[0])
                     if is_repeated or not pair.key.strip(b"{}[]"):
-                        for number in self._change.added.intersection(pair.target):
-                            writers.setdefault(number, claim.edit)
+                        writers.setdefault(pair.target[0], claim.edit)
 
 
-def _proves_recent(edit: Edit, found: set[bytes], expected: set[bytes]) -> bool:
-    """Whether enough of a recent edit was found. A person may have rewritten much of it before committing."""
-    enough = max(_COMMON_BYTES, min(_BLOCK_BYTES, _size(found | expected) / 4))
-    return found == edit.added_keys or _size(found) >= enough
-
-
-def _proves_older(edit: Edit, found: set[bytes], expected: set[bytes]) -> bool:
-    """Whether an older edit arrives only now, rather than sharing a line or two with new code."""
-    is_most_of_the_rest = _size(found) >= min(6 * _BLOCK_BYTES, _size(expected) / 2)
-    is_no_leftover = _size(found) >= max(_COMMON_BYTES, min(_BLOCK_BYTES, _size(edit.added_keys) / 2))
-    return found == edit.added_keys or (is_most_of_the_rest and is_no_leftover)
-
-
-def _size(keys: set[bytes]) -> int:
+def _size(keys: Collection[bytes]) -> int:
     return sum(map(len, keys))
 
 
@@ -201,7 +209,7 @@ def _add_empty_lines(writers: dict[int, Edit], change: Change) -> None:
     for gap in empty_runs(change):
         around = [number for number in (gap.start - 1, gap.stop) if number in change.added]
         if around and all(number in writers for number in around):
-            latest = max((writers[number] for number in around), key=lambda edit: edit.stored.time or 0)
+            latest = max((writers[number] for number in around), key=lambda edit: edit.time)
             writers.update(dict.fromkeys(gap, latest))
 
 

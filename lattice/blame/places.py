@@ -7,7 +7,7 @@ that is left over must then be a copy of this project, and not another one with 
 import os
 import posixpath
 import re
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from unicodedata import normalize
 
@@ -15,11 +15,12 @@ from lattice.blame.checkout import Checkout
 from lattice.cache.tables.edits import Edits, StoredEdit
 from lattice.git.checkout import git_directory, main_checkout
 from lattice.store.folders import project_folders
-from lattice.text.code_lines import key_hashes, line_keys
+from lattice.text.code_lines import key_hashes
 
 _WINDOWS = re.compile(r"[A-Za-z]:/|//")
 
 
+@lru_cache(maxsize=1024)
 def portable(path: str) -> str:
     """Spells a path of any system with forward slashes, and in lower case if it is from Windows."""
     path = posixpath.normpath(normalize("NFC", path).replace("\\", "/"))
@@ -40,6 +41,7 @@ class Places:
         self._edits = edits
         main = main_checkout(checkout.root) or checkout.root
         self._own = {portable(str(folder)) for folder in (checkout.root, *project_folders(main))}
+        self._namesakes = cache(self._find_namesakes)
         self._is_copy = cache(self._looks_like_copy)
         self._is_other_project = cache(self._has_other_history)
 
@@ -71,7 +73,7 @@ class Places:
 
     def _is_subfolder(self, folder: str, path: str, edit: StoredEdit) -> bool:
         """Whether `folder` is inside the project, as when `README.md` is really `docs/README.md`."""
-        namesakes = [f"{ending}/{path}" for ending in endings(folder) if self._exists(f"{ending}/{path}")]
+        namesakes = self._namesakes(folder, path)
         started_there = folder == portable(edit.cwd or "")
         if self.is_local(folder):
             # A worktree that lay inside the checkout is gone by now. The agent ran in it, or its path tells.
@@ -81,9 +83,10 @@ class Places:
             return bool(namesakes)
         # A project may have a subfolder of its own name, so only the text tells the two files apart.
         written = key_hashes([line[1:] for line in edit.diff.split(b"\n")])
-        return any(
-            written & key_hashes(line_keys(self._checkout.file(None, name) or b"")) for name in namesakes
-        )
+        return any(written & key_hashes(self._checkout.keys(None, name)) for name in namesakes)
+
+    def _find_namesakes(self, folder: str, path: str) -> list[str]:
+        return [f"{ending}/{path}" for ending in endings(folder) if self._exists(f"{ending}/{path}")]
 
     def _has_other_history(self, folder: str) -> bool:
         """Whether `folder` is a checkout on this machine that shares no history with this one."""

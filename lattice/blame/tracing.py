@@ -41,11 +41,13 @@ class Tracer:
         """Returns the edit behind each of the `wanted` lines of a file as of the commit `tip`."""
         origins: dict[tuple[str, str], dict[int, int]] = {}
         paths = {path}
-        for commit_id, names, numbers in _git_blame(self._checkout, tip, path, wanted):
+        since = self._attribution.earliest_commit
+        for commit_id, names, numbers in _git_blame(self._checkout, tip, path, wanted, since):
             origins.setdefault((commit_id, names[0]), {}).update(numbers)
             paths.update(names)
         self._attribution.read_history(tip, paths)
         commits = [self._checkout.require_commit(name) for name in dict.fromkeys(name for name, _ in origins)]
+        commits = [commit for commit in commits if commit.committed >= since]
         writers: dict[int, Edit] = {}
         for diff in commit_diffs(self._checkout, commits, paths):
             if diff.commit and (numbers := origins.get((diff.commit.id, diff.path), {})):
@@ -57,11 +59,7 @@ class Tracer:
     def _in_change(self, change: Change, wanted: set[int], moves: int) -> dict[int, Edit]:
         """Returns the edit behind each of the `wanted` lines that a change added."""
         matching = self._attribution.matching(change)
-        writers = (
-            {number: edit for number, edit in matching.writers().items() if number in wanted}
-            if matching
-            else {}
-        )
+        writers = matching.writers(wanted) if matching else {}
         if change.parent and moves < _MOST_MOVES and (left := wanted - writers.keys()):
             writers |= self._before_change(change, change.parent, left, moves + 1)
         if left := wanted - writers.keys():
@@ -75,20 +73,29 @@ class Tracer:
         for path in sorted({path for path, _ in places.values()}):
             numbers = {number: former for number, (source, former) in places.items() if source == path}
             keys = change.keys_before(path)
-            if self._attribution.may_have_written(path, [keys[former] for former in numbers.values()]):
+            if self._attribution.may_have_written(
+                change, path, [keys[former] for former in numbers.values()]
+            ):
                 found = self._in_commit(parent, path, set(numbers.values()), moves)
                 writers |= {number: found[former] for number, former in numbers.items() if former in found}
         return writers
 
 
 def _git_blame(
-    checkout: Checkout, tip: str, path: str, wanted: set[int]
+    checkout: Checkout, tip: str, path: str, wanted: set[int], since: int
 ) -> Iterator[tuple[str, list[str], dict[int, int]]]:
     """Yields runs of lines: the commit that added them, and the file's names in it and before it.
 
-    The third item maps each line's number now to its number in that commit.
+    The third item maps each line's number now to its number in that commit. The search ends at the
+    first commit before the time `since`.
     """
-    options = ("--incremental", "-w", "--no-textconv", "--no-ignore-revs-file")
+    options = (
+        "--incremental",
+        "-w",
+        "--no-textconv",
+        "--no-ignore-revs-file",
+        f"--max-age={since // 1000}",
+    )
     output = checkout.git("blame", *options, f"-L{min(wanted) + 1},{max(wanted) + 1}", tip, "--", path)
     for commit, former, first, count, previous, name in _ENTRY.findall(output):
         pairs = ((int(first) - 1 + step, int(former) - 1 + step) for step in range(int(count)))

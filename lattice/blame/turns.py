@@ -40,13 +40,13 @@ class Turns:
         conversation = self.conversation(edit.conversation)
         if conversation.parent:
             return self._prompt_in_parent(conversation, {conversation.id})
-        prompts = [
+        prompts = (
             message.id
-            for message in self._messages(edit.slot)
-            if message.role == "user" and message.id < edit.next_message
+            for message in reversed(self._messages(edit.slot))
+            if message.id < edit.next_message and message.role == "user"
             if edit.is_abandoned or not message.abandoned
-        ]
-        return max(prompts, default=None)
+        )
+        return next(prompts, None)
 
     def _prompt_in_parent(self, subagent: ConversationRow, visited: set[str]) -> int | None:
         query = "SELECT slot FROM versions WHERE conversation = ? AND age = 0"

@@ -90,7 +90,7 @@ def _why_commits(cache: Cache, checkout: Checkout, tip: Commit, commits: list[Co
 
 def _shares(attribution: Attribution, change: Change) -> Iterator[_Share]:
     matching = attribution.matching(change)
-    writers = matching.writers() if matching else {}
+    writers = matching.writers(change.added) if matching else {}
     if left := change.added - writers.keys():
         writers |= attribution.writers_elsewhere(change, left)
     written, removed = Counter(writers.values()), Counter(matching.removers().values() if matching else ())
@@ -101,7 +101,7 @@ def _shares(attribution: Attribution, change: Change) -> Iterator[_Share]:
 
 def _writers(turns: Turns, shares: list[_Share]) -> list[Writer]:
     by_conversation: dict[str, list[_Share]] = {}
-    for share in sorted(shares, key=lambda share: (share.edit.stored.time or 0, share.edit.stored.id)):
+    for share in sorted(shares, key=lambda share: (share.edit.time, share.edit.stored.id)):
         by_conversation.setdefault(share.edit.stored.conversation, []).append(share)
     writers = [_writer(turns, name, own) for name, own in by_conversation.items()]
     return sorted(writers, key=lambda writer: (-writer.lines, -writer.removed, writer.id))

@@ -80,7 +80,7 @@ def test_boilerplate_that_an_older_session_also_wrote(code):
     code.session("older", 1, wrote("t.py", CASE.format("orders")))
     code.commit(2, {"t.py": CASE.format("orders")})
     code.commit(30, {"t.py": CASE.format("orders") + CASE.format("users")})
-    assert code.why() == {}
+    assert (code.why(), code.prompts("t.py")) == ({}, ["older"] * 4 + [None] * 4)
     code.commit(31, {"t.py": BY_HAND})
     code.commit(32, {"t.py": BY_HAND + CASE.format("carts")})
     assert code.why() == {}

@@ -88,6 +88,7 @@ class Edits(ChunkTable[Step]):
         CREATE INDEX edits_by_slot ON edits (slot, call);
         CREATE INDEX edits_by_result ON edits (result_chunk);
         CREATE INDEX edits_by_file_name ON edits (file_name);
+        CREATE INDEX edits_by_time ON edits (time);
         CREATE TABLE edited_lines (
             hash INTEGER, edit INTEGER REFERENCES edits ON DELETE CASCADE, PRIMARY KEY (hash, edit)
         ) WITHOUT ROWID;
@@ -170,6 +171,10 @@ class Edits(ChunkTable[Step]):
         """Returns the edits, to any file, that wrote `at_least` this many of the long lines among `keys`."""
         sharing = f"SELECT edit FROM edited_lines WHERE hash IN {_LISTED} GROUP BY edit HAVING count(*) >= ?"
         return self._stored(f"e.id IN ({sharing})", json_list(key_hashes(keys)), at_least)
+
+    def earliest_time(self) -> int:
+        """Returns the time of the first edit, or 0 if any is undated."""
+        return self.value("SELECT time FROM edits ORDER BY time LIMIT 1") or 0
 
     def paths_of(self, conversation: str) -> list[str]:
         """Returns the files that a conversation edited."""
