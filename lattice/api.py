@@ -80,11 +80,13 @@ if TYPE_CHECKING:
     from lattice.sessions.activity import Activity as Activity
     from lattice.sessions.activity import Usage as Usage
     from lattice.sessions.filters import SessionFilters as SessionFilters
+    from lattice.sessions.handoff import Handoff as Handoff
     from lattice.sessions.images import Image as Image
     from lattice.sessions.listing import Session as Session
     from lattice.sessions.listing import Sessions as Sessions
     from lattice.sessions.reading import ConversationPage as ConversationPage
     from lattice.sessions.reading import Prompt as Prompt
+    from lattice.sessions.resume import Resumption as Resumption
     from lattice.sessions.show import Transcript as Transcript
     from lattice.sessions.show import Window as Window
     from lattice.sessions.stats import GROUPINGS as GROUPINGS
@@ -141,8 +143,10 @@ _EXPORTS = {
     "lattice.sessions.activity": ["Activity", "Usage"],
     "lattice.sessions.filters": ["SessionFilters"],
     "lattice.sessions.images": ["Image"],
+    "lattice.sessions.handoff": ["Handoff"],
     "lattice.sessions.listing": ["Session", "Sessions"],
     "lattice.sessions.reading": ["ConversationPage", "Prompt"],
+    "lattice.sessions.resume": ["Resumption"],
     "lattice.sessions.stats": ["GROUPINGS", "Stats"],
     "lattice.sessions.steps": ["FileChange", "Step"],
     "lattice.sessions.show": ["Transcript", "Window"],
@@ -174,6 +178,7 @@ StrPath = str | os.PathLike[str]
 T = TypeVar("T")
 
 PAGE_SIZE = 200
+HANDOFF_BUDGET = 2000
 _WHOLE = slice(None)
 
 
@@ -486,6 +491,31 @@ class Store:
 
         named = self._read(lambda cache: resolve_conversation(cache, conversation), project)
         return export(self._repository, named, format)
+
+    def resume(self, conversation: str, *, folder: StrPath = ".", dry_run: bool = False) -> Resumption:
+        """Puts back the files that a session's agent lacks, and returns the command that goes on with it.
+
+        It starts nothing and overwrites nothing. The agent is to run in `folder` if the session's own is
+        gone. With `dry_run`, nothing is written.
+        """
+        from lattice.sessions.resume import resume
+
+        return self._read(lambda cache: resume(cache, conversation, Path(folder), dry_run=dry_run))
+
+    @staticmethod
+    def can_resume(agent: str) -> bool:
+        """Says whether an agent can go on from a log that `resume` puts back."""
+        from lattice.sources import registry
+
+        return registry.agent(agent).is_resumable
+
+    def handoff(
+        self, conversation: str, *, budget: int = HANDOFF_BUDGET, project: StrPath | None = None
+    ) -> Handoff:
+        """Returns a brief of at most `budget` tokens, quoted from a session, for another agent."""
+        from lattice.sessions.handoff import handoff
+
+        return self._read(lambda cache: handoff(cache, conversation, budget), project)
 
     # Code. `folder` is any folder in the code's checkout, and relative paths start there.
 

@@ -17,6 +17,7 @@ from lattice.errors import INTERRUPTED, LatticeError
 SECTIONS = {
     "Start a store": ("init", "clone", "install", "uninstall"),
     "Add and find conversations": ("add", "search", "show", "ls", "stats", "export", "web"),
+    "Go on with a session": ("resume", "handoff"),
     "Trace code to conversations": ("why", "blame"),
     "Keep tool output out of the context": ("put", "run", "reduce", "commit"),
     "Examine history": ("log", "diff", "tag", "status", "inspect"),

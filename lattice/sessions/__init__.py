@@ -1,1 +1,1 @@
-"""Reading conversations: ls, show and export."""
+"""Conversations as people use them: ls, show, stats, export, resume and handoff."""

@@ -37,6 +37,18 @@ def subagents_of(cache: Cache, conversation: str) -> list[Subagent]:
     ]
 
 
+def descendants(cache: Cache, conversation: str) -> list[ConversationRow]:
+    """Returns a conversation's subagents, and theirs."""
+    found: dict[str, ConversationRow] = {}
+    parents = [conversation]
+    while parents:
+        for row in cache.table(Conversations).children(parents.pop()):
+            if row.id != conversation and row.id not in found:  # Logs may name each other as parents.
+                found[row.id] = row
+                parents.append(row.id)
+    return list(found.values())
+
+
 def _name(subagent: ConversationRow, parent_session: str | None) -> str:
     """Returns a subagent's session id or, where it has its parent's, the id in the name of its log."""
     if subagent.session and subagent.session != parent_session:

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from lattice.sources.containers.database import Database
     from lattice.sources.containers.folder import Allowed, Folder
     from lattice.sources.containers.text import SourceText
-    from lattice.sources.details import ResumePlan, ResumeRequest
     from lattice.sources.model import Found, Log
 
 
@@ -54,5 +53,6 @@ class Agent(Struct, frozen=True, kw_only=True):
     """Returns the folder that the agent was started in, where the log itself does not say."""
     project_slug: Callable[[Path], str | None] | None = None
     """Returns that folder's path with dashes for its punctuation, where nothing better is recorded."""
-    resume: Callable[[ResumeRequest], ResumePlan] | None = None
-    """Says where a stored log must go, and which command continues it."""
+
+    is_resumable: bool = False
+    """Whether the agent can go on from a log that is put back. Its module `resume` then has the `RULES`."""

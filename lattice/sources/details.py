@@ -1,10 +1,9 @@
-"""The types of the optional parts of an agent: `Adapter.details` and `Agent.resume`.
+"""The types of `Adapter.details`: what a record tells beyond its events.
 
 Importing and searching need none of this, so they never load this module.
 """
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from msgspec import Struct
 
@@ -77,18 +76,3 @@ class RecordDetails(Struct, frozen=True, kw_only=True):
     """The calls whose result says that the file is new, so that all its lines are."""
     failed_calls: Sequence[str] = ()
     """The calls whose result is an error."""
-
-
-class ResumeRequest(Struct, frozen=True, kw_only=True):
-    """A session to continue in the folder `cwd`. `file_name` is the name that its log had."""
-
-    session: str
-    file_name: str
-    cwd: Path
-
-
-class ResumePlan(Struct, frozen=True, kw_only=True):
-    """Where the agent looks for the log on this machine, and the command that continues it."""
-
-    log_path: Path
-    command: Sequence[str]

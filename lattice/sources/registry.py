@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from lattice.sources.adapter import Adapter
     from lattice.sources.model import Parsed
+    from lattice.sources.resuming import ResumeRules
     from objects_format.framing import Record
 
 # Detection asks the agents in this order, so a format comes before any looser one that resembles it.
@@ -83,6 +84,11 @@ def parser(name: str) -> Callable[[Record], Parsed]:
 
         return lambda record: Parsed()
     return adapter(name).read_record
+
+
+def resume_rules(name: str) -> ResumeRules | None:
+    """Loads and returns the rules for resuming an agent, if it can be resumed from a file."""
+    return import_module(f"{_module_of(name)}.resume").RULES if agent(name).is_resumable else None
 
 
 def _module_of(name: str) -> str:

@@ -1,4 +1,4 @@
-"""Runs a command to its end, and hands on its output as it is printed."""
+"""Runs a command to its end, with our terminal or handing on its output as it is printed."""
 
 import os
 import signal
@@ -39,11 +39,21 @@ class Child:
             self.status = NOT_FOUND if isinstance(error, FileNotFoundError) else NOT_EXECUTABLE
             yield os.fsencode(f"lattice: cannot run {command[0]}: {error.strerror}\n")
             return
+        self._adopt(process)
+        yield from self._output(process)
+        self.status = _shell_status(process.returncode)
+
+    def attend(self, command: Sequence[str], cwd: str) -> int:
+        """Runs the command in the folder `cwd`, with our own input and output, and returns its status."""
+        with self.receiving_signals():
+            process = subprocess.Popen(command, cwd=cwd, env={**os.environ, "PWD": cwd})
+            self._adopt(process)
+            return _shell_status(process.wait())
+
+    def _adopt(self, process: subprocess.Popen[bytes]) -> None:
         self._process = process
         for number in self._early_signals:
             process.send_signal(number)
-        yield from self._output(process)
-        self.status = process.returncode if process.returncode >= 0 else SIGNALLED - process.returncode
 
     @contextmanager
     def receiving_signals(self) -> Iterator[None]:
@@ -82,6 +92,10 @@ class Child:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(QUIET_SECONDS)
             yield b""
+
+
+def _shell_status(returncode: int) -> int:
+    return returncode if returncode >= 0 else SIGNALLED - returncode
 
 
 def _has_terminal() -> bool:

@@ -17,11 +17,11 @@ if TYPE_CHECKING:
     from lattice.sources.model import Log
     from objects_format.framing import Piece
 
-_TOOL_RESULTS = "tool-results"
+TOOL_RESULTS = "tool-results"
 
 
-def _places() -> Iterator[Path]:
-    yield from_environment("CLAUDE_CONFIG_DIR", Path.home() / ".claude") / "projects"
+def projects_folder() -> Path:
+    return from_environment("CLAUDE_CONFIG_DIR", Path.home() / ".claude") / "projects"
 
 
 def _sidecars(path: str) -> list[str]:
@@ -30,13 +30,13 @@ def _sidecars(path: str) -> list[str]:
     base = path.removesuffix(".jsonl")
     if base.rpartition(os.sep)[2].startswith("agent-"):
         return [f"{base}.meta.json"]
-    return [f"{base}{os.sep}{_TOOL_RESULTS}"]
+    return [f"{base}{os.sep}{TOOL_RESULTS}"]
 
 
 def _read_with(path: Path) -> str | None:
     from lattice.sources.containers.folder import name_if_file
 
-    if path.parent.name == _TOOL_RESULTS:
+    if path.parent.name == TOOL_RESULTS:
         return name_if_file(Path(f"{path.parent.parent}.jsonl"))
     if path.name.endswith(".meta.json"):
         return name_if_file(path.with_name(path.name.removesuffix(".meta.json") + ".jsonl"))
@@ -44,7 +44,7 @@ def _read_with(path: Path) -> str | None:
 
 
 def _session_log(path: str) -> str | None:
-    for folder in ("subagents", _TOOL_RESULTS):
+    for folder in ("subagents", TOOL_RESULTS):
         session, found, _ = path.rpartition(f"{os.sep}{folder}{os.sep}")
         if found:
             return f"{session}.jsonl"
@@ -65,16 +65,17 @@ def _tool_results(session: str, folder: Folder) -> Iterator[Piece]:
     from lattice.sources.values import printable
     from objects_format.framing import Piece
 
-    for name in folder.names(f"{session}/{_TOOL_RESULTS}"):
+    for name in folder.names(f"{session}/{TOOL_RESULTS}"):
         if data := folder.read(name):
             yield Piece(data, hint=TOOL_RESULT_FILE, file=printable(name))
 
 
 AGENT = Agent(
-    places=_places,
+    places=lambda: [projects_folder()],
     sidecars=_sidecars,
     read_with=_read_with,
-    sidecar_folders=(_TOOL_RESULTS,),
+    sidecar_folders=(TOOL_RESULTS,),
     session_log=_session_log,
     complete=_complete,
+    is_resumable=True,
 )

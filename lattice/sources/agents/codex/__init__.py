@@ -31,8 +31,12 @@ _UUID_LENGTH = 36
 _ID_OFFSET = len("rollout-2026-01-31T23-59-59-")
 
 
+def codex_home() -> Path:
+    return from_environment("CODEX_HOME", Path.home() / ".codex")
+
+
 def _places() -> Iterator[Path]:
-    home = from_environment("CODEX_HOME", Path.home() / ".codex")
+    home = codex_home()
     yield home / "sessions"
     yield home / "archived_sessions"
 
@@ -88,4 +92,5 @@ AGENT = Agent(
     places=_places,
     revision=_times_named,
     complete=_complete,
+    is_resumable=True,
 )

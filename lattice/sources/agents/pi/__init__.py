@@ -10,14 +10,14 @@ from lattice.sources.agent import Agent
 from lattice.sources.places import from_environment
 
 
-def _home() -> Path:
+def pi_home() -> Path:
     return from_environment("PI_CODING_AGENT_DIR", Path.home() / ".pi" / "agent")
 
 
 def _places() -> Iterator[Path]:
-    usual = from_environment("PI_CODING_AGENT_SESSION_DIR", _home() / "sessions")
+    usual = from_environment("PI_CODING_AGENT_SESSION_DIR", pi_home() / "sessions")
     yield usual
-    chosen = _session_dir(_home())
+    chosen = session_dir(pi_home())
     if chosen and chosen.is_absolute() and chosen != usual:
         yield chosen
 
@@ -27,12 +27,12 @@ def _project_places(project: Path) -> Iterator[Path]:
 
     A checkout's settings could name any folder, so only one with Pi's logs in it counts.
     """
-    chosen = _session_dir(project / ".pi") or _session_dir(_home())
+    chosen = session_dir(project / ".pi") or session_dir(pi_home())
     if chosen and chosen not in _places() and any((project / chosen).glob("????-??-??T*Z_*.jsonl")):
         yield project / chosen
 
 
-def _session_dir(folder: Path) -> Path | None:
+def session_dir(folder: Path) -> Path | None:
     """Returns the setting `sessionDir` of the `settings.json` in a folder."""
     path = folder / "settings.json"
     try:
@@ -47,4 +47,5 @@ def _session_dir(folder: Path) -> Path | None:
 AGENT = Agent(
     places=_places,
     project_places=_project_places,
+    is_resumable=True,
 )

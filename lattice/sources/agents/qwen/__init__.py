@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,9 +13,9 @@ if TYPE_CHECKING:
     from lattice.sources.model import Log
 
 
-def _places() -> Iterator[Path]:
+def projects_folder() -> Path:
     home = from_environment("QWEN_RUNTIME_DIR", from_environment("QWEN_HOME", Path.home() / ".qwen"))
-    yield home / "projects"
+    return home / "projects"
 
 
 def _complete(log: Log, path: Path, folder: Folder) -> Log:
@@ -28,4 +27,4 @@ def _complete(log: Log, path: Path, folder: Folder) -> Log:
     return with_metadata_file(log, f"{path.stem}.meta.json", folder)
 
 
-AGENT = Agent(places=_places, complete=_complete)
+AGENT = Agent(places=lambda: [projects_folder()], complete=_complete, is_resumable=True)
