@@ -91,6 +91,10 @@ def remove_folder(folder: Path, *, ignore_errors: bool = True) -> None:
     """Deletes a folder with everything in it."""
     import shutil  # It loads three compression libraries, and most commands remove nothing.
 
+    if os.name == "nt":  # It refuses to delete a read-only file, which git's packs are.
+        for path in folder.rglob("*"):
+            with suppress(OSError):
+                path.chmod(0o700)
     shutil.rmtree(folder, ignore_errors=ignore_errors)
 
 
