@@ -537,7 +537,7 @@ class Store:
     ) -> Blame:
         """Returns a file's lines as they are now, from `first` to `last`, each with who wrote it.
 
-        `tracked_only` refuses all but the checkout's `tracked_files`, wherever `..` or a link may lead.
+        With `tracked_only`, `file` must be one of `tracked_files`, spelled as that gives it.
         """
         from lattice.blame.lines import blame
 

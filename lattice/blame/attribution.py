@@ -87,7 +87,9 @@ class Attribution:
         writers = {}
         if sweeping := in_time(self._finder.named_like("*")):
             writers = Matching(change, sweeping, since).replacers(wanted)
-        blocks = in_time(self._finder.writing([change.new[number] for number in wanted], _BLOCK_LINES))
+        blocks = in_time(
+            self._finder.writing([change.new[number] for number in change.around(wanted)], _BLOCK_LINES)
+        )
         if strays := [edit for edit in blocks if not _is_in_own_file(edit, change)]:
             # With `since` beyond every edit, each must give the fuller proof that is asked of older ones.
             writers |= Matching(change, strays, since=2**63).writers(wanted)
@@ -95,7 +97,7 @@ class Attribution:
 
     def other_sources(self, change: Change, wanted: Collection[int]) -> list[str]:
         """Returns the other files from which the change may have moved lines that an agent wrote."""
-        keys = [change.new[number] for number in wanted]
+        keys = [change.new[number] for number in change.around(wanted)]
         found = [edit for edit in self._finder.writing(keys, 1) if is_early_enough(edit, change)]
         paths = set()
         for logged in {edit.stored.path for edit in found}:

@@ -57,6 +57,15 @@ class Change:
     def new(self) -> list[bytes]:
         return self.keys_after(self.path) if self._content is None else line_keys(self._content)
 
+    def around(self, numbers: Collection[int]) -> set[int]:
+        """Returns added lines with all the added lines that adjoin them, as a wrapped statement does."""
+        found = set(numbers)
+        for step in (-1, 1):
+            for number in numbers:
+                while (number := number + step) in self.added and number not in found:
+                    found.add(number)
+        return found
+
     def keys_before(self, path: str) -> list[bytes]:
         """Returns the keys of any file's lines, as they were before this change's commit."""
         return self._checkout.keys(self.parent, path) if self.parent else []

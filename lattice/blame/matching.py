@@ -61,7 +61,9 @@ class Matching:
         """Returns the edit that wrote each of the `wanted` added lines, for those that any did."""
         claims = [claim for edit in self._recent for claim in self._proven_recent(edit)]
         writers = self._settle(claims)
-        if left := [number for number in wanted if number not in writers and self._change.new[number]]:
+        _add_empty_lines(writers, self._change)
+        unexplained = self._change.around([number for number in wanted if number not in writers])
+        if left := [number for number in unexplained - writers.keys() if self._change.new[number]]:
             older = [claim for edit in self._older_like(left) for claim in self._proven_older(edit)]
             writers = self.replacers(left) | self._settle(older) | writers
             claims += older

@@ -14,9 +14,7 @@ def former_places(
     change: Change, wanted: Collection[int], other_files: Iterable[str]
 ) -> dict[int, tuple[str, int]]:
     """Returns the path and number that added lines had before: in the same file, or in one that lost them."""
-    if not any(change.new[number] for number in wanted):
-        return {}
-    target = Text(change.new, wanted)
+    target = change.text
     places = _moved(change, change.old_path, change.removed, target)
     for path in other_files:
         if before := change.keys_before(path):

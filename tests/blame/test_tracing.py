@@ -34,6 +34,7 @@ def test_a_formatter_that_rewraps_lines(code, written, formatted, when):
         assert code.why() == {}
     write(code.root / "a.py", BY_HAND + formatted)
     assert code.prompts("a.py") == [None] + ["agent"] * formatted.count("\n")
+    assert [code.why(f"a.py:{line}") for line in (3, formatted.count("\n") + 1)] == [{"agent": 1}] * 2
 
 
 def test_line_endings_and_a_byte_order_mark(code):
@@ -61,6 +62,7 @@ def test_a_rename_before_the_first_commit(code):
     code.session("agent", 1, wrote("draft.py", UPLOAD))
     code.commit(2, {"final.py": UPLOAD})
     assert (code.why(), code.prompts("final.py")) == ({"agent": 5}, ["agent"] * 5)
+    assert code.why("final.py:2") == {"agent": 1}
 
 
 @pytest.mark.parametrize("is_committed", [True, False])

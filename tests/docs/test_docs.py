@@ -31,6 +31,8 @@ def project(store, monkeypatch):
 
 
 def run(*command):
+    if re.search(r"lattice (why|blame)", command[-1]):
+        subprocess.run(["examples/make-history", "."], check=True)
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, f"{command[-1]}\n{done.stdout}{done.stderr}"
 
