@@ -97,16 +97,24 @@ class Attribution:
 
     def other_sources(self, change: Change, wanted: Collection[int]) -> list[str]:
         """Returns the other files from which the change may have moved lines that an agent wrote."""
-        keys = [change.new[number] for number in change.around(wanted)]
-        found = [edit for edit in self._finder.writing(keys, 1) if is_early_enough(edit, change)]
-        paths = set()
-        for logged in {edit.stored.path for edit in found}:
-            names = [name for name in endings(logged) if change.keys_before(name)]
-            paths.update(names)
-            blocks = (edit.added_keys.intersection(keys) for edit in found if edit.stored.path == logged)
-            if change.commit and not names and max(map(len, blocks)) >= _BLOCK_LINES:
-                # The file has been renamed since the edit, so all that the commit touched are tried.
-                paths.update(self.checkout.changed_files(change.commit))
+        keys = list({change.new[number] for number in change.around(wanted)} - change.old_keys)
+        own = {edit for path in (change.path, change.old_path) for edit in self.edits_to(path)}
+        found = [
+            edit
+            for edit in self._finder.writing(keys, 1)
+            if edit not in own and is_early_enough(edit, change)
+        ]
+        sources = {
+            logged: [name for name in endings(logged) if change.keys_before(name)]
+            for logged in {edit.stored.path for edit in found}
+        }
+        paths = {name for names in sources.values() for name in names}
+        homeless = (edit for edit in found if not sources[edit.stored.path])
+        if change.commit and any(
+            len(edit.added_keys.intersection(keys)) >= _BLOCK_LINES for edit in homeless
+        ):
+            # The edit's file has been renamed since, so all that the commit touched are tried.
+            paths.update(self.checkout.changed_files(change.commit))
         return sorted(paths - {change.path, change.old_path})
 
     def may_have_written(self, change: Change, path: str, keys: list[bytes]) -> bool:

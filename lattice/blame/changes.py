@@ -11,6 +11,7 @@ from lattice.blame.alignment import Text
 from lattice.blame.checkout import Checkout, Commit
 from lattice.text.code_lines import line_keys
 
+_STATEMENT_LINES = 16
 # With other marks than + and -, no line of a file can be taken for a header of the patch.
 _DIFF = (
     "diff-tree", "--stdin", "--root", "-r", "-M", "-w", "-U0", "--no-ext-diff", "--no-textconv",
@@ -58,12 +59,14 @@ class Change:
         return self.keys_after(self.path) if self._content is None else line_keys(self._content)
 
     def around(self, numbers: Collection[int]) -> set[int]:
-        """Returns added lines with all the added lines that adjoin them, as a wrapped statement does."""
+        """Returns some added lines with those that adjoin them, which may be the same statement, wrapped."""
         found = set(numbers)
         for step in (-1, 1):
             for number in numbers:
-                while (number := number + step) in self.added and number not in found:
-                    found.add(number)
+                for neighbour in range(number + step, number + step * _STATEMENT_LINES, step):
+                    if neighbour in found or neighbour not in self.added:
+                        break
+                    found.add(neighbour)
         return found
 
     def keys_before(self, path: str) -> list[bytes]:

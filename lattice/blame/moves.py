@@ -17,8 +17,8 @@ def former_places(
     target = change.text
     places = _moved(change, change.old_path, change.removed, target)
     for path in other_files:
-        if before := change.keys_before(path):
-            after = set(change.keys_after(path))
+        before, after = change.keys_before(path), set(change.keys_after(path))
+        if not (set(before) - after).isdisjoint(target.by_key):
             lost = {number for number, key in enumerate(before) if key not in after}
             places = _moved(change, path, lost, target) | places
     for gap in empty_runs(change):
