@@ -1,6 +1,7 @@
 """Reads OpenCode's edits and token usage. A tool's part holds both its call and its result."""
 
 from lattice.sources import edits
+from lattice.sources.agents.opencode.notes import MODEL_HINT
 from lattice.sources.details import Edit, RecordDetails, TokenUsage, token_count
 from lattice.sources.events.rendering import plain_text
 from lattice.sources.values import Fields, decode, dig, fields, objects, pick, require_fields, string
@@ -15,10 +16,11 @@ def details(record: Record) -> RecordDetails:
     tools = [
         (call, part) for part in parts if (call := string(pick(part, "callID", "id"))) and "state" in part
     ]
+    hinted = (record.hint or "").partition(MODEL_HINT)[2]
     steps = [part for part in parts if part.get("type") == "step-finish"]
     return RecordDetails(
         cwd=string(dig(message, "path", "cwd")),
-        model=string(message.get("modelID") or pick(fields(message.get("model")), "modelID", "id")),
+        model=string(message.get("modelID") or pick(fields(message.get("model")), "modelID", "id") or hinted),
         usage=_usage(string(message.get("id")), steps or [message]),
         edits=[edit for call, part in tools for edit in _edits(call, part)],
         succeeded_calls=[call for call, part in tools if _made_its_edits(fields(part.get("state")))],

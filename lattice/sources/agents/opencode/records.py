@@ -1,7 +1,7 @@
 """Parses OpenCode's messages and their parts, from its database, its tree of files or an export."""
 
 from lattice.sources.adapter import EACH, Adapter, Layout, LogMetadata, details_in, identity_of
-from lattice.sources.agents.opencode.notes import UNDONE_FROM, UNDONE_TO
+from lattice.sources.agents.opencode.notes import MODEL_HINT, UNDONE_FROM, UNDONE_TO
 from lattice.sources.containers.side_records import SIDE_TYPES
 from lattice.sources.events.content import shell_run, text_events, thinking_events, tool_call, tool_result
 from lattice.sources.events.injected import InjectedText
@@ -37,10 +37,11 @@ def part_hint(message: Fields) -> str:
 def parse(record: Record) -> Parsed:
     """Returns the events of a whole message, or of one part whose hint gives its role and time."""
     entry = require_fields(decode(record.data))
-    if record.hint and record.hint.startswith(MESSAGE_HINT):
-        entry = {"type": record.hint.removeprefix(MESSAGE_HINT), **entry}
-    elif record.hint:
-        role, _, time = record.hint.partition(" ")
+    hint = (record.hint or "").partition(MODEL_HINT)[0]
+    if hint.startswith(MESSAGE_HINT):
+        entry = {"type": hint.removeprefix(MESSAGE_HINT), **entry}
+    elif hint:
+        role, _, time = hint.partition(" ")
         return Parsed(_part_events(_ROLES.get(role, "system"), entry, parse_time(time)))
     message = fields(entry.get("info")) or entry
     parts = objects(pick(entry, "parts", "content"))
