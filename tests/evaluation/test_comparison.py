@@ -9,7 +9,7 @@ from lattice.evaluation.comparison.baselines import (
     current_passages,
 )
 from lattice.evaluation.comparison.corpus import Question, build_corpus
-from lattice.evaluation.comparison.run import measure
+from lattice.evaluation.comparison.run import compare, measure
 from lattice.evaluation.transcripts import ScriptedConversation, Turn
 from tests.support import lattice
 
@@ -22,10 +22,10 @@ def passages(*texts):
     )
 
 
-def test_the_history_answers_all_fifty_questions():
+def test_the_history_answers_every_question():
     corpus = build_corpus()
     history = [passage.text for passage in current_passages(corpus.conversations)]
-    assert measure("everything", lambda _: history, corpus.questions).sufficient == 50
+    assert measure("everything", lambda _: history, corpus.questions).sufficient == 70
     assert not any("room for team-3 is" in text for text in history), "a corrected fact was kept"
 
 
@@ -54,9 +54,15 @@ def test_eval_keeps_every_memory_to_the_budget_and_leaves_only_its_report(home, 
     assert run(["eval", "--budget", "300", "--output", "out.json"]) == 0
     standings = json.loads((home / "out.json").read_text())["standings"]
     rows = [row.split() for row in capsys.readouterr().out.splitlines()[3:]]
-    assert [int(row[-7]) for row in rows] == [standing["sufficient"] for standing in standings]
+    assert [int(row[-9]) for row in rows] == [standing["sufficient"] for standing in standings]
     assert [0 < standing["tokens"] <= 300 for standing in standings] == [True] * 7
     assert [path.name for path in home.iterdir()] == ["out.json"]
+
+
+def test_each_channel_answers_what_the_others_cannot():
+    topics = {standing.memory: standing.by_topic for standing in compare(400).standings}
+    for channel, topic in (("bm25", "tool-output"), ("vector", "spelling"), ("tree", "overview")):
+        assert topics[f"lattice without {channel}"][topic] < topics["lattice"][topic]
 
 
 def test_eval_refuses_a_budget_of_nothing(capsys):

@@ -43,7 +43,7 @@ def write_report(report: object, file: Path) -> None:
 def command(budget: int, file: Path | None, as_json: bool) -> None:
     """Compare lattice with three other kinds of memory.
 
-    Puts 50 questions about a built-in history to a recent-token window, a rolling summary, flat
+    Puts 70 questions about a built-in history to a recent-token window, a rolling summary, flat
     vector search and lattice, and counts the answers whose evidence suffices. It uses a temporary
     store, never yours.
 

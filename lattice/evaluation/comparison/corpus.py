@@ -1,4 +1,4 @@
-"""Eight weeks of ten teams' conversations, with five questions about each team.
+"""Eight weeks of ten teams' conversations, with seven questions about each team.
 
 Arithmetic on the team's number spreads the facts evenly over the weeks, so no memory is favoured by
 when things were said, and nothing is random.
@@ -36,6 +36,7 @@ class _Profile(Struct, frozen=True):
     decision: str
     reason: str
     why: str
+    misspelt: str
 
 
 class _Material(Struct, frozen=True):
@@ -58,7 +59,7 @@ def build_corpus() -> Corpus:
     material = msgspec.toml.decode((files(__package__) / "teams.toml").read_bytes(), type=_Material)
     teams = [_Team(number, profile, material) for number, profile in enumerate(material.teams, 1)]
     conversations = [team.conversation(week) for team in teams for week in range(WEEKS)]
-    questions = [story.question for team in teams for story in team.stories]
+    questions = [question for team in teams for question in team.questions()]
     return Corpus(material.today, sorted(conversations, key=lambda c: c.start), questions)
 
 
@@ -68,10 +69,17 @@ class _Team:
         self._name = f"team-{number}"
         self._profile = profile
         self._material = material
-        self.stories = [self._moves(), self._decision(), self._failure(), self._service(), self._releases()]
+        self._stories = [self._moves(), self._decision(), self._failure(), self._service(), self._releases()]
+
+    def questions(self) -> Iterator[Question]:
+        yield from (story.question for story in self._stories)
+        yield Question("spelling", self._profile.misspelt, [self._profile.reason])
+        meeting = self.conversation(self._week(3))
+        asked = f"What did we work on on {meeting.start.day} {meeting.start:%B}?"
+        yield Question("overview", asked, [meeting.turns[0].text])
 
     def conversation(self, week: int) -> ScriptedConversation:
-        news = [story.turns[week] for story in self.stories if week in story.turns]
+        news = [story.turns[week] for story in self._stories if week in story.turns]
         talk = list(self._small_talk(week))
         return ScriptedConversation(
             f"{self._name}-week-{week + 1}", self._meeting(week), talk[:2] + news + talk[2:]
