@@ -5,28 +5,29 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+_CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 _CUT = " […] "
-_SHORTEST_EXCERPT = 40
-_HEAD_SHARE = 0.65
-"""How much of an excerpt comes from the start of a text. The rest is its end, where a question would be."""
+_SHORTEST_EXCERPT = 80
 
 
 class Quote(Struct, eq=False):
     """Stored text after a `label` that cites it. `shown` is what the brief has of both so far.
 
-    A quote with `is_line` stands on its label's line, whole or not at all.
+    A quote with `is_line` stands on its label's line, whole or not at all. An excerpt takes `head_share` of
+    its bytes from the start of the text, and the rest from the end.
     """
 
     label: str
     text: str
     is_line: bool = False
+    head_share: float = 0.65
     shown: str = ""
 
-    def within(self, size: int | None) -> str:
+    def within(self, size: int) -> str:
         """Returns the quote as it is printed, with about `size` bytes of its text."""
         if self.is_line:
             return f"{self.label}{' '.join(self.text.split())}\n"
-        lines = excerpt(self.text, size).splitlines()
+        lines = excerpt(self.text, size, self.head_share).splitlines()
         return f"{self.label}\n" + "".join(f"> {line.rstrip()}\n" for line in lines if line.strip())
 
 
@@ -53,7 +54,7 @@ class Brief:
     """A preamble and sections, in which no quote is shown until `show` finds room for it."""
 
     def __init__(self, preamble: str, sections: list[Section], size: int) -> None:
-        self.room = size - len(preamble.encode())
+        self.room = size - _size(preamble)
         self._preamble = preamble
         self._sections = sections
         self._section_of = {quote: section for section in sections for quote in section.quotes}
@@ -65,11 +66,9 @@ class Brief:
         for quote in quotes:
             section = self._section_of[quote]
             overhead = 0 if section.heading in self._begun else section.overhead()
-            before = len(quote.shown.encode())
+            before = _size(quote.shown)
             shown = _fitted(quote, size, self.room - reserved - overhead + before)
-            if shown is None:
-                return
-            if (added := len(shown.encode()) - before) > 0:
+            if shown and (added := _size(shown) - before) > 0:
                 quote.shown = shown
                 self.room -= added + overhead
                 self._begun.add(section.heading)
@@ -78,23 +77,31 @@ class Brief:
         return self._preamble + "".join(section.render() for section in self._sections)
 
 
+def _size(text: str) -> int:
+    """Returns a text's bytes, with room for a terminal to get each control character spelled out."""
+    return len(text.encode()) + 3 * len(re.findall(_CONTROLS, text))
+
+
 def _fitted(quote: Quote, size: int | None, room: int) -> str | None:
     """Returns a quote with at most `size` bytes of its text, or with fewer if it would not fit `room`."""
+    if room <= len(quote.label):
+        return None
     size = min(room if size is None else size, room, len(quote.text.encode()))
-    while (excess := len((shown := quote.within(max(size, _SHORTEST_EXCERPT))).encode()) - room) > 0:
+    while (excess := _size(shown := quote.within(max(size, _SHORTEST_EXCERPT))) - room) > 0:
         if quote.is_line or size <= _SHORTEST_EXCERPT:
             return None
         size -= min(excess, size // 4)
     return shown
 
 
-def excerpt(text: str, size: int | None) -> str:
-    """Returns a text, or its start and its end in `size` bytes, cut between words where it has any."""
+def excerpt(text: str, size: int, head_share: float) -> str:
+    """Returns a text, or its start and its end in `size` bytes, cut between lines or words if it can be."""
     data = text.strip().encode()
-    if size is None or len(data) <= size:
+    if len(data) <= size:
         return text.strip()
     size -= len(_CUT.encode())
-    head_size = int(size * _HEAD_SHARE)
+    head_size = int(size * head_share)
     head = data[:head_size].decode(errors="ignore")
     tail = data[head_size - size :].decode(errors="ignore")
-    return re.sub(r"\s+\S{0,20}\Z", "", head) + _CUT + re.sub(r"\A\S{0,20}\s+", "", tail)
+    head = re.sub(r"\n[^\n]{0,20}\Z|\s\S{0,30}\Z", "", head)
+    return head.rstrip() + _CUT + re.sub(r"\A[^\n]{0,20}\n|\A\S{0,30}\s", "", tail).lstrip()

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from lattice.history.names import NamedConversation, resolve_conversation
 from lattice.sessions import restoring
 from lattice.sessions.subagents import descendants
 from lattice.sources.registry import resume_rules
-from lattice.sources.resuming import ResumeRules, StoredLog, is_plain_name
+from lattice.sources.resuming import ResumeRules, SideFiles, StoredLog, is_plain_name
 from lattice.sources.values import decode_object
 from lattice.store.contents import StoredConversation
 from lattice.store.versions import Version
@@ -58,11 +59,16 @@ def resume(cache: Cache, name: str, folder: Path, *, dry_run: bool) -> Resumptio
     named = resolve_conversation(cache, name)
     conversation, version, _ = session = _session_of(cache, named)
     rules, log = _resumable(session)
-    own_folder = _usable_folder(version.manifest.cwd)
+    own_folder = _usable_folder(version.manifest.cwd or rules.recorded_folder(log))
     cwd = (own_folder or folder).resolve()
     path = rules.log_path(log, cwd)
     # The log comes last. An agent that finds it finds the rest, and a second run completes a first.
-    wanted = [*_other_files(cache, rules, session, path, cwd), *_files(rules, version, path)]
+    wanted = [
+        *_held(rules.project_files(cwd, path)),
+        *_base_files(cache, rules, session, cwd),
+        *_subagent_files(cache, rules, conversation, path, cwd),
+        *_files(rules, version, path),
+    ]
     files = list({file.path: file for file in wanted if not os.path.lexists(file.path)}.values())
     is_missing = not os.path.lexists(path)
     can_compare = not is_missing and log.is_jsonl and path.suffix == ".jsonl"
@@ -127,13 +133,16 @@ def _stored_log(conversation: StoredConversation, version: Version) -> StoredLog
     paths = [place.path for place in conversation.node.versions[version.id].seen]
     # The agent's own file has the session in its path, and a copy may not.
     source = max(paths, key=lambda path: session in path, default="")
-    first = next(version.records(), None)
+    is_jsonl = not any(chunk.spans for chunk in version.manifest.chunks)
+    header = (
+        next((record.data for record in version.records()), None) if is_jsonl else b"".join(_bytes(version))
+    )
     return StoredLog(
         session=session,
         source=re.split(r"[/\\]", source.removesuffix(".zst").removesuffix(".gz")),
-        header=decode_object(first.data if first else None),
+        header=decode_object(header),
         started=clock.to_datetime(version.outline.start or 0),
-        is_jsonl=not any(chunk.spans for chunk in version.manifest.chunks),
+        is_jsonl=is_jsonl,
     )
 
 
@@ -145,24 +154,32 @@ def _usable_folder(recorded: str | None) -> Path | None:
     return folder if folder.is_absolute() and os.path.isdir(folder) else None  # noqa: PTH112 (Path's can raise.)
 
 
+def _bytes(version: Version) -> Iterator[bytes]:
+    return (chunk.data for chunk in restoring.log_chunks(version))
+
+
+def _held(files: SideFiles) -> Iterator[_File]:
+    return (_File(path, [data].copy) for path, data in files)
+
+
 def _files(rules: ResumeRules, version: Version, path: Path) -> Iterator[_File]:
     """Yields a log's side files, and then the log."""
-    for side, data in rules.side_files(path, restoring.side_chunks(version)):
-        yield _File(side, [data].copy)
-    yield _File(path, lambda: (chunk.data for chunk in restoring.log_chunks(version)))
+    yield from _held(rules.side_files(path, restoring.side_chunks(version)))
+    yield _File(path, partial(_bytes, version))
 
 
-def _other_files(
-    cache: Cache, rules: ResumeRules, session: NamedConversation, session_log: Path, cwd: Path
+def _subagent_files(
+    cache: Cache, rules: ResumeRules, session: StoredConversation, session_log: Path, cwd: Path
 ) -> Iterator[_File]:
-    """Yields the files of a session's subagents, and of the logs that hold the start of its history."""
-    yield from _base_files(cache, rules, session, cwd)
-    for row in descendants(cache, session.conversation.id):
+    """Yields the files of a session's subagents. One whose id or name is not safe to use is left out."""
+    assert session.node.session is not None
+    for row in descendants(cache, session.id):
         subagent = resolve_conversation(cache, row.id)
         log = _stored_log(subagent.conversation, subagent.version)
-        if log is None or row.agent != session.conversation.node.agent:
+        if log is None or row.agent != session.node.agent:
             continue
-        path = rules.subagent_path(log, session_log) if rules.subagent_path else rules.log_path(log, cwd)
+        place = rules.subagent_path
+        path = place(log, session.node.session, session_log) if place else rules.log_path(log, cwd)
         if path and path != session_log:
             yield from _base_files(cache, rules, subagent, cwd)
             yield from _files(rules, subagent.version, path)

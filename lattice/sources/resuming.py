@@ -24,7 +24,7 @@ class StoredLog(Struct, frozen=True, kw_only=True):
     source: Sequence[str]
     """The names in the path that the log was read from, at least one, without `.gz` or `.zst`."""
     header: Fields
-    """Its first record."""
+    """Its first line, or all of a log that is one document."""
     started: datetime
     is_jsonl: bool
 
@@ -41,10 +41,14 @@ class ResumeRules(Struct, frozen=True, kw_only=True):
     """Returns the copy of a log that the agent would open from a working directory, or else its place."""
     command: Callable[[StoredLog, Path, Path], list[str]]
     """Returns the command, given the working directory and the log's path."""
-    subagent_path: Callable[[StoredLog, Path], Path | None] | None = None
-    """Returns a subagent's place, given the path of its session's log. By default that is `log_path`."""
+    subagent_path: Callable[[StoredLog, str, Path], Path | None] | None = None
+    """Returns a subagent's place, given its session's id and log. By default that is `log_path`."""
     side_files: Callable[[Path, Iterable[Chunk]], SideFiles] = lambda path, sidecars: ()
     """Returns the files that go with the log at a path, given the chunks of its sidecars."""
+    project_files: Callable[[Path, Path], SideFiles] = lambda cwd, path: ()
+    """Returns the files that tie the log at a path to a working directory."""
+    recorded_folder: Callable[[StoredLog], str | None] = lambda log: None
+    """Finds the folder in which the session began, for a log that does not spell it out."""
     base: Callable[[StoredLog], str | None] = lambda log: None
     """Returns the id in the name of another log that holds the start of this one's history."""
     takes_documents: bool = False

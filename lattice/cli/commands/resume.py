@@ -47,7 +47,7 @@ def command(name: str, arguments: tuple[str, ...], dry_run: bool, as_json: bool)
     if program is None:
         hint = f"The log is in place. Install it, and run {action}"
         raise LatticeError(f"`{plan.command[0]}` is not installed, or not on PATH.", hint)
-    if _needs_consent(plan) and sys.stdin.isatty() and sys.stderr.isatty():
+    if _needs_consent(plan) and _can_ask():
         if not click.confirm(f"Run {action}?", default=True, err=True):
             return
     else:
@@ -77,7 +77,11 @@ def _report(plan: Resumption, dry_run: bool) -> None:
         )
 
 
+def _can_ask() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
 def _needs_consent(plan: Resumption) -> bool:
-    """Whether to ask first: the agent would hide the warning, or only the store vouches for the folder."""
-    is_elsewhere = not Path(plan.cwd).is_relative_to(Path.cwd())
-    return bool(plan.missing_records or (plan.restored and is_elsewhere))
+    """Whether to ask first: the agent would hide the warning, or the store chose the folder."""
+    here = Path.cwd().resolve()
+    return plan.missing_records > 0 or here != Path(plan.cwd)

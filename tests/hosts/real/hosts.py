@@ -13,8 +13,12 @@ FACT = "the kestrel gateway listens on port 48213"
 
 
 def run(program, *arguments, **environment):
+    return run_command(command(program, *arguments), **environment)
+
+
+def run_command(words, **environment):
     done = subprocess.run(
-        command(program, *arguments),
+        words,
         env=bare_environment() | environment,
         stdin=subprocess.DEVNULL,
         capture_output=True,
@@ -30,6 +34,43 @@ def command(program, *arguments):
     processor = {"x86_64": "x64", "aarch64": "arm64"}[platform.machine()]
     path = f"@anthropic-ai/claude-code-linux-{processor}/claude" if program == "claude" else f".bin/{program}"
     return [Path(os.environ["REAL_HOSTS"], path), *arguments]
+
+
+def connect(program, model, window=200_000):
+    """Points a program at the model: writes the settings that it needs, and returns its variables."""
+    home = Path.home()
+    if program == "claude":
+        return {
+            "ANTHROPIC_BASE_URL": model.url,
+            "ANTHROPIC_API_KEY": "dummy",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "MCP_CONNECT_TIMEOUT_MS": "60000",  # A busy machine is slow to start the server.
+        }
+    if program == "codex":
+        if not (home / ".codex/config.toml").exists():
+            write(
+                home / ".codex/config.toml",
+                f'# Mine.\nmodel_provider = "scripted"\n\n[model_providers.scripted]\nname = "scripted"\n'
+                f'base_url = "{model.url}/v1"\nenv_key = "DUMMY_KEY"\nwire_api = "responses"\n\n'
+                f'[projects."{Path.cwd()}"]\ntrust_level = "trusted"\n',
+            )
+        return {"DUMMY_KEY": "dummy"}
+    if program == "pi":
+        provider = {"baseUrl": f"{model.url}/v1", "apiKey": "dummy", "api": "openai-completions"}
+        provider["models"] = [{"id": "scripted", "contextWindow": window}]
+        write(home / ".pi/agent/models.json", json.dumps({"providers": {"mock": provider}}))
+        return {"PI_OFFLINE": "1"}
+    quiet = {"privacy": {"usageStatisticsEnabled": False}, "memory": {"enableManagedAutoMemory": False}}
+    if program == "gemini":
+        settings = quiet | {"security": {"auth": {"selectedType": "gemini-api-key"}}}
+        write(home / ".gemini/settings.json", json.dumps(settings))
+        return {
+            "GOOGLE_GEMINI_BASE_URL": model.url,
+            "GEMINI_API_KEY": "dummy",
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+        }
+    write(home / ".qwen/settings.json", json.dumps(quiet))
+    return {"OPENAI_BASE_URL": f"{model.url}/v1", "OPENAI_API_KEY": "dummy", "OPENAI_MODEL": "scripted"}
 
 
 def bare_environment():

@@ -95,7 +95,18 @@ def _responses_events(step, call_id):
     ]
 
 
-_APIS = {"messages": _messages_events, "completions": _chat_events, "responses": _responses_events}
+def _gemini_events(text, call_id):
+    return [
+        {"candidates": [{"content": {"role": "model", "parts": [{"text": text}]}, "finishReason": "STOP"}]}
+    ]
+
+
+_APIS = {
+    "messages": _messages_events,
+    "completions": _chat_events,
+    "responses": _responses_events,
+    "scripted:streamGenerateContent": _gemini_events,
+}
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -105,7 +116,8 @@ class _Handler(BaseHTTPRequestHandler):
         if api is None:
             return self._send("application/json", '{"input_tokens": 50}')
         events = api(self.server.next_step(request), f"call_{len(self.server.requests):04}")
-        lines = [f"event: {event.get('type', 'message')}\ndata: {json.dumps(event)}\n\n" for event in events]
+        names = [f"event: {event['type']}\n" if "type" in event else "" for event in events]
+        lines = [f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(names, events, strict=True)]
         return self._send("text/event-stream", "".join(lines) + "data: [DONE]\n\n" * (api is _chat_events))
 
     def _send(self, kind, body):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.hosts.real.hosts import FACT, assert_healthy, build_output, first_json, run, search
+from tests.hosts.real.hosts import FACT, assert_healthy, build_output, connect, first_json, run, search
 from tests.hosts.real.model import Call
 from tests.support import lattice, write
 
@@ -15,10 +15,7 @@ def claude(model, *arguments):
     return run(
         "claude",
         *("--permission-mode", "default", "--allowedTools", "Bash,Grep,Agent", "-p", *arguments),
-        ANTHROPIC_BASE_URL=model.url,
-        ANTHROPIC_API_KEY="dummy",
-        CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
-        MCP_CONNECT_TIMEOUT_MS="60000",  # A busy machine is slow to start the server.
+        **connect("claude", model),
     )
 
 

@@ -4,21 +4,26 @@ from pathlib import Path
 
 import pytest
 
-from tests.hosts.real.hosts import FACT, assert_healthy, bare_environment, build_output, command, run, search
+from tests.hosts.real.hosts import (
+    FACT,
+    assert_healthy,
+    bare_environment,
+    build_output,
+    command,
+    connect,
+    run,
+    search,
+)
 from tests.hosts.real.model import Call
-from tests.support import lattice, write
+from tests.support import lattice
 
 pytestmark = pytest.mark.real_hosts
 
 
 @pytest.fixture(autouse=True)
 def config(home, project, model):
-    return write(
-        home / ".codex/config.toml",
-        f'# Mine.\nmodel_provider = "scripted"\n\n[model_providers.scripted]\nname = "scripted"\n'
-        f'base_url = "{model.url}/v1"\nenv_key = "DUMMY_KEY"\nwire_api = "responses"\n\n'
-        f'[projects."{project}"]\ntrust_level = "trusted"\n',
-    )
+    connect("codex", model)
+    return home / ".codex/config.toml"
 
 
 def codex(*arguments):
@@ -52,7 +57,7 @@ def test_direct_calls_are_archived_untouched_and_found_over_mcp(model, flags):
     output = build_output(lines=150)
     model.script = [
         Call("exec_command", {"cmd": "cat build.txt"}),
-        Call("memory_search", {"query": "kestrel gateway"}, "mcp__lattice"),
+        Call("memory_search", {"query": "kestrel gateway", "detail": "full"}, "mcp__lattice"),
         "The bittern release is ready.",
     ]
     codex("-m", "scripted", "Check the bittern release")

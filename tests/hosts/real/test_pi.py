@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.hosts.real.hosts import FACT, assert_healthy, build_output, first_json, run, search
+from tests.hosts.real.hosts import FACT, assert_healthy, build_output, connect, first_json, run, search
 from tests.hosts.real.model import Call
 from tests.support import lattice, long_output, write
 
@@ -11,12 +11,8 @@ pytestmark = pytest.mark.real_hosts
 
 
 def pi(model, prompt, *flags, window=200_000):
-    provider = {"baseUrl": f"{model.url}/v1", "apiKey": "dummy", "api": "openai-completions"}
-    provider["models"] = [{"id": "scripted", "contextWindow": window}]
-    write(Path.home() / ".pi/agent/models.json", json.dumps({"providers": {"mock": provider}}))
-    return run(
-        "pi", "--approve", "--provider", "mock", "--model", "scripted", *flags, "-p", prompt, PI_OFFLINE="1"
-    )
+    chosen = ("--approve", "--provider", "mock", "--model", "scripted")
+    return run("pi", *chosen, *flags, "-p", prompt, **connect("pi", model, window))
 
 
 def follow(result):

@@ -58,7 +58,7 @@ def _command(log: StoredLog, cwd: Path, path: Path) -> list[str]:
     return ["claude", "--resume", log.session if path.parent == _project_folder(cwd) else str(path)]
 
 
-def _subagent_path(log: StoredLog, session_log: Path) -> Path | None:
+def _subagent_path(log: StoredLog, session: str, session_log: Path) -> Path | None:
     """Keeps the folders below `subagents`, where a workflow has its own."""
     _, found, below = "/".join(log.source).rpartition("/subagents/")
     folders = filter(is_plain_name, below.split("/")[:-1] if found else [])

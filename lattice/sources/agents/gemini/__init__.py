@@ -17,12 +17,21 @@ if TYPE_CHECKING:
     from lattice.sources.containers.folder import Folder
     from lattice.sources.model import Log
 
+PROJECT_NOTE = ".project_root"
+
+
+def _home() -> Path:
+    return from_environment("GEMINI_CLI_HOME", Path.home())
+
+
+def projects_folder() -> Path:
+    return _home() / ".gemini" / "tmp"
+
 
 def _places() -> Iterator[Path]:
-    home = from_environment("GEMINI_CLI_HOME", Path.home())
-    yield from matches(home / ".gemini" / "tmp", "*/chats")
+    yield from matches(projects_folder(), "*/chats")
     # The sandbox on macOS may not write to the usual folder.
-    yield from filter(os.path.isdir, matches(home / ".cache" / ".gemini" / "tmp", "*/chats"))
+    yield from filter(os.path.isdir, matches(_home() / ".cache" / ".gemini" / "tmp", "*/chats"))
 
 
 def _complete(log: Log, path: Path, folder: Folder) -> Log:
@@ -35,13 +44,15 @@ def _complete(log: Log, path: Path, folder: Folder) -> Log:
 
 
 def _project_folder(path: Path) -> str | None:
-    """Returns the folder that newer versions name in a file beside `chats`."""
-    for folder in path.parents:
-        if folder.name == "chats":
-            note = folder.parent / ".project_root"
-            with suppress(OSError):
-                return os.fsdecode(note.read_bytes()).strip() if note.is_file() else None
+    return next((noted_project(folder.parent) for folder in path.parents if folder.name == "chats"), None)
+
+
+def noted_project(folder: Path) -> str | None:
+    """Returns the project that newer versions name in a file beside `chats`."""
+    note = folder / PROJECT_NOTE
+    with suppress(OSError):
+        return os.fsdecode(note.read_bytes()).strip() if note.is_file() else None
     return None
 
 
-AGENT = Agent(places=_places, complete=_complete, project_folder=_project_folder)
+AGENT = Agent(places=_places, complete=_complete, project_folder=_project_folder, is_resumable=True)

@@ -11,9 +11,9 @@ def _log_path(log: StoredLog, cwd: Path) -> Path:
     return projects_folder() / dashed(os.path.normcase(cwd)) / "chats" / f"{log.session}.jsonl"
 
 
-def _subagent_path(log: StoredLog, session_log: Path) -> Path | None:
+def _subagent_path(log: StoredLog, session: str, session_log: Path) -> Path | None:
     """A subagent with a session id of its own is filed like any session."""
-    if log.session != session_log.stem:
+    if log.session != session:
         return session_log.with_name(f"{log.session}.jsonl")
     name = subagent_name(log)
     return session_log.parent.parent / "subagents" / log.session / name if name else None

@@ -1,0 +1,64 @@
+"""Resuming Gemini CLI. It has a folder for each project, with any name, in which a note names the project."""
+
+import os
+import re
+from collections.abc import Iterator
+from hashlib import sha256
+from pathlib import Path
+
+from lattice.sources.agents.gemini import PROJECT_NOTE, noted_project, projects_folder
+from lattice.sources.resuming import ResumeRules, SideFiles, StoredLog, is_plain_name
+
+
+def _hash(project: str | Path) -> str:
+    return sha256(os.fsencode(project)).hexdigest()
+
+
+def _known_projects() -> Iterator[tuple[Path, str]]:
+    """Yields each of Gemini's folders on this machine, with the project that it is for."""
+    for folder in sorted(projects_folder().glob("*")):
+        if project := noted_project(folder):
+            yield folder, project
+
+
+def _recorded_folder(log: StoredLog) -> str | None:
+    """A log gives only the hash of its project's path."""
+    projects = (project for _, project in _known_projects())
+    return next((project for project in projects if _hash(project) == log.header.get("projectHash")), None)
+
+
+def _log_path(log: StoredLog, cwd: Path) -> Path:
+    known = (folder for folder, project in _known_projects() if Path(project) == cwd)
+    new_name = f"{re.sub('[^a-z0-9]+', '-', cwd.name.lower()).strip('-') or 'project'}-{_hash(cwd)[:8]}"
+    chats = next(known, projects_folder() / new_name) / "chats"
+    # The name has only the start of the id.
+    for copy in sorted(chats.glob(f"session-*-{log.session[:8]}.json*"), reverse=True):
+        if copy.is_file() and log.session.encode() in copy.read_bytes():
+            return copy
+    name = log.source[-1].rpartition(".")[0]
+    if not (is_plain_name(name) and name.startswith("session-") and name.endswith(log.session[:8])):
+        name = f"session-{log.started:%Y-%m-%dT%H-%M}-{log.session[:8]}"
+    return chats / (name + _suffix(log))
+
+
+def _suffix(log: StoredLog) -> str:
+    return ".jsonl" if log.is_jsonl else ".json"
+
+
+def _subagent_path(log: StoredLog, session: str, session_log: Path) -> Path:
+    return session_log.parent / session / (log.session + _suffix(log))
+
+
+def _project_files(cwd: Path, log: Path) -> SideFiles:
+    return [(log.parent.parent / PROJECT_NOTE, os.fsencode(os.path.normcase(cwd)))]
+
+
+RULES = ResumeRules(
+    folder=lambda cwd: projects_folder(),
+    log_path=_log_path,
+    command=lambda log, cwd, path: ["gemini", "--resume", log.session],
+    subagent_path=_subagent_path,
+    recorded_folder=_recorded_folder,
+    project_files=_project_files,
+    takes_documents=True,
+)
