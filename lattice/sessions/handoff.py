@@ -69,7 +69,7 @@ def _write(info: ConversationInfo, progress: Progress, budget: int) -> str:
     ]
     brief = Brief(_preamble(info, budget), sections, budget * BYTES_PER_TOKEN)
     ends = first.prompt + last.answer + last_prompt
-    ranked = sorted(later[::-1], key=lambda quote: prompts.rank(quote.text))
+    ranked = sorted(later, key=lambda quote: -prompts.rank(quote.text))[::-1]  # Of equals, the latest first.
     typed = [quote for quote in ranked if not prompts.is_pasted(quote.text)]
     brief.show(ends, 100)
     brief.show(first.prompt, 600, 0.3)

@@ -118,6 +118,8 @@ def _resumable(session: NamedConversation) -> tuple[ResumeRules, StoredLog]:
         reason = f"The session id {conversation.node.session[:80]!r} could pass for a path or a flag."
     elif not (log.is_jsonl or rules.takes_documents):
         reason = f"This log is one JSON document, and {agent} resumes only from its own JSONL."
+    elif rules.needs_own_folder and not _usable_folder(cwd := session.version.manifest.cwd):
+        reason = f"The session began in {cwd!r}, which is not here, and {agent} resumes it nowhere else."
     else:
         return rules, log
     raise InvalidArgument(

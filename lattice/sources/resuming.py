@@ -51,6 +51,8 @@ class ResumeRules(Struct, frozen=True, kw_only=True):
     """Finds the folder in which the session began, for a log that does not spell it out."""
     base: Callable[[StoredLog], str | None] = lambda log: None
     """Returns the id in the name of another log that holds the start of this one's history."""
+    needs_own_folder: bool = False
+    """Whether the agent refuses a log that began in another folder."""
     takes_documents: bool = False
     """Whether the agent also reads a log that is one JSON document."""
 

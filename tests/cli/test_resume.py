@@ -16,7 +16,8 @@ def started(home, monkeypatch):
     """Puts a `claude` on the PATH that notes its folder and arguments in the file returned, and exits 3."""
     script = write(
         home / "agent.py",
-        f"import json, os, sys\njson.dump([os.getcwd(), *sys.argv[1:]], open({str(home / 'started')!r}, 'w'))\n"
+        "import json, os, sys\n"
+        "json.dump([os.getcwd(), *sys.argv[1:]], open(sys.path[0] + '/started', 'w'))\n"
         "sys.exit(3)",
     )
     if os.name == "nt":

@@ -89,6 +89,9 @@ def test_a_deleted_log_and_then_another_machine(model, agent, project, home, mon
     (grown,) = stored()
     assert (grown["id"], grown["prompts"], grown["versions"]) == (session["id"], 2, 1)
     move_to_another_machine(project, home, monkeypatch)
+    if agent == "qwen":
+        assert b"nowhere else" in lattice("resume", session["id"], exits=2).stderr
+        project.mkdir(parents=True)
     sent = resume(model, agent, session["id"], "And the egrets?")
     assert REPLY in sent and "And the herons?" in sent
 

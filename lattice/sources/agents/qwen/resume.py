@@ -25,4 +25,5 @@ RULES = ResumeRules(
     command=lambda log, cwd, path: ["qwen", "--resume", log.session],
     subagent_path=_subagent_path,
     side_files=description_file,
+    needs_own_folder=True,
 )
