@@ -7,11 +7,11 @@ from lattice.search.candidates import Candidate, best_first
 from lattice.search.messages import Messages
 
 # Beside 1 for the message's own best passage.
-TURN_WEIGHT = 0.5
+TURN_WEIGHT = 0.4
 """For the share of the question that its whole turn has."""
-NEARBY_WEIGHT = 0.3
+NEARBY_WEIGHT = 0.8
 """For the share that the messages around it have."""
-CONVERSATION_WEIGHT = 0.5
+CONVERSATION_WEIGHT = 0.8
 """For the best passage of its conversation."""
 WHOLE = 1 + TURN_WEIGHT + NEARBY_WEIGHT + CONVERSATION_WEIGHT
 
@@ -20,10 +20,10 @@ _FADING = 0.7
 """Each message further off counts this much of the one before."""
 
 # The part of its own score that a text lends.
-NEIGHBOUR_SHARE = 0.06
+NEIGHBOUR_SHARE = 0.1
 """To each of the two messages before it and the two after it."""
-ANSWER_SHARE = 0.3
-"""To the next message, if it is a prompt or asks something."""
+ANSWER_SHARE = 0.7
+"""To the next message, if it asks something."""
 CONCLUSION_SHARE = 0.3
 """From a prompt to the last reply of its turn."""
 EXPLANATION_SHARE = 0.5
@@ -63,7 +63,7 @@ def _lent(occurrences: Occurrences, lenders: list[Candidate]) -> dict[int, float
         at = lender.occurrence
         if at.is_prose and at.event is not None:
             for distance in (-2, -1, 1, 2):
-                share = ANSWER_SHARE if distance == 1 and (at.asks or at.role == "user") else NEIGHBOUR_SHARE
+                share = ANSWER_SHARE if distance == 1 and at.asks else NEIGHBOUR_SHARE
                 lent[at.event + distance] += share * lender.score
             if at.role == "user":
                 prompts[at.event] = lender.score

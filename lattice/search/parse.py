@@ -20,8 +20,9 @@ _READ_CHARACTERS = 8000
 _WORDS_LOOKED_UP = 24
 """From either end of a query."""
 _MAX_IDENTIFIERS = 4
+_MINOR_STEMS = wording.ANSWER_STEMS | wording.VAGUE_STEMS
 _MINOR_WEIGHT = 0.4
-"""For a word that names the sort of answer wanted, and for each part of a name such as `GitHub`."""
+"""For those, for each part of a name such as `GitHub`."""
 _CHINESE_STOP_WORDS = "为什么|是什么|怎么样|什么|怎么|如何|我们|你们|哪个|哪些|哪里|多少|是否|没有|[的了吗呢]"
 _IDENTIFIER = r"\w[._/\\:#@-]+\w|[a-z][A-Z]|[A-Za-z]\d|\d[A-Za-z]{3}"
 _PLAIN_ENGLISH = r"[A-Za-z]?[a-z]*(?:-[a-z]+)+|(?:\w\.)+\w"
@@ -124,7 +125,7 @@ def _terms(words: list[str], text: str, names: set[str], vocabulary: Vocabulary)
     written = set(words_of(text))
     terms = []
     for stem, word in distinct:
-        weight = _MINOR_WEIGHT if stem in wording.ANSWER_STEMS or word not in written else 1.0
+        weight = _MINOR_WEIGHT if stem in _MINOR_STEMS or word not in written else 1.0
         terms.append(vocabulary.term(word, stem, weight=weight, is_name=word in names))
     return sorted(terms, key=lambda term: (not term.forms, -term.rarity, term.word))[:MAX_TERMS]
 

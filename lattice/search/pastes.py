@@ -17,7 +17,7 @@ from lattice.search.parse import Question
 from lattice.search.phrase import find_literal
 from lattice.search.texts import Texts
 from lattice.search.vocabulary import idf
-from lattice.search.wording import FAILURE
+from lattice.search.wording import FAILURE, is_question
 
 _LINES_TRIED = 3
 _LINES_WEIGHED = 40
@@ -73,7 +73,9 @@ class _Match(Struct, frozen=True):
 
 
 def find_pasted(cache: Cache, texts: Texts, question: Question, wanted: CandidateFilter) -> Pasted:
-    if not question.is_pasted and (question.is_asked or len(question.text.split()) < _SHORTEST_QUOTATION):
+    if not question.is_pasted and (
+        is_question(question.text) or len(question.text.split()) < _SHORTEST_QUOTATION
+    ):
         return Pasted()
     lines = _telling_lines(cache.index, question.text)
     candidates, spellings = [], {}

@@ -17,17 +17,21 @@ TOLD_LATER = 7 * clock.DAY
 """What happened on a day is often told in the days after it, which count in part."""
 TOLD_LATER_SHARE = 0.6
 
-SPEAKER_FACTOR = 2.0
-PROMPT_FACTOR = 0.75
+SPEAKER_FACTOR = 1.5
+ASKER_FACTOR = 2.0
+PROMPT_FACTOR = 0.8
 """A prompt that matches a question mostly asks the same, and the reply has the answer."""
 FACT_FACTOR = 1.5
 
 FULL_LENGTH = 300
-BREVITY_POWER = 0.2
+BREVITY_POWER = 0.1
 """A shorter reply more often announces a step than explains one."""
 REPORT_LENGTH = 1600
 REPORT_POWER = 0.1
 """A longer one touches on many subjects, and has more passages with which to match by chance."""
+SHORTEST_REQUEST = 25
+ASSENT_FACTOR = 0.6
+"""A shorter prompt is mostly "yes" or "go on"."""
 TYPED_LENGTH = 400
 PASTED_POWER = 0.25
 """A longer message from the user is mostly something pasted."""
@@ -43,7 +47,7 @@ def with_priors(question: Question, found: Occurrence, score: float) -> float:
     if found.name and any(term.word in found.name.lower().split() for term in question.terms):
         score *= SPEAKER_FACTOR
     if found.role == "user" and question.is_about_asker:
-        score *= SPEAKER_FACTOR
+        score *= ASKER_FACTOR
     elif found.role == "user" and question.is_asked and not found.name:
         score *= PROMPT_FACTOR
     # Someone declared it a fact of record, so its brevity is no fault.
@@ -57,6 +61,8 @@ def output_factor(question: Question, role: str, kind: str) -> float:
 
 def _length_factor(found: Occurrence) -> float:
     if found.role == "user" and not found.name:
+        if found.length < SHORTEST_REQUEST:
+            return ASSENT_FACTOR
         return float((TYPED_LENGTH / max(found.length, TYPED_LENGTH)) ** PASTED_POWER)
     if found.length > REPORT_LENGTH:
         return float((REPORT_LENGTH / found.length) ** REPORT_POWER)

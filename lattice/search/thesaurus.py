@@ -45,7 +45,7 @@ _SYNONYMS = """
     temporary temp tmp|automatic auto|refactor restructure reorganize reorganise|simplify cleanup
     implement build|ui gui interface|cli command|terminal console shell|output stdout
     image picture screenshot|video recording screencast|colour color|behaviour behavior|style css stylesheet
-    button control|page screen view|dialog modal popup|user customer|identifier id|application app
+    button control|page screen view|dialog modal popup|user customer|application app
     information info|specification spec|statistics stats metrics|benchmark bench|initialize init
     synchronize sync|reference ref|pr pull|issue ticket|production prod|development dev|kubernetes k8s
     javascript js|typescript ts|postgres postgresql|regex regexp pattern|compatible compatibility

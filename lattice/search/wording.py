@@ -18,6 +18,12 @@ OVERVIEW_STEMS = _stems_of(
 ANSWER_STEMS = _stems_of("cause change decide decision fix happen reason wrong")
 """These say what sort of answer is wanted, and the answer seldom repeats them."""
 
+VAGUE_STEMS = _stems_of(
+    "take took make made get got go went use put give gave come came try end thing way something anything "
+    "nothing everything someone people without instead rather really still enough good well"
+)
+"""These hold a sentence together, whatever it is about. In a log they can be rare, and still say little."""
+
 FAILURE = (
     r"(?i)error|exception|\bfail|fatal|panic|cannot|can't|could not|unable to|undefined|denied|refused"
     r"|not found|no such|timed out|unexpected|invalid|segmentation fault|\bwarning:"
@@ -32,7 +38,7 @@ _FRAMING = (
     r"|remind me|do you (?:remember|recall))\b"
 )
 _BROAD = r"(?i)\b(?:summari[sz]e|(?:summary|overview) of|recap|(?:we|I|you)(?: been)? work(?:ed|ing)? on)\b"
-_ASKED = (
+_QUESTION = (
     r"(?i)^\s*(?:why|how|what|which|who|(?:when|where) (?:did|do|does|is|are|was|were|have|has)"
     r"|(?:did|do|does|is|are|was|were|have|has|can|should) (?:I|we|you|it|the|there))\b"
     r"|[?\uff1f]\s*$|为什么|怎么"
@@ -51,9 +57,13 @@ def is_broad(text: str) -> bool:
     return bool(re.search(_BROAD, text))
 
 
+def is_question(text: str) -> bool:
+    return bool(re.search(_QUESTION, text))
+
+
 def is_asked(text: str) -> bool:
-    """Whether it is a question, and not keywords or a paste."""
-    return bool(re.search(_ASKED, text))
+    """Whether it is a question or a recollection, and not keywords."""
+    return is_question(text) or bool(re.search(r"\b(?:[Ww]e|[Oo]ur|I) ", text))
 
 
 def is_about_asker(text: str) -> bool:
