@@ -7,9 +7,9 @@ from lattice.search.candidates import Candidate, best_first
 from lattice.search.messages import Messages
 
 # Beside 1 for the message's own best passage.
-TURN_WEIGHT = 0.4
+TURN_WEIGHT = 0.5
 """For the share of the question that its whole turn has."""
-NEARBY_WEIGHT = 0.8
+NEARBY_WEIGHT = 0.7
 """For the share that the messages around it have."""
 CONVERSATION_WEIGHT = 0.8
 """For the best passage of its conversation."""
@@ -26,7 +26,7 @@ ANSWER_SHARE = 0.7
 """To the next message, if it asks something."""
 CONCLUSION_SHARE = 0.3
 """From a prompt to the last reply of its turn."""
-EXPLANATION_SHARE = 0.5
+EXPLANATION_SHARE = 0.9
 """From a thought, call or output to the assistant's next message."""
 _LENDERS = 30
 

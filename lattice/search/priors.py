@@ -27,7 +27,7 @@ FULL_LENGTH = 300
 BREVITY_POWER = 0.1
 """A shorter reply more often announces a step than explains one."""
 REPORT_LENGTH = 1600
-REPORT_POWER = 0.1
+REPORT_POWER = 0.15
 """A longer one touches on many subjects, and has more passages with which to match by chance."""
 SHORTEST_REQUEST = 25
 ASSENT_FACTOR = 0.6
