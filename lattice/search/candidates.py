@@ -5,11 +5,12 @@ from itertools import islice
 
 from msgspec import Struct
 from msgspec.structs import replace
+from tantivy import Query
 
 from lattice.cache.build import Cache
 from lattice.cache.occurrences import Filters, Occurrence
 from lattice.cache.parsed import TimeRange
-from lattice.cache.textindex import PassageHit
+from lattice.cache.textindex import PassageHit, TextIndex
 from lattice.search.matches import QueryTerm
 from lattice.search.results import TreeStep
 from lattice.search.vocabulary import Term
@@ -110,6 +111,10 @@ class CandidateFilter:
         passing = self._catalog.occurrences.to_cite(unknown, self.filters, self._prefer)
         self._known |= dict.fromkeys(unknown) | passing
         return [Candidate(found, m.start, m.score) for m in matches if (found := self._known[m.key])]
+
+
+def matcher(index: TextIndex, query: Query) -> Matcher:
+    return lambda count, keys: index.best(index.within(query, keys), count)
 
 
 def take_from_each(filters: Sequence[CandidateFilter], match_best: Matcher, count: int) -> list[Candidate]:

@@ -17,11 +17,11 @@ from lattice.search.vocabulary import Term, idf
 
 _CONSIDERED = 10
 
-# A logistic regression, fitted on questions with and without an answer, from coding logs and chat.
+# The terms of the log odds, set on questions with and without an answer, from coding logs and chat.
 _PER_SHARE = 12.8
-_PER_RARE_WORD = 1.4
+_PER_RARE_WORD = 3.0
 _PER_LOG_SIZE = -2.0
-_INTERCEPT = -4.9
+_INTERCEPT = -6.65
 _SIZES_FITTED = (500, 8000)
 """In passages of messages. A smaller or larger store counts as one of these."""
 

@@ -90,7 +90,7 @@ def _has_no_topic(words: list[str]) -> bool:
 
 
 def _question(text: str, dated: Dated | None, vocabulary: Vocabulary, *, is_pasted: bool) -> Question:
-    rest = dated.rest if dated else text
+    rest = dated.rest if dated else wording.without_frames(text) if is_pasted else text
     words = content_words(rest if is_pasted else wording.without_framing(rest), keep_stop_words=False)
     is_broad = not is_pasted and wording.is_broad(text)
     if dated and _has_no_topic(words):
@@ -99,7 +99,7 @@ def _question(text: str, dated: Dated | None, vocabulary: Vocabulary, *, is_past
         words = content_words(text)
     elif is_broad and not _has_no_topic(words):
         words = [w for w, stem in zip(words, stems(words), strict=True) if stem not in wording.OVERVIEW_STEMS]
-    identifiers = _identifiers(text)
+    identifiers = _identifiers(rest if is_pasted else text)
     return Question(
         text=text,
         terms=_terms(words, text, _names(text, identifiers), vocabulary),

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import islice, pairwise
 
 from msgspec import Struct
@@ -10,8 +10,8 @@ from msgspec import Struct
 from lattice.cache.build import Cache
 from lattice.cache.occurrences import Filters, Occurrences
 from lattice.cache.terms import words_of
-from lattice.cache.textindex import PassageHit, TextIndex, any_of
-from lattice.search.candidates import Candidate, CandidateFilter, best_first
+from lattice.cache.textindex import TextIndex, all_of, any_of
+from lattice.search.candidates import Candidate, CandidateFilter, best_first, matcher
 from lattice.search.matches import EXACT_WEIGHT, QueryTerm, fold
 from lattice.search.parse import Question
 from lattice.search.phrase import find_literal
@@ -26,7 +26,7 @@ _SHORTEST_QUOTATION = 5
 """In words. A shorter query that does not look pasted is taken for keywords."""
 _MATCHES = 3
 _READ_FOR_LITERAL = 60
-_READ_FOR_SHAPE = 24
+_READ_FOR_SHAPE = 16
 
 _VARYING = (
     r"(?<!\S)\S*?(?:[\w.][/\\]\w|\.\w{1,4}:\d)\S*"
@@ -129,13 +129,15 @@ def _same_shape(index: TextIndex, texts: Texts, line: _Line, wanted: CandidateFi
     """Returns the texts with a line that has most of this one's words in the same order, best first."""
     if len(line.shape) < _FEWEST_SHARED:
         return []
-    query = any_of(map(index.term, set(line.shape)))
-
-    def retrieve(count: int, keys: Collection[int] | None) -> list[PassageHit]:
-        return index.best(index.within(query, keys), count)
-
+    known = [index.term(word) for word in sorted(set(line.shape)) if index.frequency(word)]
+    # BM25 favours short texts, so a long output that has every word is asked for by itself.
+    possible = [
+        found
+        for join in (all_of, any_of)
+        for found in wanted.take(matcher(index, join(known)), _READ_FOR_SHAPE)
+    ]
     matches = []
-    for found in wanted.take(retrieve, _READ_FOR_SHAPE):
+    for found in {found.key: found for found in reversed(possible)}.values():
         others = (other.strip() for other in _lines_worth_comparing(texts.passage(found), line))
         likeness, text = max(((_likeness(line, other), other) for other in others), default=(0.0, ""))
         if likeness >= _LEAST_LIKENESS:

@@ -1,6 +1,6 @@
 """Literal search. The index narrows the field to passages with the right words; the text itself decides."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import islice
 
 from msgspec.structs import replace
@@ -8,8 +8,8 @@ from tantivy import Occur, Query
 
 from lattice.cache.build import Cache
 from lattice.cache.terms import LONG_WORD, composed, is_unspaced, words_of
-from lattice.cache.textindex import QUOTED, WORDS, PassageHit, TextIndex, all_of, any_of
-from lattice.search.candidates import Candidate, CandidateFilter, Ranking
+from lattice.cache.textindex import QUOTED, WORDS, TextIndex, all_of, any_of
+from lattice.search.candidates import Candidate, CandidateFilter, Ranking, matcher
 from lattice.search.matches import QueryTerm, fold
 from lattice.search.options import SearchOptions
 from lattice.search.texts import Texts
@@ -62,10 +62,7 @@ def _having(
     texts: Texts,
     most_read: int | None = None,
 ) -> Iterator[Candidate]:
-    def retrieve(count: int, keys: Collection[int] | None) -> list[PassageHit]:
-        return index.best(index.within(query, keys), count)
-
-    for candidate in islice(candidate_filter.stream(retrieve, 64), most_read):
+    for candidate in islice(candidate_filter.stream(matcher(index, query), 64), most_read):
         start = locate(texts.load(candidate.occurrence).text, phrase, candidate.start)
         if start is not None:
             yield replace(candidate, start=start)

@@ -44,12 +44,24 @@ _QUESTION = (
     r"|[?\uff1f]\s*$|为什么|怎么"
 )
 _ASKER = r"(?i)\b(?:did|have|had|was|am|do) I\b(?<!how do I)|\bI(?:'m|'ve| \w+ed| said| told)\b|\bmy\b"
+_FRAME = r"Traceback \(|goroutine \d+ \[|\s+\S|at \S+ ?\(|#\d+ "
+_INDENTED_ERROR = (
+    r"(?i)(?!\s*(?:at |File |raise |throw )).*(?:error|exception|fail\w*|panic|fatal|\.\w+:\d+): "
+)
 _PRINTED = r"\S: +\S|\.\w{1,4}:\d|\w(?:Error|Exception)\b|\b(?:ERROR|FAIL|FAILED|FATAL)\b"
 
 
 def without_framing(text: str) -> str:
     """Removes the words that only point at the past, as in "what did I say about"."""
     return re.sub(_FRAMING, " ", text)
+
+
+def without_frames(text: str) -> str:
+    """Removes the frames of a stack trace, which many different errors share, unless that is all there is."""
+    lines = [
+        line for line in text.split("\n") if not re.match(_FRAME, line) or re.match(_INDENTED_ERROR, line)
+    ]
+    return "\n".join(lines) if any(re.search(FAILURE, line) for line in lines) else text
 
 
 def is_broad(text: str) -> bool:

@@ -14,6 +14,8 @@ NOW = clock.parse("2026-03-18T15:00:00Z")  # A Wednesday.
         ("on Dec 24", "2025-12-24", "2025-12-25"),
         ("in June 2024", "2024-06-01", "2024-07-01"),
         ("in May", "2025-05-01", "2025-06-01"),
+        ("on 3 may", "2025-05-03", "2025-05-04"),
+        ("3 May", "2025-05-03", "2025-05-04"),
         ("in 2025", "2025-01-01", "2026-01-01"),
         ("yesterday", "2026-03-17", "2026-03-18"),
         ("昨天", "2026-03-17", "2026-03-18"),
@@ -35,7 +37,12 @@ def test_ranges(words, first, end):
 
 
 @pytest.mark.parametrize(
-    "question", ["may I retry", "port 2024", "logs/2026-01-05.txt", "the last day of it", "on 2026-13-45"]
-)
+    "question",
+    [
+        "may I retry", "port 2024", "logs/2026-01-05.txt", "the last day of it", "on 2026-13-45",
+        "Step 3 may fail", "Step 3 May Fail", "this may break", "all 12 may time out", "the 2nd may hang",
+        "may 3 workers share it", "one of 3 may fail",
+    ],
+)  # fmt: skip
 def test_what_is_no_date(question):
     assert find_dates(question, NOW) is None

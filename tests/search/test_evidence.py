@@ -1,6 +1,7 @@
 import hashlib
 import json
 import random
+from unicodedata import normalize
 
 import msgspec
 import pytest
@@ -187,3 +188,28 @@ def test_a_relative_filter_is_exact(store, monkeypatch):
     say(store, "s1", "a heron", day="2026-03-01")
     monkeypatch.setenv("LATTICE_NOW", "2026-03-15T10:00:00Z")
     assert has(store, "heron", until="2 weeks ago") and not has(store, "heron", since="2 weeks ago")
+
+
+@pytest.mark.parametrize(("stored", "asked"), [("NFC", "NFD"), ("NFD", "NFC"), ("NFD", "NFD")])
+@pytest.mark.parametrize("words", ["café crème", "한국어 검색", "がぎぐ", "tiếng Việt", "йод"])
+@pytest.mark.parametrize("phrase", [False, True])
+def test_composed_and_decomposed_text_match(store, stored, asked, words, phrase):
+    say(store, "s1", normalize(stored, f"Öl: {words} was said"))
+    store.put(normalize(stored, f"Öl: {words} was printed"))
+    found = store.search(normalize(asked, words), phrase=phrase).results
+    assert len(found) == 2
+    for hit in found:
+        assert hit.text[hit.matches[0][0] : hit.matches[-1][1]] == normalize(stored, words)
+
+
+def test_a_phrase_finds_a_receipt_wherever_it_stands(store, home):
+    put = store.put(long_output("x"))
+    turns = [
+        ("assistant", put.content),
+        ("user", f"Open {put.observation}."),
+        ("user", tool_result("c", put.content)),
+    ]
+    store.add(
+        write(home / "s1.jsonl", jsonl(*(claude_record("s1", n, *turn) for n, turn in enumerate(turns))))
+    )
+    assert {hit.source.line for hit in store.search(put.observation, phrase=True).results} == {1, 2, 3}
