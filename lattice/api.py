@@ -24,6 +24,7 @@ from lattice.store.folders import note_folders, note_project
 from lattice.store.notices import Notices, take_notices
 from lattice.store.repository import Repository
 from lattice.system import clock
+from lattice.system.files import OPEN_FILES_BLOCK
 from lattice.system.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -1047,6 +1048,12 @@ class Store:
         from lattice.history.revisions import resolve_snapshot
 
         return resolve_snapshot(self._repository, name).name
+
+
+if OPEN_FILES_BLOCK:
+    from lattice.system.idle import close_when_idle
+
+    close_when_idle(Store)
 
 
 def _confined(query: Callable[[Cache], T], project: StrPath | None) -> Callable[[Cache], T]:

@@ -171,6 +171,7 @@ class Cache:
 
     def close(self) -> None:
         self.catalog.close()
+        vars(self.index).clear()  # tantivy has no `close`: it frees its files when its objects go.
         if self.is_fork:
             remove_folder(self.folder)
 

@@ -69,7 +69,9 @@ def uses_index_files(method: Callable[P, T]) -> Callable[P, T]:
                 raise
             # tantivy gives the system's error number only in its message.
             found = re.search(r"(?:os error|Os \{ code:) (\d+)", str(error))
-            if found and (number := int(found[1])) in _REFUSED_BY_SYSTEM | _OUT_OF_RESOURCES:
+            # On Windows it is one of Windows' own codes, which the last argument turns into an errno.
+            number = found and OSError(int(found[1]), "", None, int(found[1])).errno
+            if number and number in _REFUSED_BY_SYSTEM | _OUT_OF_RESOURCES:
                 raise OSError(number, os.strerror(number)) from error
             raise CacheDamaged(f"The search index cannot be used: {error}") from error
 

@@ -9,7 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from lattice.store.repository import Repository
-from lattice.system.files import read_if_present, remove_folder, write_atomically
+from lattice.system.files import (
+    OPEN_FILES_BLOCK,
+    read_if_present,
+    remove_file,
+    remove_folder,
+    write_atomically,
+)
 from lattice.system.lock import locked
 
 
@@ -41,13 +47,17 @@ class CacheFolder:
         write_atomically(self._pointer, build.name.encode(), durable=False)
 
     def discard(self) -> None:
-        """Deletes the whole folder, once the lock is free."""
+        """Deletes the whole folder, once the lock is free.
+
+        Raises if a build cannot be deleted, since it may hold text that was to be erased.
+        """
         with locked(self.lock):
             self._remove_builds()
-            remove_folder(self.path)
+            # On Windows a running search keeps its files in place, so this waits for it.
+            remove_folder(self.path, ignore_errors=not (OPEN_FILES_BLOCK and self.path.exists()))
 
     def _remove_builds(self) -> None:
-        self._pointer.unlink(missing_ok=True)  # First, so that no reader opens half a build.
+        remove_file(self._pointer)  # First, so that no reader opens half a build.
         for build in self.path.glob("*/"):
             remove_folder(build)
 
@@ -74,4 +84,5 @@ class CacheFolder:
 
 def discard(repository: Repository) -> None:
     """Deletes everything under the store's `cache/`."""
+    repository.close_cache()
     CacheFolder.of(repository).discard()

@@ -42,6 +42,7 @@ class CacheManager:
         self._cache: Cache | None = None
         self._fork: _Fork | None = None
         self._prepared: Prepared | None = None
+        repository.close_cache = self._close_builds
 
     def read(
         self, query: Callable[[Cache], T], at: ObjectId | None = None, *, around_damage: bool = False

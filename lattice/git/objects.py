@@ -1,5 +1,6 @@
 """Reads and writes git objects (blobs, trees and commits) by id, whether packed or loose."""
 
+import errno
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -66,7 +67,9 @@ class Objects:
             path = self.pack_folder / f"{name}.pack"
             try:
                 self._packs[name] = PackFile(path)
-            except Exception:  # noqa: BLE001 - dulwich reports a broken index in many ways.
+            except Exception as error:  # dulwich reports a broken index in many ways.
+                if isinstance(error, OSError) and error.errno in (errno.EMFILE, errno.ENFILE):
+                    raise  # Too many files are open, and the pack is not to blame.
                 if path.with_suffix(".idx").exists():  # Otherwise a repack has just removed it.
                     self.unreadable_packs.append(path)
         self._packs = dict(sorted(self._packs.items(), key=lambda item: -item[1].size))
@@ -203,7 +206,7 @@ class Objects:
     def writing(self) -> Iterator[PackWriter]:
         """Gathers new objects in one pack, which is dropped unless the caller finishes it."""
         self.refresh()
-        writer = self._writer = PackWriter(ensure_directory(self.pack_folder))
+        writer = self._writer = PackWriter(ensure_directory(self.pack_folder), self._close_pack)
         try:
             yield writer
         finally:
@@ -213,6 +216,10 @@ class Objects:
             self._cached_tree.cache_clear()
             self._forget_recent()
             self.refresh()
+
+    def _close_pack(self, path: Path) -> None:
+        if pack := self._packs.pop(path.stem, None):
+            pack.close()
 
     def write(self, kind: int, data: bytes, *, mend: bool = False) -> ObjectId:
         """Adds an object to the unfinished pack unless the store has it, and returns its id.

@@ -22,7 +22,7 @@ from msgspec import Struct
 
 from lattice.git.pack_index import PackIndex, encode_index
 from lattice.git.refs import ObjectId
-from lattice.system.files import sync_directory, temporary_name
+from lattice.system.files import move, remove_file, sync_directory, sync_file, temporary_name
 
 if TYPE_CHECKING:
     from hashlib import _Hash
@@ -263,9 +263,14 @@ class PackFragment(Struct, frozen=True):
 
 
 class PackWriter:
-    """A pack being written. The writer can read its entries back; no one else sees them before `finish`."""
+    """A pack being written. The writer can read its entries back; no one else sees them before `finish`.
 
-    def __init__(self, folder: Path) -> None:
+    A pack is named after its content, so it may replace an earlier copy. `close_pack` is first called with
+    its path, since Windows replaces no open file.
+    """
+
+    def __init__(self, folder: Path, close_pack: Callable[[Path], None] = lambda _: None) -> None:
+        self._close_pack = close_pack
         self.path = temporary_name(folder)
         self.places: dict[ObjectId, PackSpan] = {}
         self._checksums: list[int] = []
@@ -314,16 +319,15 @@ class PackWriter:
     def hand_over(self) -> PackFragment:
         """Leaves the entries in a file for another process's writer to `absorb`."""
         self._file.close()
-        return PackFragment(self.path.replace(temporary_name(self.path.parent)), self.places)
+        return PackFragment(move(self.path, temporary_name(self.path.parent)), self.places)
 
     def absorb(self, fragment: PackFragment) -> None:
         """Copies in the entries that another process handed over, and deletes their file."""
         with fragment.path.open("rb") as file:
             for name, place in fragment.places.items():
                 self.append(name, read_at(file, *place))
-        fragment.path.unlink()
-        self._file.flush()
-        os.fsync(self._file.fileno())  # Syncing while the workers go on leaves less for `finish`.
+        remove_file(fragment.path)
+        sync_file(self._file)  # Syncing while the workers go on leaves less for `finish`.
 
     def finish(self) -> Path | None:
         """Makes the pack durable and visible, and returns its path, or None if it is empty.
@@ -337,11 +341,11 @@ class PackWriter:
         index = self.path.with_suffix(".idx")
         with index.open("xb") as file:
             file.write(self._index_for(checksum))
-            file.flush()
-            os.fsync(file.fileno())
+            sync_file(file)
         final = self.path.with_name(f"pack-{checksum.hex()}.pack")
-        self.path.replace(final)
-        index.replace(final.with_suffix(".idx"))
+        self._close_pack(final)
+        move(self.path, final)
+        move(index, final.with_suffix(".idx"))
         sync_directory(final.parent)
         return final
 
@@ -360,8 +364,7 @@ class PackWriter:
         checksum = _checksum(self._file, self._end)
         self._file.seek(self._end)
         self._file.write(checksum)
-        self._file.flush()
-        os.fsync(self._file.fileno())
+        sync_file(self._file)
         self._file.close()
         return checksum
 
@@ -369,5 +372,5 @@ class PackWriter:
         """Deletes the unfinished pack. After `finish` it does nothing."""
         with suppress(OSError):  # On a full disk, closing fails to flush.
             self._file.close()
-        self.path.unlink(missing_ok=True)
-        self.path.with_suffix(".idx").unlink(missing_ok=True)
+        remove_file(self.path)
+        remove_file(self.path.with_suffix(".idx"))

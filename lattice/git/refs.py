@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lattice.errors import StoreBusy, StoreDamaged
-from lattice.system.files import read_if_present, sync_directory, write_atomically
+from lattice.system.files import read_if_present, remove_file, sync_directory, write_atomically
 
 ObjectId = bytes
 """A git object's SHA-1, as 40 hex digits."""
@@ -88,7 +88,7 @@ class Refs:
         """Overwrites lattice's refs with `values`, whatever they were, and leaves the copy as it is."""
         self._write_packed({name: values.get(name) for name in STORE_REFS})
         for name in STORE_REFS:
-            (self._store / name).unlink(missing_ok=True)
+            remove_file(self._store / name)
 
     def create(self) -> None:
         """Writes an empty `packed-refs` if there is none, so that a missing file later means a loss.
@@ -142,7 +142,7 @@ class Refs:
     def _pack_loose(self, name: str, value: ObjectId) -> None:
         """Moves a loose ref into `packed-refs`, where it would otherwise hide the next value."""
         self._write_packed({name: value})
-        (self._store / name).unlink()
+        remove_file(self._store / name)
         sync_directory((self._store / name).parent)
 
     def _read_packed(self) -> dict[str, ObjectId]:

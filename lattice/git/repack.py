@@ -8,7 +8,7 @@ from lattice.errors import StoreDamaged
 from lattice.git.objects import Objects
 from lattice.git.packs import PackFile, encode_entry, is_whole
 from lattice.git.refs import ObjectId
-from lattice.system.files import remove_folder, sync_directory
+from lattice.system.files import remove_file, remove_folder, sync_directory
 from lattice.system.progress import Progress, silent
 
 MAX_PACKS = 12
@@ -26,7 +26,9 @@ def merge_small_packs(objects: Objects, below: int | None = None) -> None:
         return
     while len(packs) > MAX_PACKS // 2 and packs[0].size >= 2 * sum(pack.size for pack in packs[1:]):
         packs.pop(0)
-    with suppress(StoreDamaged):  # Merging is optional; damage stays where `verify` will find it.
+    # Merging is optional. Damage stays where `verify` will find it, and so does a pack that Windows will not
+    # delete because another program keeps it open.
+    with suppress(StoreDamaged, PermissionError):
         _combine(objects, packs, loose=[], keep=None, progress=silent)
 
 
@@ -40,7 +42,7 @@ def repack(objects: Objects, keep: Container[ObjectId], progress: Progress = sil
     kept = {pack.path.stem for pack in objects.packs}
     for path in objects.pack_folder.iterdir():  # What is left of packs that are gone.
         if path.stem not in kept:
-            path.unlink()
+            remove_file(path)
     for folder in {objects.loose_path(name).parent for name in loose}:
         remove_folder(folder, ignore_errors=False)
     sync_directory(objects.folder)
@@ -74,7 +76,7 @@ def _combine(
         if pack.path != merged:
             pack.close()
             for suffix in _PACK_SUFFIXES:
-                pack.path.with_suffix(suffix).unlink(missing_ok=True)
+                remove_file(pack.path.with_suffix(suffix))
     sync_directory(objects.pack_folder)
     objects.refresh()
 
@@ -86,4 +88,4 @@ def remove_git_summaries(objects: Objects) -> None:
     """
     remove_folder(objects.folder / "info")
     for path in objects.pack_folder.glob("multi-pack-index*"):
-        path.unlink()
+        remove_file(path)

@@ -4,14 +4,13 @@ Every step can be repeated, so the next writer simply finishes what a kill inter
 """
 
 import os
-import shutil
 
 from msgspec.structs import replace
 
 from lattice.cache.folder import discard
 from lattice.commit.erasure.erasures import Erasures
 from lattice.commit.warnings import warn
-from lattice.errors import StoreDamaged
+from lattice.errors import StoreBusy, StoreDamaged
 from lattice.git.refs import MAIN, REMOVALS, TAGS, ObjectId
 from lattice.git.repack import repack
 from lattice.ingest.report import audit_log
@@ -24,7 +23,15 @@ from lattice.removal.unreachable import recover_unreachable
 from lattice.store.leases import Leases
 from lattice.store.pending import Pending
 from lattice.store.repository import Repository
-from lattice.system.files import read_if_present, remove_leftovers, sync_directory, write_atomically
+from lattice.system.files import (
+    OPEN_FILES_BLOCK,
+    read_if_present,
+    remove_file,
+    remove_folder,
+    remove_leftovers,
+    sync_directory,
+    write_atomically,
+)
 from lattice.system.lock import locked
 from objects_format.content import Observation
 from objects_format.framing import split_lines
@@ -55,7 +62,15 @@ def sweep(repository: Repository, keep: set[ObjectId] | None = None) -> None:
         # Raising would stop every writer, and with them the `pull` that can repair the damage.
         warn(repository, f"Removed content stays on disk until the store is repaired. {error}")
         return
-    repository.sweep_marker.unlink(missing_ok=True)
+    except PermissionError as error:
+        if not OPEN_FILES_BLOCK:
+            raise
+        message = f"Removed content stays on disk while another program has {error.filename} open."
+        if keep is not None:
+            raise StoreBusy(message, "Close that program, and run `lattice gc`.") from error
+        warn(repository, message)
+        return
+    remove_file(repository.sweep_marker)
     sync_directory(repository.path)
 
 
@@ -73,7 +88,8 @@ def _clean_outside_git(repository: Repository) -> None:
     _filter_pending(repository, removals)
     _redact_other_files(repository, Redactor(secrets=removals.secrets))
     if read_sweep_marker(repository).erasing and repository.damaged_folder.exists():
-        shutil.rmtree(repository.damaged_folder)  # Damaged files cannot be searched for what is to go.
+        # Damaged files cannot be searched for what is to go.
+        remove_folder(repository.damaged_folder, ignore_errors=False)
     discard(repository)  # Only now, or a reader could build it again from what was pending.
 
 
@@ -81,7 +97,7 @@ def _delete_objects(repository: Repository, keep: set[ObjectId]) -> None:
     """Deletes every git object but `keep`, after the reflogs that would otherwise name missing ones."""
     for name in _GIT_FOLDERS_NAMING_OLD_OBJECTS:
         if (repository.path / name).exists():
-            shutil.rmtree(repository.path / name)
+            remove_folder(repository.path / name, ignore_errors=False)
     repack(repository.objects, keep, repository.progress)
 
 
@@ -149,7 +165,7 @@ def _redact_other_files(repository: Repository, redactor: Redactor) -> None:
             write_atomically(path, cleaned)
     for request, source in repository.pending.deferred_imports().items():
         if redactor.fingerprints_in(os.fsencode(source)):  # The log is still there for a later `add`.
-            request.unlink(missing_ok=True)
+            remove_file(request)
     leases = Leases(repository.path)
     leases.drop_dead()
     for session in leases.live():

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lattice.errors import LatticeError
 from lattice.store.versions import Version
-from lattice.system.files import temporary_name
+from lattice.system.files import remove_file, sync_file, temporary_name
 from objects_format import markers
 from objects_format.chunking import Chunk
 from objects_format.ids import content_id
@@ -44,12 +44,11 @@ def create(path: Path, blocks: Iterable[bytes]) -> None:
     try:
         with temporary.open("wb") as file:
             file.writelines(blocks)
-            file.flush()
-            os.fsync(file.fileno())
+            sync_file(file)
         with suppress(FileExistsError):
             path.hardlink_to(temporary)  # Unlike a rename, this cannot replace a file.
     finally:
-        temporary.unlink()
+        remove_file(temporary)
 
 
 def missing_records(version: Version, path: Path) -> int:

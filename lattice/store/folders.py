@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lattice.git import checkout
 from lattice.store import location
-from lattice.system.files import read_if_present
+from lattice.system.files import read_if_present, sync_file
 
 
 def project_folders(project: Path) -> list[Path]:
@@ -52,8 +52,7 @@ def note_folders(store: Path) -> None:
         if new:
             with (store / location.FOLDERS_FILE).open("ab") as file:
                 file.write(b"".join(b"\0" + os.fsencode(folder) + b"\n" for folder in new))
-                file.flush()
-                os.fsync(file.fileno())
+                sync_file(file)
 
 
 def _recorded_folders(store: Path) -> list[Path]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from lattice.system import clock
-from lattice.system.files import list_names, read_if_present, write_atomically
+from lattice.system.files import list_names, read_if_present, remove_file, write_atomically
 from lattice.system.start_time import start_time
 from objects_format import codec
 from objects_format.errors import FormatError
@@ -65,7 +65,7 @@ class Leases:
         """Ends every lease on a session."""
         for name in list_names(self._folder):
             if name.startswith(_prefix(session)):
-                (self._folder / name).unlink(missing_ok=True)
+                remove_file(self._folder / name)
 
     def live(self) -> set[str]:
         """Returns the sessions that a living process holds."""
@@ -75,7 +75,7 @@ class Leases:
         """Deletes the leases whose processes have ended."""
         for name in list_names(self._folder):
             if not self._if_live(name):
-                (self._folder / name).unlink(missing_ok=True)
+                remove_file(self._folder / name)
 
     def _if_live(self, name: str) -> Lease | None:
         try:

@@ -23,9 +23,12 @@ from lattice.system.blocks import file_blocks
 from lattice.system.files import (
     ensure_directory,
     list_names,
+    move,
     read_if_present,
+    remove_file,
     remove_leftovers,
     sync_directory,
+    sync_file,
     write_atomically,
 )
 from lattice.system.lock import locked
@@ -102,9 +105,10 @@ class Pending:
         """Returns a pending observation, or None. Raises `StoreDamaged` if its file is damaged."""
         path = self.observation_folder / observation_id
         try:
-            found = codec.decode(path.read_bytes(), Observation)
-        except FileNotFoundError:
-            return None
+            data = read_if_present(path)
+            if data is None:
+                return None
+            found = codec.decode(data, Observation)
         except (FormatError, PermissionError, IsADirectoryError) as error:
             raise StoreDamaged(f"The pending entry {path} cannot be read.", _HINT) from error
         if found.id != observation_id or not CONTENT_ID.fullmatch(found.artifact):
@@ -136,9 +140,9 @@ class Pending:
         with self.locked():
             for observation in folded:
                 if self._sound_observation(observation.id) == observation:
-                    (self.observation_folder / observation.id).unlink()
+                    remove_file(self.observation_folder / observation.id)
             for path in self._unused_artifacts():
-                path.unlink()
+                remove_file(path)
             remove_leftovers(self.artifact_folder)
             remove_leftovers(self.observation_folder)
 
@@ -211,7 +215,7 @@ class Pending:
             artifact = self.artifact_folder / observation.artifact
             with self.locked():
                 if is_stored(observation.artifact) or _is_sound_artifact(artifact):
-                    path.replace(ensure_directory(self.observation_folder) / observation.id)
+                    move(path, ensure_directory(self.observation_folder) / observation.id)
 
     # Output that is not finished
 
@@ -302,8 +306,8 @@ def _requested_path(request: Path) -> str | None:
 
 def _move_durably(source: Path, target: Path) -> None:
     with source.open("r+b") as file:
-        os.fsync(file.fileno())
-    source.replace(target)
+        sync_file(file)
+    move(source, target)
     sync_directory(target.parent)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -54,6 +54,8 @@ class Repository:
         self.progress = progress
         self.cache_folder = path / "cache"
         self.cache_pointer = self.cache_folder / "current"
+        self.close_cache: Callable[[], None] = lambda: None
+        """Closes the cache's files, if this process has them open."""
         self.sweep_marker = path / "sweep"
         """Exists from just before a removal moves the refs until the removed bytes are really gone."""
         self.transfer_folder = path / "transfer"

@@ -5,7 +5,14 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
-from lattice.system.files import ensure_directory, list_names, remove_leftovers, write_atomically
+from lattice.system.files import (
+    ensure_directory,
+    list_names,
+    move,
+    remove_file,
+    remove_leftovers,
+    write_atomically,
+)
 from objects_format import codec
 from objects_format.content import Observation
 from objects_format.errors import FormatError
@@ -19,7 +26,7 @@ class SetAside:
 
     def take(self, path: Path) -> None:
         """Moves a file here. A random suffix keeps it from replacing an earlier file of the same name."""
-        path.rename(ensure_directory(self.folder) / f"{path.name[:64]}.{os.urandom(4).hex()}")
+        move(path, ensure_directory(self.folder) / f"{path.name[:64]}.{os.urandom(4).hex()}")
 
     def files(self) -> list[Path]:
         return [self.folder / name for name in list_names(self.folder)]
@@ -50,7 +57,7 @@ class SetAside:
             if not path.is_file():
                 continue
             if path.stem in names:
-                path.unlink()
+                remove_file(path)
             else:
                 clean_file(path, clean)
         remove_leftovers(self.folder)

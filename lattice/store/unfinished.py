@@ -13,7 +13,7 @@ from pathlib import Path
 
 from lattice.errors import StoreBusy
 from lattice.store.set_aside import clean_file
-from lattice.system.files import list_names, read_if_present, write_atomically
+from lattice.system.files import list_names, read_if_present, remove_file, write_atomically
 from lattice.system.lock import locked
 from objects_format import codec
 from objects_format.content import Observation
@@ -81,12 +81,12 @@ class UnfinishedOutput:
             clean_file(self.output, clean)
             self.set_tail(clean(tail))
         else:
-            self._tail.unlink(missing_ok=True)
+            remove_file(self._tail)
 
     def delete(self) -> None:
-        self._tail.unlink(missing_ok=True)
-        self.output.unlink(missing_ok=True)
-        self._description.unlink(missing_ok=True)
+        remove_file(self._tail)
+        remove_file(self.output)
+        remove_file(self._description)
         with suppress(OSError):  # Windows refuses while the writer holds the lock.
             self._lock.unlink()
 

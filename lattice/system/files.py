@@ -1,10 +1,47 @@
 """Small file operations, above all durable writes: write under a temporary name, sync, then rename."""
 
 import os
+import sys
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import IO, TypeVar
+
+T = TypeVar("T")
 
 TEMPORARY_PREFIX = "tmp_"
+
+OPEN_FILES_BLOCK = sys.platform == "win32"
+"""Whether a file cannot be renamed, replaced or deleted while any process has it open."""
+_WRITER_PATIENCE_SECONDS = 10.0
+_READER_PATIENCE_SECONDS = 0.5
+
+
+def _when_free(operation: Callable[[], T], seconds: float) -> T:
+    """Runs `operation`, and tries it again for `seconds` if an open file may be what stops it."""
+    began = time.monotonic()
+    while True:
+        try:
+            return operation()
+        except PermissionError:
+            waited = time.monotonic() - began
+            if not OPEN_FILES_BLOCK or waited >= seconds:
+                raise
+            time.sleep(0.002 + waited / 50)
+
+
+def move(source: Path, target: Path) -> Path:
+    """Renames `source` over `target`, and returns `target`. On Windows it waits for readers to finish."""
+    return _when_free(lambda: source.replace(target), _WRITER_PATIENCE_SECONDS)
+
+
+def remove_file(path: Path) -> None:
+    """Deletes a file if it is there. On Windows it waits for readers to finish."""
+    if OPEN_FILES_BLOCK and not path.is_symlink():
+        with suppress(OSError):
+            path.chmod(0o600)  # Windows also refuses to delete a read-only file, which git's packs are.
+    _when_free(lambda: path.unlink(missing_ok=True), _WRITER_PATIENCE_SECONDS)
 
 
 def temporary_name(folder: Path) -> Path:
@@ -27,9 +64,8 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = True, mode: int
             if mode is not None:
                 temporary.chmod(mode)
             if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        temporary.replace(path)
+                sync_file(file)
+        move(temporary, path)
     except BaseException:
         with suppress(OSError):
             temporary.unlink()
@@ -38,13 +74,29 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = True, mode: int
         sync_directory(path.parent)
 
 
+def sync_file(file: IO[bytes]) -> None:
+    """Makes what was written to an open file durable."""
+    file.flush()
+    _sync(file.fileno())
+
+
+def _sync(descriptor: int) -> None:
+    if sys.platform == "darwin":  # There `fsync` leaves the data in the drive's own cache.
+        import fcntl
+
+        with suppress(OSError):  # Network disks do not have this call.
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
 def sync_directory(path: Path) -> None:
     """Makes the names in a directory durable, as a rename needs. Windows has no such call."""
     if os.name == "nt":
         return
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        _sync(descriptor)
     finally:
         os.close(descriptor)
 
@@ -61,13 +113,14 @@ def ensure_directory(path: Path) -> Path:
 def move_into(folder: Path, path: Path) -> None:
     """Moves a file or folder into `folder`. If its name is taken there, it gets a random prefix."""
     target = ensure_directory(folder) / path.name
-    path.replace(folder / f"{os.urandom(4).hex()}-{path.name}" if target.exists() else target)
+    move(path, folder / f"{os.urandom(4).hex()}-{path.name}" if target.exists() else target)
     sync_directory(folder)
 
 
 def read_if_present(path: Path) -> bytes | None:
     try:
-        return path.read_bytes()
+        # Windows refuses to open a file in the moment in which it is replaced or deleted.
+        return _when_free(path.read_bytes, _READER_PATIENCE_SECONDS)
     except FileNotFoundError:
         return None
 
@@ -88,14 +141,17 @@ def remove_leftovers(folder: Path) -> None:
 
 
 def remove_folder(folder: Path, *, ignore_errors: bool = True) -> None:
-    """Deletes a folder with everything in it."""
+    """Deletes a folder with everything in it.
+
+    Without `ignore_errors`, it waits for readers on Windows, and raises if anything is left.
+    """
     import shutil  # It loads three compression libraries, and most commands remove nothing.
 
-    if os.name == "nt":  # It refuses to delete a read-only file, which git's packs are.
+    if OPEN_FILES_BLOCK:
         for path in folder.rglob("*"):
             with suppress(OSError):
-                path.chmod(0o700)
-    shutil.rmtree(folder, ignore_errors=ignore_errors)
+                path.chmod(0o700)  # As in `remove_file`.
+    _when_free(lambda: shutil.rmtree(folder, ignore_errors=ignore_errors), _WRITER_PATIENCE_SECONDS)
 
 
 def folder_size(folder: Path) -> int:

@@ -29,7 +29,8 @@ class RotatingLog(Generic[T]):
             file.write(b"\n" + codec.encode(entry).rstrip())
             full = file.tell() > self._max_bytes
         if full:
-            with suppress(FileNotFoundError):
+            # Another writer has just renamed it or, on Windows, has it open. The next entry tries again.
+            with suppress(FileNotFoundError, PermissionError):
                 current.replace(older)
 
     def entries(self) -> list[T]:

@@ -1,6 +1,5 @@
 """Redacts output and writes it to disk while it arrives, so that it needs no memory and outlives a kill."""
 
-import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
@@ -16,6 +15,7 @@ from lattice.store.pending import file_id
 from lattice.store.repository import Repository
 from lattice.store.unfinished import UnfinishedOutput
 from lattice.system.blocks import file_blocks
+from lattice.system.files import move, sync_file
 from lattice.vault import archive
 from lattice.vault.calls import ToolCall
 from objects_format.content import Observation
@@ -74,7 +74,7 @@ class OutputSpool:
         with self._repository.pending.locked(archive.LOCK_SECONDS):
             output = self._append(is_last=True).output
         with output.open("r+b") as file:
-            os.fsync(file.fileno())  # It can take long, so not under the lock.
+            sync_file(file)  # It can take long, so not under the lock.
         return output
 
     def observe(self, output: Path, *, error: bool) -> Observation:
@@ -103,7 +103,7 @@ class OutputSpool:
                 pending.add(observation, output)
             except OSError:
                 if not output.exists():  # `replay` needs it back.
-                    (pending.artifact_folder / artifact).replace(output)
+                    move(pending.artifact_folder / artifact, output)
                 raise
         return True
 
