@@ -25,6 +25,7 @@ from lattice.sources.model import Log
 from lattice.sources.projects import Project
 from lattice.sources.registry import AGENTS, FALLBACK
 from lattice.store.folders import project_folders
+from lattice.store.location import expanded
 
 T = TypeVar("T")
 
@@ -52,7 +53,7 @@ class _Membership:
     """Says which folders and logs belong to a project."""
 
     def __init__(self, project: str | os.PathLike[str]) -> None:
-        self._root = Path(project).expanduser().absolute()
+        self._root = expanded(project).absolute()
         self._project = Project(project_folders(self._root))
         self._has_subfolders = not isinstance(project, ExactFolder)
         self.has_folder = cache(self._has_folder)

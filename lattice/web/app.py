@@ -23,6 +23,7 @@ _SCREENS: dict[str, Screen] = {
     "/search": search.results,
     "/c/{name}": conversation.by_name,
     "/c/{name}/outline": conversation.outline,
+    "/c/{name}/handoff": conversation.handoff,
     "/r/{name}": conversation.at_record,
     "/r/{name}/text": stored.text,
     "/r/{name}/raw": stored.raw,

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
-from lattice.api import AGENTS, Image
+from lattice.api import AGENTS, Evidence, Image, Message
 from lattice.system import clock
 from lattice.text.formatting import plural, size, speaker
 from lattice.web.highlight import diff_lines
@@ -18,6 +18,7 @@ from lattice.web.markdown import markdown
 # Controls, which a browser hides, the marks that reorder text, and surrogates, which UTF-8 cannot hold.
 _UNSAFE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _TERMINAL_COLOUR = re.compile("\x1b\\[[0-9;]*[mK]")
+_LEAD_IN = 50
 _SHORT_ID = 16
 """Links are kept for years, so they get more digits than a terminal shows."""
 
@@ -59,13 +60,20 @@ def _record_link(record: str, conversation: str | None = None, marks: Iterable[s
     return f"/r/{short(record)}" + (f"?{query}" if query else "")
 
 
-def _marked(text: str, matches: Iterable[tuple[int, int]]) -> Markup:
-    """Returns a text with each range of characters in `matches` marked."""
-    parts, position = [], 0
-    for start, end in matches:
+def _excerpt(hit: Evidence) -> Markup:
+    """Returns a hit's text with its matches marked. Few lines are shown, so it starts near the first."""
+    text, first = hit.text, hit.matches[0][0] if hit.matches else 0
+    position = 0 if first <= 2 * _LEAD_IN else max(first - _LEAD_IN, text.find(" ", first - _LEAD_IN, first))
+    parts = ["… " if position or hit.starts_late else ""]
+    for start, end in hit.matches:
         parts += [text[position:start], Markup("<mark>{}</mark>").format(text[start:end])]
         position = end
-    return Markup().join([*parts, text[position:]])
+    return Markup().join([*parts, text[position:], " …" if hit.truncated else ""])
+
+
+def _body(message: Message) -> str:
+    """Returns a message's text, without the tool's name that a call begins with."""
+    return message.text.removeprefix(f"{message.tool}\n") if message.kind == "tool_call" else message.text
 
 
 def _compact(count: float) -> str:
@@ -85,14 +93,15 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.globals |= {"agents": AGENTS, "record_link": _record_link, "speaker": speaker}
 _TEMPLATES.filters |= {
+    "body": _body,
     "compact": _compact,
     "data_uri": _data_uri,
     "day": day_name,
     "diff_lines": diff_lines,
+    "excerpt": _excerpt,
     "folder_name": lambda path: re.split(r"[/\\]", path.rstrip("/\\"))[-1] or path,
     "local": lambda time: clock.local(time) if time else "",
     "markdown": markdown,
-    "marked": _marked,
     "plural": plural,
     "short": short,
     "size": size,

@@ -37,7 +37,10 @@ class Visit:
         return self.number("page", least=1)
 
     def get(self, parameter: str) -> str:
-        return self.request.query_params.get(parameter, "")
+        value = self.request.query_params.get(parameter, "")
+        if "\0" in value:
+            raise InvalidArgument(f"The {parameter} cannot hold a NUL character.")
+        return value
 
     def number(self, parameter: str, *, least: int = 0) -> int:
         text = self.get(parameter) or str(least)

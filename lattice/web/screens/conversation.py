@@ -1,6 +1,6 @@
 """A conversation, a page at a time, with its outline and its handoff."""
 
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
 
 from lattice.api import ConversationPage, Window
 from lattice.errors import NameNotFound
@@ -30,6 +30,10 @@ def outline(visit: Visit) -> Response:
     return visit.render("outline.html", page=page, prompts=visit.store.outline(visit.name))
 
 
+def handoff(visit: Visit) -> Response:
+    return PlainTextResponse(visit.store.handoff(visit.name).text)
+
+
 def _show(visit: Visit, page: ConversationPage, target: str | None = None) -> Response:
     version = "" if page.version == page.versions[-1] else f"@{short(page.version)}"
     return visit.render(
@@ -37,5 +41,6 @@ def _show(visit: Visit, page: ConversationPage, target: str | None = None) -> Re
         page=page,
         address=f"/c/{short(page.id)}{version}",
         target=target,
+        can_resume=visit.store.can_resume(page.agent),
         marks=visit.request.query_params.getlist("mark"),
     )

@@ -35,6 +35,7 @@ def listing(visit: Visit) -> Response:
         days=[(day, list(group)) for day, group in days],
         has_more=len(sessions) > end,
         totals=stats.totals,
+        projects=visit.store.stats("project").rows,
         strip=columns(stats.rows, "prompts"),
     )
 

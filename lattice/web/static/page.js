@@ -7,6 +7,7 @@ const TYPING_MS = 90;
 const one = (selector, within = document) => within.querySelector(selector);
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const address = () => location.pathname + location.search;
+const isBelowBar = (item) => item.getBoundingClientRect().bottom > one(".top").getBoundingClientRect().bottom;
 
 let shownAddress = address();
 let revision = document.body.dataset.revision;
@@ -38,7 +39,8 @@ async function loadPiece(link) {
   const top = neighbour?.getBoundingClientRect().top;
   splice(link, screen);
   if (isAbove) scrollBy(0, neighbour.getBoundingClientRect().top - top);
-  enhance();
+  watchEnd();
+  markWords();
 }
 
 const nearEnd = new IntersectionObserver(
@@ -46,13 +48,18 @@ const nearEnd = new IntersectionObserver(
   { rootMargin: "1200px" },
 );
 
-/** Before leaving from a piece that was loaded later, makes it the address that Back returns to. */
-function rememberPlace(link) {
-  const piece = link.closest(".piece");
-  if (!piece || all(".piece").length === 1) return;
-  const place = link.closest(".piece [id]");
-  history.scrollRestoration = "manual";
-  history.replaceState(null, "", piece.dataset.address + (place ? `#${place.id}` : ""));
+function watchEnd() {
+  nearEnd.disconnect();
+  all("#pieces > [rel=next]").forEach((link) => nearEnd.observe(link));
+}
+
+/** Back loads only one piece, so before leaving several, the address becomes that of the one being read. */
+function rememberPlace() {
+  const place = all(".piece").length > 1 && all(".piece [id]").find(isBelowBar);
+  history.scrollRestoration = place ? "manual" : "auto";
+  if (!place) return;
+  const clicked = document.activeElement.closest(".piece [id]") ?? place;
+  history.replaceState(null, "", `${clicked.closest(".piece").dataset.address}#${clicked.id}`);
   shownAddress = address();
 }
 
@@ -61,9 +68,7 @@ function rememberPlace(link) {
 async function fillOutline() {
   const outline = one("#outline[data-source]");
   if (!outline) return;
-  const source = outline.dataset.source;
-  delete outline.dataset.source;
-  const prompts = one("#outline ol", await load(source));
+  const prompts = one("#outline ol", await load(outline.dataset.source));
   if (prompts) outline.replaceChildren(prompts);
   showPlaceInOutline();
 }
@@ -122,6 +127,7 @@ async function go(url) {
   const screen = await load(url, restartLoading()).catch(() => null);
   if (!screen) return;
   const isSameScreen = new URL(url, location).pathname === location.pathname;
+  if (!isSameScreen) rememberPlace();
   history[isSameScreen ? "replaceState" : "pushState"](null, "", url);
   shownAddress = address();
   document.title = screen.title;
@@ -140,23 +146,18 @@ function submit(form) {
 
 /** Fetches again all that is shown, and keeps the reader's place, focus and open folds. */
 async function refresh() {
-  const signal = loading.signal;
+  const [signal, asked] = [loading.signal, shownAddress];
   const addresses = all(".piece").map((piece) => piece.dataset.address);
-  const screen = await load(addresses.length > 1 ? addresses[0] : shownAddress, signal);
+  const screen = await load(addresses.length > 1 ? addresses[0] : asked, signal);
   for (const _ of addresses.slice(1)) {
     const link = one("#pieces > [rel=next]", screen);
     if (link) splice(link, await load(link.getAttribute("href"), signal));
   }
   const [old, fresh] = [one("#content"), one("#content", screen)];
-  if (signal.aborted || !fresh) return;
+  if (signal.aborted || asked !== shownAddress || !fresh) return;
   document.title = screen.title;
   // Most changes are to other conversations. Then only the outline, which reaches beyond this page, may be old.
-  if (wording(old) === wording(fresh) && !one("#outline", old)) return;
-  if (wording(old) === wording(fresh)) {
-    const source = one("#outline", fresh).dataset.source;
-    if (source) one("#outline").dataset.source = source;
-    return fillOutline();
-  }
+  if (wording(old) === wording(fresh)) return fillOutline();
   const folds = new Map(all("details[id]", old).map((fold) => [fold.id, fold.open]));
   for (const fold of all("details[id]", fresh)) fold.open = folds.get(fold.id) ?? fold.open;
   for (const each of all("[autofocus]", fresh)) each.autofocus = false;
@@ -191,7 +192,6 @@ async function follow() {
 /** Moves the focus by one item, or to the first on screen if the focused one has been scrolled away. */
 function move(step) {
   const items = all("[data-item]").filter((item) => item.checkVisibility());
-  const isBelowBar = (item) => item.getBoundingClientRect().bottom > one(".top").getBoundingClientRect().bottom;
   const current = document.activeElement;
   const isInView = items.includes(current) && isBelowBar(current) && current.getBoundingClientRect().top < innerHeight;
   const next = isInView ? items[items.indexOf(current) + step] : items.find(isBelowBar);
@@ -237,7 +237,7 @@ addEventListener("click", (event) => {
   else if (link.matches("#pieces > [rel]")) loadPiece(link);
   else if (link.matches("[data-in-place]")) go(link.href);
   else if (anchor && document.getElementById(anchor)) location.hash = anchor;
-  else return rememberPlace(link);
+  else return link.matches("[href^='#']") || rememberPlace();
   event.preventDefault();
 });
 
@@ -248,17 +248,24 @@ addEventListener("scroll", showPlaceInOutline, { passive: true });
 document.addEventListener("visibilitychange", follow);
 
 function enhance() {
-  nearEnd.disconnect();
-  all("#pieces > [rel=next]").forEach((link) => nearEnd.observe(link));
+  watchEnd();
   markWords();
   fillOutline();
 }
 
+/** Scrolls to the message that the address names, and within a long one to the first word that matched. */
+function scrollToStart() {
+  const isRevisit = performance.getEntriesByType("navigation")[0].type !== "navigate";
+  if (isRevisit && history.scrollRestoration === "auto") return;
+  (document.getElementById(location.hash.slice(1)) ?? one(".target"))?.scrollIntoView();
+  const [firstMatch] = CSS.highlights?.get("match") ?? [];
+  const top = firstMatch?.getBoundingClientRect().top;
+  if (top > innerHeight) scrollBy(0, top - innerHeight / 2);
+}
+
 if (matchMedia("(max-width: 900px)").matches) one("#contents")?.removeAttribute("open");
-const start = document.getElementById(location.hash.slice(1)) ?? one(".target");
-if (start && (history.scrollRestoration === "manual" || !location.hash)) start.scrollIntoView();
-history.scrollRestoration = "auto";
 enhance();
+scrollToStart();
 while (true) {
   await new Promise((resolve) => setTimeout(resolve, POLL_MS));
   await follow();
