@@ -54,6 +54,19 @@ def test_remote_push_clone_and_pull(cli, store, hub):
     assert cli("remote --json remove origin") == {"remotes": []}
 
 
+def test_remote_add_says_who_can_read_it(cli, store, hub, key):
+    assert "can read everything" in cli("remote add open desktop:memory.git")
+    assert re.search(
+        r"Created the key .* a lost key is a lost backup", cli(f"remote add origin {hub} --key {key}")
+    )
+    assert key.stat().st_mode & 0o077 == 0 and f"(encrypted with {key})" in cli("remote")
+    say(store, "a", "hello")
+    cli("push")
+    assert "--key" in cli(f"clone {hub} ../desktop", exits=2)
+    assert cli(f"clone {hub} ../desktop --key {key}").startswith("Cloned 1 conversation")
+    assert [remote["key"] for remote in cli("remote --json")["remotes"]] == [None, str(key)]
+
+
 def test_tag(cli, store):
     store.add(
         write(store.path.parent / "a.jsonl", jsonl(claude_record("a", 0, "user", "hi"))), message="First"

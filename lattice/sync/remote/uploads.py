@@ -11,7 +11,7 @@ from lattice.git.refs import REMOVALS, TAGS, ObjectId, RefMove
 from lattice.sync.new_objects import NewObjects
 from lattice.sync.transport.interface import STATE_REF, Entries, PackEntry, Transport
 
-STEP_BYTES = 32 * 1024 * 1024
+STEP_BYTES = 16 * 1024 * 1024
 UPLOAD_REFS = "refs/lattice/uploads/"
 
 

@@ -30,7 +30,7 @@ _SHARED_MODES = dict.fromkeys((b"1", b"true", b"yes", b"on", b"group"), 0o660) |
 )
 _ABANDONED_SECONDS = 3600
 _LOCK_WAIT_SECONDS = 1.0
-_LARGE_PACK_BYTES = 16 * 1024 * 1024
+_LARGE_PACK_BYTES = 8 * 1024 * 1024
 
 
 def open_folder(path: Path) -> "FolderTransport":
