@@ -1,6 +1,6 @@
 """Prints a search's results for a person."""
 
-import shutil
+import os
 import textwrap
 from collections.abc import Iterator
 
@@ -99,6 +99,9 @@ def _source(result: Evidence) -> Iterator[str]:
 
 def _text(result: Evidence) -> list[str]:
     """Returns the excerpt, wrapped if there is a terminal or `COLUMNS` to give a width."""
-    columns = shutil.get_terminal_size((0, 0)).columns
+    given = os.environ.get("COLUMNS", "")  # `shutil` would read both, but is slow to import.
+    columns = (
+        int(given) if given.isdecimal() else os.get_terminal_size().columns if output.is_terminal() else 0
+    )
     width = min(max(columns, _NARROWEST), _WIDEST) - len(_INDENT) if columns else None
     return [_INDENT + line for line in excerpt_lines(result, width)]

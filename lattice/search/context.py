@@ -30,6 +30,9 @@ EXPLANATION_SHARE = 0.9
 """From a thought, call or output to the assistant's next message."""
 _LENDERS = 30
 
+ASSENT_FACTOR = 0.6
+"""For the user's reply that has no word of the question. It is mostly "yes" or "go on"."""
+
 
 def in_context(
     occurrences: Occurrences, messages: Messages, outputs: list[Candidate], filters: Filters
@@ -51,6 +54,8 @@ def in_context(
         score = candidate.score + surroundings.score(at) + lent.get(at.event or 0, 0)
         if at.role == "assistant":
             score += EXPLANATION_SHARE * WHOLE * explained.get(at.event, 0)
+        elif not (candidate.score or at.name):
+            score *= ASSENT_FACTOR
         scored.append(Candidate(at, candidate.start, score / WHOLE))
     return scored
 

@@ -12,7 +12,7 @@ from lattice.cache.tables.conversations import Conversations
 from lattice.cache.tables.events import Events
 from lattice.cache.tables.ids import message_number
 from lattice.cache.tables.observations import Observations
-from lattice.cache.terms import for_index, stems, words_of
+from lattice.cache.terms import distinct_words, stems
 from lattice.citations import NextAction
 from lattice.search.candidates import Candidate, Ranking
 from lattice.search.matches import Hit, QueryTerm, find_hits, window
@@ -140,7 +140,13 @@ def _related_spellings(passage: str, ranking: Ranking) -> dict[str, QueryTerm]:
     """Returns the words of a message that were matched as related to a term."""
     if not ranking.related:
         return {}
-    words = sorted(set(words_of(for_index(passage.encode()))))
+    beginnings = tuple(
+        stem[:-1].encode() for stem in ranking.related
+    )  # A stem's last letter may have changed.
+    words = sorted(
+        word.decode() for word in distinct_words(passage.lower().encode()) if word.startswith(beginnings)
+    )
+    words = list(filter(str.isalpha, words))
     terms = zip(words, map(ranking.related.get, stems(words)), strict=True)
     return {word: QueryTerm(term.word, _RELATED_WEIGHT * term.rarity) for word, term in terms if term}
 

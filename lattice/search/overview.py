@@ -9,9 +9,10 @@ from lattice.cache.occurrences import Filters, Occurrence
 from lattice.search.candidates import Candidate, Channel, Ranking, best_first, within_dates
 from lattice.search.options import SearchOptions
 from lattice.search.parse import Question
-from lattice.search.priors import SHORTEST_REQUEST
 from lattice.search.summary_tree import Descent, ScoredBranch, descend, messages_in
 
+_SHORTEST_REQUEST = 20
+"""In characters. "yes" and "go on" do not say what a conversation was about."""
 _EPISODES_READ = 8
 """From either end of a conversation, to find a request or a reply."""
 
@@ -51,7 +52,7 @@ def overview(cache: Cache, question: Question, options: SearchOptions) -> Rankin
 
 def _first_request(cache: Cache, episodes: list[ScoredBranch], filters: Filters) -> Occurrence | None:
     requests = _said_by("user", cache, episodes[:_EPISODES_READ], filters)
-    return min(requests, key=lambda request: request.length < SHORTEST_REQUEST, default=None)
+    return min(requests, key=lambda request: request.length < _SHORTEST_REQUEST, default=None)
 
 
 def _last_reply(cache: Cache, episodes: list[ScoredBranch], filters: Filters) -> Occurrence | None:

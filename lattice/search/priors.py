@@ -29,9 +29,6 @@ BREVITY_POWER = 0.1
 REPORT_LENGTH = 1600
 REPORT_POWER = 0.15
 """A longer one touches on many subjects, and has more passages with which to match by chance."""
-SHORTEST_REQUEST = 25
-ASSENT_FACTOR = 0.6
-"""A shorter prompt is mostly "yes" or "go on"."""
 TYPED_LENGTH = 400
 PASTED_POWER = 0.25
 """A longer message from the user is mostly something pasted."""
@@ -61,8 +58,6 @@ def output_factor(question: Question, role: str, kind: str) -> float:
 
 def _length_factor(found: Occurrence) -> float:
     if found.role == "user" and not found.name:
-        if found.length < SHORTEST_REQUEST:
-            return ASSENT_FACTOR
         return float((TYPED_LENGTH / max(found.length, TYPED_LENGTH)) ** PASTED_POWER)
     if found.length > REPORT_LENGTH:
         return float((REPORT_LENGTH / found.length) ** REPORT_POWER)

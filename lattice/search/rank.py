@@ -21,6 +21,8 @@ from lattice.search.texts import Texts
 _OUTPUT_POWER = 1.5
 """An output that has half of the question is worth far less than half."""
 _TREE_WEIGHT = 0.2
+_FEW_OUTPUTS = 3
+_SPARE_CANDIDATES = 20
 _REPEAT_FACTOR = 0.95
 _REPEATS_COUNTED = 2
 
@@ -56,7 +58,7 @@ def rank(cache: Cache, texts: Texts, question: Question, options: SearchOptions)
     ranked = best_first(
         Candidate(c.occurrence, c.start, with_priors(question, c.occurrence, c.score)) for c in found + shown
     )
-    ranked = _varied(ranked)
+    ranked = _varied(ranked[: options.limit_with_copies + _SPARE_CANDIDATES])
     sure = confidence(question, ranked, messages, outputs)
     pasted = Pasted()
     if by_words:
@@ -74,9 +76,14 @@ def rank(cache: Cache, texts: Texts, question: Question, options: SearchOptions)
 
 
 def _room_for_outputs(question: Question, messages: list[Candidate], limit: int) -> int:
-    """Returns how many of the results could be outputs: those that no better message is sure to take."""
+    """Returns how many of the results could be outputs: those that no better message is sure to take.
+
+    Each must be read, so beside messages that match fairly well only a few are.
+    """
     best_possible = output_factor(question, "tool", "")
-    return max(0, limit - sum(message.score >= best_possible for message in messages))
+    room = limit - sum(message.score >= best_possible for message in messages)
+    weak = limit - sum(message.score >= best_possible / 2 for message in messages)
+    return max(0, weak, min(room, _FEW_OUTPUTS))
 
 
 def _varied(ranked: list[Candidate]) -> list[Candidate]:

@@ -60,7 +60,7 @@ def irregular_forms(word: str) -> list[str]:
 
 def synonyms(stem: str) -> list[str]:
     """Returns the stems that mean much the same as a stem."""
-    return sorted({other for group in _synonym_groups() if stem in group for other in group} - {stem})
+    return sorted(_synonyms_by_stem().get(stem, set()) - {stem})
 
 
 @cache
@@ -69,8 +69,13 @@ def _families() -> dict[str, list[str]]:
 
 
 @cache
-def _synonym_groups() -> list[frozenset[str]]:
-    return [frozenset(stems(group)) for group in _groups(_SYNONYMS)]
+def _synonyms_by_stem() -> dict[str, set[str]]:
+    stemmed = " ".join(stems([_SYNONYMS.replace("\n", "|").replace("|", " | ")]))
+    by_stem: dict[str, set[str]] = {}
+    for group in _groups(stemmed):
+        for stem in group:
+            by_stem.setdefault(stem, set()).update(group)
+    return by_stem
 
 
 def _groups(table: str) -> list[list[str]]:

@@ -2,7 +2,7 @@
 
 import re
 
-from lattice.cache.terms import stems
+from lattice.cache.terms import stems, words_of
 
 
 def _stems_of(words: str) -> frozenset[str]:
@@ -29,31 +29,45 @@ FAILURE = (
     r"|not found|no such|timed out|unexpected|invalid|segmentation fault|\bwarning:"
 )
 
+# A pattern is compiled only for a text that has one of its cues, since compiling all would slow each search.
+_TELLING = (
+    "say said ask asked tell told want wanted mention mentioned suggest suggested discuss discussed "
+    "talk talked"
+)
+_FRAMING_CUES = {
+    *_TELLING.split(),
+    "regarding",
+    "session",
+    "conversation",
+    "chat",
+    "remind",
+    "remember",
+    "recall",
+}
 _FRAMING = (
-    r"(?i)\b(?:(?:I|we|you) (?:first |last |ever )?"
-    r"(?:say|said|ask|asked|tell|told|want|wanted|mention|mentioned|suggest|suggested|discuss|discussed"
-    r"|talk|talked)|regarding"
+    rf"(?i)\b(?:(?:I|we|you) (?:first |last |ever )?(?:{_TELLING.replace(' ', '|')})|regarding"
     r"|(?:session|conversation|chat) (?:where|when|that|in which|about)"
-    r"|(?:which|what) (?:session|conversation)"
-    r"|remind me|do you (?:remember|recall))\b"
+    r"|(?:which|what) (?:session|conversation)|remind me|do you (?:remember|recall))\b"
 )
+_BROAD_CUES = {"summarise", "summarize", "summary", "overview", "recap", "work", "worked", "working"}
 _BROAD = r"(?i)\b(?:summari[sz]e|(?:summary|overview) of|recap|(?:we|I|you)(?: been)? work(?:ed|ing)? on)\b"
-_QUESTION = (
-    r"(?i)^\s*(?:why|how|what|which|who|(?:when|where) (?:did|do|does|is|are|was|were|have|has)"
-    r"|(?:did|do|does|is|are|was|were|have|has|can|should) (?:I|we|you|it|the|there))\b"
-    r"|[?\uff1f]\s*$|为什么|怎么"
-)
 _ASKER = r"(?i)\b(?:did|have|had|was|am|do) I\b(?<!how do I)|\bI(?:'m|'ve| \w+ed| said| told)\b|\bmy\b"
+
+_QUESTION_WORDS = {"why", "how", "what", "which", "who"}
+_AUXILIARIES = {"did", "do", "does", "is", "are", "was", "were", "have", "has", "can", "should"}
+_SUBJECTS = {"i", "we", "you", "it", "the", "there"}
+
 _FRAME = r"Traceback \(|goroutine \d+ \[|\s+\S|at \S+ ?\(|#\d+ "
 _INDENTED_ERROR = (
     r"(?i)(?!\s*(?:at |File |raise |throw )).*(?:error|exception|fail\w*|panic|fatal|\.\w+:\d+): "
 )
+_PRINTED_CUES = (":", "Error", "Exception", "ERROR", "FAIL", "FATAL")
 _PRINTED = r"\S: +\S|\.\w{1,4}:\d|\w(?:Error|Exception)\b|\b(?:ERROR|FAIL|FAILED|FATAL)\b"
 
 
 def without_framing(text: str) -> str:
     """Removes the words that only point at the past, as in "what did I say about"."""
-    return re.sub(_FRAMING, " ", text)
+    return re.sub(_FRAMING, " ", text) if _has_any(text, _FRAMING_CUES) else text
 
 
 def without_frames(text: str) -> str:
@@ -66,22 +80,37 @@ def without_frames(text: str) -> str:
 
 def is_broad(text: str) -> bool:
     """Whether it asks what went on, and not for one fact."""
-    return bool(re.search(_BROAD, text))
+    return _has_any(text, _BROAD_CUES) and bool(re.search(_BROAD, text))
 
 
 def is_question(text: str) -> bool:
-    return bool(re.search(_QUESTION, text))
+    first, second, *_ = *words_of(text), "", ""
+    return (
+        first in _QUESTION_WORDS
+        or (first in ("when", "where") and second in _AUXILIARIES)
+        or (first in _AUXILIARIES and second in _SUBJECTS)
+        or text.rstrip().endswith(("?", "\uff1f"))
+        or any(word in text for word in ("为什么", "怎么"))
+    )
 
 
 def is_asked(text: str) -> bool:
     """Whether it is a question or a recollection, and not keywords."""
-    return is_question(text) or bool(re.search(r"\b(?:[Ww]e|[Oo]ur|I) ", text))
+    return is_question(text) or _has_any(text, {"we", "our"}) or "I" in text.split()
 
 
 def is_about_asker(text: str) -> bool:
-    return bool(re.search(_ASKER, text))
+    return _has_any(text, {"i", "my"}) and bool(re.search(_ASKER, text))
 
 
 def is_pasted(text: str) -> bool:
     """Whether it is or holds something that a program printed."""
-    return text.strip().count("\n") > 1 or bool(re.search(_PRINTED, text) and re.search(FAILURE, text))
+    if text.strip().count("\n") > 1:
+        return True
+    return any(cue in text for cue in _PRINTED_CUES) and bool(
+        re.search(_PRINTED, text) and re.search(FAILURE, text)
+    )
+
+
+def _has_any(text: str, words: set[str]) -> bool:
+    return not words.isdisjoint(words_of(text))
