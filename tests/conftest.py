@@ -1,15 +1,25 @@
 import os
-import time
+import sys
 
 import pytest
 
 from lattice import Store
+from lattice.system import clock
 
 AGENT_VARIABLES = (
     "AIDER_", "AMP_", "APPDATA", "CLAUDE_", "CLINE_", "CODEX_", "CONTINUE_", "COPILOT_", "CRUSH_",
     "FACTORY_", "FLATPAK_", "GEMINI_", "GIT_", "GOOSE_", "KILO_", "KIMI_", "KIRO_", "LATTICE_",
     "LOCALAPPDATA", "NO_COLOR", "OPENCODE_", "OPENHANDS_", "PI_", "QWEN_", "VIBE_", "VSCODE_", "XDG_",
 )  # fmt: skip
+
+
+def pytest_runtest_setup(item):
+    """Skips a test that is marked as needing another system."""
+    for name, is_met in (("posix", sys.platform != "win32"), ("linux", sys.platform == "linux")):
+        if not is_met and (mark := item.get_closest_marker(name)):
+            pytest.skip(f"needs {mark.args[0]}")
+    if sys.platform != "win32" and item.get_closest_marker("windows"):
+        pytest.skip("needs Windows")
 
 
 @pytest.fixture(autouse=True)
@@ -22,7 +32,7 @@ def home(tmp_path_factory, monkeypatch):
         monkeypatch.setenv(name, str(path))
     monkeypatch.setenv("LATTICE_HOST", "laptop")
     monkeypatch.setenv("TZ", "UTC")
-    time.tzset()
+    clock.reread_zone()
     monkeypatch.chdir(path)
     return path
 

@@ -15,6 +15,7 @@ from msgspec import Struct
 
 from lattice.errors import InvalidArgument, LatticeError, NameNotFound
 from lattice.git.checkout import checkout_root
+from lattice.system.programs import start
 from lattice.text.code_lines import line_keys
 
 _GIT = ("git", "--no-pager", "-c", "core.fsmonitor=", "-c", "core.quotePath=false")
@@ -133,7 +134,7 @@ class Checkout:
         assert reader.stdin and reader.stdout and reader.stderr
         try:
             os.write(reader.stdin.fileno(), os.fsencode(name) + b"\n")
-        except BrokenPipeError:
+        except OSError:  # A broken pipe, which Windows reports as EINVAL.
             raise self._failure(reader.stderr.read()) from None
         header = reader.stdout.readline()
         if not header:
@@ -151,9 +152,7 @@ class Checkout:
         }
         pipe, command = subprocess.PIPE, [*_GIT, "-C", str(self.root), *arguments]
         try:
-            return subprocess.Popen(
-                command, stdin=pipe, stdout=pipe, stderr=pipe, env=inherited | _ENVIRONMENT
-            )
+            return start(command, stdin=pipe, stdout=pipe, stderr=pipe, env=inherited | _ENVIRONMENT)
         except FileNotFoundError:
             raise LatticeError("`why` and `blame` need git.", "Install it, or add it to PATH.") from None
 

@@ -138,10 +138,18 @@ def _explain(error: Exception) -> LatticeError:
 
 def main() -> None:
     """Runs the `lattice` command, and ends the process."""
+    _prepare_streams()
+    _exit(run(sys.argv[1:]))
+
+
+def _prepare_streams() -> None:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # Closed by whoever started us.
             setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
-    _exit(run(sys.argv[1:]))
+    if sys.platform == "win32":
+        from lattice.cli import windows_streams
+
+        windows_streams.prepare()
 
 
 def serve() -> None:
@@ -157,4 +165,4 @@ def _exit(status: int) -> None:
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, ValueError):
             stream.flush()
-    os._exit(status)
+    os._exit(status - 2**32 if status >= 2**31 else status)  # Windows has larger statuses than a C int holds.

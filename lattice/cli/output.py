@@ -1,5 +1,6 @@
 """Writing to the user. Data goes to stdout; warnings and errors go to stderr."""
 
+import errno
 import os
 import re
 import sys
@@ -53,8 +54,10 @@ def write(data: bytes) -> None:
     try:
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
-    except BrokenPipeError:
-        raise PipeClosed from None
+    except OSError as error:
+        if isinstance(error, BrokenPipeError) or (sys.platform == "win32" and error.errno == errno.EINVAL):
+            raise PipeClosed from None
+        raise
 
 
 def write_stored(blocks: Iterable[bytes]) -> None:
@@ -77,7 +80,8 @@ def page(lines: Iterable[str]) -> None:
     The pager starts with the first screen, so a long text need not be made before it can be read.
     """
     blocks = (f"{line}\n".encode("utf-8", "replace") for line in lines)
-    height = os.get_terminal_size().lines if is_terminal() else 0  # Also 0 for a terminal of unknown size.
+    has_pager = sys.platform != "win32" or os.environ.get("PAGER")  # Windows' `more` garbles UTF-8.
+    height = os.get_terminal_size().lines if is_terminal() and has_pager else 0  # Or 0 if it is unknown.
     start = b"".join(islice(blocks, height or None))
     if height and start.count(b"\n") >= height:
         clear_progress()

@@ -43,7 +43,7 @@ def path(name: str) -> str:
     for base, prefix in ((Path.cwd(), ""), (Path.home(), "~/")):
         is_root = base.parent == base
         if Path(name).is_relative_to(base) and not is_root:
-            return inline(prefix + str(Path(name).relative_to(base)))
+            return inline(prefix + Path(name).relative_to(base).as_posix())
     return inline(name)
 
 

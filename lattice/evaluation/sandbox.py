@@ -1,8 +1,6 @@
 """A store that lasts for one evaluation, and owes nothing to the user's store, clock, time zone or host."""
 
 import os
-import sys
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -11,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from lattice.api import Store
 from lattice.evaluation.transcripts import ScriptedConversation, write_log
+from lattice.system import clock
 
 
 @contextmanager
@@ -36,7 +35,7 @@ def _variable(name: str, value: str) -> Iterator[None]:
     """Sets an environment variable for the length of the block."""
     before = os.environ.get(name)
     os.environ[name] = value
-    _reread_time_zone()
+    clock.reread_zone()
     try:
         yield
     finally:
@@ -44,9 +43,4 @@ def _variable(name: str, value: str) -> Iterator[None]:
             del os.environ[name]
         else:
             os.environ[name] = before
-        _reread_time_zone()
-
-
-def _reread_time_zone() -> None:
-    if sys.platform != "win32":  # Windows takes the zone from the system, and has no tzset.
-        time.tzset()
+        clock.reread_zone()

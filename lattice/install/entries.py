@@ -1,6 +1,5 @@
 """The things that lattice puts into a host's settings. Each can add, find and remove itself."""
 
-import os
 import shlex
 import shutil
 from collections.abc import Iterator, Sequence
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 from msgspec import Struct
 
 from lattice.install.mcp_settings import ROOTS_VARIABLE, SERVER_NAME, STORE_VARIABLE, lattice_command
+from lattice.install.shell_lines import shell_line
 from lattice.store.location import resolve_store
 from lattice.text.json_values import Fields, fields, items, text
 
@@ -96,7 +96,7 @@ class Hook(Struct, frozen=True):
 
     def add(self, document: Fields) -> None:
         """Adds the hook, or updates it in place, since Codex remembers its trust by position."""
-        command = _shell_line(self.command)
+        command = shell_line(self.command)
         present = [found.handler for found in self.handlers(document)]
         for handler in present:
             handler["command"] = command
@@ -209,9 +209,3 @@ def prune_empty(document: Fields, place: KeyPath) -> None:
     while place and not look_up(document, place):
         del look_up(document, place[:-1])[place[-1]]
         place = place[:-1]
-
-
-def _shell_line(words: Sequence[str]) -> str:
-    if os.name == "nt":  # Both cmd and Git Bash read double quotes and forward slashes.
-        return " ".join(f'"{word}"'.replace("\\", "/") if os.sep in word else word for word in words)
-    return shlex.join(words)

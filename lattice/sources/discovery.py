@@ -64,7 +64,8 @@ def _children(folder: str, allowed: Callable[[Path], bool] | None) -> Iterator[t
         for entry in entries:
             if entry.name in _NEVER_LOGS:
                 continue
-            if allowed and entry.is_symlink() and not allowed(Path(entry.path)):
+            # A junction on Windows leads elsewhere too, and looks like a folder.
+            if allowed and (entry.is_symlink() or entry.is_dir()) and not allowed(Path(entry.path)):
                 continue
             try:
                 if entry.is_file() or entry.is_dir():

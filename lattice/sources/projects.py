@@ -4,11 +4,13 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 from lattice.sources import registry
 from lattice.sources.model import Log
 from lattice.sources.visits import paths_visited
+from lattice.system.paths import is_same, is_within, without_long_prefix
 from objects_format.framing import Record
 
 
@@ -31,7 +33,8 @@ class Project:
     def parent_started_in(self, log: Log, source: Path) -> Path | None:
         """Returns the folder that the agent was started in, if that is above one of the project's folders."""
         if cwd := start_folder(log, source):
-            return min(_spellings(cwd) & self._parents, default=None)
+            pairs = product(self._parents, _spellings(cwd))
+            return min((parent for parent, start in pairs if is_same(parent, start)), default=None)
         slug = _recorded_slug(log, source)
         for parent in sorted(self._parents):
             if log.project_hash == _hash(parent) or slug == _slug(str(parent)):
@@ -47,13 +50,13 @@ class Project:
         return any(self._contains(path) for record in likely for path in paths_visited(agent, record, start))
 
     def _contains(self, path: Path) -> bool:
-        return any(path.is_relative_to(folder) for folder in self._folders)
+        return any(is_within(path, folder) for folder in self._folders)
 
 
 def start_folder(log: Log, source: Path) -> Path | None:
     """Returns the folder that the agent was started in, if the log or a file beside it gives a usable one."""
     cwd = log.cwd or _recorded_root(log, source)
-    return Path(cwd) if cwd and "\0" not in cwd and Path(cwd).is_absolute() else None
+    return Path(without_long_prefix(cwd)) if cwd and "\0" not in cwd and Path(cwd).is_absolute() else None
 
 
 def names_a_folder(log: Log, source: Path) -> bool:

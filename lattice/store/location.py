@@ -8,6 +8,7 @@ from lattice.git import checkout
 from lattice.store import config
 from lattice.store.git_files import GIT_FILES, MARKER_FILE
 from lattice.system.files import ensure_directory, remove_folder, write_atomically
+from lattice.system.ownership import is_mine, make_private, take_over
 
 STORE_NAME = ".lattice"
 FOLDERS_FILE = "folders"
@@ -108,8 +109,7 @@ def check_store(store: Path) -> None:
 
 def is_own(store: Path) -> bool:
     """Returns whether this user ran `init` here. A store that came with a cloned project lacks the marker."""
-    owned = not hasattr(os, "geteuid") or store.stat().st_uid == os.geteuid()
-    return owned and (store / MARKER_FILE).is_file() and not (store / MARKER_FILE).is_symlink()
+    return is_mine(store) and (store / MARKER_FILE).is_file() and not (store / MARKER_FILE).is_symlink()
 
 
 def create_store(store: Path) -> None:
@@ -122,7 +122,7 @@ def create_store(store: Path) -> None:
     looks_like_a_store = store.name == STORE_NAME or (store / config.CONFIG_FILE).exists()
     if not looks_like_a_store and store.is_dir() and any(store.iterdir()):
         raise InvalidArgument(f"{store} holds other files.", "Choose a new or empty folder for the store.")
-    ensure_directory(store).chmod(0o700)
+    make_private(ensure_directory(store))
     was_complete = is_own(store)  # The marker is written last.
     if not was_complete:
         _adopt(store)
@@ -145,9 +145,8 @@ def _adopt(store: Path) -> None:
     for path in list(store.rglob("*")):
         if path.is_symlink():
             path.unlink()
-    if hasattr(os, "geteuid") and store.stat().st_uid != os.geteuid():
-        for path in (store, *store.rglob("*")):
-            os.chown(path, os.geteuid(), -1)
+    if not is_mine(store):
+        take_over(store)
     for folder in ("cache", "hooks", "leases", "remotes", "pending/imports", "objects/info"):
         remove_folder(store / folder)
     for name in ("config", "config.copy.toml", FOLDERS_FILE):

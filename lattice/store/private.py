@@ -11,6 +11,7 @@ from pathlib import Path
 from lattice.git.checkout import in_main_checkout
 from lattice.store.location import expanded
 from lattice.system.files import ensure_directory, write_atomically
+from lattice.system.paths import is_within
 from objects_format.ids import compound_id
 
 
@@ -82,4 +83,4 @@ def is_ignored(store: Path, projects: Iterable[str], folder: Path) -> bool:
         return False
     real = Path(os.path.realpath(folder))
     places = (folder.absolute(), real, in_main_checkout(real))
-    return any(place.is_relative_to(project) for place in places for project in ignored)
+    return any(is_within(place, project) for place in places for project in ignored)

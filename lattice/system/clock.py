@@ -4,6 +4,7 @@
 """
 
 import os
+import sys
 import time
 from datetime import UTC, date, datetime, timedelta
 
@@ -61,6 +62,16 @@ def from_datetime(when: datetime) -> int:
 def to_datetime(milliseconds: int) -> datetime:
     """Converts to a datetime in UTC."""
     return _EPOCH + timedelta(milliseconds=milliseconds)
+
+
+def reread_zone() -> None:
+    """Makes this process notice that TZ has changed."""
+    if sys.platform == "win32":  # Python has no `tzset` there.
+        import ctypes
+
+        ctypes.CDLL("ucrtbase")._tzset()
+    else:
+        time.tzset()
 
 
 def to_local(milliseconds: int) -> datetime:

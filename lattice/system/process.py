@@ -3,14 +3,16 @@
 import os
 import signal
 import subprocess
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from lattice.system.blocks import QUEUED_BLOCKS, QUIET_SECONDS, arriving
+from lattice.system.programs import start
 
-_FORWARDED = ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2")
-_SENT_BY_KEYBOARD = ("SIGINT", "SIGQUIT")
+_FORWARDED = ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2", "SIGBREAK")
+_SENT_BY_KEYBOARD = ("SIGINT", "SIGQUIT", "SIGBREAK")
 # Enough to empty the queue and the pipe.
 _READS_AFTER_STOPPING = QUEUED_BLOCKS + 4
 
@@ -34,7 +36,7 @@ class Child:
         """Starts the command and yields its output in blocks, with an empty block whenever it is quiet."""
         try:
             # One pipe for both streams keeps them in the order in which they were written.
-            process = subprocess.Popen(command, bufsize=0, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+            process = start(command, bufsize=0, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         except OSError as error:
             self.status = NOT_FOUND if isinstance(error, FileNotFoundError) else NOT_EXECUTABLE
             yield os.fsencode(f"lattice: cannot run {command[0]}: {error.strerror}\n")
@@ -46,14 +48,15 @@ class Child:
     def attend(self, command: Sequence[str], cwd: str) -> int:
         """Runs the command in the folder `cwd`, with our own input and output, and returns its status."""
         with self.receiving_signals():
-            process = subprocess.Popen(command, cwd=cwd, env={**os.environ, "PWD": cwd})
+            process = start(command, cwd=cwd, env={**os.environ, "PWD": cwd})
             self._adopt(process)
             return _shell_status(process.wait())
 
     def _adopt(self, process: subprocess.Popen[bytes]) -> None:
         self._process = process
         for number in self._early_signals:
-            process.send_signal(number)
+            # Windows cannot send a Ctrl-C to one process.
+            process.send_signal(signal.SIGTERM if sys.platform == "win32" else number)
 
     @contextmanager
     def receiving_signals(self) -> Iterator[None]:
@@ -100,7 +103,7 @@ def _shell_status(returncode: int) -> int:
 
 def _has_terminal() -> bool:
     """Returns whether this process is in the foreground of a terminal."""
-    if os.name == "nt":
+    if sys.platform == "win32":
         return True
     with suppress(OSError), open("/dev/tty", "rb", buffering=0) as terminal:  # noqa: PTH123
         return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()

@@ -44,7 +44,7 @@ class _Worker:
             self._process.stdin.flush()
             result: R
             error, result = pickle.load(self._process.stdout)
-        except (EOFError, BrokenPipeError, pickle.UnpicklingError) as lost:
+        except (EOFError, OSError, pickle.UnpicklingError) as lost:
             raise LatticeError(
                 "A worker process died.", "Check that memory has not run out, and try again."
             ) from lost
@@ -99,7 +99,7 @@ def serve() -> None:
     gc.set_threshold(100_000)  # The work makes many objects and next to no cycles.
     tasks, results = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr
-    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
+    with suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
             pickle.dump(_attempt(*pickle.load(tasks)), results)
             results.flush()

@@ -5,16 +5,17 @@ def test_nothing_is_pending(cli, store):
 """
 
 import io
+import json
 import re
 import shlex
 import sys
-import time
 from contextlib import suppress
 
 import pytest
 
 from lattice import LatticeError, Store
 from lattice.cli.main import run
+from lattice.system import clock
 from tests.cli.support import Result
 from tests.support import say
 
@@ -29,16 +30,19 @@ def cli(home, monkeypatch, capsys):
     monkeypatch.setenv("LATTICE_NOW", "2026-03-02T12:00:00Z")
     monkeypatch.setenv("TZ", "EET-2")  # Two hours east of UTC, so that a time left in UTC is noticed.
     monkeypatch.setenv("COLUMNS", "100")
-    time.tzset()
+    clock.reread_zone()
 
     def run_line(line, *, stdin="", hide=None):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
-        status = run(shlex.split(line))
+        status = run(shlex.split(line.replace("\\", "\\\\") if sys.platform == "win32" else line))
         printed = capsys.readouterr()
         return Result(stable(printed.out, hide), stable(printed.err, hide), status)
 
     def stable(text, hide):
         text = text.replace(sys.executable, "PYTHON").replace(str(home), "HOME")
+        if sys.platform == "win32":
+            text = text.replace(json.dumps(str(home))[1:-1], "HOME")
+            text = re.sub(r'HOME[^\s"]*', lambda path: re.sub(r"\\+", "/", path[0]), text)
         for snapshot in _snapshot_ids(home):
             text = text.replace(snapshot, "SNAPSHOT").replace(snapshot[:10], "SNAPSHOT")
         return re.sub(hide, "<hidden>", text) if hide else text

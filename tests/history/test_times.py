@@ -1,7 +1,5 @@
 """The person's time zone, and a clock that is wrong."""
 
-import time
-
 import pytest
 
 from lattice import InvalidArgument
@@ -17,11 +15,11 @@ SKIPS_MIDNIGHT = "AAA4BBB,M3.2.0/0,M11.1.0/0"
 def zone(monkeypatch):
     def use(name):
         patch.setenv("TZ", name)
-        time.tzset()
+        clock.reread_zone()
 
     with monkeypatch.context() as patch:
         yield use
-    time.tzset()
+    clock.reread_zone()
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,11 @@
 import itertools
-import time
 
 import pytest
 
 from lattice.api import GROUPINGS
 from lattice.cache.tables.counting import _reports
 from lattice.cache.tables.replies import StoredReply
+from lattice.system import clock
 from tests.sessions.logs import Claude, codex, subagent, usage
 from tests.support import say, write
 
@@ -80,7 +80,7 @@ def test_days_are_local(store, monkeypatch):
     log.save(store)
     assert output_by(store, "day") == {"2026-03-01": 12}
     monkeypatch.setenv("TZ", "NPT-5:45")
-    time.tzset()
+    clock.reread_zone()
     assert output_by(store, "day") == {"2026-03-01": 5, "2026-03-02": 7}
 
 

@@ -1,8 +1,7 @@
-import time
-
 import pytest
 
 from lattice.sources.sidecars import sidecars
+from lattice.system import clock
 from tests.sources.agent_logs import places, read_folder, stored, tokens, typed, undone, voices, written
 from tests.sources.samples import (
     ANSWER,
@@ -65,7 +64,7 @@ def test_a_new_event_counts_as_a_change(tmp_path):
 
 def test_times_are_local(monkeypatch):
     monkeypatch.setenv("TZ", "EET-2")
-    time.tzset()
+    clock.reread_zone()
     assert read(says("user", ASK)).events[0].time == WHEN_MS - 2 * 3_600_000
 
 

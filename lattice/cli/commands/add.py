@@ -1,5 +1,6 @@
 """`lattice add`: imports logs."""
 
+import os
 import sys
 from collections.abc import Iterator
 from itertools import groupby
@@ -54,12 +55,22 @@ def command(
     if options["everywhere"] and not options["discover"]:
         raise InvalidArgument("--everywhere goes with --all.")
     stream = sys.stdin.buffer if "-" in paths else None
-    files = [path for path in paths if path != "-"]
+    files = [file for path in paths if path != "-" for file in _expanded(path)]
     report = open_store().add(*files, stream=stream, redact=not no_redact, recheck=strict, **options)
     print_report(report, verbose=verbose, quiet=as_json)
     if as_json:
         output.emit(report)
     exit_with(1 if report.failed or (strict and report.errors) else 0)
+
+
+def _expanded(path: str) -> list[str]:
+    """Expands `~`, `*` and `?` on Windows, whose shells leave that to the program."""
+    if sys.platform == "win32":
+        from glob import glob
+
+        path = os.path.expanduser(path)  # noqa: PTH111
+        return sorted(glob(path.replace("[", "[[]"), recursive=True)) or [path]  # noqa: PTH207
+    return [path]
 
 
 def print_report(report: AddReport, *, verbose: bool = False, quiet: bool = False) -> None:

@@ -1,7 +1,6 @@
 """`lattice resume`: puts a session's log back, and starts its agent on it."""
 
 import shlex
-import shutil
 import sys
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from lattice.cli import output
 from lattice.cli.context import common_options, exit_with, open_store
 from lattice.errors import LatticeError
 from lattice.system.process import Child
+from lattice.system.programs import find_program
 from lattice.text.formatting import plural
 
 
@@ -43,7 +43,7 @@ def command(name: str, arguments: tuple[str, ...], dry_run: bool, as_json: bool)
     if dry_run:
         output.say(f"Would run {action}")
         return
-    program = shutil.which(plan.command[0])  # On Windows this finds `claude.cmd`, as `Popen` would not.
+    program = find_program(plan.command[0])
     if program is None:
         hint = f"The log is in place. Install it, and run {action}"
         raise LatticeError(f"`{plan.command[0]}` is not installed, or not on PATH.", hint)
@@ -52,7 +52,7 @@ def command(name: str, arguments: tuple[str, ...], dry_run: bool, as_json: bool)
             return
     else:
         output.note(f"Running {action}")
-    exit_with(Child().attend([str(Path(program).absolute()), *plan.command[1:]], plan.cwd))
+    exit_with(Child().attend([program, *plan.command[1:]], plan.cwd))
 
 
 def _report(plan: Resumption, dry_run: bool) -> None:

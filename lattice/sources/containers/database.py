@@ -1,6 +1,7 @@
 """Opens a SQLite database that an agent may be writing to, without changing it."""
 
 import os
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
@@ -63,7 +64,8 @@ def _open(path: Path, allowed: Allowed | None) -> AbstractContextManager[sqlite3
 
 
 def _in_place(path: Path, options: str = "") -> closing[sqlite3.Connection]:
-    return closing(sqlite3.connect(f"{path.as_uri()}?mode=ro{options}", uri=True, isolation_level=None))
+    uri = re.sub("^file://(?!/)", "file:////", path.as_uri())  # SQLite wants a share's server in the path.
+    return closing(sqlite3.connect(f"{uri}?mode=ro{options}", uri=True, isolation_level=None))
 
 
 def _in_memory(path: Path, wal: Path | None) -> closing[sqlite3.Connection]:
@@ -78,13 +80,18 @@ def _in_memory(path: Path, wal: Path | None) -> closing[sqlite3.Connection]:
 @contextmanager
 def _without_locks(path: Path) -> Iterator[sqlite3.Connection]:
     """Reads a database that is too large to copy, and raises afterwards if it changed meanwhile."""
-    before = path.stat().st_ctime_ns
+    before = _times(path)
     try:
         with _in_place(path, "&nolock=1") as database:
             yield database
     finally:
-        if path.stat().st_ctime_ns != before:
+        if _times(path) != before:
             raise DatabaseChanged
+
+
+def _times(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_ctime_ns, status.st_mtime_ns  # On Windows the first is when the file was created.
 
 
 def table_names(database: sqlite3.Connection) -> set[str]:
