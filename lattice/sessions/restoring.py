@@ -1,25 +1,14 @@
 """Puts stored files back in an agent's folder, never over another file and never outside that folder."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from lattice.errors import LatticeError
-from lattice.store.versions import Version
 from lattice.system.files import remove_file, sync_file, temporary_name
 from objects_format import markers
-from objects_format.chunking import Chunk
 from objects_format.ids import content_id
-
-
-def log_chunks(version: Version) -> Iterator[Chunk]:
-    """Yields the log itself. It is UTF-8, which the agents expect however a copy of it was saved."""
-    return map(version.chunk, list(version.files)[: len(version.manifest.chunks)])
-
-
-def side_chunks(version: Version) -> Iterator[Chunk]:
-    return map(version.chunk, list(version.files)[len(version.manifest.chunks) :])
 
 
 def require_inside(folder: Path, path: Path) -> None:
@@ -51,9 +40,9 @@ def create(path: Path, blocks: Iterable[bytes]) -> None:
         remove_file(temporary)
 
 
-def missing_records(version: Version, path: Path) -> int:
-    """Counts the stored records that a JSONL file lacks. A redacted record cannot be compared."""
+def missing_records(stored: Iterable[bytes], path: Path) -> int:
+    """Counts the stored lines that a JSONL file lacks. A redacted line cannot be compared."""
     with path.open("rb") as file:
         present = {content_id(line.strip()) for line in file}
-    records = (record.data for chunk in log_chunks(version) for record in chunk.records())
-    return sum(markers.OPENING not in data and content_id(data.strip()) not in present for data in records)
+    records = filter(None, map(bytes.strip, stored))
+    return sum(markers.OPENING not in data and content_id(data) not in present for data in records)

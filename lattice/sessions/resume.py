@@ -2,25 +2,17 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec import Struct
 
 from lattice.cache.build import Cache
-from lattice.cache.tables.conversations import Conversations
 from lattice.errors import InvalidArgument
 from lattice.history.names import NamedConversation, resolve_conversation
 from lattice.sessions import restoring
-from lattice.sessions.subagents import descendants
+from lattice.sessions.session_files import PlacedLog, SessionFiles, describe
 from lattice.sources.registry import resume_rules
-from lattice.sources.resuming import ResumeRules, SideFiles, StoredLog, is_plain_name
-from lattice.sources.values import decode_object
-from lattice.store.contents import StoredConversation
-from lattice.store.versions import Version
-from lattice.system import clock
+from lattice.sources.resuming import ResumeRules, StoredLog
 from objects_format.markers import has_marker
 
 
@@ -47,13 +39,6 @@ class Resumption(Struct, frozen=True, kw_only=True):
     subagent: str | None
 
 
-class _File(NamedTuple):
-    """A file to restore. `read` gives its bytes, which may be too many to hold."""
-
-    path: Path
-    read: Callable[[], Iterable[bytes]]
-
-
 def resume(cache: Cache, name: str, folder: Path, *, dry_run: bool) -> Resumption:
     """Restores what is missing of a session. The agent is to run in `folder` if the session's own is gone."""
     named = resolve_conversation(cache, name)
@@ -62,13 +47,7 @@ def resume(cache: Cache, name: str, folder: Path, *, dry_run: bool) -> Resumptio
     own_folder = _usable_folder(version.manifest.cwd or rules.recorded_folder(log))
     cwd = (own_folder or folder).resolve()
     path = rules.log_path(log, cwd)
-    # The log comes last. An agent that finds it finds the rest, and a second run completes a first.
-    wanted = [
-        *_held(rules.project_files(cwd, path)),
-        *_base_files(cache, rules, session, cwd),
-        *_subagent_files(cache, rules, conversation, path, cwd),
-        *_files(rules, version, path),
-    ]
+    wanted = SessionFiles(cache, rules, conversation, cwd).around(PlacedLog(version, log, path))
     files = list({file.path: file for file in wanted if not os.path.lexists(file.path)}.values())
     is_missing = not os.path.lexists(path)
     can_compare = not is_missing and log.is_jsonl and path.suffix == ".jsonl"
@@ -81,14 +60,15 @@ def resume(cache: Cache, name: str, folder: Path, *, dry_run: bool) -> Resumptio
         restored=str(path) if is_missing else None,
         files=[str(file.path) for file in files],
         redacted=any(has_marker(block.decode("latin-1")) for file in files for block in file.read()),
-        missing_records=restoring.missing_records(version, path) if can_compare else 0,
+        missing_records=restoring.missing_records(wanted[-1].lines(), path) if can_compare else 0,
         missing_folder=None if own_folder else version.manifest.cwd,
         subagent=None if named is session else named.conversation.id,
     )
     for file in files:
         restoring.require_inside(rules.folder(cwd), file.path)
-    for file in () if dry_run else files:
-        restoring.create(file.path, file.read())
+    if not dry_run:
+        for file in files:  # The log is the last, so an agent that finds it finds the rest.
+            restoring.create(file.path, file.read())
     return resumption
 
 
@@ -107,7 +87,7 @@ def _resumable(session: NamedConversation) -> tuple[ResumeRules, StoredLog]:
     """Returns the agent's rules and the log to give them, or says why the session cannot be resumed."""
     conversation = session.conversation
     agent = conversation.node.agent
-    rules, log = resume_rules(agent), _stored_log(conversation, session.version)
+    rules, log = resume_rules(agent), describe(conversation, session.version)
     if rules is None:
         reason = f"A conversation from {agent} cannot be resumed from a file."
     elif conversation.is_subagent:
@@ -127,88 +107,9 @@ def _resumable(session: NamedConversation) -> tuple[ResumeRules, StoredLog]:
     )
 
 
-def _stored_log(conversation: StoredConversation, version: Version) -> StoredLog | None:
-    """Describes a version to an agent's rules, unless its session id is not safe to use."""
-    session = conversation.node.session
-    if session is None or not is_plain_name(session):
-        return None
-    paths = [place.path for place in conversation.node.versions[version.id].seen]
-    # The agent's own file has the session in its path, and a copy may not.
-    source = max(paths, key=lambda path: session in path, default="")
-    is_jsonl = not any(chunk.spans for chunk in version.manifest.chunks)
-    header = (
-        next((record.data for record in version.records()), None) if is_jsonl else b"".join(_bytes(version))
-    )
-    return StoredLog(
-        session=session,
-        source=re.split(r"[/\\]", source.removesuffix(".zst").removesuffix(".gz")),
-        header=decode_object(header),
-        started=clock.to_datetime(version.outline.start or 0),
-        is_jsonl=is_jsonl,
-    )
-
-
 def _usable_folder(recorded: str | None) -> Path | None:
     """Returns the recorded folder if it is here. To look at a network share would be to log in to it."""
     if not recorded or re.match(r"[/\\][/\\?]", recorded):
         return None
     folder = Path(recorded)
     return folder if folder.is_absolute() and os.path.isdir(folder) else None  # noqa: PTH112 (Path's can raise.)
-
-
-def _bytes(version: Version) -> Iterator[bytes]:
-    return (chunk.data for chunk in restoring.log_chunks(version))
-
-
-def _held(files: SideFiles) -> Iterator[_File]:
-    return (_File(path, [data].copy) for path, data in files)
-
-
-def _files(rules: ResumeRules, version: Version, path: Path) -> Iterator[_File]:
-    """Yields a log's side files, and then the log."""
-    yield from _held(rules.side_files(path, restoring.side_chunks(version)))
-    yield _File(path, partial(_bytes, version))
-
-
-def _subagent_files(
-    cache: Cache, rules: ResumeRules, session: StoredConversation, session_log: Path, cwd: Path
-) -> Iterator[_File]:
-    """Yields the files of a session's subagents. One whose id or name is not safe to use is left out."""
-    assert session.node.session is not None
-    for row in descendants(cache, session.id):
-        subagent = resolve_conversation(cache, row.id)
-        log = _stored_log(subagent.conversation, subagent.version)
-        if log is None or row.agent != session.node.agent:
-            continue
-        place = rules.subagent_path
-        path = place(log, session.node.session, session_log) if place else rules.log_path(log, cwd)
-        if path and path != session_log:
-            yield from _base_files(cache, rules, subagent, cwd)
-            yield from _files(rules, subagent.version, path)
-
-
-def _base_files(cache: Cache, rules: ResumeRules, named: NamedConversation, cwd: Path) -> Iterator[_File]:
-    """Yields the log that a fork points into for its earlier turns, then the one that this points into."""
-    log = _stored_log(named.conversation, named.version)
-    seen = set()
-    while log and (base := rules.base(log)) and base not in seen:
-        seen.add(base)
-        found = _log_named(cache, base, named.conversation.node.agent)
-        if found is None:
-            return
-        version, log = found
-        yield from _files(rules, version, rules.log_path(log, cwd))
-
-
-def _log_named(cache: Cache, log_id: str, agent: str) -> tuple[Version, StoredLog] | None:
-    """Finds the newest version of the log whose name ends with an id, or else whose session has that id."""
-    conversations = cache.table(Conversations)
-    by_name = [name for name, _ in conversations.sources_with(f"{log_id}.jsonl")]
-    by_session = [row.id for row in conversations.with_session_beginning(log_id) if row.session == log_id]
-    for name in by_name or by_session:
-        conversation = resolve_conversation(cache, name).conversation
-        for version in conversation.newest_first if conversation.node.agent == agent else ():
-            log = _stored_log(conversation, version)
-            if log and (not by_name or log.source[-1].endswith(f"{log_id}.jsonl")):
-                return version, log
-    return None

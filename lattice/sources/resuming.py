@@ -51,6 +51,8 @@ class ResumeRules(Struct, frozen=True, kw_only=True):
     """Finds the folder in which the session began, for a log that does not spell it out."""
     base: Callable[[StoredLog], str | None] = lambda log: None
     """Returns the id in the name of another log that holds the start of this one's history."""
+    repoint: Callable[[bytes, Iterable[bytes]], bytes] = lambda header, base: header
+    """Returns such a log's first line as it must be, given the lines of that other log."""
     needs_own_folder: bool = False
     """Whether the agent refuses a log that began in another folder."""
     takes_documents: bool = False

@@ -218,6 +218,18 @@ def test_a_reverted_codex_thread_gets_both_its_rollouts(store):
     assert [Path(path).name for path in store.resume(SESSION).files] == [first, second]
 
 
+def test_a_codex_fork_points_at_the_right_byte_of_a_redacted_log(store):
+    lines = codex(SESSION, 5, 9).replace("Go on to 5.", "Use ghp_" + "a1B2" * 9).splitlines()
+    base = [json.loads(line) | {"ordinal": number} for number, line in enumerate(lines)]
+    end = {"thread_id": SESSION, "end_ordinal_exclusive": 5, "end_byte_offset": len(jsonl(*base[:5]))}
+    add(store, "base.jsonl", jsonl(*base))
+    add(store, "fork.jsonl", codex(OTHER, 7, history_base=end))
+    base_log, fork_log = (Path(path).read_bytes().splitlines(True) for path in store.resume(OTHER).files)
+    offset = json.loads(fork_log[0])["payload"]["history_base"]["end_byte_offset"]
+    assert offset == len(b"".join(base_log[:5])) != end["end_byte_offset"]
+    assert store.resume(OTHER).missing_records == 0
+
+
 def pi_log(cwd):
     header = {"type": "session", "version": 3, "id": SESSION, "timestamp": "2026-03-01T09:00:00Z", "cwd": cwd}
     message = {"role": "user", "content": "Go."}

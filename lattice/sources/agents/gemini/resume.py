@@ -8,6 +8,8 @@ from pathlib import Path
 
 from lattice.sources.agents.gemini import PROJECT_NOTE, noted_project, projects_folder
 from lattice.sources.resuming import ResumeRules, SideFiles, StoredLog, is_plain_name
+from lattice.sources.values import decode_object, fields
+from lattice.system.files import read_if_present
 
 
 def _hash(project: str | Path) -> str:
@@ -15,10 +17,19 @@ def _hash(project: str | Path) -> str:
 
 
 def _known_projects() -> Iterator[tuple[Path, str]]:
-    """Yields each of Gemini's folders on this machine, with the project that it is for."""
-    for folder in sorted(projects_folder().glob("*")):
-        if project := noted_project(folder):
-            yield folder, project
+    """Yields each of Gemini's folders with the project that it is for, in the order that Gemini tries them.
+
+    Its list of projects, and the notes in `history`, can outlast a folder of logs.
+    """
+    logs, home = projects_folder(), projects_folder().parent
+    for project, name in fields(
+        decode_object(read_if_present(home / "projects.json")).get("projects")
+    ).items():
+        if isinstance(name, str) and noted_project(logs / name) in (None, project):
+            yield logs / name, project
+    for folder in [*sorted(logs.glob("*")), *sorted(home.glob("history/*"))]:
+        if noted := noted_project(folder):
+            yield logs / folder.name, noted
 
 
 def _recorded_folder(log: StoredLog) -> str | None:
