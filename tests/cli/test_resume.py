@@ -36,7 +36,7 @@ def test_a_dry_run(cli, store):
             f"Would restore HOME/.claude/projects/<hidden>/{SESSION}.jsonl\n"
             "Would restore 1 file that the log refers to.\n"
             "The session began in /srv/shop, which is not here.\n"
-            f"Would run `claude --resume {SESSION}` in HOME/project\n"
+            f"Would run in HOME/project:\n  claude --resume {SESSION}\n"
         ),
         stderr="warning: Secrets were redacted. The agent will see [REDACTED:...] where they were.\n",
     )
@@ -55,7 +55,7 @@ def test_an_agent_that_is_not_installed(cli, store, home, monkeypatch):
     monkeypatch.setenv("PATH", str(home))
     done = cli(f"resume {SESSION}")
     assert done.status == 2 and "`claude` is not installed" in done.stderr
-    assert f"run `claude --resume {SESSION}` in HOME/project" in done.stderr
+    assert f"run in HOME/project:\n  claude --resume {SESSION}" in done.stderr
 
 
 def test_a_terminal_is_asked_before_the_store_chooses_another_folder(cli, store, home, started, monkeypatch):
@@ -63,7 +63,7 @@ def test_a_terminal_is_asked_before_the_store_chooses_another_folder(cli, store,
     Claude(cwd=str(home / "downloads")).user("Go.").save(store)
     monkeypatch.setattr("lattice.cli.commands.resume._can_ask", lambda: True)
     for _ in range(2):  # The log that the first run put back proves nothing.
-        assert "in HOME/downloads? [Y/n]" in cli(f"resume {SESSION}", stdin="n\n").stderr
+        assert "Will run in HOME/downloads:" in cli(f"resume {SESSION}", stdin="n\n").stderr
     assert not started.exists()
     assert cli(f"resume {SESSION}", stdin="y\n").status == 3
     assert json.loads(started.read_text())[0] == str(home / "downloads")

@@ -39,7 +39,7 @@ def command(name: str, arguments: tuple[str, ...], dry_run: bool, as_json: bool)
         output.emit(plan)
         return
     _report(plan, dry_run)
-    action = f"`{shlex.join(plan.command)}` in {output.inline(plan.cwd)}"
+    action = f"in {output.inline(plan.cwd)}:\n  {output.inline(shlex.join(plan.command))}"
     if dry_run:
         output.say(f"Would run {action}")
         return
@@ -48,7 +48,7 @@ def command(name: str, arguments: tuple[str, ...], dry_run: bool, as_json: bool)
         hint = f"The log is in place. Install it, and run {action}"
         raise LatticeError(f"`{plan.command[0]}` is not installed, or not on PATH.", hint)
     if _needs_consent(plan) and _can_ask():
-        if not click.confirm(f"Run {action}?", default=True, err=True):
+        if not click.confirm(f"Will run {action}\nGo ahead?", default=True, err=True):
             return
     else:
         output.note(f"Running {action}")
