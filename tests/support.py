@@ -6,7 +6,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parent.parent
+
+
+def require_posix(what):
+    """Does for a helper or a fixture what `pytest.mark.posix` does for a test."""
+    if sys.platform == "win32":
+        pytest.skip(f"needs {what}")
 
 
 def jsonl(*records):

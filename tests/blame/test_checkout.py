@@ -13,6 +13,7 @@ def files_in(folder):
     }
 
 
+@pytest.mark.posix("symbolic links")
 def test_nothing_is_changed_and_nothing_that_the_repository_names_is_run(code, home):
     code.session("agent", 1, wrote("a.py", BACKOFF + UPLOAD))
     code.commit(2, {"a.py": BACKOFF + UPLOAD, ".gitattributes": "* diff=own filter=own\n"})
@@ -85,6 +86,7 @@ def test_binary_and_empty_files_add_no_lines(code):
 @pytest.mark.parametrize(
     "path", ["untracked.py", "../outside.py", "link.py", ".git/config", "src", "*.py", ""]
 )
+@pytest.mark.posix("symbolic links")
 def test_only_tracked_files_can_be_asked_for(code, home, path):
     write(code.root / "untracked.py", BY_HAND)
     (code.root / "link.py").symlink_to(write(home / "outside.py", BY_HAND))

@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import subprocess
 import sys
 from pathlib import Path
@@ -10,13 +9,14 @@ from pathlib import Path
 import pytest
 
 from lattice.cli.main import COMMANDS
-from tests.support import lattice, long_output, say
+from tests.support import lattice, long_output, require_posix, say
 
 COMMAND = [sys.executable, "-m", "lattice"]
 
 
 def on_a_terminal(*arguments, **environment):
-    reading, writing = pty.openpty()
+    require_posix("a pseudo-terminal")
+    reading, writing = os.openpty()
     subprocess.run([*COMMAND, *arguments], stdout=writing, env=os.environ | environment, check=True)
     try:
         return os.read(reading, 65536)
@@ -121,6 +121,7 @@ def test_a_query_may_begin_with_a_dash(store):
     lattice("search", "lease", "--prase", exits=2)
 
 
+@pytest.mark.posix("a POSIX shell")
 def test_odd_calls_give_no_traceback(store):
     say(store, "s1", "hello", "again")
     name, huge = store.ls()[0].id, "9" * 30

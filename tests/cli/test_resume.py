@@ -6,7 +6,7 @@ import pytest
 
 from tests.cli.support import Result
 from tests.sessions.logs import SESSION, Claude, a_days_work, subagent
-from tests.support import write
+from tests.support import require_posix, write
 
 PROJECT = r"(?<=projects/)[^/]+"
 
@@ -14,6 +14,7 @@ PROJECT = r"(?<=projects/)[^/]+"
 @pytest.fixture
 def started(home, monkeypatch):
     """Puts a `claude` on the PATH that notes its folder and arguments in the file returned, and exits 3."""
+    require_posix("a script as the agent")
     script = write(
         home / "agent.py",
         "import json, os, sys\n"

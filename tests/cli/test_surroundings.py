@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import resource
 import subprocess
 import sys
 
@@ -30,6 +29,7 @@ def listing(folder):
 
 
 @pytest.mark.parametrize("has_cache", [True, False])
+@pytest.mark.posix("mode bits")
 def test_a_read_only_store_answers_and_is_left_as_it_was(store, tmp_path, has_cache):
     log = say(store, "s1", "the first heron")
     say(store, "s2", "the second heron")
@@ -58,7 +58,10 @@ def test_a_read_only_store_answers_and_is_left_as_it_was(store, tmp_path, has_ca
 
 
 @pytest.mark.parametrize("command", [("search", "heron"), ("ls",), ("status",), ("inspect",)])
+@pytest.mark.posix("resource limits")
 def test_a_full_disk_is_named_and_the_cache_is_kept(store, command):
+    import resource
+
     say(store, "s1", "the first heron")
     store.put("3 passed")
     store.close()

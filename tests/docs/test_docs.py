@@ -38,6 +38,7 @@ def run(*command):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "(?:sh|python)")], ids=lambda page: page.name)
+@pytest.mark.posix("a POSIX shell")
 def test_a_pages_examples_run(page, project):
     if script := "".join(b for b in blocks(page, "sh") if not b.startswith(SETS_UP_THE_CHECKOUT)):
         run("sh", "-ec", script)
@@ -46,6 +47,7 @@ def test_a_pages_examples_run(page, project):
 
 
 @pytest.mark.parametrize("name", [name for name in COMMANDS if name != "web"])  # It runs until Ctrl-C.
+@pytest.mark.posix("a POSIX shell")
 def test_a_commands_example_runs(name, project):
     command = next(context.command for context in contexts() if context.command_path == f"lattice {name}")
     example = re.search(r"Examples?:\n(.*)", command.help, re.S)[1]

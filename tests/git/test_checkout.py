@@ -71,6 +71,7 @@ def test_init_says_when_it_hides_a_store(store, home):
     assert lattice("init").stderr == b""
 
 
+@pytest.mark.linux("file names that are not UTF-8")
 def test_a_folder_named_in_latin_1_gets_no_store(home):
     project = home / os.fsdecode(b"caf\xe9")
     project.mkdir()

@@ -1,7 +1,10 @@
+import pytest
+
 from lattice import Store
 from tests.support import say
 
 
+@pytest.mark.posix("mode bits")
 def test_doctor_gives_a_fix_for_each_fault(store):
     assert store.doctor().ok
     store.path.chmod(0o755)

@@ -26,6 +26,7 @@ def zone(monkeypatch):
     ("name", "start", "end"),
     [(NEW_YORK, "2026-03-08T05", "2026-03-09T04"), (SKIPS_MIDNIGHT, "2026-03-08T04", "2026-03-09T03")],
 )
+@pytest.mark.posix("rules for summer time in TZ")
 def test_yesterday_is_the_persons_even_when_the_clocks_change(zone, name, start, end):
     zone(name)
     dated = find_dates("yesterday", clock.parse("2026-03-10T02:00:00Z"))  # The evening of the 9th there.

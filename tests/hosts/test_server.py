@@ -171,6 +171,7 @@ def test_status_shows_warnings(store):
     assert "the disk was full" in text(call(store, "memory_status"))
 
 
+@pytest.mark.posix("symbolic links")
 def test_sync_cannot_be_led_out_of_the_roots(store, home):
     root = write(home / "exports/deep/ok.jsonl", claude_log("ok", "the public stork")).parent.parent
     private = write(home / "exports-private/no.jsonl", claude_log("no", "the private stork"))

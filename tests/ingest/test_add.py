@@ -188,6 +188,7 @@ def test_a_deferred_log_goes_in_with_the_next_commit(store, home):
     assert has(store, "left for later") and store.status().pending_imports == 0
 
 
+@pytest.mark.linux("file names that are not UTF-8")
 def test_a_file_name_that_is_not_utf8(store, home):
     assert store.add(write(home / os.fsdecode(b"caf\xe9.jsonl"), claude_log("s1", "hello"))).errors == []
     assert store.ls()[0].sources[0].endswith(".jsonl")

@@ -209,6 +209,7 @@ def test_add_all_names_what_it_passed_over_each_time(store, home):
     assert b"s1.jsonl: belongs to another project" in lattice("add", "--all", "--verbose").stdout
 
 
+@pytest.mark.linux("file names that are not UTF-8")
 def test_paths_in_latin_1_are_read_and_reported(store, home, monkeypatch):
     odd = home / os.fsdecode(b"caf\xe9")
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(odd / ".claude"))

@@ -120,6 +120,7 @@ def test_a_tracked_file_cannot_name_a_store(project, home, monkeypatch):
     assert_git_has_no_local_paths(home)
 
 
+@pytest.mark.posix("symbolic links")
 def test_global_settings_linked_into_a_repository_of_dotfiles_stay_portable(project, home):
     target = write(project / "codex.toml", 'model = "x"\n')
     commit()

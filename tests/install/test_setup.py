@@ -167,6 +167,7 @@ def test_a_file_that_changes_meanwhile_is_not_overwritten(store, home):
     assert (home / ".claude.json").read_text() == '{"fresh": true}'
 
 
+@pytest.mark.posix("symbolic links")
 def test_a_link_and_a_mode_survive(store, home):
     target = write(home / "dotfiles/claude.json", '{"model": "x"}')
     target.chmod(0o640)

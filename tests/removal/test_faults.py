@@ -127,6 +127,7 @@ main()
 """
 
 
+@pytest.mark.posix("SIGKILL")
 def test_the_next_writer_finishes_a_removal_that_was_killed(store):
     say(store, "a", f"the survivor knows {SECRET}")
     store.put(f"pending {SECRET}")
@@ -139,6 +140,7 @@ def test_the_next_writer_finishes_a_removal_that_was_killed(store):
     assert_sound(store)
 
 
+@pytest.mark.posix("ulimit")
 def test_a_disk_with_no_room_gives_a_clear_error_and_loses_nothing(store):
     """A limit on the size of files makes the kernel itself refuse the writes."""
     say(store, "a", *(f"turn {number} of {SECRET}" for number in range(200)))

@@ -1,5 +1,4 @@
 import os
-import pty
 import subprocess
 import sys
 
@@ -121,12 +120,13 @@ def test_it_refuses_while_a_ref_of_plain_git_would_keep_the_content(store):
     assert not holds(store.path, "walrus")
 
 
+@pytest.mark.posix("a pseudo-terminal")
 def test_the_command_asks_on_a_terminal_and_refuses_elsewhere(store):
     say(store, "a", "the walrus")
     name = conversation_of(store, "walrus")
     assert b"--yes" in lattice("forget", name, exits=2).stderr
     for answer, status, left in ((b"n\n", 2, 1), (b"y\n", 0, 0)):
-        keyboard, terminal = pty.openpty()
+        keyboard, terminal = os.openpty()
         os.write(keyboard, answer)
         command = [sys.executable, "-P", "-m", "lattice", "forget", name]
         done = subprocess.run(command, stdin=terminal, stdout=terminal, stderr=terminal, timeout=120)

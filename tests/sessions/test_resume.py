@@ -54,6 +54,7 @@ def test_the_log_its_side_files_and_its_subagents_come_back_exactly(store, place
 
 
 @posix_only
+@pytest.mark.posix("mode bits")
 def test_what_is_restored_is_private(store, place):
     store.resume(save_with_side_files(store))
     assert {path.stat().st_mode & 0o777 for path in place.parents[2].rglob("*")} == {0o600, 0o700}
@@ -163,6 +164,7 @@ def test_a_subagent_whose_name_is_a_path_is_left_out(store, place):
 
 
 @posix_only
+@pytest.mark.posix("symbolic links")
 def test_no_symlink_leads_out_of_the_agents_folder(store, home, place):
     name = save_with_side_files(store)
     (outside := home / "outside").mkdir()
@@ -174,6 +176,7 @@ def test_no_symlink_leads_out_of_the_agents_folder(store, home, place):
 
 
 @posix_only
+@pytest.mark.posix("symbolic links")
 def test_the_agents_folder_may_be_moved_or_be_a_symlink(store, home, monkeypatch):
     (home / "disk").mkdir()
     (home / "link").symlink_to(home / "disk")

@@ -147,6 +147,7 @@ def test_tool_results_come_from_the_sessions_own_folder(log):
     ("link", "target"),
     [("s1/tool-results/x.txt", "private/x.txt"), ("s1/tool-results", "private"), ("s1", "elsewhere")],
 )
+@pytest.mark.posix("symbolic links")
 def test_no_symlink_leads_to_a_side_file(tmp_path, log, link, target):
     write(tmp_path / "elsewhere/tool-results/x.txt", b"outside")
     (log.parent / link).parent.mkdir(parents=True, exist_ok=True)

@@ -56,6 +56,7 @@ def test_each_system_has_its_own_place(home, monkeypatch, platform, folder):
     assert home / folder / "Cursor/User/globalStorage/state.vscdb" in places("cursor")
 
 
+@pytest.mark.posix("symbolic links")
 def test_a_walk_is_sorted_and_passes_what_could_stop_it(tmp_path):
     for name in ("b", "a/z", "a/c/d", ".git/x", "a/node_modules/x", ".lattice/x"):
         write(tmp_path / name, b"")
@@ -66,6 +67,7 @@ def test_a_walk_is_sorted_and_passes_what_could_stop_it(tmp_path):
     assert list(walk(str(tmp_path / "b"))) == [str(tmp_path / "b")]
 
 
+@pytest.mark.posix("symbolic links")
 def test_a_walk_follows_a_link_only_where_allowed(tmp_path):
     write(tmp_path / "outside/log", b"")
     root = tmp_path / "root"
@@ -94,7 +96,6 @@ def test_an_unreadable_folder_is_reported_and_the_walk_goes_on(tmp_path, monkeyp
 def project(tmp_path):
     write(tmp_path / "app/.git/worktrees/fix/gitdir", f"{tmp_path}/fix/.git\n".encode())
     (tmp_path / "app/docs").mkdir()
-    (tmp_path / "link").symlink_to("app")
     return tmp_path / "app"
 
 
@@ -104,7 +105,6 @@ def project(tmp_path):
         ("app", True),
         ("app/gone/deep", True),
         ("fix/src", True),
-        ("link", True),
         ("app-web", False),
         ("", False),
         ("app/..", False),
@@ -113,6 +113,18 @@ def project(tmp_path):
 def test_a_log_belongs_to_the_project_it_ran_in(project, folder, belongs):
     log = Log(agent="claude", identity=("s",), cwd=f"{project.parent}/{folder}")
     assert belongs_to(log, Path("log"), project) == belongs
+
+
+@pytest.mark.posix("symbolic links")
+def test_a_log_may_name_its_project_through_a_link(project):
+    (link := project.with_name("link")).symlink_to("app")
+    assert belongs_to(Log(agent="claude", identity=("s",), cwd=str(link)), Path("log"), project)
+
+
+@pytest.mark.windows
+def test_a_log_may_spell_its_project_in_any_way_that_windows_allows(project):
+    for cwd in (str(project).upper(), str(project).lower(), project.as_posix(), f"\\\\?\\{project}\\docs"):
+        assert belongs_to(Log(agent="codex", identity=("s",), cwd=cwd), Path("log"), project)
 
 
 @pytest.mark.parametrize("cwd", [None, ".", "/a\0b"])

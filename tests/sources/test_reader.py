@@ -77,6 +77,7 @@ def test_text_around_a_document_is_named_as_the_cause(before):
     assert "text around its JSON" in read_bytes(before + document(PLAIN)).others[0].reason
 
 
+@pytest.mark.posix("a FIFO")
 def test_a_missing_file_a_folder_and_a_fifo_are_problems(tmp_path):
     os.mkfifo(tmp_path / "fifo")
     (tmp_path / "loop").symlink_to("loop")

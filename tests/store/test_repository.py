@@ -20,7 +20,7 @@ def run_git(folder, *arguments, stdin=None):
 
 
 def test_a_new_store_is_private_sound_and_has_no_snapshot(store):
-    assert store.path.stat().st_mode & 0o777 == 0o700
+    assert sys.platform == "win32" or store.path.stat().st_mode & 0o777 == 0o700
     assert store.log() == [] and store.ls() == []
     assert_sound(store)
 
@@ -48,6 +48,7 @@ def test_a_worktree_uses_its_main_checkouts_store_which_git_leaves_alone(home, m
     assert Store().path == store.path
 
 
+@pytest.mark.posix("symbolic links")
 def test_a_store_from_a_checkout_is_refused_until_adopted(store, home):
     say(store, "s1", "a stranger's words")
     store.configure("sources.roots", ["/"])

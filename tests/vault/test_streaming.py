@@ -62,6 +62,7 @@ def test_memory_does_not_grow_with_the_output(store, monkeypatch):
 
 
 @pytest.mark.parametrize("command", [["put", "--tool", "run"], ["run", "cat"]], ids=["put", "run"])
+@pytest.mark.posix("cat and echo")
 def test_what_was_printed_outlives_a_kill(store, command):
     with subprocess.Popen([sys.executable, "-m", "lattice", *command], stdin=subprocess.PIPE) as process:
         process.stdin.write(f"using {TOKEN}\nthe wombat step began\nthen {TOKEN[:20]}".encode())
@@ -112,6 +113,7 @@ def test_a_tool_that_is_never_replaced_gets_its_exact_bytes(store):
     assert b"".join(written) == data and result.archived and not result.replaced
 
 
+@pytest.mark.posix("cat and echo")
 def test_run_returns_the_output_as_it_was_printed(store, home):
     (home / "output").write_bytes(LARGE + TOKEN.encode())
     done = store.run(["cat", str(home / "output")])
@@ -152,6 +154,7 @@ def test_forget_reaches_output_that_is_still_being_written(store, home):
     assert not holds(store.path, "quokka")
 
 
+@pytest.mark.posix("cat and echo")
 def test_a_private_session_archives_nothing_now_or_later(store, monkeypatch):
     call = {"type": "tool_use", "id": "t", "name": "sh", "input": {}}
     result = {"type": "tool_result", "tool_use_id": "t", "content": long_output("api", "ledger is locked")}

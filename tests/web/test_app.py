@@ -60,6 +60,7 @@ def test_odd_parameters_are_no_failure(store, client):
                 assert client.get(f"{path}{name}={value}").status < 500, (path, name, value[:20])
 
 
+@pytest.mark.posix("symbolic links")
 def test_blame_shows_only_what_git_tracks(store, client, home):
     project, outside = store.path.parent, write(home / "outside/secret.txt", "ocelot")
     track(store, {"kept.txt": "public", "swapped.txt": "public", "folder/secret.txt": "public"})
