@@ -6,9 +6,9 @@ for the term itself. So the mask of several passages together is their masks joi
 
 from collections.abc import Collection, Iterator, Sequence
 
-from tantivy import Occur, Query
+from tantivy import Query
 
-from lattice.cache.textindex import STEMS, TextIndex, any_of
+from lattice.cache.textindex import STEMS, TextIndex, all_of, any_of
 from lattice.search.vocabulary import Term, idf
 
 MAX_TERMS = 12
@@ -59,15 +59,17 @@ def passage_masks(
 
     One query answers for all: each term scores its own bits, so a score is a mask.
     """
-    query = index.members(keys)
-    for number, term in enumerate(terms):
-        bits = [
-            Query.const_score_query(any_of(index.term(stem, STEMS) for stem in found), level << 2 * number)
-            for level, found in ((OWN, term.stems), (RELATED, term.related))
-            if found
+    query = all_of(
+        [index.members(keys), any_of(_bits(index, term, number) for number, term in enumerate(terms))]
+    )
+    return {(hit.key, hit.start): int(hit.score) for hit in index.all_matches(query)}
+
+
+def _bits(index: TextIndex, term: Term, number: int) -> Query:
+    by_stem = dict.fromkeys(term.related, RELATED) | dict.fromkeys(term.stems, OWN)
+    return Query.disjunction_max_query(
+        [
+            Query.const_score_query(index.term(stem, STEMS), level << 2 * number)
+            for stem, level in by_stem.items()
         ]
-        if bits:
-            # Nested, each term skips to the candidates. Side by side, all its postings would be read.
-            clauses = [(Occur.Must, query), (Occur.Should, Query.disjunction_max_query(bits))]
-            query = Query.boolean_query(clauses)
-    return {(hit.key, hit.start): int(hit.score) for hit in index.all_matches(query) if hit.score}
+    )

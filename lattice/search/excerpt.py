@@ -1,5 +1,6 @@
 """Turns the chosen candidates into cited excerpts that fit the budget."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
@@ -12,7 +13,7 @@ from lattice.cache.tables.conversations import Conversations
 from lattice.cache.tables.events import Events
 from lattice.cache.tables.ids import message_number
 from lattice.cache.tables.observations import Observations
-from lattice.cache.terms import distinct_words, stems
+from lattice.cache.terms import stems
 from lattice.citations import NextAction
 from lattice.search.candidates import Candidate, Ranking
 from lattice.search.matches import Hit, QueryTerm, find_hits, window
@@ -138,15 +139,12 @@ def _snippet(
 
 def _related_spellings(passage: str, ranking: Ranking) -> dict[str, QueryTerm]:
     """Returns the words of a message that were matched as related to a term."""
-    if not ranking.related:
+    # A stem's last letter may have changed.
+    lower = passage.lower()
+    beginnings = tuple(stem[:-1] for stem in ranking.related if stem[:-1] in lower)
+    if not beginnings:
         return {}
-    beginnings = tuple(
-        stem[:-1].encode() for stem in ranking.related
-    )  # A stem's last letter may have changed.
-    words = sorted(
-        word.decode() for word in distinct_words(passage.lower().encode()) if word.startswith(beginnings)
-    )
-    words = list(filter(str.isalpha, words))
+    words = sorted({word for word in re.findall("[a-z]+", lower) if word.startswith(beginnings)})
     terms = zip(words, map(ranking.related.get, stems(words)), strict=True)
     return {word: QueryTerm(term.word, _RELATED_WEIGHT * term.rarity) for word, term in terms if term}
 

@@ -13,7 +13,7 @@ from lattice.search.parse import Question
 from lattice.search.texts import Texts
 from lattice.search.vocabulary import Term, idf
 
-_SPARE = 2
+_SPARE = 5
 """How many more are read than are wanted, since reading changes their order."""
 _OTHER_FORMS = 0.3
 """What a second form of a word adds to a passage that already has one."""

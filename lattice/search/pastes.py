@@ -43,8 +43,10 @@ _SHAPE_SHARE = 0.9
 
 _LIFT = 1.0
 """A match scores this and its likeness, and so comes before whatever only shares words with the query."""
-_FIX_SHARES = (0.85, 0.8)
+_FIX_SHARES = (0.99, 0.98)
 """Of a match's score, for the assistant's next message and for the last one of that turn."""
+_NEXT_MATCH_SHARE = 0.9
+"""Each further match is lowered by this, so that the fixes of the one before come first."""
 _FIX_REACH = 8
 """The end of a turn tells of an error only if it comes within this many messages."""
 
@@ -90,7 +92,10 @@ def find_pasted(cache: Cache, texts: Texts, question: Question, wanted: Candidat
             spellings[fold(match.text)] = QueryTerm(line.text, worth * EXACT_WEIGHT, anywhere=True)
     if not candidates:
         return Pasted()
-    candidates = best_first(candidates)
+    candidates = [
+        Candidate(found.occurrence, found.start, _LIFT + (found.score - _LIFT) * _NEXT_MATCH_SHARE**number)
+        for number, found in enumerate(best_first(candidates))
+    ]
     fixes = (
         _fixes(cache.catalog.occurrences, candidates[:_MATCHES], wanted.filters) if question.is_pasted else ()
     )

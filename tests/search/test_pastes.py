@@ -55,3 +55,9 @@ def test_a_quoted_line_beats_its_scattered_words(store):
     say(store, "s1", *(f"Has the writer flushed? Keep lease {n} until the end." for n in range(20)))
     store.put(long_output("api", middle=f"# {line}"))
     assert line in store.search(line).results[0].text
+
+
+def test_the_fix_comes_before_the_errors_other_occurrences(fixed):
+    for number in range(3):
+        fixed.put(long_output(f"run {number}", middle=ERROR.replace("4411", str(number))))
+    assert [hit.source.line for hit in fixed.search(ERROR).results[:4]] == [3, 4, 5, None]
