@@ -22,7 +22,10 @@ class SecretOptions(NamedTuple):
     programs: str
     """Names, separated by spaces."""
     action: str
-    """A pattern for the subcommand, which only options may precede. Empty if there is none."""
+    """A pattern for the subcommand, which only options may precede. Empty if there is none.
+
+    If the subcommand can begin with a word of plain letters, the pattern must spell that word out.
+    """
     read: Reader
     kind: str = "password"
 
@@ -123,6 +126,7 @@ _BEFORE_PIPE = Pattern(rf"{QUOTE}?{BLANK}*")
 _PART_OF_NAME = Pattern(r"(?:[.-]|-name )$")
 _PORT_MAPPING = Pattern(r"(?:[\d.]+:)+\d+(?:/\w+)?")
 _JSON_OBJECT = Pattern(rf"\{{\s*{QUOTE}")
+_PLAIN_WORD = Pattern(r' ([a-z]+)(?:[ "`\n]|\\+["n])')
 _LONGEST_ACTION = 3
 
 
@@ -151,6 +155,10 @@ def _has_other_action(data: bytes, position: int, program: bytes) -> bool:
     actions = [action for action, _ in _BY_PROGRAM[program]]
     if not all(action.source for action in actions):
         return False
+    # Most commands are settled here, in a tenth of the time that reading their arguments takes.
+    word = _PLAIN_WORD.match(data, position)
+    if word and not any(word.group(1).decode() in action.source for action in actions):
+        return True
     opening = arguments_at(data, position, _LONGEST_ACTION + 1)
     if not opening or opening[0].is_option:
         return not opening

@@ -69,6 +69,8 @@ _VERSIONS = sorted({rule.since for rule in RULES})
 def spans(data: bytes, version: int = _VERSIONS[-1]) -> list[Span]:
     """Return the start, end and kind of all that the rules up to `version` would replace, in order."""
     versions = [each for each in _VERSIONS if each <= version]
+    if not _triggers(*versions).search(data):
+        return []
     found: list[Span] = []
     # A marker can uncover a secret that was glued to the one it replaced, so scan until nothing is left.
     for _ in range(_SCANS_PER_VERSION * len(versions)):
@@ -82,20 +84,30 @@ def spans(data: bytes, version: int = _VERSIONS[-1]) -> list[Span]:
 def lines_with_secrets(lines: Sequence[bytes]) -> list[int]:
     """Return the indexes of the lines in which `spans` finds something.
 
-    The lines are searched joined, since one search costs less than many. The scan of a line starts at its
-    first trigger, so the triggers of each version read every byte only once.
+    The lines are searched joined, and for the triggers of all versions at once, so each byte is read once.
     """
     data = b"".join(lines)
     line_starts = [0, *accumulate(map(len, lines))]
-    numbers = set()
-    for version in _VERSIONS:
-        position = 0
-        while trigger := _triggers(version).search(data, position):
-            number = bisect_right(line_starts, trigger.start()) - 1
-            if _scan(lines[number], version, trigger.start() - line_starts[number]):
-                numbers.add(number)
+    numbers = []
+    position = 0
+    while trigger := _triggers(*_VERSIONS).search(data, position):
+        start = trigger.start()
+        number = bisect_right(line_starts, start) - 1
+        if _finds_secret(lines[number], start - line_starts[number]):
+            numbers.append(number)
             position = line_starts[number + 1]
-    return sorted(numbers)
+        else:
+            position = start + 1
+    return numbers
+
+
+def _finds_secret(data: bytes, start: int) -> bool:
+    """Tell whether a rule of any version has a trigger at `start`, and finds something there."""
+    for version in _VERSIONS:
+        trigger = _triggers(version).match(data, start)
+        if trigger and _rule_for(trigger.group(), version).find(data, start, trigger.end()):
+            return True
+    return False
 
 
 def _scan_oldest_first(data: bytes, versions: list[int]) -> list[Span]:
@@ -127,12 +139,12 @@ def _scan(data: bytes, version: int, position: int = 0) -> list[Span]:
 
 
 @cache
-def _triggers(version: int) -> Pattern:
-    """Join the triggers of the rules that `version` added.
+def _triggers(*versions: int) -> Pattern:
+    """Join the triggers of the rules that these versions added.
 
     With no capture group RE2 takes one step a byte, however many triggers there are.
     """
-    return Pattern("|".join(rule.trigger.source for rule in RULES if rule.since == version))
+    return Pattern("|".join(rule.trigger.source for rule in RULES if rule.since in versions))
 
 
 @lru_cache(maxsize=1024)

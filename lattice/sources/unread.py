@@ -71,6 +71,11 @@ def _holds_prose(value: Any) -> bool:
         value = waiting.pop()
         if isinstance(value, dict | list):
             waiting += value.values() if isinstance(value, dict) else value
-        elif isinstance(value, str) and _PROSE.search(value):
+        elif isinstance(value, str) and _is_prose(value):
             return True
     return False
+
+
+def _is_prose(text: str) -> bool:
+    may_be = " " in text or not text.isascii()  # An image in base64 would take the pattern a second a MB.
+    return may_be and _PROSE.search(text) is not None
