@@ -37,7 +37,8 @@ class PlacedLog(NamedTuple):
 def describe(conversation: StoredConversation, version: Version) -> StoredLog | None:
     """Describes a version to an agent's rules, unless its session id is not safe to use."""
     session = conversation.node.session
-    if session is None or not is_plain_name(session):
+    # An agent takes an id with such an ending for a file in the working directory.
+    if session is None or not is_plain_name(session) or session.lower().endswith((".json", ".jsonl")):
         return None
     paths = [place.path for place in conversation.node.versions[version.id].seen]
     # The agent's own file has the session in its path, and a copy may not.

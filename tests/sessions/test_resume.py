@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from lattice import InvalidArgument, LatticeError
-from lattice.sources.resuming import dashed, is_plain_name
+from lattice.sources.resuming import dashed
 from tests.sessions.logs import SESSION, Claude, a_days_work, codex, subagent
 from tests.support import canonical, jsonl, write
 
@@ -148,10 +148,9 @@ def test_the_sessions_own_folder_is_started_in(store, home):
 
 
 @pytest.mark.parametrize(
-    "session", ["../up", "-p", "a b", "a&calc", "%PATH%", "c:x", "nul", "a.", "a\n", "*"]
+    "session", ["../up", "-p", "a b", "a&calc", "%PATH%", "c:x", "nul", "a.", "a\n", "*", "a.jsonl"]
 )
 def test_an_id_that_is_more_than_a_name_is_refused(store, home, session):
-    assert not is_plain_name(session)
     name = Claude(session).user("Go.").save(store, "odd")
     with pytest.raises(InvalidArgument, match="a path or a flag"):
         store.resume(name)
