@@ -1,8 +1,7 @@
 """`clone`: a first pull into a new store, which appears whole or not at all."""
 
-import shutil
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from lattice.errors import InvalidArgument
@@ -12,7 +11,7 @@ from lattice.sync.pull import pull_from
 from lattice.sync.remote.connection import connect
 from lattice.sync.remotes import remote_settings
 from lattice.sync.transport import addresses
-from lattice.system.files import ensure_directory, sync_directory
+from lattice.system.files import OPEN_FILES_BLOCK, ensure_directory, move, remove_folder, sync_directory
 from lattice.system.lock import locked
 from lattice.system.progress import Progress
 
@@ -37,7 +36,7 @@ def clone(url: str, directory: Path, progress: Progress, key: Path | None = None
             repository.config.change(remote_settings("origin", stored_url, key))
             with connect(repository, "origin", url) as connection:
                 pull_from(repository, connection, "origin", stored_url, prune=False)
-        staged.rename(store)
+        move(staged, store)
         sync_directory(store.parent)
     return store
 
@@ -50,12 +49,18 @@ def _staging_path(directory: Path) -> Iterator[Path]:
     """
     created = [folder for folder in (directory, *directory.parents) if not folder.exists()]
     staging = ensure_directory(directory / _STAGING_FOLDER)
-    with locked(staging / "clone.flock", timeout=0):
+    with ExitStack() as lock:
+        lock.enter_context(locked(staging / "clone.flock", timeout=0))
         try:
-            shutil.rmtree(staging / STORE_NAME, ignore_errors=True)
+            remove_folder(staging / STORE_NAME)
             yield staging / STORE_NAME
         finally:
-            shutil.rmtree(staging, ignore_errors=True)
+            remove_folder(staging)
+            if OPEN_FILES_BLOCK:  # The lock's own file is still there.
+                lock.close()
+                with suppress(OSError):  # Another clone has begun meanwhile.
+                    (staging / "clone.flock").unlink()
+                    staging.rmdir()
             with suppress(OSError):  # They are empty only after a failure.
                 for folder in created:
                     folder.rmdir()

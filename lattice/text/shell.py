@@ -28,6 +28,7 @@ _KEYWORDS = {"!", "{", "}", "do", "done", "elif", "else", "fi", "if", "then", "u
 # What stands before the program that does the work.
 _PREFIX = r"\w+=.*|command|env|exec|nice|sudo|time|timeout|\d+[smh]?"
 _SHELLS = ("sh", "bash", "dash", "zsh")
+_POWERSHELLS = ("powershell", "pwsh")
 _LONGEST_SCRIPT = 20_000
 
 # In a log's text a call's arguments are lines of `key: value`. These are the keys of the hosts' shell tools.
@@ -93,7 +94,7 @@ def as_command(words: list[str]) -> Command | None:
     """Returns the command that these words run, skipping keywords, variables and wrappers such as `env`."""
     for position, word in enumerate(words):
         if word not in _KEYWORDS and not re.fullmatch(_PREFIX, word, re.DOTALL):
-            return Command(word.rpartition("/")[2].removesuffix(".exe"), words[position + 1 :])
+            return Command(re.split(r"[/\\]", word)[-1].removesuffix(".exe"), words[position + 1 :])
     return None
 
 
@@ -132,6 +133,9 @@ def _unquoted(word: str) -> str:
 
 def _inner_script(command: Command) -> str | None:
     """Returns the script that a command such as `sh -c SCRIPT` runs, or None for any other command."""
+    if command.program in _POWERSHELLS:
+        after_flag = re.search(r"(?is)(?:^| )-c(?:ommand)? (.*)", " ".join(command.arguments))
+        return after_flag[1] if after_flag else None
     if command.program not in _SHELLS or not command.arguments:
         return None
     flag, *script = command.arguments

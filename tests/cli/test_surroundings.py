@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.support import say
+from tests.support import claude_log, say, write
 
 
 def run(*arguments, before, **environment):
@@ -80,3 +80,14 @@ def test_an_interruption_gives_no_traceback(store, monkeypatch, failure, status)
 
     monkeypatch.setattr("lattice.Store.status", fail)
     assert run_in_process(["status"]) == status
+
+
+@pytest.mark.posix("resource limits")
+def test_a_macs_limit_on_open_files_is_enough(store, home):
+    import resource
+
+    for number in range(300):
+        write(home / f"logs/{number}.jsonl", claude_log(f"s{number}", f"heron number {number}"))
+    for command in (["add", home / "logs"], ["search", "heron"], ["gc"], ["verify", "--sources"]):
+        done = run(*command, before=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256)))
+        assert done.returncode == 0, done.stderr

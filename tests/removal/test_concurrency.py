@@ -4,9 +4,11 @@ import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from mcp import Client, StdioServerParameters
 
 from lattice import Store
+from lattice.errors import StoreBusy
 from lattice.install.mcp_settings import mcp_config
 from lattice.removal.publishing import RefTransaction
 from tests.removal.support import JANUARY, SECRET, assert_invariants, at, conversation_of
@@ -114,3 +116,19 @@ def test_a_put_that_races_a_forget_keeps_no_copy_that_lattice_printed(store, mon
     monkeypatch.setattr(RefTransaction, "publish", racing)
     store.forget(name)
     assert not holds(store.path, "quokka")
+
+
+@pytest.mark.windows
+@pytest.mark.parametrize("pattern", ["cache/*/catalog.db", "objects/pack/*.pack"])
+def test_a_file_that_another_program_holds_is_named_and_erased_later(store, monkeypatch, pattern):
+    monkeypatch.setattr("lattice.system.files._WRITER_PATIENCE_SECONDS", 0.05)
+    say(store, "a", "the doomed heron")
+    doomed = store.ls()[0].id
+    with next(store.path.glob(pattern)).open("rb"):
+        with pytest.raises(StoreBusy, match="stays on disk while another program has"):
+            store.forget(doomed)
+        say(store, "b", "a later crake")
+        assert has(store, "later crake") and not has(store, "doomed heron")
+    store.gc()
+    assert not holds(store.path, "heron")
+    assert_sound(store)

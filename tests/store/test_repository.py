@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -114,7 +115,7 @@ def test_the_lock_is_freed_when_its_holder_is_killed(store):
             Store(lock_timeout=0).commit()
         holder.kill()
     with locked(store.path / "write.flock", timeout=5):
-        assert holder.returncode == -9
+        assert holder.returncode != 0
 
 
 def test_small_packs_are_merged_and_plain_git_may_repack(store):
@@ -130,4 +131,4 @@ def test_small_packs_are_merged_and_plain_git_may_repack(store):
 
 def test_a_folder_whose_name_begins_with_a_tilde_is_no_home_folder(store):
     failed = lattice("status", exits=2, LATTICE_DIR="~nobody-here/x")
-    assert b"~nobody-here/x is not a lattice store" in failed.stderr
+    assert f"{Path('~nobody-here/x')} is not a lattice store" in failed.stderr.decode()

@@ -1,11 +1,13 @@
 """Naming remotes, and what a store knows of them."""
 
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from lattice import Store
 from lattice.errors import InvalidArgument, NameNotFound
+from lattice.sync.transport import addresses
 from lattice.sync.transport.addresses import ServerAddress, parse
 from tests.support import git, say
 
@@ -139,3 +141,9 @@ def test_so_is_such_a_place_for_a_clone(home, hub):
     (home / "loop").symlink_to("loop")
     with pytest.raises(InvalidArgument, match="loop"):
         Store.clone(str(hub), home / "loop")
+
+
+@pytest.mark.windows
+@pytest.mark.parametrize("url", ["file:///C:/my%20hub", "file://C:/my hub", "C:/my hub", "c:\\my hub"])
+def test_a_drive_letter_is_no_host(url):
+    assert addresses.parse(url) == addresses.FolderAddress(Path("C:/my hub"))

@@ -1,6 +1,6 @@
-import os
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -13,6 +13,8 @@ def test_only_a_running_process_has_a_start_time(read):
         started = read(process.pid)
         assert started is not None and read(process.pid) == started
         process.kill()
-        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+        deadline = time.monotonic() + 60
+        while read(process.pid) and time.monotonic() < deadline:  # Not `wait`: it is to stay a zombie.
+            time.sleep(0.01)
         assert read(process.pid) is None
     assert read(process.pid) is None

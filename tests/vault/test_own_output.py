@@ -24,6 +24,8 @@ def spellings(script):
         "lattice ls\nlattice handoff 1234567 | grep -i goal",
         "TZ=UTC python -m lattice blame a.py",
         "bash -lc 'lattice show HEAD'",
+        r"& 'C:\my tools\lattice.exe' search heron",
+        r"C:\Windows\powershell.exe -NoProfile -Command '.venv\Scripts\lattice show HEAD'",
     ],
 )
 def test_own_commands(script):
@@ -39,6 +41,7 @@ def test_own_commands(script):
         "lattice export 1234567 | python count.py",
         "lattice show HEAD | cat - notes.md",
         "lattice run -- make",
+        "pwsh -Command 'lattice ls; make'",
         "echo command: lattice search heron",
         "lattice search 'heron",
     ],

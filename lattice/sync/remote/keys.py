@@ -1,6 +1,5 @@
 """The key of an encrypted remote: an age identity, in a file outside the store."""
 
-import os
 import re
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import pyrage
 from blake3 import blake3
 
 from lattice.errors import InvalidArgument, StoreDamaged
-from lattice.system.files import ensure_directory, sync_directory
+from lattice.system.files import ensure_directory, sync_directory, sync_file
 
 _IDENTITY = r"(?im)^[ \t]*(AGE-SECRET-KEY-1\w+)"
 _MAC_CONTEXT = "lattice encrypted remote 1 MAC"
@@ -52,8 +51,7 @@ def create_key(path: Path) -> None:
     path.touch(0o600, exist_ok=False)
     with path.open("wb") as file:
         file.write(f"# public key: {identity.to_public()}\n{identity}\n".encode())
-        file.flush()
-        os.fsync(file.fileno())
+        sync_file(file)
     sync_directory(path.parent)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
@@ -87,7 +88,7 @@ def _parse_url(scheme: str, url: str) -> Address:
         path = unquote(url[len("file://") :].removeprefix("localhost"), errors="surrogateescape")
         if re.search(_UNPRINTABLE, path):
             raise InvalidArgument("The URL holds characters that cannot be printed.", _FORMS)
-        return FolderAddress(real_path(path))
+        return FolderAddress(real_path(_windows_path(path) if sys.platform == "win32" else path))
     if scheme not in ("ssh", "git+ssh", "http", "https"):
         raise InvalidArgument(f"lattice does not speak {scheme}://.", _FORMS)
     try:
@@ -106,6 +107,13 @@ def _parse_url(scheme: str, url: str) -> Address:
         password=unquote(parts.password) if parts.password else None,
     )
     return _validated(server)
+
+
+def _windows_path(path: str) -> str:
+    """Returns the path for what follows `file://`: `/C:/hub` is on a drive, and `server/share` on a share."""
+    if re.match(r"/?[A-Za-z]:", path):
+        return path.removeprefix("/")
+    return path if path.startswith("/") else f"//{path}"
 
 
 def _validated(server: ServerAddress) -> ServerAddress:

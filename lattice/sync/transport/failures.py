@@ -1,7 +1,7 @@
 """Turns what git, ssh or a host said about a failed transfer into an error with a next step."""
 
-import os
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -65,4 +65,4 @@ def reporting_remote_damage() -> Iterator[None]:
 
 def has_terminal() -> bool:
     """Returns whether someone is there to answer a prompt, or to give up waiting."""
-    return os.isatty(0) or os.isatty(2)
+    return any(stream and not stream.closed and stream.isatty() for stream in (sys.stdin, sys.stderr))

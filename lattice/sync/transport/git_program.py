@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 from lattice.sync.transport.failures import SILENCE_SECONDS, TransferFailed, has_terminal
 from lattice.sync.transport.git_settings import GitSettings
+from lattice.system.programs import start
 from lattice.system.progress import Progress
 
 _POLL_SECONDS = 0.2
@@ -29,7 +30,7 @@ def run_git(arguments: Sequence[str], repository: Path, settings: GitSettings, p
     no_prompts: dict[str, str] = {} if is_attended else _NO_PROMPTS
     output, messages = repository / "stdout", repository / "stderr"
     with output.open("wb") as stdout, messages.open("wb") as stderr, messages.open("rb") as arriving:
-        process = subprocess.Popen(
+        process = start(
             ["git", *arguments],
             cwd=settings.folder,
             env=settings.environment(repository) | no_prompts,

@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 from lattice.errors import Declined
 from lattice.git.checkout import checkout_root
 from lattice.git.config import BARE_CONFIG
+from lattice.system.programs import start
 
 _NETWORK_SETTINGS = ("http.", "credential.", "url.", "ssh.", "protocol.", "core.sshcommand", "core.askpass")
 
@@ -52,17 +53,19 @@ class GitSettings(NamedTuple):
 
     @classmethod
     def read(cls, folder: Path, **variables: str) -> Self:
-        done = subprocess.run(
+        git = start(
             ["git", "config", "--list", "-z"],
             cwd=folder,
             env=_environment() | variables,
             stdin=subprocess.DEVNULL,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
         )
-        if done.returncode:
-            reason = done.stderr.decode("utf-8", "replace").strip()
+        listed, complaint = git.communicate()
+        if git.returncode:
+            reason = complaint.decode("utf-8", "replace").strip()
             raise Declined(f"git could not read its settings: {reason}", "See `git config --list`.")
-        rows = (row.partition("\n") for row in os.fsdecode(done.stdout).split("\0"))
+        rows = (row.partition("\n") for row in os.fsdecode(listed).split("\0"))
         values = [(key, value if has_value else "true") for key, has_value, value in rows]
         return cls([(key, value) for key, value in values if key.startswith(_NETWORK_SETTINGS)], folder)
 
