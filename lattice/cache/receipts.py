@@ -13,11 +13,12 @@ _OPENING = rf'\{{\s*"type":\s*"{RECEIPT_TYPE}",\s*"id":\s*"({OBSERVATION_ID.patt
 
 
 class FoundReceipt(Struct, frozen=True):
-    """The characters from `start` up to `end` are a receipt for `observation`."""
+    """The characters from `start` up to `end` are a receipt for `observation`, with its `preview`."""
 
     observation: str
     start: int
     end: int
+    preview: str | None
 
 
 def find_receipts(text: str) -> Iterator[FoundReceipt]:
@@ -29,7 +30,8 @@ def find_receipts(text: str) -> Iterator[FoundReceipt]:
         if opening.start() < end:
             continue
         try:
-            _, end = json.JSONDecoder().raw_decode(text, opening.start())
+            fields, end = json.JSONDecoder().raw_decode(text, opening.start())
         except (ValueError, RecursionError):  # The host cut it short, but the id still leads to the output.
-            end = opening.end()
-        yield FoundReceipt(opening[1], opening.start(), end)
+            fields, end = {}, opening.end()
+        preview = fields.get("preview")
+        yield FoundReceipt(opening[1], opening.start(), end, preview if isinstance(preview, str) else None)

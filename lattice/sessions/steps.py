@@ -3,11 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import islice
 
 from msgspec import Struct
 
 from lattice.cache.parsed import read_details
-from lattice.cache.receipts import find_receipts
+from lattice.cache.receipts import FoundReceipt, find_receipts
 from lattice.sessions.images import Image, images_in
 from lattice.sources.messages import Message
 from lattice.sources.outcomes import successful_edits
@@ -32,7 +34,7 @@ class Step(Struct, kw_only=True):
 
     A tool call also has its `result`, whether it `failed` and with what `error`, the `changes` that it made,
     and the ids of the `subagents` that it started. A result is a step only where its call is missing.
-    `outputs` are the observations that the result's receipts stand for.
+    `receipts` are those in the result's text.
     """
 
     message: Message
@@ -42,7 +44,7 @@ class Step(Struct, kw_only=True):
     error: str | None = None
     changes: list[FileChange] = []
     subagents: list[str] = []
-    outputs: list[str] = []
+    receipts: list[FoundReceipt] = []
     images: list[Image] = []
 
 
@@ -75,13 +77,14 @@ def steps_of(
 
 def _attach(steps: Iterable[Step], records: Iterable[Record]) -> None:
     """Adds to each step what its text only stands for: archived outputs, and images."""
-    unread = {content_id(record.data): record.data for record in records}
+    stored = {content_id(record.data): record.data for record in records}
+    images_left = cache(lambda record: iter(images_in(stored.get(record, b""))))
     for step in steps:
         for message in filter(None, (step.message, step.result)):
             if message.kind == "tool_result":
-                step.outputs += [receipt.observation for receipt in find_receipts(message.text)]
-            if "[image]" in message.text or "[base64]" in message.text:
-                step.images += images_in(unread.pop(message.id, b""))
+                step.receipts += find_receipts(message.text)
+            if placeholders := message.text.count("[image]") + message.text.count("[base64]"):
+                step.images += islice(images_left(message.id), placeholders)
 
 
 def one_line(text: str) -> str:

@@ -52,5 +52,5 @@ def _address(token: Token, attribute: str) -> str:
     return f' <span class="address">({escape(_target(token, attribute)[:_LONGEST_ADDRESS])})</span>'
 
 
-_PARSER = MarkdownIt("commonmark", {"html": False, "breaks": True}, renderer_cls=_Renderer)
-_PARSER.enable(["table", "strikethrough"])
+# This preset has tables, and no HTML. A link's definition would be text that the reader never sees.
+_PARSER = MarkdownIt("js-default", {"breaks": True}, renderer_cls=_Renderer).disable("reference")

@@ -2,14 +2,14 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from importlib.resources import files
 from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
-from lattice.api import AGENTS, Evidence, Image, Message
+from lattice.api import AGENTS, Evidence, Image, Message, Step
 from lattice.system import clock
 from lattice.text.formatting import plural, size, speaker
 from lattice.web.highlight import diff_lines
@@ -76,6 +76,15 @@ def _body(message: Message) -> str:
     return message.text.removeprefix(f"{message.tool}\n") if message.kind == "tool_call" else message.text
 
 
+def _result(step: Step, output_of: Callable[[str], str | None] | None = None) -> str:
+    """Returns a tool's result with each receipt replaced by its preview, or by `output_of` it."""
+    text = (step.result or step.message).text
+    for receipt in reversed(step.receipts):
+        if shown := output_of(receipt.observation) if output_of else receipt.preview:
+            text = text[: receipt.start] + shown + text[receipt.end :]
+    return text
+
+
 def _compact(count: float) -> str:
     """Returns a count in a few characters, as in "9,120" or "1.5M"."""
     for least, unit, letter in ((1e9, 1e9, "B"), (1e6, 1e6, "M"), (1e4, 1e3, "k")):
@@ -103,6 +112,7 @@ _TEMPLATES.filters |= {
     "local": lambda time: clock.local(time) if time else "",
     "markdown": markdown,
     "plural": plural,
+    "result": _result,
     "short": short,
     "size": size,
     "uncoloured": lambda text: _TERMINAL_COLOUR.sub("", text),

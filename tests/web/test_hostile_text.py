@@ -61,7 +61,7 @@ def assert_inert(tab, url):
 def test_no_screen_obeys_it_even_without_the_policy(store, hostile, open_tab):
     tab = open_tab(bypass_csp=True)
     record, attack = store.search("marmot").results[0].id, quote(ATTACK, safe="")
-    output = store.page(hostile).steps[-2].outputs[0]
+    output = store.page(hostile).steps[-2].receipts[0].observation
     screens = [
         *("/", f"/?branch={attack}", f"/?since={attack}", "/search?q=marmot+script+onerror", "/stats"),
         *(f"/search?q={attack}&phrase=1", f"/c/{hostile}", f"/c/{hostile}/outline", "/log/HEAD"),

@@ -10,6 +10,7 @@ from lattice.web.markdown import markdown
         ("[retry.py](/srv/shop/retry.py:12)", "retry.py"),
         ("<https://docs.invalid>", "https://docs.invalid"),
         ("![a chart](https://docs.invalid/c.png)", "[image: a chart] (https://docs.invalid/c.png)"),
+        ("[note]: # (unseen)", "[note]: # (unseen)"),
         ("<b>bold</b>", "<b>bold</b>"),
     ],
 )

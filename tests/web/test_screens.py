@@ -140,6 +140,8 @@ def test_a_conversation_shows_each_kind_of_step(store, tab):
 
 def test_a_receipt_opens_its_whole_output_in_pieces(store, tab):
     tab.goto(f"/c/{full_session(store)}")
+    tab.locator("summary", has_text="make test").click()
+    expect(tab.locator(".output:visible")).to_have_text(re.compile("^tests/gateway/test_case_0000"))
     tab.get_by_text("Open the full output").click()
     expect(tab.locator(".piece")).to_have_count(1)
     for count in (2, 3):

@@ -250,6 +250,7 @@ document.addEventListener("visibilitychange", follow);
 function enhance() {
   watchEnd();
   markWords();
+  showPlaceInOutline();
   fillOutline();
 }
 
