@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
+from lattice.errors import StoreBusy
 from lattice.git.packs import PackWriter
 from lattice.git.refs import RefMove
 from lattice.git.repack import merge_small_packs
 from lattice.store.repository import Repository
+from lattice.system.lock import locked
 
 
 def publish(
@@ -22,6 +24,7 @@ def publish(
     if moves:
         repository.refs.update(moves)
     if merge_packs:
-        with suppress(OSError):  # The change is safe by now. On a full disk the packs just stay apart.
+        # The change is safe by now. On a full disk, or while a repack is reading them, the packs stay apart.
+        with suppress(OSError, StoreBusy), locked(repository.repack_lock, timeout=0):
             repository.objects.refresh()
             merge_small_packs(repository.objects)

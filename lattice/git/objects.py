@@ -59,7 +59,13 @@ class Objects:
 
     def refresh(self) -> None:
         """Notices the packs that other processes have added and removed."""
-        names = {name.removesuffix(".idx") for name in list_names(self.pack_folder) if name.endswith(".idx")}
+        opened = None
+        # A repack may swap the packs between the listing and the opening, so the listing must hold still.
+        while (listed := list_names(self.pack_folder)) != opened:
+            self._open({name.removesuffix(".idx") for name in listed if name.endswith(".idx")})
+            opened = listed
+
+    def _open(self, names: set[str]) -> None:
         for name in self._packs.keys() - names:
             self._packs.pop(name).close()
         self.unreadable_packs = []

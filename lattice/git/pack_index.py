@@ -33,6 +33,9 @@ class PackIndex:
         if data[: len(_SIGNATURE)] != _SIGNATURE or len(data) < self._large_offsets_start:
             raise ValueError("the pack's index is not valid")
 
+    def __len__(self) -> int:
+        return self._count
+
     def offset(self, raw_id: bytes) -> int | None:
         """Returns where an object's entry begins in the pack, or None if the pack lacks it.
 

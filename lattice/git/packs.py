@@ -1,8 +1,7 @@
 """Git's pack files: reading one entry, and writing a pack as a stream.
 
-dulwich resolves deltas. Whole entries, the only kind that lattice writes, go through libdeflate, which
-is several times faster than zlib, and through plain reads, since a mapped pack would count as memory
-once it had been read through.
+Entries go through libdeflate, which is several times faster than zlib, and through plain reads, since a
+mapped pack would count as memory once it had been read through.
 """
 
 import mmap
@@ -11,15 +10,16 @@ import struct
 import weakref
 import zlib
 from binascii import hexlify, unhexlify
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, suppress
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import IO, TYPE_CHECKING, BinaryIO
 
 import deflate
 from msgspec import Struct
 
+from lattice.git.deltas import Delta, apply_delta, decode_distance, encode_distance
 from lattice.git.pack_index import PackIndex, encode_index
 from lattice.git.refs import ObjectId
 from lattice.system.files import move, remove_file, sync_directory, sync_file, temporary_name
@@ -29,6 +29,11 @@ if TYPE_CHECKING:
 
 COMMIT, TREE, BLOB, TAG = 1, 2, 3, 4
 TYPE_NAMES = {COMMIT: b"commit", TREE: b"tree", BLOB: b"blob", TAG: b"tag"}
+_OFFSET_DELTA, _ID_DELTA = 6, 7
+"""The types of entry that name their base by how far back it lies, and by its id."""
+
+PortableEntry = bytes | Delta | None
+"""An entry as another pack can take it: a whole one's bytes, a delta, or None if it is damaged."""
 
 PackSpan = tuple[int, int]
 """An entry's offset and length in its file."""
@@ -36,6 +41,10 @@ PackSpan = tuple[int, int]
 _HEADER_BYTES = 12
 _CHECKSUM_BYTES = 20
 _FIRST_READ = 2048
+_LONGEST_HEADER = 32
+_LONGEST_CHAIN = 4096
+"""Git makes no longer chain of deltas, so a longer one is a loop."""
+_RESOLVED_BYTES = 16 << 20
 BLOCK_BYTES = 1 << 18
 _COMPRESSION_LEVEL = 4
 _SMALL_OBJECT = 8192
@@ -137,14 +146,18 @@ def _read_header(entry: bytes) -> tuple[int, int, int]:
 def decode_entry(entry: bytes) -> tuple[int, bytes]:
     """Returns the type and bytes of the object in an entry that is not a delta."""
     kind, size, position = _read_header(entry)
+    return kind, _unpack(entry, position, size)
+
+
+def _unpack(entry: bytes, position: int, size: int) -> bytes:
     if size > _MAX_EXPANSION * len(entry):  # Checked before that much memory is allocated.
         raise ValueError("the entry's size is impossible")
     if size == 0:
-        return kind, b""
-    return kind, bytes(deflate.zlib_decompress(memoryview(entry)[position:], size))
+        return b""
+    return bytes(deflate.zlib_decompress(memoryview(entry)[position:], size))
 
 
-def read_at(file: BinaryIO, offset: int, length: int) -> bytes:
+def read_at(file: IO[bytes], offset: int, length: int) -> bytes:
     file.seek(offset)
     return file.read(length)
 
@@ -174,8 +187,13 @@ class PackFile:
             mapped = opened.enter_context(mmap.mmap(self._index_file.fileno(), 0, access=mmap.ACCESS_READ))
             self._index = PackIndex(mapped)
             self._closing = opened.pop_all()
-        # Left to itself, dulwich closes a pack too late in the interpreter's exit, and says so.
         self.close = weakref.finalize(self, self._closing.close)
+        self._resolved: dict[int, tuple[int, bytes]] = {}
+        """The objects lately met in chains of deltas, by offset. History is read along those chains."""
+        self._resolved_bytes = 0
+
+    def __len__(self) -> int:
+        return len(self._index)
 
     def offset(self, name: ObjectId) -> int | None:
         """Returns where an object's entry begins, or None if this pack lacks the object."""
@@ -191,15 +209,50 @@ class PackFile:
         offset = self.offset(name)
         if offset is None:
             return None
+        entry = self._entry_at(offset)
+        return decode_entry(entry) if is_whole(entry) else self._resolve(offset)
+
+    def _entry_at(self, offset: int) -> bytes:
+        """Returns bytes that begin with a whole entry or delta, and may go on past its end."""
         entry = read_at(self._file, offset, _FIRST_READ)
-        if not is_whole(entry):
-            return self._read_delta(name)
         _, size, _ = _read_header(entry)
         # The index does not give an entry's length, so read as much as deflate could have made of it.
         longest = min(size + size // 8 + 128, self.size)
-        if longest > _FIRST_READ:
-            entry = read_at(self._file, offset, longest)
-        return decode_entry(entry)
+        return read_at(self._file, offset, longest) if longest > _FIRST_READ else entry
+
+    def _base_of(self, offset: int, entry: bytes) -> tuple[int, int]:
+        """Returns the offset of a delta's base (0 if the pack lacks it), and where its zlib stream begins."""
+        kind, _, position = _read_header(entry)
+        if kind == _ID_DELTA:
+            return self._index.offset(entry[position : position + 20]) or 0, position + 20
+        distance, position = decode_distance(entry, position)
+        return offset - distance, position
+
+    def _resolve(self, offset: int) -> tuple[int, bytes]:
+        """Returns the type and bytes of the object that the delta at `offset` stands for."""
+        chain: list[tuple[int, bytes]] = []
+        while offset not in self._resolved:
+            if offset < _HEADER_BYTES or len(chain) > _LONGEST_CHAIN:
+                raise ValueError("the delta has no base")
+            entry = self._entry_at(offset)
+            if is_whole(entry):
+                self._remember(offset, *decode_entry(entry))
+            else:
+                base, position = self._base_of(offset, entry)
+                chain.append((offset, _unpack(entry, position, _read_header(entry)[1])))
+                offset = base
+        kind, data = self._resolved[offset]
+        for offset, instructions in reversed(chain):
+            data = apply_delta(data, instructions)
+            self._remember(offset, kind, data)
+        return kind, data
+
+    def _remember(self, offset: int, kind: int, data: bytes) -> None:
+        if self._resolved_bytes > _RESOLVED_BYTES:
+            self._resolved.clear()
+            self._resolved_bytes = 0
+        self._resolved[offset] = kind, data
+        self._resolved_bytes += len(data)
 
     def blocks(self, name: ObjectId) -> Iterator[bytes] | None:
         """Returns an object's bytes in blocks, or None if this pack lacks it or holds it as a delta."""
@@ -213,32 +266,52 @@ class PackFile:
         return (hexlify(name) for name, _, _ in self._index.rows())
 
     def possible_commits(self) -> Iterator[ObjectId]:
-        """Yields the ids of the commits, and of the deltas, whose type shows only once they are resolved."""
-        for name, offset, _ in self._index.rows():
-            first_byte = read_at(self._file, offset, 1)
-            if first_byte and entry_type(first_byte) not in (TREE, BLOB):
-                yield hexlify(name)
+        """Yields the ids of the objects that are not plainly trees or blobs, or deltas against those."""
+        others: set[int] = set()
+        for offset, name, _ in self._rows():
+            start = read_at(self._file, offset, _LONGEST_HEADER)
+            with suppress(IndexError):  # The entry is cut short.
+                if entry_type(start) in (TREE, BLOB) or (
+                    not is_whole(start) and self._base_of(offset, start)[0] in others
+                ):
+                    others.add(offset)
+                else:
+                    yield hexlify(name)
+
+    def _rows(self) -> list[tuple[int, bytes, int]]:
+        """Returns each entry's offset, raw id and CRC-32, in the order of the file."""
+        return sorted((offset, name, crc) for name, offset, crc in self._index.rows())
 
     def entries(self) -> Iterator[tuple[ObjectId, bytes | None]]:
-        """Yields each object's id with its raw entry, or with None if the entry fails its checksum."""
-        rows = sorted((offset, name, crc) for name, offset, crc in self._index.rows())
-        ends = [offset for offset, _, _ in rows[1:]]
-        ends.append(self.size - _CHECKSUM_BYTES)
-        for (offset, name, crc), end in zip(rows, ends, strict=False):
+        """Yields each object's id with its raw entry, or None if that or its base fails its checksum."""
+        return ((name, entry) for name, entry, _ in self._scan())
+
+    def portable_entries(self) -> Iterator[tuple[ObjectId, PortableEntry]]:
+        """Does what `entries` does, but names a delta's base by its id."""
+        return ((name, delta or entry) for name, entry, delta in self._scan())
+
+    def _scan(self) -> Iterator[tuple[ObjectId, bytes | None, Delta | None]]:
+        rows = self._rows()
+        offsets = [*(offset for offset, _, _ in rows), self.size - _CHECKSUM_BYTES]
+        damaged: set[int] = set()
+        for (offset, name, crc), end in zip(rows, offsets[1:], strict=True):
             entry = read_at(self._file, offset, max(0, min(end, self.size) - offset))
             is_sound = bool(entry) and deflate.crc32(entry) == crc
-            yield hexlify(name), (entry if is_sound else None)
+            delta = None
+            if is_sound and not is_whole(entry):
+                base, position = self._base_of(offset, entry)
+                row = bisect_left(offsets, base, hi=len(rows) - 1)
+                is_sound = offsets[row] == base and base not in damaged
+                delta = Delta(hexlify(rows[row][1]), _read_header(entry)[1], entry[position:])
+            if is_sound:
+                yield hexlify(name), entry, delta
+            else:
+                damaged.add(offset)
+                yield hexlify(name), None, None
 
     def is_intact(self) -> bool:
         """Returns whether the pack and its index both match the checksums at their ends."""
         return ends_in_its_checksum(self._index_file) and ends_in_its_checksum(self._file)
-
-    @cached_property
-    def _read_delta(self) -> Callable[[Any], tuple[int, bytes]]:
-        from dulwich.object_format import SHA1
-        from dulwich.pack import Pack  # Slow to import, and only plain git writes deltas.
-
-        return self._closing.enter_context(Pack(str(self.path.with_suffix("")), object_format=SHA1)).get_raw
 
 
 def _checksum(file: BinaryIO, length: int) -> bytes:
@@ -277,10 +350,16 @@ class PackWriter:
         self._file = self.path.open("x+b")
         self._end = self._file.write(bytes(_HEADER_BYTES))
         self._at_end = True
+        self._final: Path | None = None
 
     def append(self, name: ObjectId, entry: bytes) -> None:
         """Adds an encoded entry, unless this pack already has the object."""
         self.append_pieces(name, [entry])
+
+    def append_delta(self, name: ObjectId, delta: Delta) -> None:
+        """Adds a delta against an object that this pack already has. `read` cannot read it back."""
+        distance = encode_distance(self._end - self.places[delta.base][0])
+        self.append(name, _entry_header(_OFFSET_DELTA, delta.size) + distance + delta.packed)
 
     def append_pieces(self, name: ObjectId, pieces: Iterable[bytes]) -> None:
         """Does what `append` does, for an entry that arrives in pieces."""
@@ -337,17 +416,21 @@ class PackWriter:
         if not self.places:
             self.discard()
             return None
-        checksum = self._seal()
-        index = self.path.with_suffix(".idx")
-        with index.open("xb") as file:
-            file.write(self._index_for(checksum))
-            sync_file(file)
-        final = self.path.with_name(f"pack-{checksum.hex()}.pack")
+        final = self._final or self.seal()
         self._close_pack(final)
         move(self.path, final)
-        move(index, final.with_suffix(".idx"))
+        move(self.path.with_suffix(".idx"), final.with_suffix(".idx"))
         sync_directory(final.parent)
         return final
+
+    def seal(self) -> Path:
+        """Does all of `finish` but the renames, and returns the path that the pack will have."""
+        checksum = self._close_with_checksum()
+        with self.path.with_suffix(".idx").open("xb") as file:
+            file.write(self._index_for(checksum))
+            sync_file(file)
+        self._final = self.path.with_name(f"pack-{checksum.hex()}.pack")
+        return self._final
 
     def _index_for(self, checksum: bytes) -> bytes:
         rows = []
@@ -357,7 +440,7 @@ class PackWriter:
         index = encode_index(rows) + checksum
         return index + _sha1(index).digest()
 
-    def _seal(self) -> bytes:
+    def _close_with_checksum(self) -> bytes:
         """Writes the header and the closing checksum, syncs and closes the file, and returns the checksum."""
         self._file.seek(0)
         self._file.write(_pack_header(len(self.places)))

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from lattice.commit.upkeep import repack_as_writer
 from lattice.git.refs import MAIN
 from lattice.removal.entries import entries_for, expiring_versions
 from lattice.removal.filter import RemovalFilter
 from lattice.removal.reachability import reachable, require_sound
 from lattice.removal.removal import Removal, removing
 from lattice.removal.retention import Expiry, expire_artifacts, has_keep_rule, kept_snapshots
+from lattice.removal.tidiness import is_tidy, note_tidy
 from lattice.store.config import RetentionSettings
 from lattice.store.contents import Contents, StoredConversation
 from lattice.store.leases import Leases
@@ -52,14 +54,19 @@ def gc(repository: Repository, policy: RetentionSettings, *, dry_run: bool = Fal
     before = _stored_bytes(repository)
     with removing(repository) as removal:
         plan = RetentionPlan(removal, policy, clock.now())
-        if plan.entries:
-            # The check at the end covers only what stays, and damage may be why something seems due.
-            require_sound(repository, reachable(repository, [repository.refs.get(MAIN)]))
-            removal.rewrite(plan.filter(), plan.entries)
-        live = removal.conclude(erasing=False, dry_run=dry_run)
+        after = before
+        if plan.items or removal.folds_pending or not is_tidy(repository):
+            if plan.entries:
+                # The check at the end covers only what stays, and damage may be why something seems due.
+                require_sound(repository, reachable(repository, [repository.refs.get(MAIN)]))
+                removal.rewrite(plan.filter(), plan.entries)
+            after = removal.conclude(erasing=False, dry_run=dry_run).size
     if not dry_run:
         Leases(repository.path).drop_dead()
-    after = live.size if dry_run else _stored_bytes(repository)
+    if removal.published:
+        repack_as_writer(repository)
+        note_tidy(repository)
+        after = _stored_bytes(repository)
     return GcReport(
         snapshots_removed=_ids(plan, "snapshot"),
         conversations_removed=_ids(plan, "conversation"),

@@ -55,6 +55,10 @@ class Removal:
         return self._after.removals.format > self.contents.format
 
     @property
+    def folds_pending(self) -> bool:
+        return bool(self._change.folded)
+
+    @property
     def removes_anything(self) -> bool:
         return self._after != self._folded
 

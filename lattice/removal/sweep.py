@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from lattice.cache.folder import discard
 from lattice.commit.erasure.erasures import Erasures
+from lattice.commit.upkeep import no_repack
 from lattice.commit.warnings import warn
 from lattice.errors import StoreBusy, StoreDamaged
 from lattice.git.refs import MAIN, REMOVALS, TAGS, ObjectId
@@ -98,7 +99,8 @@ def _delete_objects(repository: Repository, keep: set[ObjectId]) -> None:
     for name in _GIT_FOLDERS_NAMING_OLD_OBJECTS:
         if (repository.path / name).exists():
             remove_folder(repository.path / name, ignore_errors=False)
-    repack(repository.objects, keep, repository.progress)
+    with no_repack(repository):  # A repack's unfinished pack may hold what is to go.
+        repack(repository.objects, keep, repository.progress)
 
 
 def _reachable_now(repository: Repository) -> set[ObjectId]:

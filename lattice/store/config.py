@@ -44,6 +44,12 @@ class RetentionSettings(Struct, frozen=True):
     keep_within: str | None = None
 
 
+class RepackSettings(Struct, frozen=True):
+    """`[repack]`: whether the store repacks itself when that pays."""
+
+    auto: bool = True
+
+
 class SearchSettings(Struct, frozen=True):
     """`[search]`: how results are ranked."""
 
@@ -68,6 +74,7 @@ class Settings(Struct, frozen=True):
 
     vault: VaultSettings
     retention: RetentionSettings
+    repack: RepackSettings
     search: SearchSettings
     sources: SourceSettings
     ignore: IgnoreSettings
@@ -143,6 +150,7 @@ RULES = {
     "retention.keep_weekly": _at_least(1),
     "retention.keep_monthly": _at_least(1),
     "retention.keep_within": _DURATION,
+    "repack.auto": _FLAG,
     "search.embedder": _one_of("hashed", "wordllama"),
     "search.fusion": _one_of("sum", "rrf"),
     "sources.roots": _LIST,
@@ -192,6 +200,7 @@ def validate(values: Mapping[str, Any]) -> Settings:
     return Settings(
         vault=vault,
         retention=RetentionSettings(**sections["retention"]),
+        repack=RepackSettings(**sections["repack"]),
         search=SearchSettings(**sections["search"]),
         sources=SourceSettings(**sections["sources"]),
         ignore=IgnoreSettings(**sections["ignore"]),

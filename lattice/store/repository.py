@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from lattice.errors import InvalidArgument, LatticeError, StoreDamaged
+from lattice.errors import InvalidArgument, LatticeError, StoreBusy, StoreDamaged
 from lattice.git import refs
 from lattice.store import config, location
 from lattice.store.config_file import ConfigFile
@@ -58,6 +58,8 @@ class Repository:
         """Closes the cache's files, if this process has them open."""
         self.sweep_marker = path / "sweep"
         """Exists from just before a removal moves the refs until the removed bytes are really gone."""
+        self.repack_lock = path / "repack.flock"
+        """Held by whoever rewrites packs. A repack does most of that without the writer's lock."""
         self.transfer_folder = path / "transfer"
         self.damaged_folder = path / "damaged"
         self.refs = refs.Refs(path)
@@ -191,7 +193,8 @@ class Repository:
             self.progress("Waiting for another writer", 0, None)
 
         with locked(self.path / "write.flock", timeout, report_waiting):
-            remove_leftovers(self.path / "objects" / "pack")
+            with suppress(StoreBusy), locked(self.repack_lock, timeout=0):  # Or they are a repack's.
+                remove_leftovers(self.path / "objects" / "pack")
             if self.transfer_folder.exists():
                 remove_folder(self.transfer_folder)
             with suppress(StoreDamaged):  # `pull` and `repair` mend that. Other writers ask again, and stop.

@@ -36,12 +36,12 @@ def move(source: Path, target: Path) -> Path:
     return _when_free(lambda: source.replace(target), _WRITER_PATIENCE_SECONDS)
 
 
-def remove_file(path: Path) -> None:
-    """Deletes a file if it is there. On Windows it waits for readers to finish."""
+def remove_file(path: Path, *, wait: bool = True) -> None:
+    """Deletes a file if it is there. With `wait`, on Windows it waits for readers to finish."""
     if OPEN_FILES_BLOCK and not path.is_symlink():
         with suppress(OSError):
             path.chmod(0o600)  # Windows also refuses to delete a read-only file, which git's packs are.
-    _when_free(lambda: path.unlink(missing_ok=True), _WRITER_PATIENCE_SECONDS)
+    _when_free(lambda: path.unlink(missing_ok=True), _WRITER_PATIENCE_SECONDS if wait else 0)
 
 
 def temporary_name(folder: Path) -> Path:
