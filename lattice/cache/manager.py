@@ -138,6 +138,9 @@ class CacheManager:
         if cache and target.is_met_by(cache.catalog.state()):
             return cache
         can_fork = cache is not None and cache.catalog.state().signature == target.signature
+        if not can_fork:
+            # The lock's holder may be deleting this build, and on Windows it waits until we close it.
+            self._close_builds()
         try:
             with locked(self._folder.lock, _PATIENCE_SECONDS if can_fork else None):
                 return self._catch_up()

@@ -16,7 +16,13 @@ from lattice.store.config_file import ConfigFile
 from lattice.store.pending import Pending
 from lattice.store.ref_checker import RefChecker
 from lattice.store.warning_log import WarningLog
-from lattice.system.files import read_if_present, remove_folder, remove_leftovers, write_atomically
+from lattice.system.files import (
+    OPEN_FILES_BLOCK,
+    read_if_present,
+    remove_folder,
+    remove_leftovers,
+    write_atomically,
+)
 from lattice.system.lock import locked
 from lattice.system.progress import Progress, silent
 from objects_format import codec
@@ -191,6 +197,9 @@ class Repository:
 
         def report_waiting() -> None:
             self.progress("Waiting for another writer", 0, None)
+            if OPEN_FILES_BLOCK:  # That writer may in turn be waiting to delete files that we have open.
+                self.close_cache()
+                self.close()
 
         with locked(self.path / "write.flock", timeout, report_waiting):
             with suppress(StoreBusy), locked(self.repack_lock, timeout=0):  # Or they are a repack's.
