@@ -368,6 +368,7 @@ class Store:
             debug=debug,
             channels=channels,
             fusion=self._repository.settings().search.fusion,
+            reranker=self._repository.settings().search.reranker,
         )
         commit = self._commit_id(at) if at else None
         return self._read(lambda cache: search(cache, query, options), visible, commit, around_damage=True)
@@ -943,6 +944,14 @@ class Store:
                 "A remote cannot be set as a setting.", "Use `lattice remote add NAME URL`."
             )
         self._repository.config.change({key: value})
+
+    def fetch_model(self, folder: StrPath | None = None) -> Path:
+        """Downloads the reranker's model, unless `folder` has it, and sets `search.reranker` to its place."""
+        from lattice.search.reranking.model import fetch_model
+
+        path = fetch_model(folder)
+        self.configure("search.reranker", str(path))
+        return path
 
     def mcp_config(self) -> dict[str, Any]:
         """Returns the settings that make an MCP client serve this store and import from its roots."""

@@ -24,6 +24,7 @@ SECTIONS = {
     "Share between machines": ("sync", "remote", "push", "pull"),
     "Remove things": ("gc", "forget", "redact"),
     "Look after the store": ("verify", "doctor", "repair", "reindex", "config", "completion"),
+    "Search by meaning": ("fetch-model",),
     "Serve agents": ("mcp", "hook"),
     "Try it out": ("demo", "eval", "golden-eval"),
 }

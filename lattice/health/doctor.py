@@ -16,6 +16,7 @@ from lattice.errors import LatticeError, StoreDamaged
 from lattice.git.refs import REPAIR
 from lattice.health.checks import Check
 from lattice.health.coverage import check_coverage
+from lattice.search.reranking.model import load_reranker
 from lattice.store.repository import Repository
 from lattice.text.formatting import plural
 from lattice.verify.verify import verify_once
@@ -86,6 +87,8 @@ def _check_settings(repository: Repository) -> list[Check]:
     repository.config.require()
     embedder = repository.settings().search.embedder
     load_embedder(embedder)
+    if reranker := repository.settings().search.reranker:
+        load_reranker(reranker)
     return [Check("settings", True, f"valid; the embedder is {embedder}")]
 
 

@@ -22,6 +22,8 @@ _PER_SHARE = 12.8
 _PER_RARE_WORD = 3.0
 _PER_LOG_SIZE = -2.0
 _INTERCEPT = -6.65
+_PER_LOGIT = 0.5
+_NEUTRAL_LOGIT = -1.0
 _SIZES_FITTED = (500, 8000)
 """In passages of messages. A smaller or larger store counts as one of these."""
 
@@ -45,12 +47,21 @@ _WITH_UNKNOWN_NAME = 0.7
 """What the rest of the question then counts for."""
 
 
-def confidence(question: Question, ranked: list[Candidate], messages: Messages, outputs: Outputs) -> float:
+def confidence(
+    question: Question,
+    ranked: list[Candidate],
+    messages: Messages,
+    outputs: Outputs,
+    best_logit: float | None,
+) -> float:
+    """`best_logit` is the reranker's, which has read only messages."""
     evidence = max(_evidence(question, ranked, messages, outputs), default=0.0)
     if not evidence:
         return 0.0
     if any(term.is_name and not term.forms for term in question.terms):
         evidence *= _WITH_UNKNOWN_NAME
+    if best_logit is not None and ranked[0].occurrence.is_prose:
+        evidence += _PER_LOGIT * (best_logit - _NEUTRAL_LOGIT)
     least, most = _SIZES_FITTED
     size = min(max(question.message_passages, least), most) / least
     return 1 / (1 + math.exp(-(evidence + _PER_LOG_SIZE * math.log(size) + _INTERCEPT)))

@@ -8,11 +8,10 @@ from msgspec import Struct
 from tantivy import Query
 
 from lattice.cache.build import Cache
-from lattice.cache.embedders.interface import Embedder
 from lattice.cache.embedders.registry import load_embedder
 from lattice.cache.tables.vectors import Vectors
 from lattice.cache.textindex import REPEATED, STEMS, PassageHit, TextIndex, any_of
-from lattice.search.candidates import Candidate, CandidateFilter, Channel, take_from_each
+from lattice.search.candidates import Candidate, CandidateFilter, Channel, Matcher, take_from_each
 from lattice.search.coverage import Coverage, passage_masks, related_rarity
 from lattice.search.options import SearchOptions
 from lattice.search.parse import Question
@@ -36,6 +35,8 @@ class Messages(Struct, frozen=True):
     passage_masks: dict[tuple[int, int], int]
     coverage: Coverage
     channels: list[Channel]
+    nearest: Matcher | None
+    """Gives the messages' cosines with the question, if there is a learned embedder."""
 
 
 def find_messages(
@@ -45,9 +46,12 @@ def find_messages(
     depth = max(_DEPTH, options.limit)
     embedder = load_embedder(cache.embedder) if "vector" in options.channels else None
     by_words: list[Candidate] = []
-    if "bm25" in options.channels:
+    # A word's nearest hashed vector is its own, so that channel finds the words themselves too.
+    if "bm25" in options.channels or ("vector" in options.channels and not embedder):
         by_words = take_from_each(filters, partial(_by_stems, cache.index, question), depth)
-    by_vectors = _by_vectors(cache, embedder, question, filters, depth, by_words) if embedder else []
+    words = {next(iter(t.forms)) if t.corrected else t.word: t.message_rarity for t in question.terms}
+    nearest = embedder.compare(cache.table(Vectors), words) if embedder else None
+    by_vectors = _by_vectors(nearest, filters, depth, by_words) if nearest else []
 
     by_passage = passage_masks(cache.index, question.terms, {found.key for found in by_words + by_vectors})
     masks: dict[int, int] = defaultdict(int)
@@ -63,7 +67,7 @@ def find_messages(
     ]
     if embedder:
         channels.append(Channel("vector", embedder.share, by_vectors))
-    return Messages(_fused(channels, options.fusion), dict(masks), by_passage, coverage, channels)
+    return Messages(_fused(channels, options.fusion), dict(masks), by_passage, coverage, channels, nearest)
 
 
 def _by_stems(
@@ -90,15 +94,8 @@ def _exact(weight: float) -> float:
 
 
 def _by_vectors(
-    cache: Cache,
-    embedder: Embedder,
-    question: Question,
-    filters: Sequence[CandidateFilter],
-    depth: int,
-    by_words: list[Candidate],
+    matcher: Matcher, filters: Sequence[CandidateFilter], depth: int, by_words: list[Candidate]
 ) -> list[Candidate]:
-    words = {next(iter(t.forms)) if t.corrected else t.word: t.message_rarity for t in question.terms}
-    matcher = partial(embedder.nearest, cache.table(Vectors), words)
     nearest = take_from_each(filters, matcher, depth)
     # Just past its last candidate a cosine is still far from 0, so what the words found gets its own too.
     others = {found.key for found in by_words} - {found.key for found in nearest}

@@ -32,6 +32,7 @@ class SearchOptions(Struct, frozen=True, kw_only=True):
     debug: bool
     channels: Collection[str]
     fusion: str
+    reranker: str | None
 
     @property
     def limit_with_copies(self) -> int:
@@ -72,6 +73,7 @@ def make_options(
     debug: bool,
     channels: Collection[str],
     fusion: str,
+    reranker: str | None,
 ) -> SearchOptions:
     """Checks the arguments of `Store.search`, and returns them as the pipeline takes them."""
     options = SearchOptions(
@@ -85,6 +87,7 @@ def make_options(
         debug=debug,
         channels=channels,
         fusion=fusion,
+        reranker=reranker,
     )
     options.check()
     return options

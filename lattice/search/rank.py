@@ -15,6 +15,7 @@ from lattice.search.outputs import Outputs, find_outputs
 from lattice.search.parse import Question
 from lattice.search.pastes import Pasted, find_pasted
 from lattice.search.priors import output_factor, with_priors
+from lattice.search.reranking.stage import Reranked, rerank
 from lattice.search.summary_tree import Descent, by_episodes, descend
 from lattice.search.texts import Texts
 
@@ -58,18 +59,21 @@ def rank(cache: Cache, texts: Texts, question: Question, options: SearchOptions)
     ranked = best_first(
         Candidate(c.occurrence, c.start, with_priors(question, c.occurrence, c.score)) for c in found + shown
     )
-    ranked = _varied(ranked[: options.limit_with_copies + _SPARE_CANDIDATES])
-    sure = confidence(question, ranked, messages, outputs)
-    pasted = Pasted()
+    ranked = _scaled(_varied(ranked[: options.limit_with_copies + _SPARE_CANDIDATES]))
+    pasted = find_pasted(cache, texts, question, filters[0]) if by_words else Pasted()
+    reranked = Reranked(ranked)
+    if not pasted.candidates:
+        reranked = rerank(texts, question, ranked, messages.nearest, options.reranker)
+    ranked = reranked.candidates
+    sure = confidence(question, ranked, messages, outputs, reranked.best_logit)
     if by_words:
-        ranked = exact_first(cache.index, filters[0], texts, question, _scaled(ranked))
-        pasted = find_pasted(cache, texts, question, filters[0])
+        ranked = exact_first(cache.index, filters[0], texts, question, ranked)
     return Ranking(
         candidates=_scaled(best_first([*pasted.candidates, *ranked])),
         spellings={**question.spellings, **question.exact_spellings, **pasted.spellings},
         confidence=max(sure, pasted.confidence),
         related={stem: term for term in question.terms for stem in term.related},
-        channels=channels,
+        channels=[*channels, *reranked.channels],
         steps=descent.steps,
         episodes=[episode.branch.path for episode in descent.episodes],
     )

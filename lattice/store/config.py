@@ -55,6 +55,7 @@ class SearchSettings(Struct, frozen=True):
 
     embedder: str = "hashed"
     fusion: str = "sum"
+    reranker: str | None = None
 
 
 class SourceSettings(Struct, frozen=True):
@@ -129,6 +130,9 @@ _LIST = SettingRule(
 _DURATION = SettingRule(
     "a duration such as 36h, 7d, 2w, 6m or 1y", lambda v: type(v) is str and bool(duration_milliseconds(v))
 )
+_FOLDER = SettingRule(
+    "a folder's full path", lambda v: type(v) is str and (v.startswith("~/") or Path(v).is_absolute())
+)
 _URL = SettingRule("a URL or path", lambda value: type(value) is str and bool(value))
 
 RULES = {
@@ -153,6 +157,7 @@ RULES = {
     "repack.auto": _FLAG,
     "search.embedder": _one_of("hashed", "wordllama"),
     "search.fusion": _one_of("sum", "rrf"),
+    "search.reranker": _FOLDER,
     "sources.roots": _LIST,
     "ignore.projects": _LIST,
 }

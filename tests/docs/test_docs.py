@@ -46,7 +46,8 @@ def test_a_pages_examples_run(page, project):
         run(sys.executable, "-c", program)
 
 
-@pytest.mark.parametrize("name", [name for name in COMMANDS if name != "web"])  # It runs until Ctrl-C.
+# `web` runs until Ctrl-C, and `fetch-model` needs the network.
+@pytest.mark.parametrize("name", [name for name in COMMANDS if name not in ("web", "fetch-model")])
 @pytest.mark.posix("a POSIX shell")
 def test_a_commands_example_runs(name, project):
     command = next(context.command for context in contexts() if context.command_path == f"lattice {name}")

@@ -1,10 +1,13 @@
 """What every learned embedder provides."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Protocol
 
 from lattice.cache.tables.vectors import Vectors
 from lattice.cache.textindex import PassageHit
+
+Nearest = Callable[[int, Collection[int] | None], list[PassageHit]]
+"""Given a count and perhaps the keys to choose among, returns the closest texts, scored by their cosine."""
 
 
 class Embedder(Protocol):
@@ -15,12 +18,6 @@ class Embedder(Protocol):
         """Returns a short passage's vector. It depends on the text alone, so it holds as the store grows."""
         ...
 
-    def nearest(
-        self,
-        vectors: Vectors,
-        words: Mapping[str, float],
-        count: int,
-        keys: Collection[int] | None,
-    ) -> list[PassageHit]:
-        """Returns the `count` texts, among `keys` if given, that are closest to a query's weighted words."""
+    def compare(self, vectors: Vectors, words: Mapping[str, float]) -> Nearest:
+        """Compares every stored vector with a query's weighted words."""
         ...
