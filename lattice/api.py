@@ -189,7 +189,8 @@ class Store:
     With no `path`, the store is found as the command line finds it. `progress` is called during long work.
     `settings` override `config.toml`, by dotted key, without being saved. A writer waits `lock_timeout`
     seconds for another writer, or by default for ever. `damaged` opens a store that has lost git's own
-    files, so that `repair` can run.
+    files, so that `repair` can run. When a repack is due, `add` and `pull` do it before they return, or with
+    `repack_in_background` start a process for it.
 
     Where a method takes `project`, it sees only what happened in that folder, below it or in its worktrees.
     """
@@ -202,10 +203,12 @@ class Store:
         settings: Mapping[str, Any] | None = None,
         lock_timeout: float | None = None,
         damaged: bool = False,
+        repack_in_background: bool = False,
     ) -> None:
         found = location.find_store() if path is None else location.resolve_store(Path(path))
         self._repository = Repository(found, progress, settings, damaged=damaged)
         self._lock_timeout = lock_timeout
+        self._repack_in_background = repack_in_background
 
     @classmethod
     def init(cls, directory: StrPath = ".", *, roots: Sequence[StrPath] = ()) -> Self:
@@ -305,6 +308,7 @@ class Store:
             report = add(self._repository, paths, stream, options)
         if report.snapshot:  # An import that found nothing new need not load the search index.
             self._cache.refresh_or_warn()
+            self._repack_if_due()
         return report
 
     def add_later(self, path: StrPath) -> None:
@@ -790,7 +794,10 @@ class Store:
         from lattice.sync.pull import pull
 
         with self._writing(refresh_cache=True):
-            return pull(self._repository, remote, prune=prune)
+            report = pull(self._repository, remote, prune=prune)
+        if report.changed:
+            self._repack_if_due()
+        return report
 
     def sync(self, remote: str | None = None, *, background: bool = False) -> SyncReport:
         """Imports every agent's logs, then pulls from and pushes to `remote`, `origin` or the only remote.
@@ -830,6 +837,12 @@ class Store:
         policy = self._repository.settings(overrides).retention
         with self._writing(refresh_cache=True):
             return gc(self._repository, policy, dry_run=dry_run)
+
+    def repack(self) -> int:
+        """Stores old snapshots as deltas if that pays, and returns the bytes freed. It removes nothing."""
+        from lattice.commit.upkeep import repack_beside_writers
+
+        return repack_beside_writers(self._repository)
 
     def forget(self, *names: str, dry_run: bool = False) -> ForgetReport:
         """Removes conversations or artifacts from all history."""
@@ -1033,6 +1046,22 @@ class Store:
             yield
         if refresh_cache:
             self._cache.refresh_or_warn()
+
+    def _repack_if_due(self) -> None:
+        """Repacks after a write. The write is safe either way, so a failure is only a warning."""
+        from lattice.commit.upkeep import claim_repack
+
+        if not claim_repack(self._repository):
+            return
+        try:
+            if self._repack_in_background:
+                from lattice.system.background import start_in_background
+
+                start_in_background(self.path, "repack")
+            else:
+                self.repack()
+        except (OSError, LatticeError) as error:
+            self.warn(f"The store could not be repacked: {error}")
 
     def _read(
         self,

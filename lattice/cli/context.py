@@ -50,7 +50,7 @@ def store_path() -> Path | None:
 
 def open_store(*, damaged: bool = False) -> Store:
     """Opens the store. When the command ends, it prints the store's notices and closes it."""
-    store = Store(store_path(), progress=progress(), damaged=damaged)
+    store = Store(store_path(), progress=progress(), damaged=damaged, repack_in_background=True)
     context = click.get_current_context()
     context.call_on_close(lambda: print_notices(store))
     return context.with_resource(store)

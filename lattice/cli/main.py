@@ -23,7 +23,7 @@ SECTIONS = {
     "Examine history": ("log", "diff", "tag", "status", "inspect"),
     "Share between machines": ("sync", "remote", "push", "pull"),
     "Remove things": ("gc", "forget", "redact"),
-    "Look after the store": ("verify", "doctor", "repair", "reindex", "config", "completion"),
+    "Look after the store": ("verify", "doctor", "repair", "repack", "reindex", "config", "completion"),
     "Search by meaning": ("fetch-model",),
     "Serve agents": ("mcp", "hook"),
     "Try it out": ("demo", "eval", "golden-eval"),

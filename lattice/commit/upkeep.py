@@ -163,16 +163,16 @@ class _Repack:
 
     def _delete(self, packs: list[PackFile]) -> list[PackFile]:
         """Deletes packs without waiting, and returns those that Windows keeps because they are open."""
+        self._objects.close()
         left = []
         for pack in packs:
-            pack.close()
             try:
                 for file in files_of(pack):
                     remove_file(file, wait=False)
             except PermissionError:
                 left.append(pack)
         sync_directory(self._objects.pack_folder)
-        self._objects.reopen()
+        self._objects.refresh()
         return left
 
     @contextmanager

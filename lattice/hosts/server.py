@@ -87,7 +87,8 @@ class MemoryServer(MCPServer):
     def _run_writer(self, tool: Tool, *, for_codex: bool) -> str:
         """Runs a tool that writes, once. It has its own Store, so that searches go on meanwhile."""
         no_roots: dict[str, Any] = {"sources.roots": []}  # A store's settings must not widen what is read.
-        with Store(find_served_store(self._path), settings=no_roots, lock_timeout=_LOCK_SECONDS) as store:
+        path = find_served_store(self._path)
+        with Store(path, settings=no_roots, lock_timeout=_LOCK_SECONDS, repack_in_background=True) as store:
             context = ToolContext(
                 store=store,
                 roots=self._roots,

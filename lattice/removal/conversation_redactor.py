@@ -178,6 +178,8 @@ class _ChunkRedactor:
         return [write_chunk(self._objects, new, like=larger.blob) for new in cut]
 
     def _is_unchanged(self, stored: StoredChunk) -> bool:
+        if self._redactor.leaves_records_alone:
+            return True
         chunk = self._read(stored)
         if not self._redactor.may_change(chunk.data):
             return True

@@ -70,6 +70,11 @@ class HistoryRedactor:
             erased_copies=frozenset(self._erased_copies - self.erasures.removals.blanked),
         )
 
+    @property
+    def leaves_records_alone(self) -> bool:
+        """Whether no record can change, as after a `forget` of which no copy has turned up so far."""
+        return not (self._rescan or self._rescanned or self.erased or self.erasures.removals.secrets)
+
     def may_change(self, data: bytes) -> bool:
         """Tells quickly whether any record in a chunk might change. False is certain, True is not."""
         return self._rescan or bool(self._rescanned or self.erased) or self._secrets.fingerprints_in(data)

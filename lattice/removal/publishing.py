@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from lattice.cache.build import Target
 from lattice.commit.publish import publish
 from lattice.errors import InvalidArgument
 from lattice.git.packs import PackWriter
@@ -37,10 +38,12 @@ class SweepMarker(Struct, frozen=True):
     """What the next writer needs to finish a killed removal. Release 1.0.0 leaves the file empty.
 
     If the refs never moved, the `proposed` commits may be deleted: the removal did not happen.
+    `cache` is the signature of a cache that may stay, since the removal took nothing that it holds.
     """
 
     commits: list[str] = []
     erasing: bool = False
+    cache: str = ""
 
     @property
     def proposed(self) -> list[ObjectId]:
@@ -93,15 +96,18 @@ class RefTransaction:
         names |= held
         return LiveObjects(names, require_sound(repository, names, self._pack))
 
-    def publish(self, *, sweep: bool) -> None:
+    def publish(self, *, sweep: bool, loses_content: bool = True) -> None:
         """Moves the refs. With `sweep`, it first leaves a marker that removed bytes are still on the disk.
 
-        The marker goes before the pack, since the pack itself may hold what has to be swept.
+        The marker goes before the pack, since the pack itself may hold what has to be swept. Without
+        `loses_content`, the new head has all that the old one had.
         """
         if sweep:
             earlier = read_sweep_marker(self._repository)
             proposed = [move.new.decode() for move in self._moves.values() if move.new]
-            marker = SweepMarker(proposed, erasing=self._erases or earlier.erasing)
+            keeps_cache = not (loses_content or self._erases or self._repository.sweep_marker.exists())
+            cache = Target.of(self._repository).signature if keeps_cache else ""
+            marker = SweepMarker(proposed, erasing=self._erases or earlier.erasing, cache=cache)
             write_atomically(self._repository.sweep_marker, codec.encode(marker))
         moves = {ref: move for ref, move in self._moves.items() if move.old != move.new}
         publish(self._repository, self._pack, moves, merge_packs=not sweep)

@@ -110,7 +110,7 @@ def reconcile(
         erased=losses.erased,
         format_raised=before.root is not None and after.format > before.format,
     )
-    transaction.publish(sweep=merge.losses is not None)
+    transaction.publish(sweep=merge.losses is not None, loses_content=losses.erased + losses.expired > 0)
     return result
 
 

@@ -6,12 +6,14 @@ from contextlib import contextmanager
 from lattice.commit.transaction import Transaction
 from lattice.errors import StoreDamaged
 from lattice.git.packs import PackWriter
+from lattice.git.refs import ObjectId
 from lattice.removal.filter import RemovalFilter
 from lattice.removal.protection import Protection
 from lattice.removal.publishing import LiveObjects, RefTransaction, local_state
 from lattice.removal.rewriting import Rewrite
 from lattice.removal.sweep import collect, sweep
 from lattice.store.repository import Repository
+from lattice.store.snapshots import read_commit
 from objects_format.grow_only_sets import Removals
 
 
@@ -67,9 +69,14 @@ class Removal:
         transaction = RefTransaction(self._repository, self._pack, self._before, self._after)
         live = transaction.check(erasing=erasing and self.removes_anything)
         if not dry_run:
-            transaction.publish(sweep=erasing or self.removes_anything)
+            loses_content = erasing or self._tree_after() != self.contents.root
+            transaction.publish(sweep=erasing or self.removes_anything, loses_content=loses_content)
             self.published = live
         return live
+
+    def _tree_after(self) -> ObjectId | None:
+        head = self._after.head
+        return read_commit(self._repository.objects, head).snapshot.tree if head else None
 
     def clean_up(self) -> None:
         """Frees the space of what was removed, once the pack is closed."""

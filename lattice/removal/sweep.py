@@ -8,6 +8,7 @@ import os
 from msgspec.structs import replace
 
 from lattice.cache.folder import discard
+from lattice.cache.keeping import keep_cache
 from lattice.commit.erasure.erasures import Erasures
 from lattice.commit.upkeep import no_repack
 from lattice.commit.warnings import warn
@@ -53,6 +54,7 @@ def sweep(repository: Repository, keep: set[ObjectId] | None = None) -> None:
         _clean_outside_git(repository)
         if adopted := recover_unreachable(repository):
             _clean_outside_git(repository)  # An unreachable removal list may have added entries.
+            discard(repository)
         if keep is None or adopted:
             _delete_objects(repository, _reachable_now(repository))
         else:
@@ -84,14 +86,17 @@ def collect(repository: Repository, keep: set[ObjectId]) -> None:
 
 
 def _clean_outside_git(repository: Repository) -> None:
-    """Applies the removal list to the pending files, logs and leases, and deletes the cache."""
+    """Applies the removal list to the pending files, logs and leases, and to the cache."""
     removals = repository.removals()
     _filter_pending(repository, removals)
     _redact_other_files(repository, Redactor(secrets=removals.secrets))
-    if read_sweep_marker(repository).erasing and repository.damaged_folder.exists():
+    marker = read_sweep_marker(repository)
+    if marker.erasing and repository.damaged_folder.exists():
         # Damaged files cannot be searched for what is to go.
         remove_folder(repository.damaged_folder, ignore_errors=False)
-    discard(repository)  # Only now, or a reader could build it again from what was pending.
+    # Only now, or a reader could build the cache again from what was pending.
+    if not (marker.cache and keep_cache(repository, marker.cache)):
+        discard(repository)
 
 
 def _delete_objects(repository: Repository, keep: set[ObjectId]) -> None:

@@ -72,7 +72,12 @@ class HookEvent:
 
     def open_store(self, settings: Mapping[str, Any] | None = None) -> Store:
         """Opens the session's store, with a short wait for its lock so as not to hold up the agent."""
-        return Store(self.workspace.store_path, settings=settings, lock_timeout=_LOCK_SECONDS)
+        return Store(
+            self.workspace.store_path,
+            settings=settings,
+            lock_timeout=_LOCK_SECONDS,
+            repack_in_background=True,
+        )
 
     def warn(self, message: str) -> None:
         """Reports a problem on stderr and, if the store opens, in `lattice status`."""
