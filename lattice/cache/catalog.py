@@ -45,7 +45,7 @@ TABLES: list[type[Table]] = [
 ]
 """They are filled in this order, so each may read the ones above it. The lazy ones are filled last."""
 
-CACHE_VERSION = 5
+CACHE_VERSION = 6
 """Raise this whenever the same logs would give other rows, terms or vectors."""
 
 _OWN_SCHEMA = """

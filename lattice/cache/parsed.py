@@ -94,6 +94,11 @@ def artifact_key(data: bytes) -> int:
     return _key("tool tool_result  ", data)
 
 
+def name_key(name: str) -> int:
+    """Returns a number to store in place of a long name that is only ever compared."""
+    return _key("name", name.encode())
+
+
 def _event_key(event: Event, *, is_own: bool) -> int:
     if is_own:
         return _key(f"own {event.kind}", event.text.encode())

@@ -2,8 +2,11 @@
 
 import zlib
 from collections.abc import Callable
+from functools import lru_cache
 
+from blake3 import blake3
 from msgspec import Struct, msgpack
+from msgspec.structs import replace
 
 from lattice.cache.failures import CacheDamaged
 from lattice.cache.parsed import ParsedChunk
@@ -13,11 +16,14 @@ from lattice.cache.tables.table import ChunkTable
 from lattice.sources.branches import abandoned_positions, place_of
 from lattice.sources.model import TreePlace
 
+_ID_BYTES = 7
+"""Enough that two records of one log do not share a short id, even among millions."""
+
 
 class ChunkPlaces(Struct, array_like=True, gc=False):
     """Two encoded lists with an item for each record of a chunk: its offset there, and its `TreePlace`.
 
-    The places are compressed, since each id comes again as a parent.
+    The places have short ids, and are compressed, since each id comes again as a parent.
     """
 
     starts: bytes
@@ -39,7 +45,7 @@ class Branches(ChunkTable[ChunkPlaces]):
     @staticmethod
     def extract(chunk: ParsedChunk) -> list[ChunkPlaces]:
         starts = [record.start for record in chunk.index.records]
-        places = [place_of(parsed) for parsed in chunk.parses]
+        places = [_with_short_ids(place_of(parsed)) for parsed in chunk.parses]
         return [ChunkPlaces(msgpack.encode(starts), zlib.compress(msgpack.encode(places), 1))]
 
     def mark_abandoned(self, slot: int) -> None:
@@ -75,6 +81,22 @@ class Branches(ChunkTable[ChunkPlaces]):
         """
         numbers = set(self.column(query, (conversation, version)))
         return lambda record_id: ids.record_number(record_id) in numbers
+
+
+def _with_short_ids(place: TreePlace) -> TreePlace:
+    """Returns a place with hashes for its ids, which are only ever compared. That halves the table."""
+    return replace(
+        place,
+        id=place.id and _short_id(place.id),
+        parent_id=place.parent_id and _short_id(place.parent_id),
+        current_id=place.current_id and _short_id(place.current_id),
+        rewinds_to=place.rewinds_to and _short_id(place.rewinds_to),
+    )
+
+
+@lru_cache(maxsize=16)  # A record's parent is mostly the record before it.
+def _short_id(name: str) -> str:
+    return blake3(name.encode()).hexdigest(_ID_BYTES)
 
 
 def _unpacked(places: bytes) -> list[TreePlace]:

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from lattice.cache.parsed import name_key
 from lattice.cache.tables.table import Table
 from objects_format.content import Observation
 
@@ -17,7 +18,7 @@ class ArtifactRow(Struct, frozen=True):
 
 
 class ObservationRow(Struct, frozen=True):
-    """`call` is a `call_name`. A `pending` observation is not in a snapshot yet."""
+    """`receipt` is the key of `id`, and `call` a `call_key`. A `pending` one is not in a snapshot yet."""
 
     id: str
     artifact: str
@@ -26,7 +27,8 @@ class ObservationRow(Struct, frozen=True):
     tool: str | None
     pending: bool
     session: str | None
-    call: str | None
+    receipt: int
+    call: int | None
     cwd: str | None
 
 
@@ -38,9 +40,9 @@ class ArtifactTotals(Struct, frozen=True):
     observations: int
 
 
-def call_name(session: str | None, call: str | None) -> str | None:
+def call_key(session: str | None, call: str | None) -> int | None:
     """Returns what joins an observation to its result in a log. A call's id is unique only in its session."""
-    return f"{session} {call}" if session and call else None
+    return name_key(f"{session} {call}") if session and call else None
 
 
 class Artifacts(Table):
@@ -81,7 +83,7 @@ class Observations(Table):
     schema = """
         CREATE TABLE observations (
             id TEXT PRIMARY KEY, artifact TEXT, time INTEGER, agent TEXT, tool TEXT, pending INTEGER,
-            session TEXT, call TEXT, cwd TEXT
+            session TEXT, receipt INTEGER, call INTEGER, cwd TEXT
         ) WITHOUT ROWID;
         CREATE INDEX observations_by_cwd ON observations (cwd);
         CREATE INDEX observations_by_artifact ON observations (artifact);
@@ -90,7 +92,7 @@ class Observations(Table):
     # An observation goes with the log that has its receipt, or else with its session. Until that
     # session's log is added, it goes with the folder where the tool ran.
     in_project = """
-        EXISTS (SELECT 1 FROM temp.results WHERE name = whole.id)
+        EXISTS (SELECT 1 FROM temp.results WHERE name = whole.receipt)
         OR session IN (SELECT session FROM temp.versions)
         OR cwd IN project_folders
         AND NOT EXISTS (SELECT 1 FROM main.versions WHERE session = whole.session AND cwd IS NOT NULL)
@@ -105,7 +107,8 @@ class Observations(Table):
             tool=observation.tool,
             pending=is_pending,
             session=observation.session,
-            call=call_name(observation.session, observation.call),
+            receipt=name_key(observation.id),
+            call=call_key(observation.session, observation.call),
             cwd=observation.cwd,
         )
         self.insert([row])

@@ -1,18 +1,16 @@
 """The table of tool results in logs, which links an observation to the place where its agent saw it."""
 
-from collections.abc import Sequence
-
 from msgspec import Struct
 
-from lattice.cache.parsed import ParsedChunk
+from lattice.cache.parsed import ParsedChunk, name_key
 from lattice.cache.tables.chunks import RecordPosition
 from lattice.cache.tables.events import Events
-from lattice.cache.tables.observations import WITH_ARTIFACTS, call_name
+from lattice.cache.tables.observations import WITH_ARTIFACTS, call_key
 from lattice.cache.tables.table import AddedChunk, ChunkTable
 
 LINKED_ARTIFACTS = f"""
     {WITH_ARTIFACTS}
-    LEFT JOIN results r ON r.name IN (o.id, o.call)
+    LEFT JOIN results r ON r.name IN (o.receipt, o.call)
     LEFT JOIN versions v ON v.slot = ifnull(r.slot, (
         SELECT slot FROM versions WHERE session = o.session
         ORDER BY parent IS NOT NULL, conversation, age LIMIT 1
@@ -21,7 +19,7 @@ LINKED_ARTIFACTS = f"""
 """An observation belongs to each log that has its receipt or its call, or else to its session's main log."""
 
 BEST_LINK_FIRST = """
-    v.slot IS NULL, o.time DESC, o.id, r.name IS NOT o.id, v.conversation, v.age, r.next_message, r.start
+    v.slot IS NULL, o.time DESC, o.id, r.name IS NOT o.receipt, v.conversation, v.age, r.next_message, r.start
 """
 """Prefers an observation whose log is stored, then the newest, then a receipt to a call."""
 
@@ -37,9 +35,9 @@ class ExtractedResult(Struct, array_like=True, gc=False):
 
 
 class ResultRow(Struct, gc=False):
-    """`name` is the observation that a receipt stands for, or else the result's `call_name`."""
+    """`name` is the key of the observation that a receipt stands for, or else the result's `call_key`."""
 
-    name: str
+    name: int
     start: int
     line: int | None
     next_message: int
@@ -57,7 +55,7 @@ class Results(ChunkTable[ExtractedResult]):
     name = "results"
     schema = """
         CREATE TABLE results (
-            name TEXT, slot INTEGER, chunk INTEGER REFERENCES chunks ON DELETE CASCADE, start INTEGER,
+            name INTEGER, slot INTEGER, chunk INTEGER REFERENCES chunks ON DELETE CASCADE, start INTEGER,
             line INTEGER, next_message INTEGER
         );
         CREATE INDEX results_by_name ON results (name);
@@ -86,7 +84,8 @@ class Results(ChunkTable[ExtractedResult]):
         rows = []
         for result in extracted:
             next_message = first_message + result.messages_before
-            names: Sequence[str | None] = result.receipts or [call_name(chunk.session, result.call)]
+            names: list[int | None] = [*map(name_key, result.receipts)]
+            names = names or [call_key(chunk.session, result.call)]
             rows += [ResultRow(name, result.start, result.line, next_message) for name in names if name]
         self.insert(rows, slot=chunk.slot, chunk=chunk.id)
 
@@ -101,7 +100,8 @@ class Results(ChunkTable[ExtractedResult]):
     def position(self, link: Link) -> RecordPosition | None:
         """Returns the record that has the observation's receipt or result, if its conversation has one."""
         clauses = f"""
-            FROM observations o JOIN results r ON r.name IN (o.id, o.call) JOIN versions v ON v.slot = r.slot
+            FROM observations o JOIN results r ON r.name IN (o.receipt, o.call)
+            JOIN versions v ON v.slot = r.slot
             WHERE o.id = ? AND v.conversation = ? ORDER BY {BEST_LINK_FIRST} LIMIT 1
         """
         found = self.select(RecordPosition, clauses, (link.observation, link.conversation), line="r.line")
