@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -838,11 +838,16 @@ class Store:
         with self._writing(refresh_cache=True):
             return gc(self._repository, policy, dry_run=dry_run)
 
-    def repack(self) -> int:
-        """Stores old snapshots as deltas if that pays, and returns the bytes freed. It removes nothing."""
-        from lattice.commit.upkeep import repack_beside_writers
+    def repack(self, *, background: bool = False) -> int:
+        """Stores old snapshots as deltas if that pays, and returns the bytes freed. It removes nothing.
 
-        return repack_beside_writers(self._repository)
+        With `background`, a failure is not raised, but kept as a warning for `status`.
+        """
+        from lattice.commit.upkeep import repack_beside_writers, warning_of_failure
+
+        with warning_of_failure(self._repository) if background else nullcontext():
+            return repack_beside_writers(self._repository)
+        return 0
 
     def forget(self, *names: str, dry_run: bool = False) -> ForgetReport:
         """Removes conversations or artifacts from all history."""
@@ -1048,20 +1053,9 @@ class Store:
             self._cache.refresh_or_warn()
 
     def _repack_if_due(self) -> None:
-        """Repacks after a write. The write is safe either way, so a failure is only a warning."""
-        from lattice.commit.upkeep import claim_repack
+        from lattice.commit.upkeep import repack_if_due
 
-        if not claim_repack(self._repository):
-            return
-        try:
-            if self._repack_in_background:
-                from lattice.system.background import start_in_background
-
-                start_in_background(self.path, "repack")
-            else:
-                self.repack()
-        except (OSError, LatticeError) as error:
-            self.warn(f"The store could not be repacked: {error}")
+        repack_if_due(self._repository, in_background=self._repack_in_background)
 
     def _read(
         self,

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
+from lattice.commit.warnings import warn
 from lattice.errors import LatticeError, StoreBusy, StoreDamaged
 from lattice.git.packs import PackFile, PackWriter
 from lattice.git.refs import MAIN, ObjectId
@@ -54,6 +55,29 @@ class _Note(Struct, frozen=True):
     head: str = ""
     size: int = 0
     started: int = 0
+
+
+def repack_if_due(repository: Repository, *, in_background: bool) -> None:
+    """Repacks after a write, here or in a process of its own. The write is safe whatever happens."""
+    if not claim_repack(repository):
+        return
+    with warning_of_failure(repository):
+        if in_background:
+            from lattice.system.background import start_in_background
+
+            start_in_background(repository.path, "repack", "--background")
+        else:
+            repack_beside_writers(repository)
+
+
+@contextmanager
+def warning_of_failure(repository: Repository) -> Iterator[None]:
+    """Keeps a repack's failure for `status` to show. Giving way to another command is none."""
+    try:
+        with suppress(StoreBusy):
+            yield
+    except (OSError, LatticeError) as error:
+        warn(repository, f"The store could not be repacked: {error}")
 
 
 def claim_repack(repository: Repository) -> bool:

@@ -16,6 +16,8 @@ from lattice.system.progress import Progress
 
 MAX_DEPTH = 50
 """The most deltas that lie between an object and a whole one. It is git's limit too."""
+_MIN_ENTRY_BYTES = 48
+"""A shorter entry, such as a tree with one child, is no larger than its delta."""
 _MAX_ENTRY_BYTES = 1 << 19
 _DELTA_HEADER_BYTES = 6
 
@@ -67,7 +69,8 @@ class DeltaPlan:
                 self._link(old, new)
 
     def _can_link(self, name: ObjectId) -> bool:
-        return 0 < self._whole_bytes.get(name, 0) <= _MAX_ENTRY_BYTES and name not in self.stored_deltas
+        size = self._whole_bytes.get(name, 0)
+        return _MIN_ENTRY_BYTES <= size <= _MAX_ENTRY_BYTES and name not in self.stored_deltas
 
     def _link(self, old: ObjectId, new: ObjectId) -> None:
         """Makes `old` a delta if that is smaller: against `new`, or the top of its chain if that is full."""

@@ -20,6 +20,7 @@ from tempfile import TemporaryDirectory
 
 from lattice import Store
 from lattice.commit.transaction import transaction
+from lattice.commit.upkeep import repack_if_due
 from lattice.store.repository import Repository
 from lattice.system import clock
 from lattice.system.files import folder_size
@@ -175,6 +176,7 @@ def aged(bench, snapshots=5000, observations=10):
                     Observation(observation_id(artifact, None, name, now), artifact, len(data), now, "bench")
                 )
             change.commit("A turn", automatic=True)
+        repack_if_due(repository, in_background=False)
     repository.close()
     bench.lattice("search", "first")
     figures = everyday(bench)

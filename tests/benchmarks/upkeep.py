@@ -75,7 +75,9 @@ def measure(scratch, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--snapshots", type=int, default=5000)
-    parser.add_argument("--search-every", type=int, default=1, help="update the cache after so many snapshots")
+    parser.add_argument(
+        "--search-every", type=int, default=1, help="update the cache after so many snapshots"
+    )
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
         os.environ["HOME"] = scratch

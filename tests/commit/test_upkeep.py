@@ -145,7 +145,7 @@ def test_hooks_start_one_repack_in_the_background(store, due_early):
             log = write(Path("s1.jsonl").absolute(), claude_log("s1", *TURNS[:count]))
             payload = {"hook_event_name": "Stop", "session_id": "s1", "transcript_path": str(log)}
             assert not answer("claude", json.dumps(payload).encode, store.path).warnings
-    assert start.call_args_list == [mock.call(store.path, "repack")] and not bases(store)
+    assert start.call_args_list == [mock.call(store.path, "repack", "--background")] and not bases(store)
 
 
 def during_the_copy(action):
