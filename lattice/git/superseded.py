@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import deflate
 
-from lattice.git.deltas import Delta, make_delta
+from lattice.git.deltas import Delta, apply_delta, make_delta
 from lattice.git.objects import Objects
 from lattice.git.packs import PackFile
 from lattice.git.refs import ObjectId
@@ -91,6 +91,7 @@ class DeltaPlan:
         if kind != base_kind or not data:
             return None
         instructions = make_delta(base_data, data)
+        assert apply_delta(base_data, instructions) == data  # The delta will be the only copy.
         return Delta(base, len(instructions), bytes(deflate.zlib_compress(instructions, 6)))
 
 

@@ -97,7 +97,7 @@ class DamageScan:
     def _hashes_match(self, pack: PackFile) -> bool:
         """Returns whether each whole object in the pack hashes to its name.
 
-        Deltas are left to the checksums: only plain git writes them, and it hashes what it packs.
+        Deltas are left to the checksums: git and lattice both hash an object as they make its delta.
         """
         done = 0
         for name, entry in pack.entries():

@@ -11,7 +11,6 @@ from lattice.system.progress import Progress
 
 _SCAN_BYTES_PER_OBJECT = 64 * 1024
 """Scanning this much of a pack costs about as much as compressing one object again."""
-_MAX_MAPPED_BYTES = 32 * 1024 * 1024
 
 
 class PackedSource:
@@ -24,7 +23,6 @@ class PackedSource:
         self._received = received
         self._yielded = 0
         self._objects = objects
-        self._mapped_bytes = 0
 
     @property
     def transferred(self) -> int:
@@ -41,7 +39,6 @@ class PackedSource:
             yield PackEntry(name, entry)
         for name in wanted:
             entry = encode_entry(*self.read(name))
-            self._unmap_after(len(entry))
             self._yielded += len(entry)
             yield PackEntry(name, entry)
 
@@ -53,17 +50,6 @@ class PackedSource:
                     if name in wanted and entry and _is_sound(name, entry):
                         del wanted[name]
                         yield PackEntry(name, entry)
-
-    def _unmap_after(self, size: int) -> None:
-        """Counts `size` bytes as read, and reopens the packs now and then to bound memory.
-
-        Deltas are read through a memory map of their pack, which counts as memory until it is closed.
-        """
-        self._mapped_bytes += size
-        if self._mapped_bytes > _MAX_MAPPED_BYTES:
-            self._mapped_bytes = 0
-            self._objects.close()
-            self._objects.refresh()
 
 
 def _is_sound(name: ObjectId, entry: bytes) -> bool:
