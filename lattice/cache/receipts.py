@@ -1,6 +1,5 @@
 """Finds the receipts that stand in a log in place of a tool's output."""
 
-import json
 import re
 from collections.abc import Iterator
 
@@ -25,6 +24,8 @@ def find_receipts(text: str) -> Iterator[FoundReceipt]:
     """Yields the receipts in a text. A host may put words around a receipt, and a shell may print several."""
     if RECEIPT_TYPE not in text:
         return
+    import json  # It takes 2 ms, and few texts have a receipt.
+
     end = 0
     for opening in re.finditer(_OPENING, text):
         if opening.start() < end:

@@ -10,7 +10,6 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from lattice.cache.build import Cache
-from lattice.cache.scope import conversations_in
 from lattice.cache.tables.edits import Edits
 from lattice.cache.tables.events import IN_VERSION
 from lattice.cache.tables.git_branches import GitBranches
@@ -61,6 +60,8 @@ def _passing_each(cache: Cache, wanted: ConversationFilter) -> Iterator[Iterable
     if conditions:
         yield cache.catalog.column(f"SELECT id FROM conversations c WHERE {' AND '.join(conditions)}", values)
     if wanted.project is not None:
+        from lattice.cache.scope import conversations_in  # Most searches name no project.
+
         yield conversations_in(cache.catalog, wanted.project)
     if wanted.branch is not None:
         yield cache.table(GitBranches).conversations_on(wanted.branch)

@@ -126,7 +126,12 @@ def words_of(text: str) -> list[str]:
 
 def stems_in(data: bytes) -> list[str]:
     """Returns the stem of each of a text's terms, in order."""
-    return stems(word_analyzer().analyze(for_index(data)))
+    return list(map(_stem, word_analyzer().analyze(for_index(data))))
+
+
+@lru_cache(maxsize=1 << 15)  # Looking a word up takes a fifth of the time that stemming it does.
+def _stem(word: str) -> str:
+    return _stemmer().analyze(word)[0]
 
 
 def names_of(text: str) -> list[str]:

@@ -1,6 +1,6 @@
 """Secrets on the command lines of everyday programs: `mysql -pWORD`, `echo WORD | docker login`."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from lattice.redaction.literals import LONGEST_WORD, is_literal, literal_at, secret_span, text_of
 from lattice.redaction.markers import Span
@@ -18,7 +18,7 @@ from lattice.redaction.shell import (
 )
 
 
-class SecretOptions(NamedTuple):
+class SecretOptions(Struct, frozen=True):
     programs: str
     """Names, separated by spaces."""
     action: str

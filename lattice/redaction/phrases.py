@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from functools import cache, lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from lattice.redaction.heuristics import looks_generated
 from lattice.redaction.literals import is_literal, is_random, is_unusual, literal_at, secret_span, text_of
@@ -11,7 +12,7 @@ from lattice.redaction.patterns import BLANK, NEWLINE, QUOTE, SLASH, WORD_START,
 from lattice.redaction.values import opening_quote_at
 
 
-class Phrase(NamedTuple):
+class Phrase(Struct, frozen=True):
     lead: str
     """A pattern for all that stands right before the secret, up to its opening quote if it has one."""
     accepts: Callable[[bytes], bool]

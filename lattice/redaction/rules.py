@@ -11,7 +11,8 @@ from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from itertools import accumulate
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from lattice.redaction import (
     assignments,
@@ -34,7 +35,7 @@ ID_RULES_VERSION = 2
 _SCANS_PER_VERSION = 5
 
 
-class Rule(NamedTuple):
+class Rule(Struct, frozen=True):
     since: int
     """The first version of the rules that has this one."""
     trigger: Pattern

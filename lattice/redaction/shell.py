@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise, product
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from lattice.redaction.literals import literal_at
 from lattice.redaction.patterns import BLANK, NEWLINE, QUOTE, Pattern
@@ -24,7 +25,7 @@ NOT_SECRET = Pattern(
 """Names of what people keep beside their secrets."""
 
 
-class Argument(NamedTuple):
+class Argument(Struct, frozen=True):
     text: bytes
     """Without quotes. Of `-p'word'` or `name="word"`, only what stands before the quote."""
     value: Value

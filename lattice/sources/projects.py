@@ -9,7 +9,6 @@ from pathlib import Path
 
 from lattice.sources import registry
 from lattice.sources.model import Log
-from lattice.sources.visits import paths_visited
 from lattice.system.paths import is_same, is_within, without_long_prefix
 from objects_format.framing import Record
 
@@ -43,6 +42,8 @@ class Project:
 
     def is_visited(self, agent: str, records: Iterable[Record], start: Path) -> bool:
         """Whether a session that began in `start` went on to work in one of the folders."""
+        from lattice.sources.visits import paths_visited  # Few sessions begin above their project.
+
         # Most records do not name any of the folders, and need not be decoded. JSON may escape the
         # other characters, so only a name's first run of plain ones is looked for.
         hints = {re.split(rb"[^\w.-]", os.fsencode(folder.name))[0] for folder in self._folders}

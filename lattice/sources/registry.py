@@ -18,19 +18,20 @@ if TYPE_CHECKING:
     from objects_format.framing import Record
 
 # Detection asks the agents in this order, so a format comes before any looser one that resembles it.
+# Each that is asked must be loaded, so otherwise the agents that call `add` from a hook come first.
 # A name is part of its conversations' ids, and must never change.
 _LOCAL_AGENTS = (
     "qwen",
+    "claude",
     "droid",
     "kimi",
     "vibe",
     "goose",
-    "crush",
     "openhands",
-    "kilo",
-    "claude",
     "codex",
     "pi",
+    "crush",
+    "kilo",
     "vscode",
     "copilot",
     "continue",

@@ -11,7 +11,7 @@ from lattice.sources.values import decode_or_none, printable
 from objects_format.framing import Record
 
 # Four words in a row, or a run of a script that has no spaces. Ids, paths and times are neither.
-_PROSE = re.compile(r"[^\W\d_]{2}\S{0,30}(?: \S{1,30}){3}|[\u0e00-\u0eff\u3040-\u9fff]{6}")
+_PROSE = r"[^\W\d_]{2}\S{0,30}(?: \S{1,30}){3}|[\u0e00-\u0eff\u3040-\u9fff]{6}"
 _NAME_CHARACTERS = 40
 _UNTYPED = "(no type)"
 
@@ -46,13 +46,15 @@ def unread_type(agent: str, record: Record) -> str | None:
         types = _decode_types(record.data)
     except (ValueError, RecursionError):
         return None  # It is reported as malformed.
+    reader = adapter(agent)
+    if isinstance(types.type, str) and types.type in reader.bookkeeping:
+        return None  # Nearly all end here.
     inner = (types.payload, types.attachment, types.event, types.data, types.message)
     kind = _first_name(types.type, types.kind, types.role, record.hint) or _UNTYPED
     if kind == _UNTYPED and record.line == 0:
         return None  # A header, which the adapter reads as metadata.
     subtype = _first_name(types.subtype, *(member.type for member in inner if isinstance(member, _Inner)))
     name = f"{kind}/{subtype}" if subtype else kind
-    reader = adapter(agent)
     if not reader.bookkeeping.isdisjoint((kind, name, kind.lower(), name.lower())):
         return None
     if not _holds_prose(decode_or_none(record.data)):
@@ -78,4 +80,4 @@ def _holds_prose(value: Any) -> bool:
 
 def _is_prose(text: str) -> bool:
     may_be = " " in text or not text.isascii()  # An image in base64 would take the pattern a second a MB.
-    return may_be and _PROSE.search(text) is not None
+    return may_be and re.search(_PROSE, text) is not None

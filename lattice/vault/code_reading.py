@@ -47,6 +47,8 @@ _LEAST_SHARE_OF_CODE = 0.6
 
 def is_code_to_read(data: bytes, arguments: Any, agent: str | None) -> bool:
     """Returns whether a shell call asked for source or a diff, and the host would show all of it."""
+    if not arguments:
+        return False
     limit = shown_characters(agent)
     if len(data) > limit * _LONGEST_CHARACTER_BYTES or len(text := readable(data)) > limit:
         return False

@@ -3,7 +3,6 @@
 The JSON may be cut short or stand amid other text, as it does in a tool's output.
 """
 
-import json
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -64,6 +63,8 @@ def values(data: bytes) -> Iterator[JsonValue]:
 
 def text_of(data: bytes, value: JsonValue) -> str:
     """Returns a value's decoded text. Half a surrogate pair becomes U+FFFD, as in an event's text."""
+    import json  # Every import loads this module, and few have anything to erase.
+
     spelled = data[value.start : value.end].decode(errors="replace")
     try:
         text: str = json.loads(f'"{spelled}"', strict=False)
@@ -82,6 +83,8 @@ class Unescaped:
         self.data = _ESCAPE.sub(self._unescape, data[value.start : value.end])
 
     def _unescape(self, escape: re.Match[bytes]) -> bytes:
+        import json
+
         self._escapes.append(escape.start() - self._bytes_saved[-1])
         self._bytes_saved.append(self._bytes_saved[-1] + len(escape[0]) - 1)
         character: str = json.loads(b'"' + escape[0] + b'"')

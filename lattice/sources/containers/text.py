@@ -1,6 +1,5 @@
 """A source's bytes as a stream of UTF-8 that can be looked into before it is read."""
 
-import json
 import re
 from codecs import getincrementaldecoder
 from collections import deque
@@ -107,6 +106,10 @@ class SourceText:
 
 def _encoding_of(start: bytes) -> tuple[str, bool]:
     """Returns a text's encoding, with its byte order spelled out, and whether the text has a BOM."""
+    if start.startswith(b'{"'):
+        return "utf-8", False
+    import json  # It takes 2 ms, and nearly every log has returned above.
+
     # A crash can leave NULs at the start of a log, where they would pass for a wide encoding.
     without_hole = re.sub(rb"\A\0+(?=[^\0]{3}|\Z)", b"", start)
     encoding = json.detect_encoding(without_hole).removesuffix("-sig")

@@ -11,7 +11,6 @@ from lattice.sources.model import Found, Log, ReadProblem, Skipped
 from lattice.sources.naming import Identity, identity_from_first_message, new_log, stem
 from lattice.sources.reading import candidates, detection
 from lattice.sources.reading.detection import NO_CONVERSATION, FirstLines
-from lattice.sources.reading.documents import read_document, read_one_of_many
 from lattice.sources.registry import FALLBACK, adapter
 from lattice.sources.values import Malformed, decode, fields
 from objects_format.framing import Record, line_record
@@ -50,6 +49,8 @@ def _read(text: SourceText, name: str, forced: str | None) -> Iterable[Found]:
     if refusal := detection.refusal_without_json(text):
         return [refusal]
     if detection.is_document(text, FirstLines(text)):
+        from lattice.sources.reading.documents import read_document  # A hook's log is no document.
+
         return read_document(text, name, forced)
     return _read_lines(text, name, forced)
 
@@ -99,6 +100,8 @@ def _describe(agent: str, name: str, first_lines: FirstLines) -> tuple[LogMetada
 
 
 def _conversation_per_line(text: SourceText, forced: str | None) -> Iterator[Found]:
+    from lattice.sources.reading.documents import read_one_of_many
+
     for number, line in enumerate(text.lines(), 1):
         if record := line_record(line):
             yield from read_one_of_many(record, forced, line=number)
