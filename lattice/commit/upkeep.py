@@ -129,11 +129,13 @@ class _Repack:
         self._steps = 0
 
     def run(self) -> int:
+        from lattice.git.superseded import plan_deltas  # A hook only asks whether a repack is due.
+
         note = _read_note(self._repository)
         _write_note(self._repository, replace(note, started=clock.now()))
         head = self._repository.refs.get(MAIN)  # Read first, so that the packs hold all that it leads to.
         with self._objects.writing() as writer:
-            plan = self._plan(head, note.head.encode())
+            plan = plan_deltas(self._objects, self._changes(head, note.head.encode()), self._step)
             before = after = _size(plan.packs)
             if head and plan.saved > _MIN_SAVING * before:
                 after = self._rewrite(writer, plan)
@@ -141,10 +143,8 @@ class _Repack:
         _write_note(self._repository, _Note(note.head, after))
         return max(0, before - after)
 
-    def _plan(self, head: ObjectId | None, covered: ObjectId) -> "DeltaPlan":
-        from lattice.git.superseded import DeltaPlan  # A hook only asks whether a repack is due.
-
-        plan = DeltaPlan(self._objects, self._objects.packs, self._step)
+    def _changes(self, head: ObjectId | None, covered: ObjectId) -> Iterator[tuple[ObjectId, ObjectId]]:
+        """Yields the trees before and after each commit that the last repack did not cover."""
         done: set[ObjectId] = set()
         if covered:
             with suppress(StoreDamaged, ValueError):  # A removal has rewritten that history.
@@ -153,13 +153,14 @@ class _Repack:
             if commit.name not in done:
                 self._step("Comparing snapshots", number, None)
                 for parent in commit.snapshot.parents:
-                    plan.add_change(read_commit(self._objects, parent).snapshot.tree, commit.snapshot.tree)
-        return plan
+                    yield read_commit(self._objects, parent).snapshot.tree, commit.snapshot.tree
 
     def _rewrite(self, writer: PackWriter, plan: "DeltaPlan") -> int:
         """Replaces the plan's packs with one, and returns its size."""
         self._require_room(_size(plan.packs) - plan.saved)
         copy_with_deltas(self._objects, writer, plan.packs, plan.deltas, plan.stored_deltas, self._step)
+        plan.deltas.clear()  # Making the index needs the memory.
+        plan.stored_deltas.clear()
         new = writer.seal()
         size = writer.path.stat().st_size
         old = plan.packs

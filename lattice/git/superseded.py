@@ -29,14 +29,33 @@ class _Link(NamedTuple):
     depth: int
 
 
-class DeltaPlan:
+class DeltaPlan(NamedTuple):
     """The new `deltas` for one repack of `packs`, each after that of its base.
 
     `saved` is about how many bytes the repack would free, and `stored_deltas` are the deltas of earlier ones.
     """
 
-    def __init__(self, objects: Objects, packs: list[PackFile], progress: Progress) -> None:
-        self.packs = packs
+    packs: list[PackFile]
+    deltas: dict[ObjectId, Delta]
+    stored_deltas: set[ObjectId]
+    saved: int
+
+
+def plan_deltas(
+    objects: Objects, changes: Iterable[tuple[ObjectId, ObjectId]], progress: Progress
+) -> DeltaPlan:
+    """Plans a repack of every pack. `changes` pair a parent's tree with its commit's, newest first."""
+    packs = objects.packs
+    planner = _Planner(objects)
+    for pack in packs:
+        planner.survey(pack, progress)
+    for old_tree, new_tree in changes:
+        planner.add_change(old_tree, new_tree)
+    return DeltaPlan(packs, planner.deltas, planner.stored_deltas, planner.saved)
+
+
+class _Planner:
+    def __init__(self, objects: Objects) -> None:
         self.deltas: dict[ObjectId, Delta] = {}
         self.stored_deltas: set[ObjectId] = set()
         self.saved = 0
@@ -45,10 +64,9 @@ class DeltaPlan:
         self._heights: dict[ObjectId, int] = {}
         """The longest chain of stored deltas that hangs from an object."""
         self._links: dict[ObjectId, _Link] = {}
-        for pack in packs:
-            self._survey(pack, progress)
 
-    def _survey(self, pack: PackFile, progress: Progress) -> None:
+    def survey(self, pack: PackFile, progress: Progress) -> None:
+        """Notes how a pack holds its objects."""
         chains = []
         for name, entry in pack.portable_entries():
             progress("Counting objects", len(self._whole_bytes) + len(self.stored_deltas), None)
@@ -63,7 +81,7 @@ class DeltaPlan:
             self._heights[base] = max(self._heights.get(base, 0), self._heights.get(name, 0) + 1)
 
     def add_change(self, old_tree: ObjectId, new_tree: ObjectId) -> None:
-        """Plans deltas for what a commit replaced. Give the newest commit first."""
+        """Plans deltas for what a commit replaced."""
         for old, new in _replacements(self._objects, old_tree, new_tree):
             if old not in self._links and self._can_link(old) and self._can_link(new):
                 self._link(old, new)

@@ -14,6 +14,6 @@ def test_repack_says_what_it_freed(store):
 
 def test_a_failure_in_the_background_is_kept_for_status(store):
     say(store, "s1", "the first heron")
-    with mock.patch("lattice.git.superseded.DeltaPlan", side_effect=OSError("the disk is on fire")):
+    with mock.patch("lattice.git.superseded.plan_deltas", side_effect=OSError("the disk is on fire")):
         printed(store, "repack --background")
     assert "could not be repacked: the disk is on fire" in str(store.status().warnings)

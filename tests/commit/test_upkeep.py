@@ -120,13 +120,29 @@ def test_a_damaged_base_stops_a_repack_and_a_removal(grown):
     assert pack_files(grown) == before
 
 
-def test_a_repacked_store_is_pushed_and_cloned(grown, home):
+@pytest.mark.parametrize("encrypted", [False, True])
+def test_a_repacked_store_is_pushed_and_cloned(grown, home, encrypted):
+    key = home / "key.txt" if encrypted else None
     grown.repack()
+    git(home / "hub.git", "init", "--bare")
+    grown.add_remote("origin", str(home / "hub.git"), key=key)
+    grown.push()
+    with Store.clone(str(home / "hub.git"), home / "copy", key=key) as copy:
+        assert every_object(copy.path) == every_object(grown.path)
+
+
+def test_repair_takes_a_damaged_base_and_its_deltas_from_a_remote(grown, home):
     git(home / "hub.git", "init", "--bare")
     grown.add_remote("origin", str(home / "hub.git"))
     grown.push()
-    with Store.clone(str(home / "hub.git"), home / "copy") as copy:
-        assert every_object(copy.path) == every_object(grown.path)
+    grown.repack()
+    objects = every_object(grown.path)
+    damage(grown, min(set(bases(grown).values()) - set(bases(grown))))
+    with Store(grown.path) as store:
+        assert not store.verify().ok
+        store.repair()
+        assert_sound(store)
+    assert every_object(grown.path) == objects
 
 
 @pytest.mark.parametrize("auto", [True, False])
