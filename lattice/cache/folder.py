@@ -54,7 +54,7 @@ class CacheFolder:
         with locked(self.lock):
             self._remove_builds()
             # On Windows a running search keeps its files in place, so this waits for it.
-            remove_folder(self.path, ignore_errors=not (OPEN_FILES_BLOCK and self.path.exists()))
+            remove_folder(self.path, ignore_errors=not OPEN_FILES_BLOCK)
 
     def _remove_builds(self) -> None:
         remove_file(self._pointer)  # First, so that no reader opens half a build.

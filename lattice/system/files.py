@@ -1,9 +1,10 @@
 """Small file operations, above all durable writes: write under a temporary name, sync, then rename."""
 
+import errno
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, TypeVar
@@ -147,18 +148,29 @@ def remove_folder(folder: Path, *, ignore_errors: bool = True) -> None:
     """
     import shutil  # It loads three compression libraries, and most commands remove nothing.
 
-    if OPEN_FILES_BLOCK:
-        for path in folder.rglob("*"):
+    def remove_on_windows() -> None:
+        for path in _files_below(folder):
             with suppress(OSError):
-                path.chmod(0o700)  # As in `remove_file`.
-    _when_free(lambda: shutil.rmtree(folder, ignore_errors=ignore_errors), _WRITER_PATIENCE_SECONDS)
+                path.chmod(0o600)  # As in `remove_file`.
+        # An open file fails in several ways, or is deleted and yet stays until it is closed.
+        shutil.rmtree(folder, ignore_errors=True)
+        if not ignore_errors and os.path.lexists(folder):
+            raise PermissionError(errno.EACCES, "A file is in use", str(next(_files_below(folder), folder)))
+
+    if OPEN_FILES_BLOCK:
+        _when_free(remove_on_windows, _WRITER_PATIENCE_SECONDS)
+    else:
+        shutil.rmtree(folder, ignore_errors=ignore_errors)
+
+
+def _files_below(folder: Path) -> Iterator[Path]:
+    return (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
 
 
 def folder_size(folder: Path) -> int:
     """Returns the total size in bytes of the files below a folder."""
     total = 0
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            with suppress(FileNotFoundError):
-                total += Path(parent, name).stat().st_size
+    for path in _files_below(folder):
+        with suppress(FileNotFoundError):
+            total += path.stat().st_size
     return total

@@ -4,7 +4,6 @@ import shutil
 import pytest
 
 from lattice import Store
-from lattice.cache.catalog import Catalog
 from lattice.cache.update import Update
 from lattice.system.lock import locked
 from tests.support import claude_log, has, say, write
@@ -79,13 +78,14 @@ def test_an_open_store_sees_what_another_adds(store, home):
     assert has(store, "narwhal")
 
 
-def test_a_small_add_does_not_rebuild(store, monkeypatch):
+def test_a_small_add_does_not_rebuild(store):
     say(store, "s1", "first")
-    monkeypatch.setattr(Catalog, "__init__", None)
+    build = (store.path / "cache/current").read_bytes()
     say(store, "s1", "first", "second")
     store.put("third")
     store.commit()
     assert has(store, "second") and has(store, "third")
+    assert (store.path / "cache/current").read_bytes() == build
 
 
 def test_search_in_the_past(store):

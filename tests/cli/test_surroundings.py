@@ -91,3 +91,13 @@ def test_a_macs_limit_on_open_files_is_enough(store, home):
     for command in (["add", home / "logs"], ["search", "heron"], ["gc"], ["verify", "--sources"]):
         done = run(*command, before=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256)))
         assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.posix("symbolic links")
+def test_a_temporary_folder_behind_a_link_as_on_a_mac_changes_nothing(cli, home, monkeypatch):
+    direct = cli("demo")
+    (home / "private").mkdir()
+    (home / "var").symlink_to("private")
+    monkeypatch.setattr("tempfile.tempdir", str(home / "var"))
+    assert direct.status == 0 and cli("demo") == direct
+    assert list((home / "private").iterdir()) == []
