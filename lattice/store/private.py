@@ -37,8 +37,9 @@ def mark_private(store: Path | None, session: str | None, log: Path | None = Non
 
 def is_private(store: Path | None, session: str | None, log: Path | None = None) -> bool:
     """Returns whether the session, or the log at `log`, has been marked as private."""
-    names = _mark_names(session, log)
-    return any(os.access(folder / name, os.F_OK) for folder in _mark_folders(store) for name in names)
+    folders = [folder for folder in _mark_folders(store) if os.access(folder, os.F_OK)]
+    names = _mark_names(session, log) if folders else []  # An import asks several times for each log.
+    return any(os.access(folder / name, os.F_OK) for folder in folders for name in names)
 
 
 def stays_private(store: Path | None, session: str | None, log: Path | None = None) -> bool:

@@ -15,6 +15,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from itertools import chain, islice
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
@@ -23,7 +24,8 @@ from lattice.errors import LatticeError
 T = TypeVar("T")
 R = TypeVar("R")
 
-_MAX_WORKERS = 4
+_MAX_WORKERS = 16
+"""Each takes up to 100 MiB. With this many, nearly all of an import's time is its parent's own work."""
 _START = "import sys; sys.path[:] = sys.argv[1:]; from lattice.system.workers import serve; serve()"
 
 
@@ -64,7 +66,11 @@ class _Worker:
 def parallel_map(function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
     """Yields `function(task)` for each task, in order. Only a few results are held at a time."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    workers = [_Worker() for _ in range(min(cores, _MAX_WORKERS))]
+    tasks = iter(tasks)
+    first_tasks = list(islice(tasks, min(cores, _MAX_WORKERS)))
+    if not first_tasks:
+        return
+    workers = [_Worker() for _ in first_tasks]
     idle: SimpleQueue[_Worker] = SimpleQueue()
     for worker in workers:
         idle.put(worker)
@@ -79,7 +85,7 @@ def parallel_map(function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
     threads = ThreadPoolExecutor(len(workers))
     running: deque[Future[R]] = deque()
     try:
-        for task in tasks:
+        for task in chain(first_tasks, tasks):
             running.append(threads.submit(run, task))
             if len(running) > 2 * len(workers):
                 yield running.popleft().result()
