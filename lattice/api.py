@@ -352,6 +352,7 @@ class Store:
 
         visible = within or project
         conversation = self._conversation_id(conversation, visible) if conversation else None
+        settings = self._repository.settings().search
         options = make_options(
             limit=limit,
             budget=budget,
@@ -371,8 +372,8 @@ class Store:
             abstain=abstain,
             debug=debug,
             channels=channels,
-            fusion=self._repository.settings().search.fusion,
-            reranker=self._repository.settings().search.reranker,
+            fusion=settings.fusion,
+            reranker=settings.reranker,
         )
         commit = self._commit_id(at) if at else None
         return self._read(lambda cache: search(cache, query, options), visible, commit, around_damage=True)

@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import cast
 
 import tantivy
 from msgspec import Struct
@@ -74,15 +74,8 @@ class PassageHit(Struct, gc=False):
     score: float
 
 
-class _RawHit(NamedTuple):
-    """`rank` is the score in thousandths, negated, so that the best hit sorts first."""
-
-    rank: int
-    key: int
-    start: int
-
-    def scored(self) -> PassageHit:
-        return PassageHit(self.key, self.start, -self.rank / _THOUSANDTHS)
+_RawHit = tuple[int, int, int]
+"""A rank, a key and a start. The rank is the score in thousandths, negated, so the best hit sorts first."""
 
 
 def _schema() -> tantivy.Schema:
@@ -159,7 +152,7 @@ class TextIndex:
         limit = 1024
         while len(hits := self._hits(query, limit, None)) == limit:
             limit *= 16
-        return [hit.scored() for hit in hits]
+        return [PassageHit(key, start, -rank / _THOUSANDTHS) for rank, key, start in hits]
 
     def best(self, query: Query, count: int) -> list[PassageHit]:
         """Returns the best passage of each of the best `count` texts, with its score times its prior.
@@ -171,13 +164,13 @@ class TextIndex:
             hits = sorted(self._hits(query, limit, _PRIOR))
             exhausted = len(hits) < limit
             if not exhausted:  # More hits with the lowest score may lie beyond the limit, so none can count.
-                del hits[bisect_left(hits, hits[-1].rank, key=lambda hit: hit.rank) :]
+                del hits[bisect_left(hits, hits[-1][:1]) :]
             best: dict[int, PassageHit] = {}
-            for hit in hits:
+            for rank, key, start in hits:
                 if len(best) == count:
                     break
-                if hit.key not in best:
-                    best[hit.key] = hit.scored()
+                if key not in best:
+                    best[key] = PassageHit(key, start, -rank / _THOUSANDTHS)
             if exhausted or len(best) == count:
                 return list(best.values())
             limit *= 4
@@ -191,7 +184,7 @@ class TextIndex:
         starts = cast(list[int], self._searcher.fast_field_values("start", addresses))
         scale = -_THOUSANDTHS / (_WEIGHT_SCALE if weight else 1)
         ranks = [round(score * scale) for score, _ in hits]
-        return list(map(_RawHit, ranks, keys, starts))
+        return list(zip(ranks, keys, starts, strict=True))
 
 
 class Appender:
