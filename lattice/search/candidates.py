@@ -1,5 +1,6 @@
 """What passes between the stages of a search: candidates, and their ranking."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
 
@@ -20,6 +21,9 @@ _MOST_KEYS = 20_000
 
 _ADMITTED_AT_ONCE = 16
 """A caller that reads each text may stop long before the matches run out."""
+
+_REPEAT_FACTOR = 0.95
+_REPEATS_COUNTED = 2
 
 Matcher = Callable[[int, Collection[int] | None], list[PassageHit]]
 """A channel: given a count and perhaps the keys to choose among, it returns its best matches."""
@@ -66,6 +70,18 @@ def best_first(candidates: Iterable[Candidate]) -> list[Candidate]:
     for found in sorted(candidates, key=lambda found: (-found.score, found.occurrence.key)):
         best.setdefault(found.occurrence.key, found)
     return list(best.values())
+
+
+def varied(ranked: list[Candidate]) -> list[Candidate]:
+    """Lets another conversation's best text pass one conversation's second and third, if it is close."""
+    seen: Counter[str | None] = Counter()
+    lowered = []
+    for found in ranked:
+        conversation = found.occurrence.conversation
+        factor = _REPEAT_FACTOR ** min(seen[conversation], _REPEATS_COUNTED)
+        lowered.append(Candidate(found.occurrence, found.start, found.score * factor))
+        seen[conversation] += conversation is not None
+    return best_first(lowered)
 
 
 def within_dates(filters: Filters, dates: TimeRange) -> Filters:

@@ -103,7 +103,7 @@ def _by_vectors(
 
 
 def _fused(channels: list[Channel], method: str) -> dict[int, Candidate]:
-    """Returns each message with its weighted score. The first channel chooses the passage and the scale."""
+    """Returns each message with its weighted score. The first channel chooses the passage."""
     candidates = {found.key: found for channel in reversed(channels) for found in channel.candidates}
     if len(channels) == 1:
         return candidates
@@ -112,10 +112,6 @@ def _fused(channels: list[Channel], method: str) -> dict[int, Candidate]:
     for channel in channels:
         ranked = sorted(channel.candidates, key=lambda found: (-found.score, found.key))
         for rank, found in enumerate(ranked):
-            share = (
-                _RRF_OFFSET / (_RRF_OFFSET + rank)
-                if method == "rrf"
-                else found.score / (ranked[0].score or 1)
-            )
-            scores[found.key] += scale * channel.weight * share
+            score = scale * _RRF_OFFSET / (_RRF_OFFSET + rank) if method == "rrf" else found.score
+            scores[found.key] += channel.weight * score
     return {key: Candidate(found.occurrence, found.start, scores[key]) for key, found in candidates.items()}

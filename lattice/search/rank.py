@@ -1,11 +1,17 @@
 """Ranks the texts for a question: messages in their context, then outputs, exact names and pasted lines."""
 
-from collections import Counter
-
 from msgspec.structs import replace
 
 from lattice.cache.build import Cache
-from lattice.search.candidates import Candidate, CandidateFilter, Channel, Ranking, best_first, within_dates
+from lattice.search.candidates import (
+    Candidate,
+    CandidateFilter,
+    Channel,
+    Ranking,
+    best_first,
+    varied,
+    within_dates,
+)
 from lattice.search.confidence import confidence
 from lattice.search.context import in_context
 from lattice.search.identifiers import exact_first
@@ -24,8 +30,6 @@ _OUTPUT_POWER = 1.5
 _TREE_WEIGHT = 0.2
 _FEW_OUTPUTS = 3
 _SPARE_CANDIDATES = 20
-_REPEAT_FACTOR = 0.95
-_REPEATS_COUNTED = 2
 
 
 def rank(cache: Cache, texts: Texts, question: Question, options: SearchOptions) -> Ranking:
@@ -59,7 +63,7 @@ def rank(cache: Cache, texts: Texts, question: Question, options: SearchOptions)
     ranked = best_first(
         Candidate(c.occurrence, c.start, with_priors(question, c.occurrence, c.score)) for c in found + shown
     )
-    ranked = _scaled(_varied(ranked[: options.limit_with_copies + _SPARE_CANDIDATES]))
+    ranked = _scaled(varied(ranked[: options.limit_with_copies + _SPARE_CANDIDATES]))
     pasted = find_pasted(cache, texts, question, filters[0]) if by_words else Pasted()
     reranked = Reranked(ranked)
     if not pasted.candidates:
@@ -88,18 +92,6 @@ def _room_for_outputs(question: Question, messages: list[Candidate], limit: int)
     room = limit - sum(message.score >= best_possible for message in messages)
     weak = limit - sum(message.score >= best_possible / 2 for message in messages)
     return max(0, weak, min(room, _FEW_OUTPUTS))
-
-
-def _varied(ranked: list[Candidate]) -> list[Candidate]:
-    """Lets another conversation's best text pass one conversation's second and third, if it is close."""
-    seen: Counter[str | None] = Counter()
-    varied = []
-    for found in ranked:
-        conversation = found.occurrence.conversation
-        factor = _REPEAT_FACTOR ** min(seen[conversation], _REPEATS_COUNTED)
-        varied.append(Candidate(found.occurrence, found.start, found.score * factor))
-        seen[conversation] += conversation is not None
-    return best_first(varied)
 
 
 def _scaled(ranked: list[Candidate]) -> list[Candidate]:

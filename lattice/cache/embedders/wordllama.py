@@ -33,7 +33,7 @@ _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 class WordLlama:
-    share = 0.3
+    share = 0.35
 
     def __init__(self, package: Path) -> None:
         self._table = load_file(package / _WEIGHTS)["embedding.weight"]

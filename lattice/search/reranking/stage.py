@@ -4,15 +4,15 @@ import re
 
 from msgspec import Struct
 
-from lattice.search.candidates import Candidate, Channel, Matcher, best_first
+from lattice.search.candidates import Candidate, Channel, Matcher, best_first, varied
 from lattice.search.parse import Question
 from lattice.search.reranking.model import load_reranker
 from lattice.search.texts import Texts
 from lattice.text.passages import readable, short_passage_at
 
 # What each adds to a score, where the first stage's best is 1.
-_PER_COSINE = 0.5
-_PER_LOGIT = 0.05
+_PER_COSINE = 0.3
+_PER_LOGIT = 0.06
 
 _READ = 12
 """The reranker takes most of a second for so many passages."""
@@ -45,7 +45,8 @@ def rerank(
 
     read = _judged(texts, question, messages[:_READ], reranker)
     best, worst = read[0].score, read[-1].score
-    messages = _raised(messages, {found.key: _PER_LOGIT * (found.score - worst) for found in read})
+    # The reranker likes one conversation's passages alike, and would fill the first places with them.
+    messages = varied(_raised(messages, {found.key: _PER_LOGIT * (found.score - worst) for found in read}))
     return Reranked(_in_their_places(ranked, messages), [Channel("reranker", _PER_LOGIT, read)], best)
 
 
