@@ -307,7 +307,8 @@ class Store:
                 self._cache.refresh_or_warn()  # So that searches have something to read during a long import.
             report = add(self._repository, paths, stream, options)
         if report.snapshot:  # An import that found nothing new need not load the search index.
-            self._cache.refresh_or_warn()
+            if not self._postpone_indexing(report):
+                self._cache.refresh_or_warn()
             self._repack_if_due()
         return report
 
@@ -1049,9 +1050,20 @@ class Store:
                 from lattice.removal.sweep import sweep
 
                 sweep(self._repository)
+            if refresh_cache:
+                self._cache.clear_backlog()
             yield
         if refresh_cache:
             self._cache.refresh_or_warn()
+
+    def _postpone_indexing(self, report: AddReport) -> bool:
+        """Leaves a small import for the next reader to index, unless this process has the cache open."""
+        from lattice.cache import backlog
+        from lattice.cache.folder import CacheFolder
+
+        if "_cache" in vars(self) or report.renewed:
+            return False
+        return backlog.postpone(CacheFolder.of(self._repository), report.events_added + report.observations)
 
     def _repack_if_due(self) -> None:
         from lattice.commit.upkeep import repack_if_due

@@ -1,6 +1,7 @@
 """Everything in `cache/`: a catalog and a text index that follow the store, and that anyone may delete.
 
 manager      runs a query on a current cache; catches up, or rebuilds, when it must
+backlog      lets a small `add` leave its indexing to the next reader
 folder       where builds lie on disk
 failures     tells damage from a full disk, and both from a bug
 build        one build (`Cache`): a catalog and a text index

@@ -162,8 +162,8 @@ class Cache:
         folder = self.folder.with_name(f"fork_{os.urandom(6).hex()}")
         folder.mkdir()
         try:
+            self.catalog.copy_to(folder / "catalog.db")  # First, since a writer commits it last.
             _copy_index(self.folder / "text", folder / "text")
-            self.catalog.copy_to(folder / "catalog.db")
             return Cache(self.repository, folder, is_fork=True)
         except BaseException:
             remove_folder(folder)

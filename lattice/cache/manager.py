@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
+from lattice.cache import backlog
 from lattice.cache.build import Cache, Target
 from lattice.cache.catalog import TablesAreBehind
 from lattice.cache.failures import is_damage, is_from_environment, is_refused_write
@@ -86,12 +87,18 @@ class CacheManager:
 
             warn(self._repository, f"The search cache could not be updated: {error}")
 
+    def clear_backlog(self) -> None:
+        """Catches up with small adds, before a write that takes long to index or that drops old snapshots."""
+        if backlog.exists(self._folder):
+            self.refresh_or_warn()
+
     def prepare(self) -> "Prepared | None":
         """Returns a place for an import's extracts, for the next `refresh`. None if no embedder loads."""
         from lattice.cache.embedders.registry import load_embedder
         from lattice.cache.prepared import Prepared
 
         self._drop_prepared()
+        self.clear_backlog()
         with suppress(LatticeError):
             embedder = self._repository.settings().search.embedder
             load_embedder(embedder)
@@ -145,9 +152,9 @@ class CacheManager:
             with locked(self._folder.lock, _PATIENCE_SECONDS if can_fork else None):
                 return self._catch_up()
         except StoreBusy:
-            # An import that is still indexing has not been acknowledged, but every `put` has.
+            # An import that is still indexing has not been acknowledged, but a `put` or a backlog has.
             assert cache is not None
-            return self._forked(cache, target, conversations=False)
+            return self._forked(cache, target, conversations=backlog.exists(self._folder))
 
     def _fill(self, cache: Cache, target: Target) -> Cache:
         """Fills the lazy tables and returns the cache that has them: a fork, if a writer is in the way."""
@@ -188,8 +195,12 @@ class CacheManager:
         return self._cache
 
     def _catch_up(self) -> Cache:
-        """Advances the current build if it can be, and rebuilds otherwise. The caller holds the lock."""
-        target = Target.of(self._repository)
+        """Makes the cache reflect the present. The caller holds the lock."""
+        cache = self._advance_or_rebuild(Target.of(self._repository))
+        backlog.clear(self._folder)
+        return cache
+
+    def _advance_or_rebuild(self, target: Target) -> Cache:
         try:
             cache = self._open()
             if cache and self._advance(cache, target):

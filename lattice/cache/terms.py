@@ -37,6 +37,7 @@ _LOWER_ASCII = bytes(range(128)).lower().ljust(256)
 _TOO_LONG = b"a" * (LONGEST_WORD + 1)
 _NAME_PART = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"
 _LONGEST_NAME = 48
+_LONGEST_NAME_BYTES = 4 * _LONGEST_NAME
 _LINE_NUMBER_END = "→".encode()
 """Agents number a file's lines with it. Not being ASCII, it would glue each number to a word."""
 
@@ -99,7 +100,8 @@ def for_index(data: bytes) -> str:
         text = _pair_unspaced(text, keep_last=True)
         data = text.encode()
         classes = data.translate(_CLASSES)
-    extra = list(map(_parts, _camel_case_words(data, classes)))
+    # A longer word, such as base64, has no parts, and would only fill the memory of `_parts`.
+    extra = [_parts(word) for word in _camel_case_words(data, classes) if len(word) <= _LONGEST_NAME_BYTES]
     if len(data) > LONGEST_WORD and _TOO_LONG in classes.translate(_ONE_CLASS):
         extra.append(LONG_WORD)
     return f"{text} {' '.join(extra)}" if extra else text
