@@ -4,11 +4,14 @@ import json
 import os
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
+PROGRAMS = Path(sysconfig.get_path("scripts"))
+"""The folder in which `lattice` is installed."""
 
 
 def require_posix(what):

@@ -75,12 +75,13 @@ def _sqlite_options() -> list[tuple[str]]:
 def _check_permissions(repository: Repository) -> list[Check]:
     path = repository.path
     mode = path.stat().st_mode & 0o777
-    if os.name != "nt" and mode != 0o700:
+    has_modes = sys.platform != "win32"
+    if has_modes and mode != 0o700:
         detail = f"the store's mode is {mode:o}, not 700"
         return [Check("permissions", False, detail, f"Run `chmod 700 {path}`.")]
     if not all(os.access(folder, os.W_OK) for folder in (path, *path.glob("objects/pack"))):
         return [Check("permissions", False, "the store is not writable", f"Run `chmod -R u+w {path}`.")]
-    return [Check("permissions", True, "writable, and private to its owner")]
+    return [Check("permissions", True, "writable, and private to its owner" if has_modes else "writable")]
 
 
 def _check_settings(repository: Repository) -> list[Check]:

@@ -1,11 +1,15 @@
+import sys
+
 from tests.cli.support import Result
+
+PRIVATE = "" if sys.platform == "win32" else ", and private to its owner"
 
 
 def test_a_sound_store_passes_every_check(cli, chat):
     assert cli("doctor", hide=r"(?<=Python )[\w.+]+|(?<=SQLite )[\d.]+") == Result(
         stdout=(
             "ok    python        Python <hidden> at PYTHON, with SQLite <hidden>\n"
-            "ok    permissions   writable, and private to its owner\n"
+            f"ok    permissions   writable{PRIVATE}\n"
             "ok    settings      valid; the embedder is hashed\n"
             "ok    format        version 1\n"
             "ok    integrity     1 snapshot verified\n"

@@ -38,6 +38,7 @@ def test_a_commit_is_explained_with_its_prompt_and_reply(cli, code):
     assert cli("why HEAD..HEAD") == Result(stderr="There are no commits in that range.\n", status=1)
 
 
+@pytest.mark.posix("< in a file's name")
 def test_stored_text_stays_text_in_a_pull_request(cli, code):
     markup = "```\n# Heading\r@everyone <img src=x> [link](http://example.com)\x1b[2J\n\n" + "word " * 400
     code.commit(0, {"b.py": BY_HAND})
@@ -51,6 +52,7 @@ def test_stored_text_stays_text_in_a_pull_request(cli, code):
         assert ("…" in printed) == ("--full" not in line)
 
 
+@pytest.mark.posix("a POSIX shell")
 def test_the_sample_history(cli, store):
     store.add(ROOT / "examples/logs")
     subprocess.run([ROOT / "examples/make-history", store.path.parent], check=True)

@@ -5,14 +5,13 @@ import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from lattice import Store
 from lattice.cli.main import COMMANDS
 from tests.docs.reference import PAGE, contexts, reference
-from tests.support import ROOT, lattice
+from tests.support import PROGRAMS, ROOT, lattice
 
 PAGES = [ROOT / "README.md", ROOT / "SECURITY.md", *sorted((ROOT / "docs").glob("*.md"))]
 SETS_UP_THE_CHECKOUT = ("examples/try", "tests/run")  # CI runs these two itself.
@@ -26,7 +25,7 @@ def blocks(page, language):
 def project(store, monkeypatch):
     """A project with the sample logs in its store, and this Python's programs on the PATH."""
     store.add(shutil.copytree(ROOT / "examples", store.path.parent / "examples") / "logs")
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}")
     return store
 
 

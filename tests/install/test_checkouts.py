@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import subprocess
 import sys
 import tomllib
@@ -15,8 +14,9 @@ from lattice.hosts.dispatch import answer
 from lattice.hosts.server import find_served_store
 from lattice.install import HOSTS
 from lattice.install.mcp_settings import lattice_command
+from lattice.install.shell_lines import shell_line
 from tests.install.test_setup import CLAUDE, CODEX, PI, assert_round_trip, faults, install, uninstall
-from tests.support import claude_log, has, write
+from tests.support import PROGRAMS, claude_log, has, write
 
 CODEX_HOOKS = Path(".codex/hooks.json")
 
@@ -87,7 +87,7 @@ def test_the_teams_codex_files_get_entries_that_work_anywhere(project, home, pre
     install("codex")
     assert git("status", "--short", "-uall").count(".codex/") == 2
     assert_git_has_no_local_paths(home)
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}")
     fire(CODEX_HOOKS, "PostToolUse", tool_response="the shared dunlin")
     assert is_saved("shared dunlin")
     uninstall("codex")
@@ -147,8 +147,8 @@ def test_codex_in_a_worktree_gets_the_main_checkouts_hooks_and_its_own_server(pr
 def test_a_renamed_project_is_saved_and_gets_its_server_back(project, home, monkeypatch):
     install("claude")
     assert fire(CLAUDE, "SessionStart") == b""
-    renamed = project.rename(home / "renamed")
-    monkeypatch.chdir(renamed)
+    monkeypatch.chdir(home)  # Windows does not rename the current folder.
+    monkeypatch.chdir(project.rename(home / "renamed"))
     assert b"Restart Claude Code" in fire(CLAUDE, "SessionStart")
     log = write(home / "s1.jsonl", claude_log("s1", "the moved stint"))
     assert fire(CLAUDE, "Stop", transcript_path=str(log)) == b"" and is_saved("moved stint")
@@ -160,8 +160,9 @@ def test_a_renamed_project_is_saved_and_gets_its_server_back(project, home, monk
 
 def test_settings_that_name_the_old_folder_follow_the_move(project, home, monkeypatch):
     old = project / ".lattice"
-    command = shlex.join(lattice_command("hook", "claude", "--store", str(old)))
+    command = shell_line(lattice_command("hook", "claude", "--store", str(old)))
     write(CLAUDE, json.dumps({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": command}]}]}}))
+    monkeypatch.chdir(home)
     monkeypatch.chdir(project.rename(home / "renamed"))
     log = write(home / "s1.jsonl", claude_log("s1", "the moved stint"))
     assert b"lattice install claude" in fire(CLAUDE, "Stop", transcript_path=str(log))

@@ -1,6 +1,7 @@
 """`install`, `uninstall`, and what `doctor` says of them."""
 
 import json
+import os
 import random
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from lattice.health.host_checks import host_checks
 from lattice.install import HOSTS, json_text
 from lattice.install.mcp_settings import mcp_config
 from lattice.install.plans import plan_install, plan_uninstall
-from tests.support import has, lattice, write
+from tests.support import PROGRAMS, has, lattice, write
 
 CLAUDE, CODEX, PI = map(
     Path, (".claude/settings.local.json", ".codex/config.toml", ".pi/extensions/lattice.js")
@@ -112,7 +113,7 @@ def test_what_the_user_adds_later_stays(store):
     ],
 )
 def test_servers_that_the_user_wrote_keep_their_meaning(store, text, monkeypatch):
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent))
+    monkeypatch.setenv("PATH", str(PROGRAMS))
     write(CODEX, text)
     install("codex")
     server = tomllib.loads(CODEX.read_text())["mcp_servers"]["lattice"]
@@ -209,7 +210,8 @@ def test_the_installed_hook_runs_from_anywhere_with_no_path(home, monkeypatch):
     assert json.loads(lattice("install", "claude", "--json").stdout)["store"] == str(project / ".lattice")
     (group,) = json.loads((project / CLAUDE).read_text())["hooks"]["PostToolUseFailure"]
     payload = b'{"hook_event_name": "PostToolUseFailure", "error": "a lost grebe"}'
-    environment = {"HOME": str(home), "CLAUDE_PROJECT_DIR": str(project)}
+    environment = {name: os.environ.get(name, "") for name in ("HOME", "USERPROFILE", "SYSTEMROOT")}
+    environment["CLAUDE_PROJECT_DIR"] = str(project)
     subprocess.run(group["hooks"][0]["command"], shell=True, input=payload, cwd=home, env=environment)
     with Store(project) as store:
         assert has(store, "lost grebe")
@@ -224,7 +226,13 @@ def test_doctor_says_nothing_of_a_host_without_lattice(store):
 @pytest.mark.parametrize(
     ("host", "path", "old", "new", "cause"),
     [
-        ("claude", CLAUDE, sys.executable, "/gone/python", "/gone/python, which does not exist"),
+        (
+            "claude",
+            CLAUDE,
+            Path(sys.executable).as_posix(),
+            "/gone/python",
+            "/gone/python, which does not exist",
+        ),
         ("claude", CLAUDE, '"Stop"', '"Other"', "Stop hook is missing"),
         ("claude", CLAUDE, "hook claude", "hook claude --store .claude", "another store"),
         ("claude", CLAUDE, '"hooks": {', '"hooks": ', "cannot be read"),

@@ -1,4 +1,5 @@
 import json
+import sys
 from base64 import b64encode
 
 from tests.sources.agent_logs import database, places, stored, typed, voices, written
@@ -48,7 +49,8 @@ def test_a_session_is_read_in_the_order_written_and_belongs_to_the_folder_above(
 
 def test_the_list_of_projects_leads_to_a_database_kept_elsewhere(home):
     listing = {"projects": [{"path": "/code/app", "data_dir": str(home / "data")}, {"path": 7}]}
-    write(home / ".local/share/crush/projects.json", document(listing))
+    data = "AppData/Local" if sys.platform == "win32" else ".local/share"
+    write(home / data / "crush/projects.json", document(listing))
     assert places("crush", home / "p") == [home / "data/crush.db", home / "p/.crush/crush.db"]
     assert read(home / "data", says("user", "text", text=ASK)).log.cwd == "/code/app"
 

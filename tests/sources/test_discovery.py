@@ -143,7 +143,7 @@ def test_gemini_names_its_project_by_hash_or_in_a_note(project, tmp_path):
 
 @pytest.mark.parametrize(("suffix", "belongs"), [("", True), ("-docs", True), ("-web", False), ("le", False)])
 def test_cursor_names_its_project_by_slug(project, suffix, belongs):
-    slug = str(project).strip("/").replace("/", "-").replace("_", "-") + suffix
+    slug = project.as_posix().replace(":", "").strip("/").replace("/", "-").replace("_", "-") + suffix
     source = Path("projects", slug, "agent-transcripts/a/a.jsonl")
     assert belongs_to(Log(agent="cursor", identity=("s",)), source, project) == belongs
 
@@ -161,7 +161,7 @@ def test_cursor_names_its_project_by_slug(project, suffix, belongs):
     ],
 )
 def test_sidecars(path, expected):
-    assert sidecars(path) == expected
+    assert sidecars(os.path.normpath(path)) == list(map(os.path.normpath, expected))
 
 
 def test_an_opencode_session_changes_with_each_of_its_files(tmp_path):

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 import pytest
 
 from lattice import Store
+from tests.support import require_posix
 from tests.sync.servers import PASSWORD, USER, http_server, ssh_server
 
 
@@ -41,6 +42,7 @@ def machine(home):
 @pytest.fixture
 def helper(home):
     """A git credential helper that answers from `password`, and notes in `calls` what it was asked."""
+    require_posix("a script as git's credential helper")
     folder = home / "helper"
     folder.mkdir()
     (folder / "password").write_text(PASSWORD)

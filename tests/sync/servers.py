@@ -15,6 +15,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import require_posix
+
 USER = "sync"
 PASSWORD = "-".join(["open", "sesame", "4711"])
 
@@ -108,6 +110,7 @@ def make_certificate(folder):
 @contextmanager
 def ssh_server(folder):
     """Yields the path of a client config in which the host `hub` is this server."""
+    require_posix("sshd")
     sshd, port = program("sshd"), free_port()
     for key in ("host", "client"):
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / key], check=True)

@@ -4,13 +4,11 @@ import json
 import os
 import re
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from lattice.cli.main import run
-from tests.support import ROOT, claude_record, jsonl, long_output, say, tool_result, write
+from tests.support import PROGRAMS, ROOT, claude_record, jsonl, long_output, say, tool_result, write
 
 
 @pytest.fixture
@@ -54,6 +52,7 @@ def test_remote_push_clone_and_pull(cli, store, hub):
     assert cli("remote --json remove origin") == {"remotes": []}
 
 
+@pytest.mark.posix("mode bits")
 def test_remote_add_says_who_can_read_it(cli, store, hub, key):
     assert "can read everything" in cli("remote add open desktop:memory.git")
     assert re.search(
@@ -97,8 +96,9 @@ def test_diff_shortens_long_tool_output(cli, store):
     assert "test_case_0999" in cli("diff --json")["conversation_changes"][0]["messages"][0]["text"]
 
 
+@pytest.mark.posix("a POSIX shell")
 def test_the_two_machine_example():
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    path = os.pathsep.join([str(PROGRAMS), os.environ["PATH"]])
     done = subprocess.run(
         ["sh", ROOT / "examples/two-machines.sh"],
         env=os.environ | {"PATH": path},

@@ -282,6 +282,7 @@ def test_keys_that_cannot_serve(store, hub, key, home):
     assert store.remotes() == {}
 
 
+@pytest.mark.posix("a POSIX shell")
 def test_the_documented_script_recovers_the_store_with_age_and_git(machine, hub, key, laptop, home):
     folder = Path(program("age")).parent
     laptop.tag("v1")

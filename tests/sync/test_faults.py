@@ -12,7 +12,7 @@ from lattice import Store
 from lattice.errors import Declined, InvalidArgument, RemoteAhead, StoreDamaged
 from lattice.sync.remote import uploads
 from tests.removal.faults import before_each_step
-from tests.support import assert_sound, git, has, lattice, say
+from tests.support import assert_sound, git, has, lattice, require_posix, say
 from tests.sync.servers import free_port
 from tests.sync.support import STATE, noise, objects, over, refs, tree
 
@@ -31,11 +31,13 @@ else:
 
 
 def kill_during(task, *arguments):
+    require_posix("SIGKILL")
     done = subprocess.run([sys.executable, "-P", "-c", DIE_DURING, task, *map(str, arguments)], timeout=120)
     assert done.returncode == -signal.SIGKILL
 
 
 def add_hook(hub, script):
+    require_posix("a script as git's hook")
     (hub / "hooks").mkdir(exist_ok=True)
     (hub / "hooks/pre-receive").write_text(f"#!/bin/sh\n{script}\n")
     (hub / "hooks/pre-receive").chmod(0o700)

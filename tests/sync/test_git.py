@@ -10,12 +10,13 @@ import pytest
 
 from lattice.errors import Declined, InvalidArgument, RemoteUnreachable
 from lattice.sync.transport import git_program
-from tests.support import git, has, lattice, say, write
+from tests.support import git, has, lattice, require_posix, say, write
 from tests.sync.servers import PASSWORD, USER, free_port
 from tests.sync.support import over, refs
 
 
 def script(path, text):
+    require_posix("shell scripts")
     write(path, f"#!/bin/sh\n{text}\n").chmod(0o700)
     return path
 
@@ -91,6 +92,7 @@ def test_a_url_that_is_rewritten_to_a_path_runs_no_hook_there(machine, hub, home
     assert not (home / "ran").exists()
 
 
+@pytest.mark.posix("mode bits")
 def test_a_shared_repository_stays_open_to_its_group(machine, home):
     hub = home / "shared.git"
     subprocess.run(["git", "init", "-q", "--bare", "--shared=group", hub], check=True)

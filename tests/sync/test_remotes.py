@@ -131,12 +131,14 @@ def test_a_garbled_record_of_the_remote_costs_one_pull(machine, hub):
 @pytest.mark.parametrize(
     ("path", "cause"), [("file:///a%00b", "printed"), ("file:///a%ff", "printed"), ("loop/hub.git", "loop")]
 )
+@pytest.mark.posix("symbolic links")
 def test_a_path_that_can_lead_nowhere_is_refused(store, path, cause):
     (store.path.parent / "loop").symlink_to("loop")
     with pytest.raises(InvalidArgument, match=cause):
         store.add_remote("origin", path)
 
 
+@pytest.mark.posix("symbolic links")
 def test_so_is_such_a_place_for_a_clone(home, hub):
     (home / "loop").symlink_to("loop")
     with pytest.raises(InvalidArgument, match="loop"):
