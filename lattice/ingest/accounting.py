@@ -77,7 +77,7 @@ class Accounts:
             self.report.passed_over.append(PassedOver(printable_path(file.path) or "-", _REMOVED))
             return None
         if any(imported.has_events for imported in result.imported):
-            return FileOutcome("imported")
+            return FileOutcome("imported", agent=result.imported[0].node.agent)
 
         # A file that the user named and that gives nothing has failed. One found in a folder has not.
         is_sidecar = result.skipped is not None and result.skipped.companion

@@ -101,6 +101,8 @@ class FileOutcome(Struct, frozen=True):
 
     kind: Literal["imported", "other file", "other project", "kept out"]
     reason: str = ""
+    agent: str | None = None
+    """Whose log an imported file is."""
 
 
 class FileResult(Struct):

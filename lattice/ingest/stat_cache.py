@@ -25,10 +25,10 @@ from objects_format.derived import DERIVER
 
 _SCHEMA = """
     PRAGMA synchronous = OFF;
-    CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stat, kind, reason) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stat, kind, reason, agent) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS state (signature TEXT, head BLOB);
 """
-_SCHEMA_VERSION = 2
+_SCHEMA_VERSION = 3
 _RECENT_SNAPSHOTS = 500
 _KEYS_PER_QUERY = 500
 # How far apart two writes must be for the file system to give them different times.
@@ -73,12 +73,15 @@ def _still_holds(outcome: FileOutcome, file: SourceFile, changed_paths: set[str]
     return outcome.kind != "other project" or session_log(file.path) not in changed_paths
 
 
-def _with_stat(file: SourceFile, now: int) -> SourceFile:
-    """Returns the file with the size and the stat of itself and its sidecars filled in."""
-    parts = [str(revision(file.path, file.found_under))]
+def _with_stat(file: SourceFile, agent: str | None, now: int) -> SourceFile:
+    """Returns the file with the size and the stat of itself and its sidecars filled in.
+
+    Knowing its `agent` spares asking all the others about sidecars.
+    """
+    parts = [str(revision(file.path, agent))]
     size = 0
     is_racy = False
-    for name in (file.path, *sidecars(file.path, file.found_under)):
+    for name in (file.path, *sidecars(file.path, agent)):
         try:
             status = os.stat(name)  # noqa: PTH116 - a Path for each of many thousand files is slow.
         except OSError:
@@ -162,17 +165,17 @@ class StatCache:
             known = self._outcomes(list(batch))
             now = time.time_ns()
             for key, listed in batch.items():
-                file = _with_stat(listed, now)
-                outcome = known.get((key, file.stat)) or known.get((key, self._stat_in_scope(file)))
-                yield CheckedFile(file, outcome)
+                stat, outcome = known.get(key, (None, None))
+                file = _with_stat(listed, listed.found_under or (outcome.agent if outcome else None), now)
+                is_same = stat == file.stat or stat == self._stat_in_scope(file)
+                yield CheckedFile(file, outcome if is_same else None)
 
-    def _outcomes(self, keys: list[bytes]) -> dict[tuple[bytes, str | None], FileOutcome]:
-        """Returns the remembered outcomes of these paths, by key and stat."""
+    def _outcomes(self, keys: list[bytes]) -> dict[bytes, tuple[str, FileOutcome]]:
+        """Returns the remembered stat and outcome of each of these paths, by its key."""
         if self._db:
             with suppress(sqlite3.Error):
                 query = f"SELECT * FROM files WHERE path IN ({','.join('?' * len(keys))})"
-                rows = self._db.execute(query, keys)
-                return {(key, stat): FileOutcome(kind, reason) for key, stat, kind, reason in rows}
+                return {row[0]: (row[1], FileOutcome(*row[2:])) for row in self._db.execute(query, keys)}
         return {}
 
     def _stat_in_scope(self, file: SourceFile) -> str:
@@ -186,10 +189,10 @@ class StatCache:
             if file.stat:
                 was_left_out = outcome.kind in ("other project", "kept out")
                 stat = self._stat_in_scope(file) if was_left_out else file.stat
-                rows.append((_key(file.path), stat, outcome.kind, outcome.reason))
+                rows.append((_key(file.path), stat, outcome.kind, outcome.reason, outcome.agent))
         if self._db:
             with suppress(sqlite3.Error), self._db:
-                self._db.executemany("REPLACE INTO files VALUES (?, ?, ?, ?)", rows)
+                self._db.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?)", rows)
                 self._db.execute("DELETE FROM state")
                 self._db.execute(
                     "INSERT INTO state VALUES (?, ?)", (self._signature, self._repository.refs.get(refs.MAIN))

@@ -6,7 +6,6 @@ from msgspec import Struct
 
 from lattice.search.candidates import Candidate, Channel, Matcher, best_first, varied
 from lattice.search.parse import Question
-from lattice.search.reranking.model import load_reranker
 from lattice.search.texts import Texts
 from lattice.text.passages import readable, short_passage_at
 
@@ -57,6 +56,8 @@ def _is_for_models(question: Question) -> bool:
 
 def _judged(texts: Texts, question: Question, messages: list[Candidate], reranker: str) -> list[Candidate]:
     """Returns the messages, best first, with the reranker's logits for scores."""
+    from lattice.search.reranking.model import load_reranker  # It would add 4 ms to every search.
+
     passages = [readable(short_passage_at(texts.load(c.occurrence).text, c.start)) for c in messages]
     logits = load_reranker(reranker).logits(question.text, [re.sub(_MARKUP, " ", text) for text in passages])
     # Processors differ in a logit's last digits, which must not decide an order.
