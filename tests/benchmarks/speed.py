@@ -83,20 +83,35 @@ class Bench:
         return median(measure(n) / self.run(*floor)[0] for n in range(times))
 
 
+def cpu_seconds():
+    """Of all the commands that have ended so far, with their workers."""
+    used = os.times()
+    return used.children_user + used.children_system
+
+
 def first_import(bench, corpus, with_git):
+    bench.run("rg", "-luuF", "absent words", corpus, allowed=(1,))  # So that neither side reads the disk.
     bench.lattice("init")
+    began = cpu_seconds()
     seconds, peak = bench.run(LATTICE, "add", corpus)
     seconds += bench.lattice("search", "first")
-    figures = {"add_s": seconds, "add_peak_mib": peak, "store_mb": folder_size(bench.store) / 1e6}
+    figures = {
+        "add_s": seconds,
+        "add_cpu_s": cpu_seconds() - began,
+        "add_peak_mib": peak,
+        "store_mb": folder_size(bench.store) / 1e6,
+    }
     if with_git:
         git = ["git", f"--git-dir={bench.home}/git", f"--work-tree={corpus}", "-c", "gc.auto=0"]
         git += ["-c", "user.name=bench", "-c", "user.email=bench@example.com"]
+        began = cpu_seconds()
         git_s = sum(
             bench.run(*git, *step)[0] for step in (["init"], ["add", "-A"], ["commit", "-m", "Logs"], ["gc"])
         )
         pack_mb = folder_size(bench.home / "git/objects") / 1e6
         figures |= {
             "add_speedup_over_git": git_s / seconds,
+            "add_cpu_over_git": figures["add_cpu_s"] / (cpu_seconds() - began),
             "store_over_git_pack": figures["store_mb"] / pack_mb,
         }
     return figures
@@ -127,11 +142,16 @@ def agentsview(bench, corpus, ours):
 
 
 def everyday(bench):
+    def small_add(_):
+        return bench.lattice("add", bench.log(bench.fresh(), ["Go on.", "Done."]))
+
     return {
         "cold_search_over_floor": bench.over_floor(lambda n: bench.lattice("search", QUESTIONS[n])),
-        "small_add_over_floor": bench.over_floor(
-            lambda _: bench.lattice("add", bench.log(bench.fresh(), ["Go on.", "Done."]))
+        # A small add leaves its indexing to the next search, so the two are also timed together.
+        "small_add_and_search_over_floor": bench.over_floor(
+            lambda n: small_add(n) + bench.lattice("search", "first")
         ),
+        "small_add_over_floor": bench.over_floor(small_add),
         "put_over_floor": bench.over_floor(
             lambda _: bench.lattice("put", stdin=long_output(bench.fresh(), lines=500).encode())
         ),
@@ -206,6 +226,7 @@ def measure(corpus, options):
             lambda: warm(bench, corpus),
             lambda: everyday(bench),
             lambda: growing(bench, corpus),
+            lambda: {"first_ls_over_add": bench.lattice("ls") / figures["add_s"]},
             lambda: aged(bench) if options.aged else {},
             lambda: upkeep(bench) if options.upkeep else {},
         ]
