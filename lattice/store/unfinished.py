@@ -87,7 +87,11 @@ class UnfinishedOutput:
         remove_file(self._tail)
         remove_file(self.output)
         remove_file(self._description)
-        with suppress(OSError):  # Windows refuses while the writer holds the lock.
+        self.delete_lock()
+
+    def delete_lock(self) -> None:
+        """Deletes the lock's file. Windows refuses while the writer holds it, so the writer tries again."""
+        with suppress(OSError):
             self._lock.unlink()
 
 

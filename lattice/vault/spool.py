@@ -119,6 +119,8 @@ class OutputSpool:
             with suppress(OSError):
                 self._files.delete()
         self.abandon()
+        if self._files:
+            self._files.delete_lock()
 
     def abandon(self) -> None:
         """Leaves what was written for the next command to recover."""

@@ -21,7 +21,9 @@ def everything(home, monkeypatch):
         for name in ("shop", "shop-clinic"):
             folder = write(home / name / "src/a.py", "").parent
             (home / name / ".git").mkdir()
-            log = claude_log(name, f"The heron plan of {name}.").replace("/srv/shop", str(folder.parent))
+            log = claude_log(name, f"The heron plan of {name}.").replace(
+                "/srv/shop", folder.parent.as_posix()
+            )
             store.add(write(home / f"{name}.jsonl", log))
             hook(
                 "codex",

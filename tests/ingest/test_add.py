@@ -160,7 +160,9 @@ def test_an_unchanged_file_is_not_opened_until_the_cache_or_history_goes(store, 
     assert store.add(path).events_added == 1
     shutil.rmtree(store.path / "cache")
     assert store.add(path).unchanged == 0
-    assert store.add(age(write(path, claude_log("s1", "hallo")))).events_added == 1
+    # The size and the time stay, so only the status change time tells, and Windows does not give that.
+    edited = claude_log("s1", "hallo there" if sys.platform == "win32" else "hallo")
+    assert store.add(age(write(path, edited))).events_added == 1
 
 
 def test_a_dry_run_and_a_stream(store):
@@ -172,7 +174,7 @@ def test_a_dry_run_and_a_stream(store):
 
 
 def test_a_project_takes_only_its_own_conversations(store, home):
-    ours = claude_log("s1", "ours").replace("/srv/shop", str(store.path.parent / "src"))
+    ours = claude_log("s1", "ours").replace("/srv/shop", (store.path.parent / "src").as_posix())
     age(write(home / ".claude/projects/a/s1.jsonl", ours))
     age(write(home / ".claude/projects/b/s2.jsonl", claude_log("s2", "theirs")))
     report = store.add(discover=True)
@@ -203,7 +205,7 @@ def test_four_writers_at_once(store, home):
 
 
 def test_a_moved_log_is_cited_where_it_now_is(store, home):
-    moved = say(store, "s1", "the jitter").rename(write(home / "zoo/s1.jsonl", ""))
+    moved = say(store, "s1", "the jitter").replace(write(home / "zoo/s1.jsonl", ""))
     store.add(moved)
     store.add(stream=io.BytesIO(moved.read_bytes()))
     assert store.search("jitter").results[0].source.path == str(moved)

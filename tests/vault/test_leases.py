@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import time
 
 from lattice.store.leases import Leases
 
@@ -10,7 +11,9 @@ def test_a_lease_ends_with_its_process_even_before_that_is_reaped(tmp_path):
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as process:
         assert leases.hold("../s", process.pid) and leases.live() == {"../s"}
         process.kill()
-        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+        deadline = time.monotonic() + 60
+        while leases.live() and time.monotonic() < deadline:
+            time.sleep(0.01)
         assert leases.live() == set()
     assert not leases.hold("s", process.pid)
     leases.drop_dead()
