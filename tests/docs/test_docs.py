@@ -2,13 +2,13 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 
 import pytest
 
-from lattice import Store
 from lattice.cli.main import COMMANDS
 from tests.docs.reference import PAGE, contexts, reference
 from tests.support import PROGRAMS, ROOT, lattice
@@ -58,14 +58,18 @@ def test_a_commands_example_runs(name, project):
     run("sh", "-ec", example)
 
 
-def test_the_readme_shows_real_output(home):
-    shown = blocks(ROOT / "README.md", "console")[0].split("\n", 1)[1]
-    with Store.init(home) as store:
-        store.add(shutil.copytree(ROOT / "examples/logs", home / "project/examples/logs"))
-    assert (
-        lattice("search", "-n", 2, "why did we change the retry policy", cwd=home / "project").stdout.decode()
-        == shown
-    )
+@pytest.mark.posix("a POSIX shell")
+def test_the_readme_shows_real_output(project, home):
+    subprocess.run(["examples/make-history", "."], check=True)
+    examples = blocks(ROOT / "README.md", "console")[0].split("$ lattice ")[1:]
+    assert [example.split()[0] for example in examples] == ["search", "why", "resume"]
+    for example in examples:
+        command, shown = example.rstrip().split("\n", 1)
+        printed = lattice(*shlex.split(command)).stdout.decode().rstrip()
+        printed = printed.replace(str(home), "/home/you").replace(
+            re.sub(r"[\W_]", "-", str(home)), "-home-you"
+        )
+        assert printed.startswith(shown.removesuffix("...")) if shown.endswith("...") else printed == shown
 
 
 def test_the_reference_is_current():
