@@ -27,13 +27,16 @@ def test_a_row_follows_a_growing_log_and_a_second_host(store, monkeypatch):
     assert store.ls(branch="backoff") == store.ls(host="Desktop") == [info]
 
 
+ROOTED = pytest.mark.posix("an absolute path without a drive")
+
+
 @pytest.mark.parametrize(
     ("filters", "expected"),
     [
         ({"until": "2026-03-01"}, ["Make the uploader back off."]),
         ({"since": "2026-03-02"}, ["Rename it."]),
-        ({"project": "/srv/shop"}, ["Make the uploader back off."]),
-        ({"project": "/srv"}, ["Rename it.", "Make the uploader back off."]),
+        pytest.param({"project": "/srv/shop"}, ["Make the uploader back off."], marks=ROOTED),
+        pytest.param({"project": "/srv"}, ["Rename it.", "Make the uploader back off."], marks=ROOTED),
         ({"branch": "backoff", "agent": "claude"}, ["Make the uploader back off."]),
         ({"branch": "backoff", "since": "2026-03-02"}, []),
         ({"branch": "HEAD"}, []),

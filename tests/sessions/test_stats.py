@@ -74,6 +74,7 @@ def test_a_period_counts_only_what_happened_in_it(store):
     assert store.stats(since="2026-03-05").rows == [] and store.stats(agent="pi").totals.output_tokens == 0
 
 
+@pytest.mark.posix("SQLite to notice a change of TZ")
 def test_days_are_local(store, monkeypatch):
     log = Claude().says("Late.", **usage(5, reply="m1")).says("Early.", **usage(7, reply="m2"))
     log.records[0]["timestamp"], log.records[1]["timestamp"] = "2026-03-01T18:14:59Z", "2026-03-01T18:15:00Z"

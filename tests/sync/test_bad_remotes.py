@@ -6,6 +6,7 @@ import pytest
 
 from lattice import Store
 from lattice.errors import Declined, StoreTooNew
+from lattice.system.files import remove_file
 from objects_format.codec import encode
 from objects_format.commits import encode_commit
 from objects_format.grow_only_sets import Fingerprint, Tag
@@ -62,7 +63,7 @@ class Forger:
 
     def swap_file(self, ending, data):
         path = loosen(self.hub)(f"{STATE}^:{self.find(ending)}")
-        path.unlink()
+        remove_file(path)
         if data:
             path.write_bytes(zlib.compress(b"blob %d\0%s" % (len(data), data)))
 

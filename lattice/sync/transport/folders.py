@@ -21,7 +21,7 @@ from lattice.store.config import CONFIG_FILE
 from lattice.store.location import STORE_NAME
 from lattice.sync.transport.interface import STATE_REF, Entries, Fetched
 from lattice.sync.transport.packed import PackedSource
-from lattice.system.files import TEMPORARY_PREFIX, ensure_directory, sync_directory
+from lattice.system.files import OPEN_FILES_BLOCK, TEMPORARY_PREFIX, ensure_directory, sync_directory
 
 _GUARDING_HOOKS = ("pre-receive", "update")
 _USUAL_EXTENSIONS = {b"objectformat": b"sha1", b"refstorage": b"files"}
@@ -29,7 +29,9 @@ _SHARED_MODES = dict.fromkeys((b"1", b"true", b"yes", b"on", b"group"), 0o660) |
     (b"2", b"all", b"world", b"everybody"), 0o664
 )
 _ABANDONED_SECONDS = 3600
-_LOCK_WAIT_SECONDS = 1.0
+_LOCK_WAIT_SECONDS = 5.0 if OPEN_FILES_BLOCK else 1.0
+_REF_IS_BUSY = (FileLocked, PermissionError) if OPEN_FILES_BLOCK else (FileLocked,)
+"""Windows also refuses to replace a ref while another machine reads it."""
 _LARGE_PACK_BYTES = 8 * 1024 * 1024
 
 
@@ -90,7 +92,7 @@ class FolderTransport:
     def delete(self, refs: Collection[str]) -> None:
         with self._writing():
             for ref in refs:
-                with suppress(FileLocked):  # Another machine is deleting it too.
+                with suppress(*_REF_IS_BUSY):  # Another machine is deleting it too.
                     DiskRefsContainer(self._path).remove_if_equals(Ref(ref.encode()), None)
 
     def close(self) -> None:
@@ -148,7 +150,7 @@ class FolderTransport:
     def _try_move_ref(self, ref: str, move: RefMove) -> bool | None:
         """Returns whether the ref moved, or None if it is locked."""
         old, new = (ObjectID(name or ZERO_SHA) for name in move)
-        with suppress(FileLocked):
+        with suppress(*_REF_IS_BUSY):
             return DiskRefsContainer(self._path).set_if_equals(Ref(ref.encode()), old, new)
         return None
 
