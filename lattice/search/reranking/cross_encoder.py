@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
+from threadpoolctl import threadpool_limits
 from tokenizers import Tokenizer
 
 Matrix = NDArray[np.float32]
@@ -35,6 +36,11 @@ class CrossEncoder:
 
     def logits(self, question: str, passages: Sequence[str]) -> list[float]:
         """Returns the log odds that each passage answers the question."""
+        # On a busy machine, numpy's threads spend more time waiting for each other than working.
+        with threadpool_limits(1):
+            return self._logits(question, passages)
+
+    def _logits(self, question: str, passages: Sequence[str]) -> list[float]:
         pairs = [self._tokenizer.encode(question, passage) for passage in passages]
         # The pairs' tokens are the rows of one matrix, so none is padded.
         spans = [slice(*ends) for ends in pairwise(accumulate((len(pair) for pair in pairs), initial=0))]
