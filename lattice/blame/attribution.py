@@ -118,7 +118,7 @@ class Attribution:
         return sorted(paths - {change.path, change.old_path})
 
     def may_have_written(self, change: Change, path: str, keys: list[bytes]) -> bool:
-        """Whether it is worth following lines of a file to before a change."""
+        """Whether an edit before the change may have written lines with these keys, in any file."""
         edits = [edit for edit in self.edits_to(path) if is_early_enough(edit, change)]
         telling = {key for key in keys if len(key) >= TELLING_BYTES}
         openings = {key[:OPENING_BYTES] for key in telling}
@@ -129,7 +129,7 @@ class Attribution:
 
 
 def _is_in_own_file(edit: Edit, change: Change) -> bool:
-    """Whether the file that an edit named has its lines, before the change or after it."""
+    """Whether the file that an edit named has half of its lines, before the change or after it."""
     for path in endings(edit.stored.path):
         for keys in (change.keys_before(path), change.keys_after(path)):
             if 2 * len(edit.added_keys.intersection(keys)) >= len(edit.added_keys):

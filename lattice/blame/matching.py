@@ -150,7 +150,7 @@ class Matching:
                 yield from (edit.keys[number] for number in pair.source if number in edit.added)
 
     def _settle(self, claims: list[_Claim]) -> dict[int, Edit]:
-        """Gives each line to the best claim on it. A line of an edit accounts for only one of the file."""
+        """Gives each line to the best claim on it. Each line of an edit explains at most one of the file."""
         firsts: dict[str, Edit] = {}
         for claim in claims:
             firsts.setdefault(claim.edit.stored.path, claim.edit)

@@ -1,1 +1,1 @@
-"""The doors for agents: the MCP server, hooks and the Pi extension."""
+"""How agents reach the store: the MCP server, hooks and the Pi extension."""

@@ -73,7 +73,7 @@ def best_first(candidates: Iterable[Candidate]) -> list[Candidate]:
 
 
 def varied(ranked: list[Candidate]) -> list[Candidate]:
-    """Lets another conversation's best text pass one conversation's second and third, if it is close."""
+    """Lowers the score of each conversation's further texts, so that others get a place, and sorts again."""
     seen: Counter[str | None] = Counter()
     lowered = []
     for found in ranked:

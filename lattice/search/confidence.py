@@ -54,7 +54,7 @@ def confidence(
     outputs: Outputs,
     best_logit: float | None,
 ) -> float:
-    """`best_logit` is the reranker's, which has read only messages."""
+    """Returns the confidence, from 0 to 1. `best_logit` is the reranker's, which has read only messages."""
     evidence = max(_evidence(question, ranked, messages, outputs), default=0.0)
     if not evidence:
         return 0.0
@@ -98,7 +98,7 @@ def _log_odds(held: list[float], weights: list[float]) -> float:
 
 
 def _weights(terms: list[Term], counts: list[dict[str, int]], passages: int) -> list[float]:
-    """Returns what finding each term counts for, and so missing it against. The rarest word counts 1."""
+    """Returns each term's weight, by its rarity. The rarest possible word weighs 1."""
     size = passages + _ASSUMED_PASSAGES
     return [
         term.weight * _strangeness(term) * idf(min(sum(count.values()), passages), size) / idf(0, size)

@@ -61,7 +61,7 @@ def in_context(
 
 
 def _lent(occurrences: Occurrences, lenders: list[Candidate]) -> dict[int, float]:
-    """Returns what the best messages lend to others, by event."""
+    """Returns the score that the best messages pass on to their neighbours and replies, by event id."""
     lent: dict[int, float] = defaultdict(float)
     prompts = {}
     for lender in lenders:
@@ -78,7 +78,7 @@ def _lent(occurrences: Occurrences, lenders: list[Candidate]) -> dict[int, float
 
 
 class _Surroundings:
-    """What the messages that were found say of each turn and conversation."""
+    """Scores how much of the question stands in a message's turn, neighbours and conversation."""
 
     def __init__(self, messages: Messages) -> None:
         self._share = messages.coverage.share

@@ -30,7 +30,7 @@ def related_rarity(term: Term, count: int, passages: int) -> float:
 
 
 class Coverage:
-    """Gives a mask's share of the question, by rarity among messages. A word that is nowhere has no part."""
+    """Turns a mask into a share of the question, by rarity among messages. Unknown words do not count."""
 
     def __init__(self, terms: Sequence[Term], passages: int) -> None:
         self.whole = sum(term.message_rarity for term in terms if term.forms or term.related) or 1.0

@@ -53,7 +53,7 @@ def _month(year: int, month: int) -> _Days:
 
 
 def _calendar(fields: _Fields, today: date) -> _Days:
-    """Returns the day, month or year named. With no year, the last that has begun."""
+    """Returns the day, month or year named. With no year, it is the latest such date that has begun."""
     name = fields.get("month", "")
     if not name:
         return date(int(fields["year"]), 1, 1), date(int(fields["year"]) + 1, 1, 1)

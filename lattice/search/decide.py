@@ -72,7 +72,10 @@ def _abandoned_lower(ranked: list[Candidate]) -> list[Candidate]:
 
 
 def _abandoned_score(undone: Candidate, ranked: list[Candidate]) -> float:
-    """Its replacement is the best match that stands later in its conversation, if that is on the subject."""
+    """Returns an undone text's score, lowered to below that of the text which replaced it.
+
+    That is the best match that stands later in its conversation, if it is on the same subject.
+    """
     at = undone.occurrence
     later = (
         other.score

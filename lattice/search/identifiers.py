@@ -61,7 +61,7 @@ def exact_first(
 
 
 def _share(question: Question, identifier: str) -> float:
-    """Returns the part of what the store knows of the question that the identifier makes up."""
+    """Returns the identifier's share of the question, by the rarity of the words that the store knows."""
     words, known = content_words(identifier), [term for term in question.terms if term.forms]
     whole = sum(term.rarity for term in known)
     return sum(term.rarity for term in known if term.word in words) / whole if known else 1.0

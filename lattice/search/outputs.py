@@ -23,7 +23,10 @@ _SCATTERED_SHARE = 0.4
 
 
 class Outputs(Struct, frozen=True):
-    """Each scores its share of the question. `words` are those that it has close together."""
+    """The outputs found, each scored by its share of the question.
+
+    `words` gives, by a text's key, the question's words that stand close together in it.
+    """
 
     candidates: list[Candidate] = []
     words: dict[int, set[str]] = {}
@@ -48,7 +51,7 @@ def find_outputs(
 
 
 def _held(passage: str, spellings: Mapping[str, QueryTerm]) -> tuple[float, set[str]]:
-    """Returns the weight of the terms in a passage, and those that its best stretch has."""
+    """Returns the weight of the terms in a passage, and the words in its densest stretch."""
     hits = find_hits(passage, spellings)
     anywhere = sum(term.weight for term in dict.fromkeys(hit.term for hit in hits))
     best = densest(hits, _NEAR_CHARACTERS)

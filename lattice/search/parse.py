@@ -30,9 +30,10 @@ _PLAIN_ENGLISH = r"[A-Za-z]?[a-z]*(?:-[a-z]+)+|(?:\w\.)+\w"
 
 
 class Question(Struct, frozen=True):
-    """`dates` is the period that it names, in the words `date_words`. `wording` explains the flags.
+    """A query, as parsed. `dates` is the period that it names, in the words `date_words`.
 
-    `passages` and `message_passages` are the sizes of the collections in which its terms were weighed.
+    The `is_*` flags are explained in `wording`. `passages` and `message_passages` are the sizes of the
+    collections in which its terms were weighed.
     """
 
     text: str

@@ -68,7 +68,7 @@ class _Line(Struct, frozen=True):
 
 
 class _Match(Struct, frozen=True):
-    """A text whose line `text` is as like a line of the query as its score says, up to 1."""
+    """A text with a line, `text`, that resembles a line of the query. Its score is their likeness."""
 
     candidate: Candidate
     text: str
@@ -103,7 +103,7 @@ def find_pasted(cache: Cache, texts: Texts, question: Question, wanted: Candidat
 
 
 def _telling_lines(index: TextIndex, text: str) -> list[_Line]:
-    """Returns the lines that say most, best first. Where some name a failure, the rest are only its trace."""
+    """Returns the most distinctive lines, best first. If any name a failure, only those are considered."""
     lines = list(dict.fromkeys(filter(None, (line.strip()[:_LINE_CHARACTERS] for line in text.split("\n")))))
     lines = [line for line in lines if re.search(FAILURE, re.sub(_VARYING, " ", line))] or lines
     del lines[_LINES_WEIGHED // 2 : -_LINES_WEIGHED // 2]
@@ -113,7 +113,10 @@ def _telling_lines(index: TextIndex, text: str) -> list[_Line]:
 
 
 def _weighed(index: TextIndex, text: str) -> _Line:
-    """The root of each word's rarity is taken, so that one changed name cannot outweigh the rest."""
+    """Returns a line with its words' weights.
+
+    Each is the square root of the word's rarity, so that one changed name cannot outweigh the rest.
+    """
     shape = _shape(text)
     known = {word: math.sqrt(idf(count, len(index))) for word in shape if (count := index.frequency(word))}
     unknown = _UNKNOWN_WEIGHT * sum(known.values()) / (len(known) or 1)

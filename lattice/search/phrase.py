@@ -106,7 +106,7 @@ def _phrase_query(index: TextIndex, phrase: str, field: str) -> Query:
 
 
 def _anything(field: str) -> Query:
-    """Returns the query for a phrase with no word. That has every passage read, and once is enough."""
+    """Returns the query for a phrase with no word: every passage, in just one of the index's fields."""
     return Query.all_query() if field == WORDS else Query.empty_query()
 
 

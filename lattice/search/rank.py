@@ -84,9 +84,9 @@ def rank(cache: Cache, texts: Texts, question: Question, options: SearchOptions)
 
 
 def _room_for_outputs(question: Question, messages: list[Candidate], limit: int) -> int:
-    """Returns how many of the results could be outputs: those that no better message is sure to take.
+    """Returns how many outputs to look for: the places among the results that messages may not fill.
 
-    Each must be read, so beside messages that match fairly well only a few are.
+    Each output must be read from the store, so only a few are sought if the messages match fairly well.
     """
     best_possible = output_factor(question, "tool", "")
     room = limit - sum(message.score >= best_possible for message in messages)

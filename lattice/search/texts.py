@@ -53,7 +53,10 @@ class Texts:
 
 
 def _load(cache: Cache, occurrence: Occurrence) -> Loaded:
-    """Loads a text. As a method it would form a cycle, and hold every text until Python next collects."""
+    """Loads a text.
+
+    It is no method, since caching one would form a cycle that keeps every text until Python next collects.
+    """
     if occurrence.event is not None:
         return _load_event(cache, occurrence.event)
     data = cache.repository.artifact(occurrence.artifact or "", cache.contents)

@@ -116,7 +116,7 @@ class Vocabulary:
         return {form: count for form in dict.fromkeys(forms) if (count := self.frequency(form))}
 
     def _intended(self, word: str) -> str | None:
-        """Returns the commonest indexed word that is one slip away. The first letter is rarely the slip."""
+        """Returns the commonest indexed word that is one typo away, and has the same first letter."""
         if not (_SHORTEST_TYPO <= len(word) <= _LONGEST_TYPO and word.isalpha() and word.isascii()):
             return None
         splits = [(word[:at], word[at:]) for at in range(1, len(word) + 1)]

@@ -129,7 +129,7 @@ def _said(speaker: str, *messages: Message | None) -> list[Quote]:
 
 
 def _files(files: list[ChangedFile], cwd: str | None) -> list[Quote]:
-    """Puts the project's files before those elsewhere, such as the agent's own notes."""
+    """Returns a line for each changed file, the project's before others such as the agent's own notes."""
     inside_first = sorted(files, key=lambda file: relative_path(file.path, cwd) == file.path)
     return [
         Quote(f"- {_cite(file.record)} {plural(file.edits, 'edit')}: ", relative_path(file.path, cwd), True)

@@ -1,4 +1,4 @@
-"""Reads how far a session got: what was asked and answered, what changed, and what was left in mid-air."""
+"""Reads how far a session got: what was asked and answered, what changed, and what was left unfinished."""
 
 import re
 from bisect import bisect_right

@@ -50,7 +50,7 @@ def artifact_blocks(repository: Repository, artifact: str) -> Iterator[bytes]:
 def _stored_blocks(repository: Repository, artifact: str) -> Iterator[bytes]:
     """Yields an artifact's bytes unchecked.
 
-    A commit moves an artifact from the journal to the head, so looking in that order cannot miss it.
+    A commit moves an artifact from `pending/` to the head, so looking in that order cannot miss it.
     """
     with suppress(FileNotFoundError), (repository.pending.artifact_folder / artifact).open("rb") as file:
         yield from iter(partial(file.read, _BLOCK_BYTES), b"")

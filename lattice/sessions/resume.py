@@ -108,7 +108,10 @@ def _resumable(session: NamedConversation) -> tuple[ResumeRules, StoredLog]:
 
 
 def _usable_folder(recorded: str | None) -> Path | None:
-    """Returns the recorded folder if it is here. To look at a network share would be to log in to it."""
+    """Returns the recorded folder if it exists here.
+
+    A network share is never looked at, since Windows would log in to it.
+    """
     if not recorded or re.match(r"[/\\][/\\?]", recorded):
         return None
     folder = Path(recorded)

@@ -124,7 +124,7 @@ class _Reader:
 
 
 def _joined(first: _Value, second: _Value) -> _Value:
-    """Adds two values. Known text that is added to unknown text counts as put in place of nothing."""
+    """Returns the value of `first + second`. Known text added to unknown text counts as an insertion."""
     if not (isinstance(first, str | list) and isinstance(second, str | list)):
         return []
     if len(first) + len(second) > _MOST_PARTS:

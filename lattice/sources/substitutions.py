@@ -33,7 +33,7 @@ def substitutions(program: str, arguments: Sequence[str]) -> tuple[list[tuple[st
 
 
 def _is_plain(pattern: str, *, is_extended: bool) -> bool:
-    """Whether a pattern matches only its own text. A dot is taken for a dot, as it is nearly always meant."""
+    """Whether a pattern matches only its own text. A dot counts as literal, as it nearly always is."""
     escaped = set(re.findall(r"\\(.)", pattern))
     bare = set(re.sub(r"\\.", "", pattern))
     operators = set("(){}+?|")

@@ -1,4 +1,4 @@
-"""The page: a read-only door onto `Store`, for a browser.
+"""The page: a read-only view of `Store`, for a browser.
 
 server       listens on 127.0.0.1
 guard        who gets in, and the headers that bind the browser

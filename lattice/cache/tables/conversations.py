@@ -1,4 +1,4 @@
-"""The table of conversations, each described by its newest version, and counted over its recordings."""
+"""The table of conversations. The newest version describes each, and its counts cover all of its logs."""
 
 from collections.abc import Iterable, Mapping
 

@@ -152,7 +152,7 @@ class Totals(PerConversation):
         return rows
 
     def _count_parts(self, conversations: Iterable[str], period: range) -> set[str]:
-        """Returns the conversations that lie only partly in a period, having counted that into `parts`."""
+        """Finds the conversations that lie only partly in a period, and counts that part into `parts`."""
         from lattice.cache.tables.counting import Counting
 
         query = f"SELECT id FROM main.conversations WHERE (start < ? OR end >= ?) AND id IN {_LISTED}"

@@ -22,7 +22,7 @@ _MARKUP = r"\]\([^)\s]*\)|[`*#|\[]+"
 
 
 class Reranked(Struct, frozen=True):
-    """`best_logit` is the reranker's log odds for the passage that it liked best, if it read any."""
+    """The new order. `best_logit` is the reranker's log odds for its best passage, if it read any."""
 
     candidates: list[Candidate]
     channels: list[Channel] = []
@@ -50,7 +50,7 @@ def rerank(
 
 
 def _is_for_models(question: Question) -> bool:
-    """They know English alone, and nothing of how one error resembles another."""
+    """Whether the models can help: they know only English, and cannot tell how alike two errors are."""
     return not question.is_pasted and sum(word.isascii() for word in question.text.split()) >= _FEWEST_WORDS
 
 
@@ -70,7 +70,10 @@ def _raised(messages: list[Candidate], gains: dict[int, float]) -> list[Candidat
 
 
 def _in_their_places(ranked: list[Candidate], messages: list[Candidate]) -> list[Candidate]:
-    """Deals the messages' places and scores out again in their new order. No model has judged the rest."""
+    """Refills the messages' places in `ranked` in their new order. Each place keeps its score.
+
+    Other results stay where they are, since no model has judged them.
+    """
     keys, next_best = {found.key for found in messages}, iter(messages)
     dealt = []
     for place in ranked:

@@ -49,7 +49,10 @@ def _thoughts_apart(event: Event) -> list[Event]:
 
 
 def _place(message: Fields, *, is_current: bool) -> TreePlace | None:
-    """Older exports name no parents. The tree forks only when the person edits a prompt or retries."""
+    """Returns a message's place in the tree, or None in older exports, which name no parents.
+
+    The tree forks only when the person edits a prompt or retries.
+    """
     parent = string(message.get("parent_message_uuid"))
     if parent is None:
         return None

@@ -1,4 +1,4 @@
-"""Runs git for one transfer: shows its progress, passes on its complaints, and never waits for nobody."""
+"""Runs git for one transfer: shows its progress, passes on its errors, and gives up on a dead connection."""
 
 import os
 import re

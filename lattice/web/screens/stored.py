@@ -33,6 +33,6 @@ def image(visit: Visit) -> Response:
 
 
 def _blocks(path: Path, name: str) -> Iterator[bytes]:
-    """Opens the store again, since the visit's own is closed by the time that a reply is sent."""
+    """Yields the stored bytes. It opens the store again, since the visit's is closed before they are sent."""
     with Store(path) as store:
         yield from store.raw_blocks(name)

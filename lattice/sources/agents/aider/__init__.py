@@ -36,7 +36,7 @@ def _read_text(text: SourceText, name: str) -> Iterable[Found] | None:
 
 
 def _complete(log: Log, path: Path, folder: Folder) -> Log:
-    """Adds the folder, which a history tells only by lying in it."""
+    """Sets the working folder to the one that the history lies in, since it records none."""
     from lattice.sources.values import printable
 
     return replace(log, cwd=printable(str(path.absolute().parent)))

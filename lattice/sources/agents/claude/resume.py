@@ -46,7 +46,10 @@ def _hash(path: str) -> str:
 
 
 def _log_path(log: StoredLog, cwd: Path) -> Path:
-    """Prefers a copy in another project's folder to making a second, with which Claude Code finds neither."""
+    """Returns where the log is, in any project's folder, or else where it should go.
+
+    Claude Code finds neither of two copies, so a second one is never made.
+    """
     usual = _project_folder(cwd) / f"{log.session}.jsonl"
     if usual.exists():
         return usual

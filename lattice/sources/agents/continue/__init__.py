@@ -20,7 +20,7 @@ def _places() -> list[Path]:
 
 
 def _complete(log: Log, path: Path, folder: Folder) -> Log:
-    """Hints each record with the time at which the session began, which only the index of sessions has."""
+    """Gives each record the session's start as its hint. Only the index of sessions has that time."""
     from lattice.sources.values import decode_or_none, objects, parse_time
 
     if not {"kiro.kiroagent", "workspace-sessions"}.isdisjoint(path.parts):

@@ -25,7 +25,7 @@ def details(record: Record) -> RecordDetails:
 
 
 def _made_its_edits(result: Fields) -> bool:
-    """A command that fails is no error to Crush, which only adds its exit code to the output."""
+    """Says whether a call's edits were made. Crush marks a failed command only by its exit code."""
     output = string(result.get("content")) or ""
     has_failed = result.get("name") == "bash" and "Exit code " in output
     return not result.get("is_error") and (not has_failed or edits.wrote_before_failing(output))

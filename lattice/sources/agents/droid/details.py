@@ -25,7 +25,7 @@ def details(record: Record) -> RecordDetails:
 
 
 def _has_failed(result: Fields) -> bool:
-    """Older versions have no `is_error`, and say so only in the text."""
+    """Says whether a call failed. Older versions have no `is_error`, and say so only in the text."""
     if "is_error" in result:
         return bool(result.get("is_error"))
     output = plain_text(result.get("content"))

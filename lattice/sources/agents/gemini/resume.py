@@ -33,7 +33,7 @@ def _known_projects() -> Iterator[tuple[Path, str]]:
 
 
 def _recorded_folder(log: StoredLog) -> str | None:
-    """A log gives only the hash of its project's path."""
+    """Returns the known project whose path has the hash in the log's header."""
     projects = (project for _, project in _known_projects())
     return next((project for project in projects if _hash(project) == log.header.get("projectHash")), None)
 

@@ -14,7 +14,7 @@ _VERSION = r"(?:[7-9]|\d\d)\."
 
 
 def _format_of(record: Record) -> Adapter:
-    """Only a task is a bare array of messages."""
+    """Returns Cline's adapter for a record of a task, which is a bare array, and else OpenCode's."""
     is_task = re.fullmatch(r"/\d+", record.pointer or "") or record.file == TASK_ITEM
     return CLINE if is_task else OPENCODE
 

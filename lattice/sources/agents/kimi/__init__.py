@@ -31,7 +31,10 @@ def _sidecars(path: str) -> list[str]:
 
 
 def _read_with(path: Path) -> str | None:
-    """The Python CLI tells a session again in `context.jsonl`, without times and only since a compaction."""
+    """Names `wire.jsonl` as the log to read in place of a `context.jsonl` beside it.
+
+    The Python CLI repeats a session there, without times and only since the last compaction.
+    """
     if path.name.startswith("context") and path.suffix == ".jsonl":
         log = path.with_name(_LOG)
         return _LOG if os.path.isfile(log) and log.stat().st_size else None  # noqa: PTH113 (Path's can raise.)

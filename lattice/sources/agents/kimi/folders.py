@@ -37,14 +37,17 @@ def with_session(log: Log, path: Path, folder: Folder) -> Log:
 
 
 def _title(state: Fields) -> str | None:
-    """Until a title is made, the Python CLI keeps the start of a prompt there, which may be a subagent's."""
+    """Returns the session's title, if one has been made.
+
+    Until then the Python CLI keeps the start of a prompt there, which may be a subagent's.
+    """
     if state.get("title_generated") is False:
         return None
     return string(pick(state, "customTitle", "custom_title", "title"))
 
 
 def _listed_folder(session_folder: Path, up: str, folder: Folder) -> str | None:
-    """The Python CLI files sessions under the MD5 of a project's path, and lists the paths in `kimi.json`."""
+    """Returns the project in `kimi.json` whose path's MD5 names the folder above the session's."""
     projects = objects(decode_object(folder.read(f"{up}../../../kimi.json")).get("work_dirs"))
     for project in filter(None, (string(project.get("path")) for project in projects)):
         if md5(project.encode(), usedforsecurity=False).hexdigest() == session_folder.parent.name:

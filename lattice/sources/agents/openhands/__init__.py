@@ -36,7 +36,7 @@ def _is_event(path: Path) -> bool:
 
 
 def _sidecars(path: str) -> list[str]:
-    """An event never changes, so the time of their folder tells when there is a new one."""
+    """Lists the folder of events. No event ever changes, so its time shows when there is a new one."""
     if path.endswith(STATE):
         return [path.removesuffix(STATE) + EVENTS]
     folder, found, _ = path.rpartition(f"{os.sep}{EVENTS}{os.sep}event-0000")
@@ -44,7 +44,7 @@ def _sidecars(path: str) -> list[str]:
 
 
 def _read_with(path: Path) -> str | None:
-    """Events are read with the conversation's state or, if that is missing, with the first of them."""
+    """Names the file that an event is read with: the conversation's state, or else its first event."""
     if not _is_event(path):
         return None
     if os.access(path.absolute().parent.with_name(STATE), os.F_OK):

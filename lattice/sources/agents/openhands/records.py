@@ -42,7 +42,7 @@ def parse(record: Record) -> Parsed:
 
 
 def _place(event: Fields) -> TreePlace | None:
-    """An event without `parent_id` follows the one before it, and is no new beginning."""
+    """Returns an event's place in the tree. One without `parent_id` has none, and follows the last."""
     parent = string(event.get("parent_id"))
     if parent is None:
         return None
@@ -84,7 +84,7 @@ def _events(event: Fields, time: int | None) -> list[Event]:
 
 
 def _speaker(event: Fields) -> Role:
-    """A message with a `sender` comes from another agent."""
+    """Returns an event's role. A message with a `sender` comes from another agent, and not the user."""
     role = _SPEAKERS.get(normalized(event.get("source")), "system")
     return "system" if role == "user" and event.get("sender") else role
 

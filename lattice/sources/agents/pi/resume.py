@@ -34,7 +34,7 @@ def _log_path(log: StoredLog, cwd: Path) -> Path:
 
 
 def _command(log: StoredLog, cwd: Path, path: Path) -> list[str]:
-    """`--session` runs in the folder that the header names. Anywhere else, Pi goes on in a copy."""
+    """Returns the command. `--session` runs in the header's folder, so anywhere else Pi needs `--fork`."""
     recorded = string(log.header.get("cwd"))
     return ["pi", "--session" if recorded == str(cwd) else "--fork", log.session]
 

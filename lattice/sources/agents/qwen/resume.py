@@ -12,7 +12,7 @@ def _log_path(log: StoredLog, cwd: Path) -> Path:
 
 
 def _subagent_path(log: StoredLog, session: str, session_log: Path) -> Path | None:
-    """A subagent with a session id of its own is filed like any session."""
+    """Returns where a subagent's log goes. One with a session id of its own is filed like any session."""
     if log.session != session:
         return session_log.with_name(f"{log.session}.jsonl")
     name = subagent_name(log)

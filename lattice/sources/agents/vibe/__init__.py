@@ -44,7 +44,7 @@ def _sidecars(path: str) -> list[str]:
 
 
 def _read_with(path: Path) -> str | None:
-    """A store's files repeat its messages in several forms, and hold the agent's settings."""
+    """Names `CURRENT` for the other files of Vibe's store, which repeat messages and hold settings."""
     for part in (path, *path.parents[:2]):
         if part.name in _STORE_PARTS and os.access(part.with_name(STORE_ROOT), os.F_OK):
             return STORE_ROOT
