@@ -15,7 +15,7 @@ def test_a_sound_store_passes_every_check(cli, chat):
             "ok    integrity     1 snapshot verified\n"
             "ok    index         up to date\n"
             "ok    records       every record with text is read\n"
-            "ok    search cache  up to date, with 2 passages\n"
+            "ok    search cache  up to date, with 4 passages\n"
         )
     )
 

@@ -39,6 +39,7 @@ def test_no_evidence_is_exit_1_and_still_json(store):
         "tokens": 0,
         "untrusted": True,
         "results": [],
+        "warnings": ["The store is empty. Run `lattice add --all` to import your agents' logs."],
     }
 
 
@@ -49,7 +50,7 @@ def test_a_batch_answers_every_line_whatever_it_holds(store):
         map(json.loads, lattice("search", "--batch", stdin=b"\r\n".join(queries)).stdout.splitlines())
     )
     assert [bool(answer["results"]) for answer in answers] == [True, False, False, True, False, False]
-    assert "limit" in answers[-1]["error"]
+    assert not any("error" in answer for answer in answers)
 
 
 @pytest.mark.parametrize(

@@ -89,7 +89,7 @@ def test_the_tools_are_described_without_a_store():
     tools = {tool["name"]: tool["parameters"] for tool in send("describe")["tools"]}
     assert {name: set(schema["properties"]) for name, schema in tools.items() if "vault" in name} == {
         "context_vault_obs_search": {"query", "matchMode", "toolName", "limit", "maxBytes"},
-        "context_vault_obs_get": {"id", "query", "offset", "limit"},
+        "context_vault_obs_get": {"id", "query", "offset", "limit", "context"},
         "context_vault_status": set(),
     }
 
