@@ -7,6 +7,7 @@ one, as after a squash, needs more: most of what it wrote must reach the file no
 
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -68,6 +69,8 @@ class Matching:
             writers = self.replacers(left) | self._settle(older) | writers
             claims += older
         self._add_common_lines(writers, claims)
+        if not self._change.old_keys:
+            self._add_stranded_lines(writers)
         _add_empty_lines(writers, self._change)
         return {number: writers[number] for number in wanted if number in writers}
 
@@ -189,6 +192,26 @@ class Matching:
             if new in key and len(key) >= TELLING_BYTES
             if not earlier.isdisjoint((key.replace(new, old), key.replace(new, old, 1)))
         }
+
+    def _add_stranded_lines(self, writers: dict[int, Edit]) -> None:
+        """Finds the short lines of a new file that a later edit cut off from those they were written with.
+
+        The proof is that the conversation which wrote the line beside one had already written it there.
+        """
+        new = self._change.new
+        numbers = [number for number in sorted(self._change.added) if new[number]]
+        for beside, number in [*pairwise(numbers), *pairwise(reversed(numbers))]:
+            if number in writers or beside not in writers or len(new[number]) < TELLING_BYTES:
+                continue
+            later = writers[beside]
+            for edit in reversed(self._recent):
+                is_earlier = edit.stored.slot == later.stored.slot and edit.stored.id < later.stored.id
+                if is_earlier and not edit.stored.is_abandoned:
+                    if new[number] in edit.removed_keys:
+                        break
+                    if new[number] in edit.added_keys:
+                        writers[number] = edit
+                        break
 
     def _add_common_lines(self, writers: dict[int, Edit], claims: list[_Claim]) -> None:
         """Gives an edit the short lines in its stretches that it took for old ones, but git for new."""

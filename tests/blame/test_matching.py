@@ -129,3 +129,11 @@ def test_what_was_forgotten_is_never_blamed(code):
     code.commit(2, {"a.py": BACKOFF})
     code.store.forget(code.store.why().conversations[0].id)
     assert (code.why(), code.prompts("a.py")) == ({}, [None] * 3)
+
+
+@pytest.mark.parametrize("by_hand", ["", "import re\n"])
+def test_a_short_line_of_a_new_file_stays_with_its_writer_when_the_next_is_edited(code, by_hand):
+    first = wrote("a.py", "def retry():\n    return 1\n")
+    code.session("create", 1, first, "change it", edited("a.py", "return 1", "return backoff(3)"))
+    code.commit(2, {"a.py": "def retry():\n    return backoff(3)\n" + by_hand})
+    assert code.prompts("a.py") == ["create", "change it", *([None] if by_hand else [])]
