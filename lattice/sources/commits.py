@@ -10,6 +10,9 @@ _COMMITTING = re.compile(r"\bgit\b[^\n;&|]*\b(?:commit|cherry-pick|revert)\b")
 # A result that is JSON has its line ends spelled out.
 _ANNOUNCED = re.compile(r'(?m)(?:^|\\n|")\[[^\s\]]+(?: [^\n\]]{1,40})? ([0-9a-f]{7,64})\] ')
 _LISTED = re.compile(r"(?m)^([0-9a-f]{7,64}) (?:\([^\n)]*\) )?(.{8,})$")
+# Codex returns from a slow command, and gives the rest of its output to the calls that ask for that session.
+_STILL_RUNNING = re.compile(r"(?m)^Process running with session ID (\d+)$")
+_ASKED_SESSION = re.compile(r'\bsession_id"?: ?(\d+)')
 
 
 def commits_made(events: Iterable[Event]) -> list[str]:
@@ -18,12 +21,16 @@ def commits_made(events: Iterable[Event]) -> list[str]:
     Only the output of a command that commits is read, since any file or log may quote such a line.
     """
     commands: dict[str | None, str] = {}
+    running: dict[str, str] = {}
     hashes: list[str] = []
     for event in events:
         if event.kind == "tool_call" and _COMMITTING.search(event.text):
             commands[event.call] = event.text
+        elif event.kind == "tool_call" and running and (asked := _ASKED_SESSION.search(event.text)):
+            commands[event.call] = running.pop(asked[1], "")
         elif event.kind == "tool_result" and (command := commands.pop(event.call, None)):
             hashes += _ANNOUNCED.findall(event.text) or _listed_after(command, event.text)
+            running |= dict.fromkeys(_STILL_RUNNING.findall(event.text), command)
     return list(dict.fromkeys(hashes))
 
 

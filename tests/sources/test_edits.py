@@ -78,3 +78,18 @@ def test_the_commits_that_a_command_made(command, output, hashes):
         Event("tool", "tool_result", output, call="c"),
     ]
     assert commits_made(events) == hashes
+
+
+def test_a_commit_counts_when_codex_reads_its_output_with_a_later_call():
+    steps = [
+        ('exec_command\n{"cmd":"git commit -m One"}', "Process running with session ID 17\nOutput:\n"),
+        ('write_stdin\n{"session_id":18}', "Output:\n[main 1111111] From another command"),
+        ('write_stdin\n{"session_id":17}', "Process running with session ID 17\nOutput:\n"),
+        ('write_stdin\n{"session_id":17}', "Process exited with code 0\nOutput:\n[main 4f2a9c1] One"),
+        ('write_stdin\n{"session_id":17}', "Output:\n[main 2222222] The number was given out again"),
+    ]
+    events = []
+    for number, (call, output) in enumerate(steps):
+        events.append(Event("assistant", "tool_call", call, call=f"c{number}"))
+        events.append(Event("tool", "tool_result", output, call=f"c{number}"))
+    assert commits_made(events) == ["4f2a9c1"]
