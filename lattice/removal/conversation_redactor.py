@@ -147,6 +147,7 @@ class _ChunkRedactor:
         self._objects = objects
         self._redactor = redactor
         self.breaks_rules = cache(self._breaks_rules)
+        self._hint = cache(redactor.optional_label)
         self._is_clean = cache(self._is_unchanged)
         self._rechunked = cache(self._rechunk)
 
@@ -181,6 +182,8 @@ class _ChunkRedactor:
         if self._redactor.leaves_records_alone:
             return True
         chunk = self._read(stored)
+        if any(self._hint(span.hint) != span.hint for span in chunk.spans or ()):
+            return False
         if not self._redactor.may_change(chunk.data):
             return True
         parts = self._lines(chunk) if chunk.spans is None else (piece.data for piece in self._pieces(chunk))
@@ -195,7 +198,7 @@ class _ChunkRedactor:
     def _pieces(self, chunk: Chunk) -> Iterator[Piece]:
         for piece in chunk.pieces():
             clean = self._redactor.framing if piece.framing else self._redactor.record
-            yield replace(piece, data=clean(piece.data))
+            yield replace(piece, data=clean(piece.data), hint=self._hint(piece.hint))
 
     def _read(self, stored: StoredChunk) -> Chunk:
         return read_chunk(self._objects, stored.blob, stored.spans)

@@ -6,6 +6,7 @@ import zstandard
 
 from tests.sources.agent_logs import details, tokens, voices, written
 from tests.sources.samples import CWD, WHEN, WHEN_MS, document, read_file, text
+from tests.support import assert_sound, holds
 
 HELLO = {"User": {"content": [{"Text": "Hello"}]}}
 
@@ -33,6 +34,17 @@ def test_the_columns_give_the_id_title_folder_parent_and_time(read):
     headings = [(log.identity, log.title, log.cwd, log.parent) for log in reading.logs]
     assert headings == [(("t0",), "Ports", CWD, None), (("t1",), "Ports", CWD, ("t0",))]
     assert ({event.time for event in reading.events}, reading.others) == ({WHEN_MS}, [])
+
+
+def test_redact_reaches_the_branch_in_the_hints(read, store, tmp_path):
+    trees = [{"worktree_path": CWD, "git_state": {"current_branch": "for-quokka-holdings"}}]
+    read(thread(HELLO, initial_project_snapshot={"worktree_snapshots": trees}))
+    store.add(tmp_path / "threads.db")
+    assert store.ls()[0].branch == "for-quokka-holdings"
+    store.redact("quokka-holdings")
+    assert not holds(store.path, "quokka") and store.ls()[0].branch.startswith("for-[REDACTED")
+    assert store.add(tmp_path / "threads.db", force=True).snapshot is None
+    assert_sound(store)
 
 
 def test_a_damaged_thread_is_named_and_costs_no_other(read):

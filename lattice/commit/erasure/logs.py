@@ -148,6 +148,8 @@ class LogRedactor:
         data, known = self._secrets.clean(data)
         if data is not piece.data:
             piece = replace(piece, data=data)
+        if piece.hint:  # It may hold text, such as a folder or a branch.
+            piece = replace(piece, hint=self._secrets.clean_text(self._rules.clean_text(piece.hint)))
         return piece, by_rules + known
 
     def clean_text(self, text: str) -> str:

@@ -23,7 +23,7 @@ def title_pieces(title: str | None) -> list[Piece]:
 def totals_piece(counts: Fields, **lasting: object) -> Piece:
     """Returns a sidecar with `lasting` as its record, and `counts` as its hint.
 
-    A hint is not redacted, so only numbers go into it.
+    `redact --record` cannot blank a hint, so only numbers go into it.
     """
     numbers = {name: count for name, count in counts.items() if type(count) is int}
     return Piece(rows.encode({"type": "totals", **lasting}), hint=rows.encode(numbers).decode())
