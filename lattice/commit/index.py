@@ -75,9 +75,9 @@ class Indexer:
         )
 
     def _describe(self, event: Event) -> IndexedEvent:
-        """Returns an event's row in the index. Calls to lattice and their results are marked as `own`."""
+        """Returns an event's row in the index. Calls to lattice and what it printed are marked as `own`."""
         tool = event.tool
-        own = False
+        own = own_output.is_brief(event.text)
         if event.kind == "tool_call":
             arguments = event.text.removeprefix(f"{tool}\n")  # A call's text begins with its tool's name.
             own = own_output.is_own_tool(tool) or own_output.is_own_command(arguments)
@@ -85,7 +85,7 @@ class Indexer:
             call = self._call(event.call) if event.call else None
             tool = tool or (call.tool if call else None)
             answers_own_call = call is not None and call.own
-            own = answers_own_call or own_output.is_own_tool(tool) or own_output.is_own_reply(event.text)
+            own |= answers_own_call or own_output.is_own_tool(tool) or own_output.is_own_reply(event.text)
         row = IndexedEvent(
             role=event.role,
             kind=event.kind,

@@ -267,7 +267,7 @@ class MemoryList(Tool):
         )
         sizes = accumulate(len(msgspec.json.encode(row)) + 1 for row in found[: self.limit])
         fitting = max(1, sum(size <= context.max_bytes - _LIST_OVERHEAD_BYTES for size in sizes))
-        return {"conversations": found[:fitting], "truncated": fitting < len(found), "untrusted": True}
+        return {"untrusted": True, "conversations": found[:fitting], "truncated": fitting < len(found)}
 
 
 class MemoryBlame(Tool):

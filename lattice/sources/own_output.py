@@ -29,8 +29,12 @@ _REPLY_START = (
     rf'\{{\s*"type":\s*"{RECEIPT_TYPE}",\s*"id":\s*"obs_'
     r'|\{\s*"query":\s*".*?",\s*"abstained":'
     r'|\{\s*"id":\s*"\w+",\s*"type":\s*"\w+",\s*"untrusted":\s*true'
+    r'|\{\s*"untrusted":\s*true,\s*"conversations":\s*\['
+    r'|\{\s*"commit":[^,]*,\s*"path":.*,\s*"commits":\s*\[[^]]*\],\s*"lines":\s*\d+,\s*"conversations":'
 )
-_REPLY_MARKS = (RECEIPT_TYPE, '"abstained"', '"untrusted"')
+_REPLY_MARKS = (RECEIPT_TYPE, '"abstained"', '"untrusted"', '"commits"')
+_BRIEF_OPENINGS = ("# Handoff from session ", "# Quotes from ")
+_BRIEF_LINE = r"$|> |## |(?:- )?\[[0-9a-f]{10}\] |Agent: |Quoted from its log: |\[…\] marks a cut"
 # What a host puts around a command's output.
 _HOST_LINES = (
     r"(?m)^(?:Exit code:? \d+|Wall time:? .*|Chunk ID: .*|Process exited with code \d+|Script completed"
@@ -85,7 +89,7 @@ def may_be_own_reply(opening: str) -> bool:
 
 
 def is_own_reply(text: str) -> bool:
-    """Whether text is nothing but receipts, search replies or windows, and a host's words around them."""
+    """Whether text is nothing but receipts or replies of the memory tools, and a host's words around them."""
     if not may_be_own_reply(text[:OPENING_CHARACTERS]):
         return False
     body = re.sub(_HOST_LINES, "", text).strip()
@@ -96,6 +100,15 @@ def is_own_reply(text: str) -> bool:
         return True
     # `search --batch` prints a reply a line, and a host may have cut a line short.
     return all(re.match(_REPLY_START, line) for line in body.split("\n") if line.strip())
+
+
+def is_brief(text: str) -> bool:
+    """Whether text is a brief from `handoff`, with no words of anyone else's before or after it."""
+    if not text.startswith(_BRIEF_OPENINGS):
+        return False
+    heading, *lines = text.splitlines()
+    has_id = re.search(r" [0-9a-f]{10}(?::|$)", heading)
+    return bool(has_id) and all(re.match(_BRIEF_LINE, line) for line in lines)
 
 
 def receipt_ids(text: str) -> list[str]:

@@ -1,13 +1,13 @@
-"""Finds the copies of erased text that lattice itself handed out: search replies, `show`, receipts.
+"""Finds the copies of erased text that lattice itself handed out: search replies, `show`, `why`, receipts.
 
 The erased text is not kept, so a copy is known by the id that lattice printed beside it.
 """
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from lattice.commit.erasure.json_bytes import Range, Unescaped, values
+from lattice.commit.erasure.json_bytes import JsonValue, Range, Unescaped, values
 from objects_format.ids import OBSERVATION_PREFIX
 
 _HEX = b"0123456789abcdef"
@@ -16,15 +16,27 @@ _SHORT_ID = 10
 _MASKED_AS = {**dict.fromkeys(_HEX, ord("x")), ord("-"): ord("-")}
 _MASK = bytes(_MASKED_AS.get(byte, ord(" ")) for byte in range(256))
 
-_ID_KEYS = {b"id", b"conversation", b"conversation_id", b"artifact"}
-_TEXT_KEYS = {b"text", b"preview", b"title", b"content", b"arguments", b"entities", b"fact_key"}
+_ID_KEYS = {b"id", b"conversation", b"conversation_id", b"artifact", b"record"}
+_LABEL_KEYS = {b"title", b"subagent_titles", b"prompt"}
+_TEXT_KEYS = {b"text", b"preview", b"content", b"arguments", b"entities", b"fact_key", *_LABEL_KEYS}
 _MATCHED_WORD_KEYS = {b"terms", b"forms", b"related", b"episodes"}
 _DEEPEST_QUOTING = 6
 
 _ID = rb"(?P<id>[0-9a-f]{10,64})"
+_INDENTED = rb"(?:(?:\r?\n)+    .*)*"
+# A conversation's title or prompt stands beside the conversation's id, and not that of its own record.
+_PLAIN_LABELS = [
+    # A row of `ls`.
+    rb"^" + _ID + rb"  (?P<copy>.*)",
+    # A row of `blame`, up to the line of code.
+    rb"^" + _ID + rb" (?:[\d-]{10}|undated   ) (?P<copy>.*?)(?= +\d+ \xe2\x94\x82|\r?$)",
+    # A heading of `why`, with the title and the files below it.
+    rb"^### .*, conversation " + _ID + rb"(?:\r?\n)+    (?P<copy>.*" + _INDENTED + rb")",
+]
 _PLAIN_COPIES = [
-    # A search result, a message of a transcript, or a row of `ls`: the id, its source, and indented text.
-    rb"^ *" + _ID + rb"  (?P<copy>.*(?:\n(?![0-9a-f]{10}  )\S.*(?=\n    ))?(?:(?:\r?\n)+    .*)*)",
+    *_PLAIN_LABELS,
+    # A search result, or a message of a transcript: the id, its source, and indented text.
+    rb"^ *" + _ID + rb"  (?P<copy>.*(?:\n(?![0-9a-f]{10}  )\S.*(?=\n    ))?" + _INDENTED + rb")",
     # `show`, which prints nothing after the text.
     rb"^(?:record|artifact|conversation) (?P<id>[0-9a-f]{64})\r?\n(?P<copy>(?s:.+))",
     # `export --format markdown`, whose title comes before the id.
@@ -33,8 +45,14 @@ _PLAIN_COPIES = [
     rb"^[ \w:]*conversation " + _ID + rb" (?P<copy>.+)",
     # A candidate in `search --debug`.
     rb"^ +" + _ID + rb" +-?\d+\.\d{3}  (?P<copy>.+)",
+    # A message that `why` quotes.
+    rb"^(?:Earlier prompt|Prompt|Reply) " + _ID + rb", .*(?:\r?\n)+    (?P<copy>.*" + _INDENTED + rb")",
+    # A quote, a file or a commit, and the opening facts of a brief from `handoff`.
+    rb"^\[" + _ID + rb"\] [a-z ]+:\r?\n> (?P<copy>.*(?:\r?\n> .*)*)",
+    rb"^- \[" + _ID + rb"\] (?P<copy>.+)",
+    rb"# Handoff from session " + _ID + rb"\r?\n(?P<copy>.+)",
 ]
-_ID_MEMBER = rb'"(?:id|conversation)": ?"' + _ID + rb'"(?P<copy>.*)'
+_ID_MEMBER = rb'"(?:id|conversation|record)": ?"' + _ID + rb'"(?P<copy>.*)'
 _PRINTING_COMMAND = rb"lattice\b[^\n;|&]{0,200}?\b(?:show|export)\b(?P<arguments>[^\n;|&]{1,200})"
 
 
@@ -42,11 +60,13 @@ class Copies:
     """Finds the text that stands beside an erased id.
 
     `erased` are ids, or their first digits, of conversations, records, artifacts and observations.
+    `partly_erased` are the conversations with a blanked record, which their titles and prompts may quote.
     """
 
-    def __init__(self, erased: Iterable[str]) -> None:
+    def __init__(self, erased: Iterable[str], partly_erased: Iterable[str] = ()) -> None:
         self._ids = sorted({name.removeprefix(OBSERVATION_PREFIX)[:_SHORT_ID].encode() for name in erased})
-        self._id_set = set(self._ids)
+        self._partly_erased = {name[:_SHORT_ID].encode() for name in partly_erased}
+        self._id_set = self._partly_erased.union(self._ids)
 
     def __bool__(self) -> bool:
         return bool(self._ids)
@@ -73,8 +93,8 @@ class Copies:
         """Returns the ranges of the copies in an output or a message, which may mix JSON with plain lines."""
         if depth > _DEEPEST_QUOTING or not self.are_cited_in(data):
             return []
-        matches = (found for shape in _PLAIN_COPIES for found in re.finditer(shape, data, re.MULTILINE))
-        plain = [Range(*found.span("copy")) for found in matches if self._is_erased(found["id"])]
+        plain = _in_shapes(data, _PLAIN_COPIES, self._is_erased)
+        plain += _in_shapes(data, _PLAIN_LABELS, self._is_partly_erased)
         return plain + self.in_json(data, depth) + list(self._in_cut_json(data))
 
     def in_json(self, data: bytes, depth: int = 0) -> list[Range]:
@@ -85,15 +105,13 @@ class Copies:
         if not self.are_cited_in(data):
             return []
         strings = [value for value in values(data) if not value.is_number]
-        citing_objects = {
-            value.parents[-1]
-            for value in strings
-            if value.key in _ID_KEYS and self._is_whole_id(data[value.start : value.end])
-        }
+        citing_objects = _objects_citing(data, strings, self._is_erased)
+        labelled_objects = _objects_citing(data, strings, self._is_partly_erased)
         ranges = []
         for value in strings:
             is_quotation = value.key in _TEXT_KEYS and not citing_objects.isdisjoint(value.parents)
-            if is_quotation or (citing_objects and value.key in _MATCHED_WORD_KEYS):
+            is_label = value.key in _LABEL_KEYS and not labelled_objects.isdisjoint(value.parents)
+            if is_quotation or is_label or (citing_objects and value.key in _MATCHED_WORD_KEYS):
                 ranges.append(value.range)
             elif self.are_cited_in(data[value.start : value.end]):
                 inner = Unescaped(data, value)
@@ -113,13 +131,28 @@ class Copies:
             if found.start("id") not in starts and self._is_erased(found["id"]):
                 yield Range(*found.span("copy"))
 
-    def _is_whole_id(self, text: bytes) -> bool:
-        """Tells whether `text` is an erased id and nothing else."""
-        name = text.removeprefix(OBSERVATION_PREFIX.encode())
-        return len(name) >= _SHORT_ID and not name.strip(_HEX) and self._is_erased(name)
+    def _is_partly_erased(self, name: bytes) -> bool:
+        return name[:_SHORT_ID] in self._partly_erased
 
     def _is_erased(self, prefix: bytes) -> bool:
         """Tells whether an erased id starts with these digits."""
         prefix = prefix[:_SHORT_ID]
         at = bisect_left(self._ids, prefix)
         return at < len(self._ids) and self._ids[at].startswith(prefix)
+
+
+def _in_shapes(data: bytes, shapes: list[bytes], is_sought: Callable[[bytes], bool]) -> list[Range]:
+    """Returns the ranges of the copies that have one of these shapes, and an id that is sought."""
+    matches = (found for shape in shapes for found in re.finditer(shape, data, re.MULTILINE))
+    return [Range(*found.span("copy")) for found in matches if is_sought(found["id"])]
+
+
+def _objects_citing(data: bytes, strings: list[JsonValue], is_sought: Callable[[bytes], bool]) -> set[int]:
+    """Returns where the objects start that have a member whose whole value is an id that is sought."""
+    starts = set()
+    for value in strings:
+        if value.key in _ID_KEYS:
+            name = data[value.start : value.end].removeprefix(OBSERVATION_PREFIX.encode())
+            if len(name) >= _SHORT_ID and not name.strip(_HEX) and is_sought(name):
+                starts.add(value.parents[-1])
+    return starts

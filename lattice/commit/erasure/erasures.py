@@ -38,7 +38,7 @@ class Erasures:
     def copies(self) -> "Copies":
         from lattice.commit.erasure.copies import Copies  # Most stores have erased nothing.
 
-        return Copies(self.cited)
+        return Copies(self.cited, (text.conversation for text in self.removals.blanked_texts))
 
     @cached_property
     def artifacts(self) -> set[str]:
