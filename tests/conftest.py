@@ -33,6 +33,8 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("LATTICE_HOST", "laptop")
     monkeypatch.setenv("TZ", "UTC")
     clock.reread_zone()
+    if sys.platform == "darwin":  # An unknown call leaves syncing to `os.fsync`, which tests watch and break.
+        monkeypatch.setattr("fcntl.F_FULLFSYNC", -1)
     monkeypatch.chdir(path)
     return path
 

@@ -22,6 +22,7 @@ def test_small_packs_are_merged_unless_that_is_turned_off(store, merge_packs):
         assert all(objects.blob(blob) == b"%d" % number for number, blob in blobs.items())
 
 
+@pytest.mark.posix("a call that syncs a folder")
 def test_objects_are_synced_before_the_ref_moves(store, monkeypatch):
     steps, replace, fsync = [], os.replace, os.fsync
     monkeypatch.setattr(

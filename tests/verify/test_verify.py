@@ -111,6 +111,7 @@ def test_damage_stops_no_other_import_and_the_source_mends_it(store, home):
 
 
 @pytest.mark.parametrize("check", ["verify", "doctor"])
+@pytest.mark.posix("to delete a pack that is open")
 def test_a_removal_in_the_middle_of_a_check_is_no_damage(store, monkeypatch, check):
     say(store, "s1", "the first heron")
     say(store, "s2", "the second walrus")
