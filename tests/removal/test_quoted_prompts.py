@@ -42,6 +42,15 @@ def test_the_quotes_go_from_another_log(store, prompt, whole):
     assert store.add(log, force=True).snapshot is None and store.verify(sources=True).problems == []
 
 
+def test_a_quote_goes_from_a_brief_that_quotes_a_brief(store, prompt):
+    say(store, "second", store.handoff(prompt.conversation).text, "The okapi is next.")
+    brief = store.handoff("second").text
+    assert "> > The quokka" in brief
+    say(store, "third", brief)
+    store.forget(prompt.conversation)
+    assert not holds(store.path, "quokka") and has(store, "> The okapi is next")
+
+
 def test_the_code_beside_a_forgotten_prompt_stays(store, prompt):
     store.put(printed(store, "blame retry.py"))
     store.forget(prompt.conversation)

@@ -47,10 +47,11 @@ _PLAIN_COPIES = [
     rb"^ +" + _ID + rb" +-?\d+\.\d{3}  (?P<copy>.+)",
     # A message that `why` quotes.
     rb"^(?:Earlier prompt|Prompt|Reply) " + _ID + rb", .*(?:\r?\n)+    (?P<copy>.*" + _INDENTED + rb")",
-    # A quote, a file or a commit, and the opening facts of a brief from `handoff`.
-    rb"^\[" + _ID + rb"\] [a-z ]+:\r?\n> (?P<copy>.*(?:\r?\n> .*)*)",
-    rb"^- \[" + _ID + rb"\] (?P<copy>.+)",
-    rb"# Handoff from session " + _ID + rb"\r?\n(?P<copy>.+)",
+    # A quote, a file or a commit, and the opening facts of a brief from `handoff`. A later brief may quote it
+    # in turn, so a match only looks ahead at a quote, and leaves it to be searched too.
+    rb"^(?P<by>(?:> )*)\[" + _ID + rb"\] [a-z ]+:\r?\n(?=(?P=by)> (?P<copy>.*(?:\r?\n(?P=by)> .*)*))",
+    rb"^(?:> )*- \[" + _ID + rb"\] (?P<copy>.+)",
+    rb"# Handoff from session " + _ID + rb"\r?\n(?:> )*Agent: (?P<copy>.+)",
 ]
 _ID_MEMBER = rb'"(?:id|conversation|record)": ?"' + _ID + rb'"(?P<copy>.*)'
 _PRINTING_COMMAND = rb"lattice\b[^\n;|&]{0,200}?\b(?:show|export)\b(?P<arguments>[^\n;|&]{1,200})"
