@@ -20,10 +20,14 @@ class Session(Struct, frozen=True, gc=False):
 
 
 class Sessions(Struct, frozen=True):
-    """`orphans` is the number of subagents that are left out because their parent is not stored."""
+    """`orphans` is the number of subagents that are left out because their parent is not stored.
+
+    `folders` are where the stored sessions began, whatever the filter, the most recent first.
+    """
 
     sessions: list[Session]
     orphans: int
+    folders: list[str]
 
 
 def list_conversations(cache: Cache, wanted: ConversationFilter, limit: int | None) -> list[ConversationInfo]:
@@ -49,7 +53,11 @@ def list_sessions(cache: Cache, wanted: ConversationFilter, limit: int | None) -
     listed = None if passing is None else {heads.get(name, name) for name in passing}
     found = [info for info in stored if info.id not in heads and (listed is None or info.id in listed)]
     shown = [info for info in found if not info.is_subagent] or found
-    return Sessions([Session(info, subagents[info.id]) for info in shown[:limit]], len(found) - len(shown))
+    return Sessions(
+        sessions=[Session(info, subagents[info.id]) for info in shown[:limit]],
+        orphans=len(found) - len(shown),
+        folders=list(dict.fromkeys(info.cwd for info in stored if info.cwd and not info.is_subagent)),
+    )
 
 
 def _check_limit(limit: int | None) -> None:

@@ -183,6 +183,13 @@ def warm(bench, corpus):
     return {"warm_search_p95_ms": slow * 1000, "warm_search_p95_over_ripgrep": slow / scan}
 
 
+def listing(bench):
+    def over_search(command):
+        return median(bench.lattice(command) / bench.lattice("search", query) for query in QUESTIONS[:9])
+
+    return {f"{command}_over_cold_search": over_search(command) for command in ("ls", "stats")}
+
+
 def aged(bench, snapshots=5000, observations=10):
     """The everyday commands again, after as many snapshots as a year of hooks might make."""
     repository = Repository(bench.store)
@@ -227,6 +234,7 @@ def measure(corpus, options):
             lambda: everyday(bench),
             lambda: growing(bench, corpus),
             lambda: {"first_ls_over_add": bench.lattice("ls") / figures["add_s"]},
+            lambda: listing(bench),
             lambda: aged(bench) if options.aged else {},
             lambda: upkeep(bench) if options.upkeep else {},
         ]

@@ -87,3 +87,9 @@ def test_a_subagent_is_folded_once_its_parent_is_stored_and_matches_for_it(store
     assert (session.conversation.id, [info.id for info in session.subagents]) == (parent, [child])
     assert [info.id for info in store.ls(file="caller.py")] == [child]
     assert store.sessions().orphans == 0 and store.stats().totals.sessions == 2
+
+
+def test_the_folders_to_choose_from_ignore_the_filter(store):
+    a_days_work().save(store)
+    listed = store.sessions(agent="codex")
+    assert (listed.sessions, listed.folders) == ([], ["/srv/shop"])

@@ -39,7 +39,9 @@ def command(limit: int | None, subagents: bool, as_json: bool, **filters: Unpack
         output.emit({"conversations": store.ls(limit=limit, **filters)})
         return
     if subagents:
-        listed = Sessions([Session(info, []) for info in store.ls(limit=limit, **filters)], orphans=0)
+        listed = Sessions(
+            [Session(info, []) for info in store.ls(limit=limit, **filters)], orphans=0, folders=[]
+        )
     else:
         listed = store.sessions(limit=limit, **filters)
     if listed.sessions:

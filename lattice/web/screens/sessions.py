@@ -25,7 +25,8 @@ _MEASURES = {
 
 def listing(visit: Visit) -> Response:
     filters, end = visit.filters(), visit.page * _SESSIONS
-    sessions = visit.store.sessions(limit=end + 1, **filters).sessions
+    listed = visit.store.sessions(limit=end + 1, **filters)
+    sessions = listed.sessions
     days = groupby(visit.piece(sessions, _SESSIONS), lambda session: day_name(session.conversation.updated))
     # The strip is how a period is picked, so it shows every period.
     undated = {name: value for name, value in filters.items() if name not in ("since", "until")}
@@ -35,7 +36,7 @@ def listing(visit: Visit) -> Response:
         days=[(day, list(group)) for day, group in days],
         has_more=len(sessions) > end,
         totals=stats.totals,
-        projects=visit.store.stats("project").rows,
+        projects=listed.folders,
         strip=columns(stats.rows, "prompts"),
     )
 
