@@ -7,7 +7,7 @@ from lattice.search.candidates import Candidate, best_first
 from lattice.search.messages import Messages
 
 # Beside 1 for the message's own best passage.
-TURN_WEIGHT = 0.5
+TURN_WEIGHT = 0.8
 """For the share of the question that its whole turn has."""
 NEARBY_WEIGHT = 0.7
 """For the share that the messages around it have."""
