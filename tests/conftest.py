@@ -30,6 +30,7 @@ def home(tmp_path_factory, monkeypatch):
         monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(path))
+    monkeypatch.delenv("COLUMNS", raising=False)  # Parallel workers inherit it from readline.
     monkeypatch.setenv("LATTICE_HOST", "laptop")
     monkeypatch.setenv("TZ", "UTC")
     clock.reread_zone()

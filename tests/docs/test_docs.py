@@ -69,7 +69,9 @@ def test_the_readme_shows_real_output(project, home):
         printed = printed.replace(str(home), "/home/you").replace(
             re.sub(r"[\W_]", "-", str(home)), "-home-you"
         )
-        assert printed.startswith(shown.removesuffix("...")) if shown.endswith("...") else printed == shown
+        if shown.endswith("..."):
+            printed = printed[: len(shown.removesuffix("..."))] + "..."
+        assert printed == shown
 
 
 def test_the_reference_is_current():
