@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 from tests.cli.support import Result
@@ -6,6 +7,7 @@ from tests.support import claude_log, write
 
 def test_a_log_is_added_once(cli, store):
     write(Path("a.jsonl"), claude_log("s1", "Hello.", "Hi."))
+    os.utime("a.jsonl", (1e9, 1e9))  # A file that was written a moment ago is always read again.
     assert cli("add a.jsonl") == Result(
         stdout=("Added 2 events in 1 conversation: snapshot SNAPSHOT.\n1 log\n")
     )
