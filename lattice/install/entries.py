@@ -8,9 +8,10 @@ from typing import Any, NamedTuple, Protocol
 
 from msgspec import Struct
 
-from lattice.install.mcp_settings import ROOTS_VARIABLE, SERVER_NAME, STORE_VARIABLE, lattice_command
+from lattice.install.mcp_settings import ROOTS_VARIABLE, SERVER_NAME, STORE_VARIABLE
 from lattice.install.shell_lines import shell_line
 from lattice.store.location import resolve_store
+from lattice.system.background import lattice_command
 from lattice.text.json_values import Fields, fields, items, text
 
 SERVER = "MCP server"

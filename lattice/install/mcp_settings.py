@@ -1,10 +1,11 @@
 """The settings that make an MCP client start lattice's server."""
 
 import os
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+
+from lattice.system.background import lattice_command
 
 SERVER_NAME = "lattice"
 STORE_VARIABLE = "LATTICE_DIR"
@@ -18,14 +19,6 @@ INHERITED_VARIABLES = (
     STORE_VARIABLE, ROOTS_VARIABLE, SCOPE_VARIABLE, "LATTICE_PRIVATE", "LATTICE_HOST", "LATTICE_NOW",
 )  # fmt: skip
 """What the server must get from the user's shell to agree with the hooks."""
-
-
-def lattice_command(*arguments: str) -> list[str]:
-    """Names this interpreter in full, since a host's PATH is seldom the user's.
-
-    `-P` keeps a folder named `lattice` in the host's working directory from being run instead.
-    """
-    return [sys.executable, "-P", "-m", "lattice", *arguments]
 
 
 def server_entry(store: Path | None, roots: Sequence[str]) -> dict[str, Any]:

@@ -13,8 +13,8 @@ from lattice import LatticeError, Store
 from lattice.hosts.dispatch import answer
 from lattice.hosts.server import find_served_store
 from lattice.install import HOSTS
-from lattice.install.mcp_settings import lattice_command
 from lattice.install.shell_lines import shell_line
+from lattice.system.background import lattice_command
 from tests.install.test_setup import CLAUDE, CODEX, PI, assert_round_trip, faults, install, uninstall
 from tests.support import PROGRAMS, claude_log, has, write
 
