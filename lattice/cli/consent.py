@@ -17,9 +17,14 @@ def consent_options(function: F) -> F:
     return dry_run(yes(function))
 
 
+def can_ask() -> bool:
+    """Tells whether there is a terminal to ask a question on."""
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
 def require_terminal(command: str) -> None:
     """Refuses to go on if there is no terminal to ask for consent on."""
-    if not sys.stderr.isatty() or not sys.stdin.isatty():
+    if not can_ask():
         raise InvalidArgument(
             f"`lattice {command}` cannot be undone, and there is no terminal to ask on.",
             "Add --yes to go ahead, or --dry-run to see what it would remove.",

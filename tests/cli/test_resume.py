@@ -62,7 +62,7 @@ def test_an_agent_that_is_not_installed(cli, store, home, monkeypatch):
 def test_a_terminal_is_asked_before_the_store_chooses_another_folder(cli, store, home, started, monkeypatch):
     (home / "downloads").mkdir()
     Claude(cwd=str(home / "downloads")).user("Go.").save(store)
-    monkeypatch.setattr("lattice.cli.commands.resume._can_ask", lambda: True)
+    monkeypatch.setattr("lattice.cli.commands.resume.can_ask", lambda: True)
     for _ in range(2):  # The log that the first run put back proves nothing.
         assert "Will run in HOME/downloads:" in cli(f"resume {SESSION}", stdin="n\n").stderr
     assert not started.exists()

@@ -1,7 +1,6 @@
 """`lattice resume`: puts a session's log back, and starts its agent on it."""
 
 import shlex
-import sys
 from pathlib import Path
 
 import click
@@ -9,6 +8,7 @@ from msgspec.structs import replace
 
 from lattice.api import Resumption
 from lattice.cli import output
+from lattice.cli.consent import can_ask
 from lattice.cli.context import common_options, exit_with, open_store
 from lattice.errors import LatticeError
 from lattice.system.process import Child
@@ -47,7 +47,7 @@ def command(name: str, arguments: tuple[str, ...], dry_run: bool, as_json: bool)
     if program is None:
         hint = f"The log is in place. Install it, and run {action}"
         raise LatticeError(f"`{plan.command[0]}` is not installed, or not on PATH.", hint)
-    if _needs_consent(plan) and _can_ask():
+    if _needs_consent(plan) and can_ask():
         if not click.confirm(f"Will run {action}\nGo ahead?", default=True, err=True):
             return
     else:
@@ -75,10 +75,6 @@ def _report(plan: Resumption, dry_run: bool) -> None:
             f"The log here lacks {plural(plan.missing_records, 'stored record')}, and was left as it is. "
             f"To go on from the stored one, move away {output.inline(plan.log)}"
         )
-
-
-def _can_ask() -> bool:
-    return sys.stdin.isatty() and sys.stderr.isatty()
 
 
 def _needs_consent(plan: Resumption) -> bool:
