@@ -3,7 +3,7 @@
 Importing and searching need none of this, so they never load this module.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
@@ -50,6 +50,25 @@ class TokenUsage(Struct, frozen=True, kw_only=True):
     is_running_total: bool = False
     is_reply_local: bool = False
     """Whether `reply` is unique only within a conversation and its forks (see `forked_from`)."""
+
+
+def running_total(model: str | None, counts: Iterable[object]) -> TokenUsage | None:
+    """Returns a conversation's usage so far, or None if it has none.
+
+    `counts` are a log's prompt tokens, which include the cached ones, then its output, cache reads and
+    cache writes.
+    """
+    prompt, output, cache_read, cache_write = map(token_count, counts)
+    if not prompt and not output:
+        return None
+    return TokenUsage(
+        model=model,
+        input=max(0, prompt - cache_read - cache_write),
+        output=output,
+        cache_read=cache_read,
+        cache_write=cache_write,
+        is_running_total=True,
+    )
 
 
 def token_count(value: object) -> int:

@@ -3,7 +3,7 @@
 from lattice.sources import edits
 from lattice.sources.agents.goose.records import TOTALS, output_of
 from lattice.sources.containers.side_records import totals_in
-from lattice.sources.details import Edit, RecordDetails, TokenUsage, token_count
+from lattice.sources.details import Edit, RecordDetails, TokenUsage, running_total
 from lattice.sources.values import Fields, decode, dig, fields, normalized, objects, require_fields, string
 from objects_format.framing import Record
 
@@ -37,17 +37,7 @@ def _made_its_edits(result: Fields) -> bool:
 
 
 def _usage(totals: Fields) -> TokenUsage | None:
-    prompt, output, cache_read, cache_write = (token_count(totals.get(key)) for key in TOTALS)
-    if not prompt and not output:
-        return None
-    return TokenUsage(
-        model=string(totals.get("model")),
-        input=max(0, prompt - cache_read - cache_write),
-        output=output,
-        cache_read=cache_read,
-        cache_write=cache_write,
-        is_running_total=True,
-    )
+    return running_total(string(totals.get("model")), map(totals.get, TOTALS))
 
 
 def _edits(block: Fields) -> list[Edit]:

@@ -2,7 +2,7 @@
 
 from lattice.sources import edits
 from lattice.sources.containers.side_records import totals_in
-from lattice.sources.details import Edit, RecordDetails, TokenUsage, token_count
+from lattice.sources.details import Edit, RecordDetails, TokenUsage, running_total
 from lattice.sources.events.rendering import plain_text
 from lattice.sources.values import Fields, decode, fields, pick, require_fields, string
 from objects_format.framing import Record
@@ -32,20 +32,8 @@ def _outcome(call: str, observation: Fields) -> RecordDetails:
 
 
 def _usage(summary: Fields) -> TokenUsage | None:
-    prompt, output, cache_read, cache_write = (
-        token_count(summary.get(f"{name}_tokens"))
-        for name in ("prompt", "completion", "cache_read", "cache_write")
-    )
-    if not prompt and not output:
-        return None
-    return TokenUsage(
-        model=string(summary.get("model")),
-        input=max(0, prompt - cache_read - cache_write),
-        output=output,
-        cache_read=cache_read,
-        cache_write=cache_write,
-        is_running_total=True,
-    )
+    names = ("prompt", "completion", "cache_read", "cache_write")
+    return running_total(string(summary.get("model")), (summary.get(f"{name}_tokens") for name in names))
 
 
 def _edits(call: str, tool: object, action: Fields) -> list[Edit]:
