@@ -1,12 +1,13 @@
 """Picks the edits that a change is matched against, and the files that its lines may have come from."""
 
 from collections.abc import Collection
+from operator import attrgetter
 
 from lattice.blame.alignment import OPENING_BYTES
 from lattice.blame.changes import Change, commit_times
 from lattice.blame.checkout import Checkout
 from lattice.blame.edits import Edit, EditFinder
-from lattice.blame.matching import CLOCK_SKEW, TELLING_BYTES, Matching, is_early_enough
+from lattice.blame.matching import CLOCK_SKEW, TELLING_BYTES, Matching, made_before
 from lattice.blame.places import Places, endings
 from lattice.cache.build import Cache
 from lattice.cache.tables.edits import Edits
@@ -46,9 +47,10 @@ class Attribution:
 
     def matching(self, change: Change) -> Matching | None:
         """Returns the change's matching against the edits to its file, or None if there were none by then."""
-        paths = dict.fromkeys((change.old_path, change.path))
-        edits = [edit for path in paths for edit in self.edits_to(path) if is_early_enough(edit, change)]
-        edits.sort(key=lambda edit: edit.time)
+        edits = made_before(self.edits_to(change.path), change)
+        if change.old_path != change.path:
+            under_old_name = made_before(self.edits_to(change.old_path), change)
+            edits = sorted(under_old_name + edits, key=attrgetter("time"))
         if not edits:
             return None
         earlier = self._earlier_commits(change)
@@ -81,7 +83,7 @@ class Attribution:
         since = parent.authored if parent else 0
 
         def in_time(edits: list[Edit]) -> list[Edit]:
-            timely = (edit for edit in edits if edit.time >= since and is_early_enough(edit, change))
+            timely = (edit for edit in made_before(edits, change) if edit.time >= since)
             return [edit for edit in timely if self._places.is_from_project(edit.stored)]
 
         writers = {}
@@ -99,11 +101,7 @@ class Attribution:
         """Returns the other files from which the change may have moved lines that an agent wrote."""
         keys = list({change.new[number] for number in change.around(wanted)} - change.old_keys)
         own = {edit for path in (change.path, change.old_path) for edit in self.edits_to(path)}
-        found = [
-            edit
-            for edit in self._finder.writing(keys, 1)
-            if edit not in own and is_early_enough(edit, change)
-        ]
+        found = [edit for edit in made_before(self._finder.writing(keys, 1), change) if edit not in own]
         sources = {
             logged: [name for name in endings(logged) if change.keys_before(name)]
             for logged in {edit.stored.path for edit in found}
@@ -119,13 +117,13 @@ class Attribution:
 
     def may_have_written(self, change: Change, path: str, keys: list[bytes]) -> bool:
         """Whether an edit before the change may have written lines with these keys, in any file."""
-        edits = [edit for edit in self.edits_to(path) if is_early_enough(edit, change)]
+        edits = made_before(self.edits_to(path), change)
         telling = {key for key in keys if len(key) >= TELLING_BYTES}
         openings = {key[:OPENING_BYTES] for key in telling}
         texts = (b"".join(edit.keys) for edit in edits if not openings.isdisjoint(edit.openings))
         if any(key in text for text in texts for key in telling):
             return True
-        return any(is_early_enough(edit, change) for edit in self._finder.writing(keys, 1))
+        return bool(made_before(self._finder.writing(keys, 1), change))
 
 
 def _is_in_own_file(edit: Edit, change: Change) -> bool:

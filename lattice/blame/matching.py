@@ -6,8 +6,10 @@ one, as after a squash, needs more: most of what it wrote must reach the file no
 """
 
 import math
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import pairwise
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -33,9 +35,10 @@ class _Claim(Struct, gc=False):
     size: int
 
 
-def is_early_enough(edit: Edit, change: Change) -> bool:
-    """Whether an edit was made before the change was committed, as far as its time is known."""
-    return not change.commit or edit.time <= change.commit.committed + CLOCK_SKEW
+def made_before(edits: list[Edit], change: Change) -> list[Edit]:
+    """Returns those of `edits`, oldest first, that are undated or came before the change was committed."""
+    latest = change.commit.committed + CLOCK_SKEW if change.commit else math.inf
+    return edits[: bisect_right(edits, latest, key=attrgetter("time"))]
 
 
 class Matching:

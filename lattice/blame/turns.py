@@ -34,8 +34,9 @@ class Turns:
         self._messages = remembered(self._read_messages)
         self.conversation = remembered(self._read_conversation)
         self.quote = remembered(self._read_quote)
+        self.prompt = remembered(self._find_prompt)
 
-    def prompt(self, edit: StoredEdit) -> int | None:
+    def _find_prompt(self, edit: StoredEdit) -> int | None:
         """Returns what the person last typed before an edit: for a subagent's, before its parent began it."""
         conversation = self.conversation(edit.conversation)
         if conversation.parent:

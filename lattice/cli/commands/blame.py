@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterator
+from functools import cache
 from itertools import groupby, zip_longest
 
 import click
@@ -75,9 +76,9 @@ def _code(line: BlamedLine, digits: int) -> str:
 
 def _beside(run: BlamedRun | None, codes: list[str]) -> Iterator[str]:
     label = _label(run) if run else " " * _LABEL_COLUMNS
-    prompt = _wrapped(_prompt(run), min(len(codes), _PROMPT_LINES)) if run else []
-    for code, words in zip_longest(codes, prompt, fillvalue=""):
-        yield f"{label} {paint(padded(words, _PROMPT_COLUMNS), 'green')} {code}"
+    prompt = _prompt_column(_prompt(run), min(len(codes), _PROMPT_LINES)) if run else []
+    for code, words in zip_longest(codes, prompt, fillvalue=" " * _PROMPT_COLUMNS):
+        yield f"{label} {paint(words, 'green')} {code}"
 
 
 def _above(run: BlamedRun | None, codes: list[str], columns: int) -> Iterator[str]:
@@ -96,6 +97,9 @@ def _prompt(run: BlamedRun) -> str:
     return safe(" ".join((run.prompt or run.title)[: 2 * _WIDE_COLUMNS].split()))
 
 
-def _wrapped(text: str, most_lines: int) -> list[str]:
+@cache
+def _prompt_column(text: str, most_lines: int) -> list[str]:
+    """Wraps a prompt to its column. Cached, since one prompt usually stands beside many groups of lines."""
     lines = textwrap.wrap(text, _PROMPT_COLUMNS if cells(text) == len(text) else _PROMPT_COLUMNS // 2)
-    return [*lines[: most_lines - 1], cut(" ".join(lines[most_lines - 1 :]), _PROMPT_COLUMNS)]
+    lines[most_lines - 1 :] = [cut(" ".join(lines[most_lines - 1 :]), _PROMPT_COLUMNS)]
+    return [padded(line, _PROMPT_COLUMNS) for line in lines]
