@@ -127,9 +127,12 @@ def test_the_budget_holds_and_excerpts_show_the_match(store, budget):
 @pytest.mark.parametrize("max_bytes", [256, 900, 4096])
 @pytest.mark.parametrize("debug", [False, True])
 def test_the_whole_reply_fits_max_bytes(store, max_bytes, debug):
-    say(store, "s1", *(f'ibis {n} "quoted"\n' * 100 for n in range(12)))
+    log = say(store, "s1", *(f'ibis {n} "quoted"\n' * 100 for n in range(12)))
+    has_room = max_bytes > 256
+    if has_room:  # A result cites its path, whose length differs between systems.
+        max_bytes += len(json.dumps(str(log)))
     answer = store.search("ibis", max_bytes=max_bytes, debug=debug)
-    assert len(msgspec.json.encode(answer)) < max_bytes and (answer.results or max_bytes == 256)
+    assert len(msgspec.json.encode(answer)) < max_bytes and bool(answer.results) == has_room
 
 
 @pytest.mark.parametrize("seed", range(3))
