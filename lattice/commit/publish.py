@@ -20,9 +20,17 @@ def publish(
     Call it under the writer's lock, as the last write inside `Objects.writing()`. Turn `merge_packs` off
     if a full repack follows, or if the packs may be damaged.
     """
+    # Without these marks, what a kill leaves would look the same as refs that were wound back.
+    marks = [repository.unpublished_folder / move.new.decode() for move in moves.values() if move.new]
+    repository.unpublished_folder.mkdir(exist_ok=True)
+    for mark in marks:
+        mark.touch()
     pack.finish()
     if moves:
         repository.refs.update(moves)
+    for mark in marks:
+        with suppress(OSError):
+            mark.unlink()
     if merge_packs:
         # The change is safe by now. On a full disk, or while a repack is reading them, the packs stay apart.
         with suppress(OSError, StoreBusy), locked(repository.repack_lock, timeout=0):

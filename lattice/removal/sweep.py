@@ -106,6 +106,7 @@ def _delete_objects(repository: Repository, keep: set[ObjectId]) -> None:
             remove_folder(repository.path / name, ignore_errors=False)
     with no_repack(repository):  # A repack's unfinished pack may hold what is to go.
         repack(repository.objects, keep, repository.progress)
+    remove_folder(repository.unpublished_folder)
 
 
 def _reachable_now(repository: Repository) -> set[ObjectId]:

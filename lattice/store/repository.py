@@ -66,6 +66,8 @@ class Repository:
         """Exists from just before a removal moves the refs until the removed bytes are really gone."""
         self.repack_lock = path / "repack.flock"
         """Held by whoever rewrites packs. A repack does most of that without the writer's lock."""
+        self.unpublished_folder = path / "unpublished"
+        """Has an empty file named after each commit that a ref is about to move to, or was until a kill."""
         self.transfer_folder = path / "transfer"
         self.damaged_folder = path / "damaged"
         self.refs = refs.Refs(path)

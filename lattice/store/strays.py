@@ -3,8 +3,9 @@
 A kill leaves them, and so does damage to the refs. They may be the only copy of something.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
+from functools import reduce
 
 from msgspec import Struct
 
@@ -46,6 +47,16 @@ class CommitsOnDisk(Struct):
         behind = self.history(parent for commit in strays for parent in commit.snapshot.parents)
         ends = [commit for commit in strays if commit.name not in behind]
         return sorted(ends, key=lambda commit: (commit.snapshot.time, commit.name), reverse=True)
+
+    def ahead_of(self, tips: Collection[ObjectId]) -> list[ObjectId]:
+        """Returns the commits that have a snapshot, a removal or a tag which none of `tips` leads to."""
+        removals = reduce(Removals.union, (self.removals.get(tip, Removals()) for tip in tips), Removals())
+        tags = reduce(Tags.union, (self.tags.get(tip, Tags()) for tip in tips), Tags())
+        return [
+            *(commit.name for commit in self.stray_tips(tips, removals)),
+            *(name for name, found in self.removals.items() if found.difference(removals)),
+            *(name for name, found in self.tags.items() if found.difference(tags)),
+        ]
 
 
 def commits_on_disk(objects: Objects) -> CommitsOnDisk:

@@ -1,5 +1,6 @@
 """`verify`: rehashes everything, and repairs nothing."""
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -12,7 +13,9 @@ from lattice.store.git_files import broken_git_files
 from lattice.store.pending import DamagedFile
 from lattice.store.repository import Repository
 from lattice.store.snapshots import Commit, walk
+from lattice.store.strays import commits_on_disk
 from lattice.system import clock
+from lattice.system.files import list_names
 from lattice.verify.derived import DerivedCheck
 from lattice.verify.problems import Problem
 from lattice.verify.snapshots import SnapshotChecker
@@ -38,7 +41,7 @@ def verify(repository: Repository, *, sources: bool) -> Verification:
 def verify_once(repository: Repository, *, sources: bool) -> Verification:
     """Checks the store in one pass, for a caller that holds the writer's lock or retries by itself."""
     commits, problems = _history(repository)
-    report = Verification(snapshots=len(commits), problems=problems)
+    report = Verification(snapshots=len(commits), problems=problems or list(_lost_commits(repository)))
     checker = SnapshotChecker(repository.objects)
     for done, commit in enumerate(commits):
         repository.progress("Verifying snapshots", done, len(commits))
@@ -77,6 +80,18 @@ def _history(repository: Repository) -> tuple[list[Commit], list[Problem]]:
             place = error.object.decode() if error.object else str(repository.refs.packed_file)
             problems.append(Problem("damaged", place, REPAIR, error.message))
     return commits, problems
+
+
+def _lost_commits(repository: Repository) -> Iterator[Problem]:
+    """Finds the commits that a ref once led to. They show that both records of the refs were wound back."""
+    if repository.sweep_marker.exists():  # An interrupted removal has yet to delete the old commits.
+        return
+    unpublished = map(os.fsencode, list_names(repository.unpublished_folder))
+    tips = [*unpublished, *repository.refs.own().values(), *repository.refs.others().values()]
+    for name in commits_on_disk(repository.objects).ahead_of(tips):
+        yield Problem(
+            "damaged", name.decode(), REPAIR, "no ref leads to this commit, so its changes are hidden"
+        )
 
 
 def _damaged_packs(repository: Repository) -> Iterator[Problem]:

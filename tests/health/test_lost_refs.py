@@ -1,5 +1,7 @@
 """Lost, cut and wound-back refs are noticed, stop new work, and cost nothing."""
 
+import sys
+
 import pytest
 
 from lattice import Store
@@ -85,6 +87,42 @@ def test_an_older_copy_of_the_refs_is_noticed_and_pull_mends_it(lived_in, hub):
             store.gc()
         assert store.pull().repaired and has(store, "unpushed okapi")
         assert_whole(store)
+
+
+CHANGES = {
+    "add": lambda store: say(store, "s4", "the hidden okapi"),
+    "tag": lambda store: store.tag("v2"),
+}
+
+
+@pytest.mark.parametrize("goes_on", [False, True], ids=["at once", "after more work"])
+@pytest.mark.parametrize("change", CHANGES)
+def test_verify_notices_that_both_records_were_wound_back(lived_in, change, goes_on):
+    older = {name: (lived_in / name).read_bytes() for name in ("packed-refs", "refs.copy")}
+    with Store(lived_in) as store:
+        CHANGES[change](store)
+        for name, data in older.items():
+            (lived_in / name).write_bytes(data)
+        if goes_on:
+            say(store, "s5", "a later lemur")
+        (problem,) = store.verify().problems
+        assert "lattice repair" in problem.hint and not store.doctor().ok
+        assert store.repair().lost == []
+        assert has(store, "hidden okapi") if change == "add" else len(store.tags()) == 2
+        assert_sound(store)
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_commit_that_a_kill_left_without_its_ref_is_no_damage(lived_in, monkeypatch, change):
+    with Store(lived_in) as store:
+        with monkeypatch.context() as patch, pytest.raises(SystemExit):
+            patch.setattr(Refs, "update", lambda refs, moves: sys.exit())
+            CHANGES[change](store)
+        assert_sound(store)
+        say(store, "s5", "a later lemur")
+        assert_sound(store)
+        store.gc()
+        assert_sound(store)
 
 
 def test_gc_takes_back_snapshots_when_both_records_were_wound_back(lived_in):
