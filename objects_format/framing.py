@@ -8,6 +8,8 @@ from msgspec import Struct
 
 BOM = "\ufeff"
 ENCODINGS = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+LABELS = ("pointer", "hint", "file")
+"""The fields that describe a record. They are made of the source's keys and names, so may hold a secret."""
 
 
 class Piece(Struct, frozen=True):

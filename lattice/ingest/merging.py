@@ -14,6 +14,7 @@ from lattice.sources.model import ReadProblem
 from lattice.store.contents import StoredConversation
 from lattice.store.versions import Version
 from objects_format.content import RULES_VERSION, SourceLocation
+from objects_format.framing import LABELS, Record
 
 _RESCAN_DUE = ReadProblem("an earlier version holds secrets; run `lattice redact --rescan`", warning=True)
 
@@ -113,6 +114,11 @@ def _needs_rescan(conversation: StoredConversation) -> bool:
     """Returns whether today's rules find a secret in a version that older rules, or none, let through."""
     for name, version in conversation.versions.items():
         is_stale = conversation.node.versions[name].rules < RULES_VERSION
-        if is_stale and any(spans(record.data) for record in version.records()):
+        if is_stale and any(map(_has_secret, version.records())):
             return True
     return False
+
+
+def _has_secret(record: Record) -> bool:
+    labels = filter(None, (getattr(record, name) for name in LABELS))
+    return any(map(spans, [record.data, *(label.encode(errors="replace") for label in labels)]))

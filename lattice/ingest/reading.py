@@ -111,10 +111,11 @@ def _identify(context: ImportContext, log: Log, file: SourceFile) -> AdmittedLog
         if parent is None and not context.base.conversations.get(conversation):
             return None
     path = context.redactor.clean_text(printable_path(file.path))
+    pointer = log.pointer and context.redactor.clean_text(log.pointer)
     admitted = AdmittedLog(
         log=log,
         file=file,
-        location=SourceLocation(context.job.host, path, log.pointer, log.line),
+        location=SourceLocation(context.job.host, path, pointer, log.line),
         conversation=conversation,
         parent=parent,
         stored=context.base.conversation(conversation),

@@ -20,7 +20,7 @@ from lattice.store.contents import StoredConversation
 from lattice.store.versions import StoredChunk, Version, VersionWriter, read_chunk, write_chunk
 from objects_format.chunking import Chunk, chunk_lines, chunk_pieces
 from objects_format.content import RULES_VERSION, VersionFacts
-from objects_format.framing import Piece, split_lines
+from objects_format.framing import LABELS, Piece, split_lines
 from objects_format.grow_only_sets import Alias
 from objects_format.ids import content_id
 
@@ -71,7 +71,8 @@ class ConversationRedactor:
 
     def _facts(self, facts: VersionFacts, old: Version, new: Version) -> VersionFacts:
         """Returns a version's facts with its paths redacted, and today's rules if it now meets them."""
-        seen = [replace(place, path=self._redactor.label(place.path)) for place in facts.seen]
+        label = self._redactor.label
+        seen = [replace(place, path=label(place.path), pointer=label(place.pointer)) for place in facts.seen]
         now_meets_rules = (
             new.id != old.id
             and facts.rules < RULES_VERSION
@@ -147,7 +148,7 @@ class _ChunkRedactor:
         self._objects = objects
         self._redactor = redactor
         self.breaks_rules = cache(self._breaks_rules)
-        self._hint = cache(redactor.optional_label)
+        self._label = cache(redactor.label)
         self._is_clean = cache(self._is_unchanged)
         self._rechunked = cache(self._rechunk)
 
@@ -182,7 +183,8 @@ class _ChunkRedactor:
         if self._redactor.leaves_records_alone:
             return True
         chunk = self._read(stored)
-        if any(self._hint(span.hint) != span.hint for span in chunk.spans or ()):
+        labels = (getattr(span, name) for span in chunk.spans or () for name in LABELS)
+        if any(self._label(text) != text for text in labels if text):
             return False
         if not self._redactor.may_change(chunk.data):
             return True
@@ -198,7 +200,8 @@ class _ChunkRedactor:
     def _pieces(self, chunk: Chunk) -> Iterator[Piece]:
         for piece in chunk.pieces():
             clean = self._redactor.framing if piece.framing else self._redactor.record
-            yield replace(piece, data=clean(piece.data), hint=self._hint(piece.hint))
+            labels = {name: self._label(text) for name in LABELS if (text := getattr(piece, name))}
+            yield replace(piece, data=clean(piece.data), **labels)
 
     def _read(self, stored: StoredChunk) -> Chunk:
         return read_chunk(self._objects, stored.blob, stored.spans)

@@ -124,12 +124,19 @@ def _first_lost(stored: Iterable[Record], present: list[Record]) -> Record | Non
         if record.line is not None:
             candidates: Iterable[Record] = islice(later, 1)
         elif _is_under_key(record):
-            candidates = [by_pointer[record.pointer]] if record.pointer in by_pointer else []
+            candidates = _under_key(record.pointer or "", by_pointer)
         else:
             candidates = later
         if not any(_is_copy(record, candidate) for candidate in candidates):
             return record
     return None
+
+
+def _under_key(pointer: str, by_pointer: dict[str, Record]) -> list[Record]:
+    """Returns the records that have a stored pointer, from which a secret may have been taken."""
+    if pointer in by_pointer:
+        return [by_pointer[pointer]]
+    return [by_pointer[key] for key in by_pointer if matches_around_markers(pointer.encode(), key.encode())]
 
 
 def _is_under_key(record: Record) -> bool:

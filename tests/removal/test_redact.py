@@ -45,6 +45,36 @@ def test_the_secret_goes_from_every_place_and_the_rest_stays(store, home):
     assert_invariants(store)
 
 
+def side_file(home, name):
+    write(home / "a" / "tool-results" / f"{name}.txt", "the long okapi output")
+    return write(home / "a.jsonl", claude_log("a", "run it"))
+
+
+def key_of_a_conversation(home, name):
+    chats = {key: [{"role": "user", "content": f"the okapi {n}"}] for n, key in enumerate([name, "other"])}
+    return write(home / "chats.json", json.dumps({"chats": chats}))
+
+
+def key_of_a_message(home, name):
+    message = {"id": "m", "author": {"role": "user"}, "content": {"content_type": "text", "parts": ["okapi"]}}
+    chat = {"conversation_id": "c", "mapping": {name: {"message": message}}}
+    return write(home / "conversations.json", json.dumps([chat]))
+
+
+@pytest.mark.parametrize("write_log", [side_file, key_of_a_conversation, key_of_a_message])
+@pytest.mark.parametrize("how", ["redact", "rules", "rescan"])
+def test_a_secret_goes_from_the_name_of_a_records_place(store, home, write_log, how):
+    secret = SECRET if how == "redact" else TOKEN
+    log = write_log(home, secret)
+    store.add(log, redact=how != "rescan")
+    if how != "rules":
+        assert holds(store.path, secret)
+        assert (store.redact(secret) if how == "redact" else store.redact(rescan=True)).labels
+    assert not holds(store.path, secret) and has(store, "okapi")
+    assert store.add(log, force=True).events_added == 0 and not holds(store.path, secret)
+    assert all(info.versions == 1 for info in store.ls()) and store.verify(sources=True).problems == []
+
+
 def test_each_spelling_goes(store):
     secret = 'zebra"fjörd/quartz\\9'
     say(store, "a", f"plain {secret}", json.dumps({"nested": secret}), f"https://x/?key={quote(secret)}")

@@ -12,7 +12,7 @@ from lattice.redaction import Redactor
 from lattice.sources.model import Event
 from lattice.sources.registry import parser
 from objects_format.content import RULES_VERSION
-from objects_format.framing import Piece, Record, line_record
+from objects_format.framing import LABELS, Piece, Record, line_record
 from objects_format.grow_only_sets import FIRST_FORMAT_RULES, BlankedText
 from objects_format.ids import content_id
 
@@ -146,15 +146,15 @@ class LogRedactor:
         if self._eraser:
             data = self._eraser.erase(replace(piece, data=data), piece.data)
         data, known = self._secrets.clean(data)
-        if data is not piece.data:
-            piece = replace(piece, data=data)
-        if piece.hint:  # It may hold text, such as a folder or a branch.
-            piece = replace(piece, hint=self._secrets.clean_text(self._rules.clean_text(piece.hint)))
-        return piece, by_rules + known
+        labels = {name: self._clean_label(text) for name in LABELS if (text := getattr(piece, name))}
+        return replace(piece, data=data, **labels), by_rules + known
 
     def clean_text(self, text: str) -> str:
         """Returns the log's title or folder, cleaned."""
         return self._secrets.clean_text(self._eraser.title(self._rules.clean_text(text), text))
+
+    def _clean_label(self, text: str) -> str:
+        return self._secrets.clean_text(self._rules.clean_text(text))
 
     def _erase_line(self, line: bytes, source: bytes) -> bytes:
         record = line_record(line)
