@@ -4,11 +4,15 @@ from collections.abc import Callable
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
+
+from lattice.api import Message, Window
 
 MIN_REPLY_BYTES = 4096
 DEFAULT_REPLY_BYTES = 12_288
 MAX_REPLY_BYTES = 32_768
 MAX_ERROR_CHARACTERS = 2000
+_SHORTEST_NEIGHBOUR = 100
 CODEX_REPLY_BYTES = 11_500
 """Codex cuts the middle out of a reply near 12,000 characters, its own wrapping included."""
 
@@ -33,6 +37,23 @@ def _abridge(value: Any, max_items: int) -> Any:
     if isinstance(value, str):
         return value[: 64 * (max_items + 1)]
     return value
+
+
+def with_short_neighbours(window: Window, max_bytes: int) -> Window:
+    """Cuts the longest of the messages around a window, and then drops the furthest, until they fit."""
+    before, after = window.before, window.after
+    length = max_bytes
+    while len(msgspec.json.encode([before, after])) > max_bytes:
+        if length > _SHORTEST_NEIGHBOUR:
+            length = length * 3 // 4
+            before, after = ([_cut(message, length) for message in side] for side in (before, after))
+        else:
+            before, after = (before[1:], after) if len(before) > len(after) else (before, after[:-1])
+    return replace(window, before=before, after=after)
+
+
+def _cut(message: Message, length: int) -> Message:
+    return message if len(message.text) <= length else replace(message, text=f"{message.text[:length]}…")
 
 
 def fit_codex(make_reply: Callable[[int], str], max_bytes: int) -> str:

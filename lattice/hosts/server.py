@@ -18,7 +18,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from lattice.api import AGENT_LOGS_VARIABLE, CLIENT_VARIABLE, ROOTS_VARIABLE, STORE_VARIABLE, Store, Workspace
 from lattice.errors import LatticeError
 from lattice.hosts import replies
-from lattice.hosts.tools import TOOLS, Tool, ToolContext, user_path
+from lattice.hosts.tool import Tool, ToolContext
+from lattice.hosts.tools import TOOLS, user_path
 
 INSTRUCTIONS = (
     "lattice remembers earlier agent conversations and the whole output of earlier tool calls. Call "

@@ -1,20 +1,13 @@
-"""The tools that a model can call, each defined once for the MCP server and for Pi.
+"""The `memory_*` tools. The MCP server offers them all, and Pi shares their descriptions."""
 
-A tool is a class. Its fields are the parameters, its docstring is the description that the model reads,
-and `run` returns the reply. To offer a new tool, list it in `TOOLS` here, or in `pi/tools.py` for Pi.
-"""
-
-import inspect
 import os
-from collections.abc import Sequence
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec import Meta, Struct
-from msgspec.structs import replace
+from msgspec import Meta
 
 from lattice.api import (
     DEFAULT_BUDGET,
@@ -23,20 +16,18 @@ from lattice.api import (
     DEFAULT_WINDOW_BYTES,
     ROOTS_VARIABLE,
     Bundle,
-    Message,
-    Store,
     Window,
 )
 from lattice.errors import InvalidArgument
-from lattice.hosts.replies import DEFAULT_REPLY_BYTES, MAX_REPLY_BYTES, MIN_REPLY_BYTES
+from lattice.hosts.replies import DEFAULT_REPLY_BYTES, MAX_REPLY_BYTES, MIN_REPLY_BYTES, with_short_neighbours
 from lattice.hosts.search_reply import brief_reply
+from lattice.hosts.tool import Tool, ToolContext
 from lattice.text.json_values import Fields
 
 MAX_WINDOW_BYTES = 32_768
 MAX_WINDOW_REPLY_BYTES = 40_960
 """Room for a full window and its citation."""
 MAX_CONTEXT = 20
-_SHORTEST_NEIGHBOUR = 100
 _LIST_OVERHEAD_BYTES = 64
 _IMPORT_COUNTS = ("files", "conversations", "events_added", "skipped", "redactions")
 
@@ -49,62 +40,17 @@ ReplyBytes = Annotated[
 Phrase = Annotated[bool, Meta(description="Find the query as literal text, in any letter case.")]
 Positive = Annotated[int, Meta(ge=1)]
 
-# Descriptions of parameters that are nullable over MCP, but not in Pi.
+# Descriptions that several tools share. They stand apart from the types, which Pi needs without `None`.
 RESULT_LIMIT = Meta(description="The most results.")
 WINDOW_LIMIT = Meta(description="Bytes (8192; at most 32768), or with `query` lines (at most 20).")
 ROLE = Meta(description="`user` is what a person typed.")
 SINCE = Meta(description="An ISO 8601 date or time, or `yesterday`.")
+UNTIL = Meta(description="Up to and including this date or time.")
+AGENT = Meta(description="Only this agent's: claude, codex, pi...")
 PROJECT = Meta(description="Only conversations that ran in this folder or below.")
 BRANCH = Meta(description="Only conversations that worked on this git branch.")
 HOST = Meta(description="Only conversations from this machine.")
 FILE = Meta(description="Only conversations that edited a path ending so.")
-UNTIL = Meta(description="Up to and including this date or time.")
-
-
-class ToolContext(Struct, frozen=True, kw_only=True):
-    """What one call of a tool may use.
-
-    `project` is the only project that it may see (None for the whole store), `max_bytes` the size of
-    the reply, and `roots` the folders that it may import from. With `reads_agent_logs` it may also import
-    what `add --all` finds in the agents' own folders.
-    """
-
-    store: Store
-    max_bytes: int
-    project: os.PathLike[str] | None = None
-    roots: Sequence[Path] = ()
-    reads_agent_logs: bool = False
-
-
-class Tool(Struct):
-    """One call of a tool, with its arguments."""
-
-    name: ClassVar[str]
-    read_only: ClassVar[bool] = True
-
-    def run(self, context: ToolContext) -> object:
-        """Returns the document that the model is sent as JSON."""
-        raise NotImplementedError
-
-    def reply_bytes(self) -> int:
-        """Returns the size that the reply may have, unless the host needs a smaller reply."""
-        return getattr(self, "max_bytes", DEFAULT_REPLY_BYTES)
-
-    @classmethod
-    def description(cls) -> str:
-        """Returns what the model reads about the tool."""
-        return inspect.getdoc(cls) or ""
-
-    @classmethod
-    def parameters(cls) -> Fields:
-        """Returns the JSON Schema of the arguments."""
-        _, definitions = msgspec.json.schema_components([cls])
-        schema = definitions[cls.__name__]
-        for parameter in schema["properties"].values():
-            for alternative in parameter.get("anyOf", [parameter]):
-                if "enum" in alternative:
-                    alternative["type"] = "string"  # Some providers refuse an `enum` that has no `type`.
-        return {"type": "object", "properties": schema["properties"], "required": schema["required"]}
 
 
 class MemorySearch(Tool):
@@ -128,7 +74,7 @@ class MemorySearch(Tool):
     phrase: Phrase = False
     role: Annotated[Literal["user", "assistant", "tool", "system"] | None, ROLE] = None
     kind: Literal["message", "thinking", "tool_call", "tool_result", "artifact"] | None = None
-    agent: Annotated[ShortText | None, Meta(description="Only this agent's: claude, codex, pi...")] = None
+    agent: Annotated[ShortText | None, AGENT] = None
     tool: Annotated[ShortText | None, Meta(description="Only this tool's calls and results.")] = None
     conversation: Annotated[ShortText | None, Meta(description="Only this conversation, by id.")] = None
     project: Annotated[PathText | None, PROJECT] = None
@@ -210,28 +156,11 @@ class MemoryGet(Tool):
                 project=context.project,
             )
             if isinstance(shown, Window):
-                shown = _with_short_neighbours(shown, context.max_bytes // 2)
+                shown = with_short_neighbours(shown, context.max_bytes // 2)
             size_ratio = len(msgspec.json.encode(shown)) / context.max_bytes
             if size_ratio <= 1 or limit == 1 or not isinstance(shown, Window):
                 return shown
             limit = max(1, int(limit / size_ratio * 0.9))
-
-
-def _with_short_neighbours(window: Window, max_bytes: int) -> Window:
-    """Cuts the longest of the messages around a window, and then drops the furthest, until they fit."""
-    before, after = window.before, window.after
-    length = max_bytes
-    while len(msgspec.json.encode([before, after])) > max_bytes:
-        if length > _SHORTEST_NEIGHBOUR:
-            length = length * 3 // 4
-            before, after = ([_cut(message, length) for message in side] for side in (before, after))
-        else:
-            before, after = (before[1:], after) if len(before) > len(after) else (before, after[:-1])
-    return replace(window, before=before, after=after)
-
-
-def _cut(message: Message, length: int) -> Message:
-    return message if len(message.text) <= length else replace(message, text=f"{message.text[:length]}…")
 
 
 class MemoryList(Tool):
@@ -248,7 +177,7 @@ class MemoryList(Tool):
     project: Annotated[PathText | None, PROJECT] = None
     branch: Annotated[ShortText | None, BRANCH] = None
     host: Annotated[ShortText | None, HOST] = None
-    agent: Annotated[ShortText | None, Meta(description="Only this agent's: claude, codex, pi...")] = None
+    agent: Annotated[ShortText | None, AGENT] = None
     file: Annotated[PathText | None, FILE] = None
     limit: Annotated[Positive, RESULT_LIMIT] = 20
     max_bytes: ReplyBytes = DEFAULT_REPLY_BYTES

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from lattice.cli import output
-from lattice.hosts.tools import MemoryBlame, ToolContext
+from lattice.hosts.tool import ToolContext
+from lattice.hosts.tools import MemoryBlame
 from tests.blame.histories import History, wrote
 from tests.cli.support import Result
 

@@ -3,7 +3,8 @@
 import pytest
 
 from lattice.hosts.replies import encode
-from lattice.hosts.tools import MemoryBlame, MemoryList, ToolContext
+from lattice.hosts.tool import ToolContext
+from lattice.hosts.tools import MemoryBlame, MemoryList
 from tests.blame.histories import BACKOFF, History, session_records, wrote
 from tests.removal.support import printed
 from tests.support import has, holds, say, tool_result, tool_use

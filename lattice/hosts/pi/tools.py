@@ -17,7 +17,8 @@ from lattice.hosts import replies, tools
 from lattice.hosts.hooks.event import HookEvent
 from lattice.hosts.pi import GET_TOOL, open_configured
 from lattice.hosts.search_reply import brief_reply
-from lattice.hosts.tools import Phrase, Positive, Query, ReplyBytes, ShortText, Tool, ToolContext
+from lattice.hosts.tool import Tool, ToolContext
+from lattice.hosts.tools import Phrase, Positive, Query, ReplyBytes, ShortText
 from lattice.text.json_values import Fields
 
 ResultLimit = Annotated[int, Meta(ge=1, le=20), tools.RESULT_LIMIT]
