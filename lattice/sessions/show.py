@@ -3,15 +3,14 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from lattice.cache.build import Cache
 from lattice.cache.parsed import is_prose
-from lattice.cache.tables.branches import Branches
-from lattice.cache.tables.chunks import Chunks, Location
+from lattice.cache.tables.chunks import Chunks
 from lattice.cache.tables.events import Events
 from lattice.cache.tables.results import Results
 from lattice.citations import Citation
@@ -20,6 +19,7 @@ from lattice.history.log import SnapshotInfo, describe
 from lattice.history.names import Named, NamedArtifact, NamedConversation, NamedRecord, numbered_records
 from lattice.sessions import windows
 from lattice.sessions.export import as_markdown
+from lattice.sessions.neighbours import neighbours
 from lattice.sessions.raw import artifact_blocks
 from lattice.sources.messages import Message, messages_of, stream_messages
 from lattice.sources.registry import parser
@@ -227,8 +227,8 @@ def _artifact(cache: Cache, named: NamedArtifact, window: Window, context: int) 
     if result := results.position(link):
         location, start = chunks.locate(result.chunk), result.start
         record = cache.chunk(location.blob, location.spans).record_at(start, result.line)
-        window = replace(window, record=content_id(record.data))
-        return _with_context(cache, window, location, context, before=start, after=start)
+        before, after = neighbours(cache, location, context, before=start, after=start)
+        return replace(window, record=content_id(record.data), before=before, after=after)
     # The log names no such call, so only the time says where it was made.
     event = (
         events.last_before(link.conversation, observation.time) if link.conversation and observation else None
@@ -236,54 +236,25 @@ def _artifact(cache: Cache, named: NamedArtifact, window: Window, context: int) 
     if event is None:
         return window
     location, start = chunks.locate(event.chunk), event.start
-    return _with_context(cache, window, location, context, before=start + 1, after=start)
+    before, after = neighbours(cache, location, context, before=start + 1, after=start)
+    return replace(window, before=before, after=after)
 
 
 def _record(cache: Cache, named: NamedRecord, window: Window, context: int) -> Window:
     """Returns a record's window with its speaker, its citation and the messages around it."""
     location, record = named.location, named.record
     first = next(iter(messages_of(location.agent, [record], is_subagent=location.is_subagent)), None)
-    window = replace(
+    before, after = neighbours(cache, location, context, before=record.start, after=record.start)
+    return replace(
         window,
         conversation=location.conversation,
         agent=location.agent,
         speaker=first.speaker if first else None,
         time=first.time if first else None,
         source=Citation.of(record.data, *location.cite(record)),
+        before=before,
+        after=after,
     )
-    return _with_context(cache, window, location, context, before=record.start, after=record.start)
-
-
-def _with_context(
-    cache: Cache, window: Window, location: Location, count: int, *, before: int, after: int
-) -> Window:
-    """Adds the `count` records before the chunk's offset `before`, and those after its offset `after`."""
-    conversation = cache.contents.conversation(location.conversation) if count else None
-    if conversation is None:
-        return window
-    version = conversation.versions[location.version]
-    earlier = list(islice(_records_beyond(version, location, before, -1), count))
-    later = islice(_records_beyond(version, location, after, 1), count)
-    is_abandoned = cache.table(Branches).abandoned_in(location.conversation, location.version)
-    messages = partial(
-        messages_of, location.agent, is_subagent=location.is_subagent, is_abandoned=is_abandoned
-    )
-    return replace(window, before=messages(reversed(earlier)), after=messages(later))
-
-
-def _records_beyond(version: Version, location: Location, start: int, step: int) -> Iterator[Record]:
-    """Yields the records with events beyond the offset `start` in a chunk, nearest first.
-
-    `step` is 1 to go forward and -1 to go back.
-    """
-    parse = parser(location.agent)
-    lines = version.first_lines()
-    names = list(version.files)
-    for name in names[names.index(location.chunk) :: step]:
-        for record in version.chunk(name).records()[::step]:
-            is_beyond = name != location.chunk or (record.start - start) * step > 0
-            if is_beyond and parse(record).events:
-                yield record if record.line is None else replace(record, line=lines[name] + record.line)
 
 
 def transcript(named: NamedConversation, *, dialogue: bool = False) -> Transcript:
