@@ -9,13 +9,14 @@ from msgspec.structs import replace
 
 from lattice.errors import InvalidArgument, StoreNotFound
 from lattice.git.checkout import in_main_checkout, is_tracked
-from lattice.install import HOSTS, tracking
+from lattice.install import HOSTS
 from lattice.install.changes import Change, read_text, refusing
 from lattice.install.claude import AbandonedServers
 from lattice.install.entries import PORTABLE_PROGRAM, SERVER
 from lattice.install.files import File, SettingsFile
 from lattice.install.host import Host, InstallScope
 from lattice.install.hosts import installer_for
+from lattice.install.ignore_rules import IgnoreRule, exclude_rule, gitignore_rule
 from lattice.install.mcp_settings import SERVER_NAME, STORE_VARIABLE
 from lattice.install.projects import checkouts_of, find_project, is_home
 from lattice.store import config, location
@@ -27,8 +28,8 @@ class InstallPlan(Struct, frozen=True, kw_only=True):
     """The edits to a host's settings, and the ignore rules that keep those files out of git."""
 
     changes: list[Change]
-    rules_to_add: list[tracking.IgnoreRule] = []
-    rules_to_remove: list[tracking.IgnoreRule] = []
+    rules_to_add: list[IgnoreRule] = []
+    rules_to_remove: list[IgnoreRule] = []
     store: Path | None = None
     creates_store: bool = False
     serves_one_store: bool = False
@@ -103,9 +104,9 @@ def plan_uninstall(host: str, *, everywhere: bool = False) -> InstallPlan:
         # Without hooks, a permission may belong to a server that the user pasted from `init`.
         files = [file for file in files if SERVER in file.holds]
     files += _in_every_checkout(installer.unused_files, scope)
-    rules = [rule for file in files if (rule := tracking.exclude_rule(file.path))]
+    rules = [rule for file in files if (rule := exclude_rule(file.path))]
     if project:
-        rules += [tracking.gitignore_rule(f.path, project) for f in files if f.path.is_relative_to(project)]
+        rules += [gitignore_rule(f.path, project) for f in files if f.path.is_relative_to(project)]
     return InstallPlan(changes=list(map(_uninstall_from, files)), rules_to_remove=rules)
 
 
@@ -184,7 +185,7 @@ def _refuse_to_share_paths(file: File, scope: InstallScope) -> None:
         )
 
 
-def _rule_that_hides(file: File, project: Path | None) -> tracking.IgnoreRule | None:
+def _rule_that_hides(file: File, project: Path | None) -> IgnoreRule | None:
     """Returns the ignore rule that keeps `file` out of git, if it needs one.
 
     Outside a project, only a file that lattice creates is hidden: the others are the user's business.
@@ -192,9 +193,9 @@ def _rule_that_hides(file: File, project: Path | None) -> tracking.IgnoreRule | 
     in_project = project is not None and any(file.path.is_relative_to(f) for f in checkouts_of(project))
     if file.portable or (not in_project and file.path.exists()):
         return None
-    rule = tracking.exclude_rule(file.path)
+    rule = exclude_rule(file.path)
     if rule is None and project and in_project and not is_home(project) and file.path.is_relative_to(project):
-        return tracking.gitignore_rule(file.path, project)
+        return gitignore_rule(file.path, project)
     return rule
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from lattice.sources.details import Edit
-from lattice.sources.shell_writes import shell_writes
+from lattice.sources.edits.shell_writes import shell_writes
 
 _PATCH_START = "*** Begin Patch"
 _PATCH_HEADER = re.compile(r"\*\*\* (Add File|Update File|Delete File|Move to): *(.+)")

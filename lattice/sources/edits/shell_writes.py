@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from lattice.sources.python_writes import Replacements, python_writes
-from lattice.sources.substitutions import substitutions
+from lattice.sources.edits.python_writes import Replacements, python_writes
+from lattice.sources.edits.substitutions import substitutions
 
 SOME_FILES = "*"
 """The name of the files in which a command replaces text, if it finds them only as it runs."""
