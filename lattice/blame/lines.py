@@ -103,11 +103,7 @@ def _tracked(folder: Path, path: str) -> tuple[Checkout, str]:
 def _text_lines(file: str, content: bytes, first: int, last: int | None) -> dict[int, str]:
     if b"\0" in content[:8000]:  # Git's own test.
         raise InvalidArgument(f"{file} is binary, or text in UTF-16, so git sees no lines in it.")
-    lines = (
-        content.decode(errors="replace").removeprefix("\ufeff").removesuffix("\n").split("\n")
-        if content
-        else []
-    )
+    lines = content.decode("utf-8-sig", "replace").removesuffix("\n").split("\n") if content else []
     if first < 1 or (last is not None and last < first):
         raise InvalidArgument("Lines count from 1, and a range cannot end before it begins.")
     if first > max(len(lines), 1):

@@ -89,14 +89,9 @@ def _git_blame(
     The third item maps each line's number now to its number in that commit. The search ends at the
     first commit before the time `since`.
     """
-    options = (
-        "--incremental",
-        "-w",
-        "--no-textconv",
-        "--no-ignore-revs-file",
-        f"--max-age={since // 1000}",
-    )
-    output = checkout.git("blame", *options, f"-L{min(wanted) + 1},{max(wanted) + 1}", tip, "--", path)
+    options = ("--incremental", "-w", "--no-textconv", "--no-ignore-revs-file")
+    limits = (f"--max-age={since // 1000}", f"-L{min(wanted) + 1},{max(wanted) + 1}")
+    output = checkout.git("blame", *options, *limits, tip, "--", path)
     for commit, former, first, count, previous, name in _ENTRY.findall(output):
         pairs = ((int(first) - 1 + step, int(former) - 1 + step) for step in range(int(count)))
         if numbers := {number: then for number, then in pairs if number in wanted}:

@@ -114,12 +114,6 @@ def _check_cache(cache: CacheManager, _: Repository) -> list[Check]:
     """Brings the search cache up to date, and checks that it could read everything."""
     passages, damage = cache.read(lambda current: (len(current.index), current.catalog.damage()))
     if damage:
-        return [
-            Check(
-                "search cache",
-                False,
-                f"incomplete: {damage[0]}",
-                f"{REPAIR} If this stays, run `lattice reindex`.",
-            )
-        ]
+        fix = f"{REPAIR} If this stays, run `lattice reindex`."
+        return [Check("search cache", False, f"incomplete: {damage[0]}", fix)]
     return [Check("search cache", True, f"up to date, with {plural(passages, 'passage')}")]

@@ -8,14 +8,7 @@ from msgspec import Struct
 
 from lattice.git.checkout import checkout_root, in_main_checkout, is_tracked
 from lattice.install.changes import read_text
-from lattice.install.entries import (
-    SERVER,
-    KeyPath,
-    ServerEntry,
-    look_up,
-    make_container,
-    prune_empty,
-)
+from lattice.install.entries import SERVER, KeyPath, ServerEntry, look_up, make_container, prune_empty
 from lattice.install.files import File, SettingsFile
 from lattice.install.host import (
     HOOK_TIMEOUTS,

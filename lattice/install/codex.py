@@ -11,11 +11,7 @@ from msgspec.structs import replace
 from lattice.git.checkout import could_be_committed, in_main_checkout, is_tracked
 from lattice.install import toml_text
 from lattice.install.changes import read_text
-from lattice.install.entries import (
-    Hook,
-    ServerEntry,
-    look_up,
-)
+from lattice.install.entries import Hook, ServerEntry, look_up
 from lattice.install.files import File, SettingsFile
 from lattice.install.host import (
     HOOK_TIMEOUTS,

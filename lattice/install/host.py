@@ -6,12 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from lattice.install.entries import (
-    PORTABLE_PROGRAM,
-    Entry,
-    Hook,
-    hook_command,
-)
+from lattice.install.entries import PORTABLE_PROGRAM, Entry, Hook, hook_command
 from lattice.install.files import File
 from lattice.install.mcp_settings import AGENT_LOGS_VARIABLE, server_entry
 from lattice.store.location import expanded

@@ -10,18 +10,9 @@ from msgspec import Struct
 from lattice.git.checkout import is_tracked
 from lattice.install import pi_settings
 from lattice.install.changes import read_text
-from lattice.install.entries import (
-    Launch,
-    hook_command,
-    hook_launch,
-)
+from lattice.install.entries import Launch, hook_command, hook_launch
 from lattice.install.files import File
-from lattice.install.host import (
-    Finding,
-    Host,
-    InstallScope,
-    settings_folder,
-)
+from lattice.install.host import Finding, Host, InstallScope, settings_folder
 
 _LOADER_NAME = "lattice.js"
 _SPARE_LOADER_NAME = "lattice.local.js"

@@ -39,7 +39,7 @@ def handoff(cache: Cache, name: str, budget: int) -> Handoff:
 
 
 class _Exchange(NamedTuple):
-    """The quotes of one turn. `prompt` has one or none, and `answer` is the last of `replies`, or none."""
+    """The quotes of one turn. `prompt` and `answer`, the last reply, are lists of one quote or none."""
 
     prompt: list[Quote]
     replies: list[Quote]

@@ -128,4 +128,5 @@ def _blocks(version: Version) -> Iterator[bytes]:
 
 
 def _held(files: SideFiles) -> list[SessionFile]:
+    """Wraps files whose bytes are already in memory, each as one block."""
     return [SessionFile(path, [data].copy) for path, data in files]

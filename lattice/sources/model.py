@@ -39,8 +39,10 @@ class TreePlace(Struct, frozen=True, array_like=True, omit_defaults=True, gc=Fal
     id: str | None = None
     parent_id: str | None = None
     starts_turn: bool = False
-    """Whether a branch that begins here was left on purpose. That goes without saying for a prompt. Set it
-    on every message of a format whose tree forks only when the person goes back."""
+    """Whether a fork at this record means that the person went back, as it does at any prompt.
+
+    Set it on every message of a format whose tree forks for no other reason.
+    """
     current_id: str | None = None
     """The record at which the conversation stands, for a format that says so. Otherwise the last does."""
     rewinds_to: str | None = None

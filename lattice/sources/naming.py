@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from lattice.sources.adapter import LogMetadata
 from lattice.sources.model import Log
 from lattice.sources.registry import adapter
+from lattice.sources.values import printable
 from objects_format.framing import Piece, Record
 
 Identity = tuple[bytes | str, ...]
@@ -12,7 +13,7 @@ Identity = tuple[bytes | str, ...]
 
 def stem(name: str) -> str:
     """Returns a file's name less its extension and compression, which can change while the log does not."""
-    name = name.encode(errors="replace").decode().removesuffix(".zst").removesuffix(".gz")
+    name = printable(name).removesuffix(".zst").removesuffix(".gz")
     return name.rpartition(".")[0] or name
 
 

@@ -37,7 +37,7 @@ class Refill(NamedTuple):
 def restore_refs(repository: Repository) -> bool:
     """Restores lost refs from their second record, and returns whether any were lost.
 
-    The second record may be behind, so call `adopt_strays` afterwards.
+    The second record may be behind, so call `recover_unreachable` afterwards.
     """
     refs = repository.refs
     objects = repository.objects

@@ -103,10 +103,7 @@ class GapFiller:
 
     def _refill_from_remotes(self) -> None:
         for remote, url in self._remotes.items():
-            with (
-                self._noting_failure(remote),
-                connect(self._repository, remote, url) as connection,
-            ):
+            with self._noting_failure(remote), connect(self._repository, remote, url) as connection:
                 refilled = refill(self._repository, connection, _all_tips(self._repository))
                 if refilled.objects:
                     self._report.mended.append(f"Took {plural(refilled.objects, 'object')} from {remote}.")

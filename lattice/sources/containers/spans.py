@@ -150,7 +150,7 @@ def stream_elements(blocks: Iterator[bytes]) -> Iterator[bytes]:
         position = skip_gap(data, position)
         if data.startswith(_CLOSERS if inside else _OPENERS, position):
             inside = not inside
-            position = position + 1
+            position += 1
         elif not inside and position < len(data):
             raise Unreadable("there is more text after the end of the JSON document")
         elif (end := value_end(data, position)) is not None:

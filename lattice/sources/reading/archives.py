@@ -69,9 +69,7 @@ def _gzip_members(blocks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _within_limit(parts: Iterable[bytes], limit: int) -> Iterator[bytes]:
-    """Passes on at most `limit` bytes, joined into full blocks, since detection looks at the first block
-    alone.
-    """
+    """Passes on at most `limit` bytes, in full blocks, since detection looks at the first block alone."""
     size = 0
     pending = bytearray()
     try:

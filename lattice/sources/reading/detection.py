@@ -69,7 +69,7 @@ class FirstLines:
             is_bracketed = data.rstrip(b" \t\r\0").endswith((b"}", b"]"))
             yield Line(data, decode_or_none(data) if is_bracketed else None)
             size_before_last = size
-            size = size + len(data)
+            size += len(data)
 
 
 def _bounded(blocks: Iterable[bytes]) -> Iterator[bytes]:
@@ -91,16 +91,14 @@ def refusal_without_json(text: SourceText) -> Skipped | None:
             return Skipped(limits.beyond_opening("holds no JSON"))
         if _BRACKETED_LINE.search(block):
             return None
-        lines = lines + block.count(b"\n")
-        size = size + len(block)
+        lines += block.count(b"\n")
+        size += len(block)
         is_blank = is_blank and block.isspace()
     return _EMPTY if is_blank else NO_CONVERSATION
 
 
 def is_prose(first_lines: FirstLines) -> bool:
-    """Says whether the JSON in a text is only quoted there, as in a README, and not a log with a damaged
-    start.
-    """
+    """Tells a text that only quotes JSON, such as a README, from a log with a damaged start."""
     lines = first_lines.lines()
     if (first := next(lines, None)) is None or first.data.lstrip(b" \t\0").startswith((b'{"', b"[{")):
         return False
@@ -125,9 +123,7 @@ def is_document(text: SourceText, first_lines: FirstLines) -> bool:
 
 
 def _first_line_is_long(text: SourceText) -> bool:
-    """Says whether the first line passes 1 MiB, without reading it whole: an export is one line of any
-    length.
-    """
+    """Says whether the first line passes 1 MiB, without reading it all: it may be a whole export."""
     size = 0
     for block in text.peek():
         if b"\n" in (block if size else block.lstrip()):

@@ -40,9 +40,7 @@ def _past_limit() -> Skipped:
 
 
 def _what_is_listed(text: SourceText) -> Literal["conversations", "messages"] | Skipped:
-    """Says what an array holds, from its first elements, so that a large file of other data is never held
-    whole.
-    """
+    """Tells what an array holds from its first elements, so that a large file need not be held whole."""
     size = 0
     for count, element in enumerate(spans.stream_elements(text.peek())):
         if count == limits.OPENING_RECORDS or size > limits.OPENING_BYTES:
@@ -103,7 +101,7 @@ def _concatenated(data: bytes, start: int) -> Iterator[spans.Member]:
     while data.startswith(b"{", start) and (end := spans.value_end(data, start)):
         yield spans.Member(f"/{index}", start, end)
         start = spans.skip_gap(data, end)
-        index = index + 1
+        index += 1
 
 
 def _read_concatenated(
@@ -217,9 +215,7 @@ def _logs(
 
 
 def _made_identity(agent: str, name: str | None, pieces: Iterable[Piece]) -> Identity:
-    """Makes an identity for a conversation without an id: from its first message, or else from all its
-    records.
-    """
+    """Identifies a conversation that has no id by its first message, or else by all its records."""
     records = records_of(pieces)
     if name is not None and (identity := identity_from_first_message(agent, name, records)):
         return identity

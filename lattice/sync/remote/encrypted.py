@@ -12,12 +12,7 @@ from lattice.store.repository import Repository
 from lattice.sync.new_objects import NewObjects
 from lattice.sync.remote.interface import FetchResult, PushRequest
 from lattice.sync.remote.keys import Key
-from lattice.sync.remote.sealed import (
-    Manifest,
-    Sealed,
-    seal,
-    segments_id,
-)
+from lattice.sync.remote.sealed import Manifest, Sealed, seal, segments_id
 from lattice.sync.remote.sealed_reader import Current, SealedReader
 from lattice.sync.remote.seen import read_seen, write_seen
 from lattice.sync.remote.segments import encrypt_segment

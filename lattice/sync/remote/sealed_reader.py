@@ -10,15 +10,7 @@ from lattice.git.trees import decode_tree
 from lattice.store.repository import Repository
 from lattice.sync.new_objects import NewObjects
 from lattice.sync.remote.keys import Key
-from lattice.sync.remote.sealed import (
-    MANIFEST,
-    SEGMENTS,
-    Manifest,
-    Sealed,
-    segments_id,
-    unseal,
-    write_stack,
-)
+from lattice.sync.remote.sealed import MANIFEST, SEGMENTS, Manifest, Sealed, segments_id, unseal, write_stack
 from lattice.sync.remote.seen import Seen, require_successor
 from lattice.sync.remote.segments import SegmentSource
 from lattice.sync.remote.uploads import is_store

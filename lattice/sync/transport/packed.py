@@ -34,9 +34,9 @@ class PackedSource:
     def entries(self, names: Collection[ObjectId]) -> Iterator[PackEntry]:
         """Yields the named objects, copied from their packs where possible, or else compressed again."""
         wanted = dict.fromkeys(names)
-        for name, entry in self._copy_from_packs(wanted):
-            self._yielded += len(entry)
-            yield PackEntry(name, entry)
+        for copied in self._copy_from_packs(wanted):
+            self._yielded += len(copied.data)
+            yield copied
         for name in wanted:
             entry = encode_entry(*self.read(name))
             self._yielded += len(entry)

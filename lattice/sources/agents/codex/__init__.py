@@ -88,9 +88,4 @@ def _complete(log: Log, path: Path, folder: Folder) -> Log:
     return replace(log, sidecars=[Piece(line, hint=NAME_LINE) for line in _name_lines(index, log.session)])
 
 
-AGENT = Agent(
-    places=_places,
-    revision=_times_named,
-    complete=_complete,
-    is_resumable=True,
-)
+AGENT = Agent(places=_places, revision=_times_named, complete=_complete, is_resumable=True)

@@ -7,12 +7,7 @@ from msgspec.structs import replace
 from lattice.sources.adapter import Adapter, LogMetadata, details_in, identity_of
 from lattice.sources.agents.codex import NAME_LINE, speakers
 from lattice.sources.events import responses
-from lattice.sources.events.content import (
-    content_events,
-    echoes,
-    text_events,
-    tool_result,
-)
+from lattice.sources.events.content import content_events, echoes, text_events, tool_result
 from lattice.sources.model import Event, Parsed, TreePlace
 from lattice.sources.values import (
     Fields,

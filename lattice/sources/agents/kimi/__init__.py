@@ -48,9 +48,5 @@ def _complete(log: Log, path: Path, folder: Folder) -> Log:
 
 
 AGENT = Agent(
-    places=_places,
-    sidecars=_sidecars,
-    read_with=_read_with,
-    metadata_files={STATE: _LOG},
-    complete=_complete,
+    places=_places, sidecars=_sidecars, read_with=_read_with, metadata_files={STATE: _LOG}, complete=_complete
 )

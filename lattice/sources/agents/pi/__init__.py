@@ -44,8 +44,4 @@ def session_dir(folder: Path) -> Path | None:
     return Path(os.path.expanduser(str(chosen))) if is_path else None  # noqa: PTH111 (Path's can raise.)
 
 
-AGENT = Agent(
-    places=_places,
-    project_places=_project_places,
-    is_resumable=True,
-)
+AGENT = Agent(places=_places, project_places=_project_places, is_resumable=True)
