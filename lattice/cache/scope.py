@@ -25,7 +25,7 @@ from lattice.sources.model import Log
 from lattice.sources.projects import Project
 from lattice.sources.registry import AGENTS, FALLBACK
 from lattice.store.folders import project_folders
-from lattice.store.location import expanded
+from lattice.system.files import expanded
 
 T = TypeVar("T")
 

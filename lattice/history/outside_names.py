@@ -6,6 +6,7 @@ import re
 from lattice.cache.build import Cache
 from lattice.cache.tables.conversations import Conversations
 from lattice.history.revisions import SHORTEST_PREFIX
+from lattice.system.files import expanded
 
 
 def by_session(cache: Cache, name: str) -> list[str]:
@@ -29,7 +30,7 @@ def by_path(cache: Cache, path: str) -> dict[str, str]:
     if not file_name or "\0" in path:
         return {}
     sources = cache.table(Conversations).sources_with(file_name)
-    here = os.path.expanduser(path)  # noqa: PTH111 - `Path.expanduser` raises at a name such as `~logs`.
+    here = expanded(path)
     spellings = {path, os.path.abspath(here), os.path.realpath(here)}  # noqa: PTH100
     exact = {conversation: source for conversation, source in sources if source in spellings}
     endings = (f"/{path}", f"\\{path}")

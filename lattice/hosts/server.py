@@ -19,7 +19,8 @@ from lattice.api import AGENT_LOGS_VARIABLE, CLIENT_VARIABLE, ROOTS_VARIABLE, ST
 from lattice.errors import LatticeError
 from lattice.hosts import replies
 from lattice.hosts.tool import Tool, ToolContext
-from lattice.hosts.tools import TOOLS, user_path
+from lattice.hosts.tools import TOOLS
+from lattice.system.files import expanded
 
 INSTRUCTIONS = (
     "lattice remembers earlier agent conversations and the whole output of earlier tool calls. Call "
@@ -145,7 +146,7 @@ def allowed_roots() -> list[Path]:
     An empty entry is skipped: as a path it would allow the working directory.
     """
     entries = os.environ.get(ROOTS_VARIABLE, "").split(os.pathsep)
-    return [user_path(entry).absolute() for entry in entries if entry.strip()]
+    return [expanded(entry).absolute() for entry in entries if entry.strip()]
 
 
 def serve(path: Path | None) -> None:

@@ -22,6 +22,7 @@ from lattice.errors import InvalidArgument
 from lattice.hosts.replies import DEFAULT_REPLY_BYTES, MAX_REPLY_BYTES, MIN_REPLY_BYTES, with_short_neighbours
 from lattice.hosts.search_reply import brief_reply
 from lattice.hosts.tool import Tool, ToolContext
+from lattice.system.files import expanded
 from lattice.text.json_values import Fields
 
 MAX_WINDOW_BYTES = 32_768
@@ -110,7 +111,7 @@ class MemorySearch(Tool):
             until=self.until,
             at=self.at,
             abstain=not self.no_abstain,
-            project=user_path(self.project) if self.project else None,
+            project=expanded(self.project) if self.project else None,
             branch=self.branch,
             host=self.host,
             file=self.file,
@@ -186,7 +187,7 @@ class MemoryList(Tool):
         found = context.store.ls(
             since=self.since,
             until=self.until,
-            project=user_path(self.project) if self.project else None,
+            project=expanded(self.project) if self.project else None,
             branch=self.branch,
             host=self.host,
             agent=self.agent,
@@ -219,7 +220,7 @@ class MemoryBlame(Tool):
         here = Path.cwd()  # A client may start the server anywhere, and name only the store.
         is_in_checkout = any((place / ".git").exists() for place in (here, *here.parents))
         folder = here if is_in_checkout or context.project else context.store.path.parent
-        target = self.commit or f"{user_path(self.path)}:{self.line or '1-'}"
+        target = self.commit or f"{expanded(self.path)}:{self.line or '1-'}"
         return context.store.why(target, folder=folder, project=context.project)
 
 
@@ -285,7 +286,7 @@ class MemorySync(Tool):
             if context.reads_agent_logs:
                 raise InvalidArgument("No path is allowed. Give none to import the agents' own logs.", allow)
             raise InvalidArgument("This server may import nothing.", allow)
-        paths = [user_path(self.path)] if self.path else context.roots
+        paths = [expanded(self.path)] if self.path else context.roots
         report = context.store.add(*paths, within=context.roots)
         if report.failed and not report.files:
             causes = "; ".join(f"{error.path}: {error.reason}" for error in report.errors[:3])
@@ -298,8 +299,3 @@ TOOLS: dict[str, type[Tool]] = {
     tool.name: tool
     for tool in (MemorySearch, MemoryGet, MemoryList, MemoryBlame, MemoryExplain, MemoryStatus, MemorySync)
 }
-
-
-def user_path(path: str) -> Path:
-    """Expands `~`. `Path.expanduser` would raise at `~logs`, which names no user."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111

@@ -14,9 +14,10 @@ from lattice.ingest.roots import Roots
 from lattice.sources import discovery
 from lattice.sources.model import ReadProblem
 from lattice.store.folders import project_folders, store_folders
-from lattice.store.location import expanded, is_global
+from lattice.store.location import is_global
 from lattice.store.private import ignored_folders
 from lattice.store.repository import Repository
+from lattice.system.files import expanded
 
 
 class RefusedPath(Struct, frozen=True):

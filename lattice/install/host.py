@@ -9,7 +9,7 @@ from msgspec import Struct
 from lattice.install.entries import PORTABLE_PROGRAM, Entry, Hook, hook_command
 from lattice.install.files import File
 from lattice.install.mcp_settings import AGENT_LOGS_VARIABLE, server_entry
-from lattice.store.location import expanded
+from lattice.system.files import expanded
 from lattice.text.json_values import Fields
 
 QUICK_SECONDS = 30

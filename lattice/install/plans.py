@@ -21,7 +21,7 @@ from lattice.install.mcp_settings import SERVER_NAME, STORE_VARIABLE
 from lattice.install.projects import checkouts_of, find_project, is_home
 from lattice.store import config, location
 from lattice.store.folders import note_project
-from lattice.system.files import read_if_present
+from lattice.system.files import expanded, read_if_present
 
 
 class InstallPlan(Struct, frozen=True, kw_only=True):
@@ -73,7 +73,7 @@ def plan_install(
         project=project,
         store=path,
         names_store=bool(named) and not is_nearest,
-        roots=[str(path.parent / location.expanded(root)) for root in settings.sources.roots],
+        roots=[str(path.parent / expanded(root)) for root in settings.sources.roots],
         receipts=receipts,
         sync=sync,
     )

@@ -16,6 +16,7 @@ from lattice.install.mcp_settings import SCOPE_VARIABLE
 from lattice.install.projects import find_project
 from lattice.store import config, location, private
 from lattice.store.folders import note_project
+from lattice.system.files import expanded
 
 
 class Workspace:
@@ -39,7 +40,7 @@ class Workspace:
         Settings keep the old path after a project's folder has been renamed.
         """
         named = self._named_store
-        if named is None or named.name != location.STORE_NAME or location.expanded(named).exists():
+        if named is None or named.name != location.STORE_NAME or expanded(named).exists():
             return None
         return self.project_store()
 

@@ -4,13 +4,13 @@ import os
 import sys
 from pathlib import Path
 
+from lattice.system.files import expanded
+
 
 def from_environment(variable: str, default: Path) -> Path:
     """Returns the path that an environment variable names, or `default` if it is unset or empty."""
     value = os.environ.get(variable)
-    if not value:
-        return default
-    return Path(os.path.expanduser(value)).absolute()  # noqa: PTH111 (Path's can raise.)
+    return expanded(value).absolute() if value else default
 
 
 def matches(folder: Path, pattern: str) -> list[Path]:

@@ -7,17 +7,12 @@ from lattice.errors import InvalidArgument, StoreNotFound
 from lattice.git import checkout
 from lattice.store import config
 from lattice.store.git_files import GIT_FILES, MARKER_FILE
-from lattice.system.files import ensure_directory, remove_folder, write_atomically
+from lattice.system.files import ensure_directory, expanded, remove_folder, write_atomically
 from lattice.system.ownership import is_mine, make_private, take_over
 
 STORE_NAME = ".lattice"
 FOLDERS_FILE = "folders"
 """Lists where the project has been on this machine."""
-
-
-def expanded(path: str | os.PathLike[str]) -> Path:
-    """Expands `~` to the home folder. Unlike `Path.expanduser`, it accepts `~logs`, which names no user."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def global_store() -> Path:

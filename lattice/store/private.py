@@ -9,8 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from lattice.git.checkout import in_main_checkout
-from lattice.store.location import expanded
-from lattice.system.files import ensure_directory, write_atomically
+from lattice.system.files import ensure_directory, expanded, write_atomically
 from lattice.system.paths import is_within
 from objects_format.ids import compound_id
 

@@ -118,6 +118,11 @@ def move_into(folder: Path, path: Path) -> None:
     sync_directory(folder)
 
 
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """Expands `~` to the home folder. Unlike `Path.expanduser`, it accepts `~logs`, which names no user."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def read_if_present(path: Path) -> bytes | None:
     try:
         # Windows refuses to open a file in the moment in which it is replaced or deleted.

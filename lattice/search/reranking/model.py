@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from lattice.errors import InvalidArgument, LatticeError
-from lattice.store.location import expanded
+from lattice.system.files import expanded
 
 if TYPE_CHECKING:
     from lattice.search.reranking.cross_encoder import CrossEncoder

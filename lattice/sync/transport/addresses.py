@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from lattice.errors import InvalidArgument
 from lattice.store.location import STORE_NAME
+from lattice.system.files import expanded
 
 _FORMS = "Give a path, host:path, or an ssh://, https:// or http:// URL."
 _UNPRINTABLE = r"[\x00-\x1f\x7f\ud800-\udfff]"
@@ -77,7 +78,7 @@ def real_path(name: str) -> Path:
 
     `Path`'s own methods raise a bare RuntimeError for an unknown user's home, and for a loop of links.
     """
-    path = Path(os.path.realpath(os.path.expanduser(name)))  # noqa: PTH111
+    path = Path(os.path.realpath(expanded(name)))
     if any(map(os.path.islink, (path, *path.parents))):
         raise InvalidArgument(f"{path} leads into a loop of symbolic links.", "Check the path.")
     return path

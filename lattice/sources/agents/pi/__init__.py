@@ -1,6 +1,5 @@
 """Pi: a JSONL log for each session."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import msgspec
 
 from lattice.sources.agent import Agent
 from lattice.sources.places import from_environment
+from lattice.system.files import expanded
 
 
 def pi_home() -> Path:
@@ -41,7 +41,7 @@ def session_dir(folder: Path) -> Path | None:
         return None
     chosen = settings.get("sessionDir") if isinstance(settings, dict) else None
     is_path = isinstance(chosen, str) and chosen.strip() and "\0" not in chosen
-    return Path(os.path.expanduser(str(chosen))) if is_path else None  # noqa: PTH111 (Path's can raise.)
+    return expanded(str(chosen)) if is_path else None
 
 
 AGENT = Agent(places=_places, project_places=_project_places, is_resumable=True)
