@@ -103,7 +103,7 @@ class _Reader:
             elif message.kind == "tool_call":
                 self.trailing.append(message)
                 self.calls.add(message.id)
-                if "git" in message.text or message.tool == "write_stdin":  # How Codex awaits git.
+                if "git" in message.text or message.tool == "write_stdin":  # Codex polls with this.
                     self._git_calls.add(message.call)
                 self.plan = message if re.fullmatch(_PLAN_TOOLS, message.tool or "") else self.plan
                 yield Event("assistant", "tool_call", message.text, call=message.call)

@@ -104,9 +104,8 @@ def _report(message: Fields) -> list[Event]:
     for state in states:
         if report := fields(dig(embedded(state), "report_message")):
             time = parse_time(report.get("create_time") or message.get("create_time"))
-            return text_events(
-                "assistant", re.sub(_MARKER, _shown, _text(fields(report.get("content")))), time
-            )
+            text = re.sub(_MARKER, _shown, _text(fields(report.get("content"))))
+            return text_events("assistant", text, time)
     return []
 
 

@@ -147,9 +147,8 @@ def _message_events(kind: str, entry: _Entry, record: Record) -> list[Event]:
     time = parse_time(entry.timestamp)
     if kind == "assistant":
         # Claude Code writes its own notices, such as an error of the API, as replies of no model.
-        return content_events(
-            "system" if message.model == "<synthetic>" else "assistant", message.content, time
-        )
+        role: Role = "system" if message.model == "<synthetic>" else "assistant"
+        return content_events(role, message.content, time)
     events = _prompt_events(_author_role(entry), message.content, time)
     if entry.is_sidechain and entry.parent_uuid is None and not entry.is_meta:
         return [replace(event, is_task=not event.text.startswith(_NOT_A_TASK)) for event in events]
@@ -189,23 +188,20 @@ def _queue_and_notice_events(kind: str, entry: _Entry) -> list[Event]:
     notice, subtype = string(entry.content), normalized(entry.subtype)
     if kind != "system" or notice is None or subtype in _STATUS_LINES or notice.startswith("Running "):
         return []
-    return text_events(
-        "user" if subtype == "local_command" else "system", notice, parse_time(entry.timestamp)
-    )
+    role: Role = "user" if subtype == "local_command" else "system"
+    return text_events(role, notice, parse_time(entry.timestamp))
 
 
 def _attachment_events(attachment: Fields, time: int | None) -> list[Event]:
     kind = normalized(attachment.get("type"))
     if kind == "queued_command":
         origin = attachment.get("origin")
-        is_prompt = normalized(attachment.get("commandMode")) in ("prompt", "") and not attachment.get(
-            "isMeta"
-        )
+        mode = normalized(attachment.get("commandMode"))
+        is_prompt = mode in ("prompt", "") and not attachment.get("isMeta")
         role: Role = "user" if is_prompt and (not origin or _is_human(origin)) else "system"
         return echoes(_prompt_events(role, attachment.get("prompt"), time))
-    return (
-        text_events("system", dig(attachment, *_ATTACHED_TEXT[kind]), time) if kind in _ATTACHED_TEXT else []
-    )
+    keys = _ATTACHED_TEXT.get(kind)
+    return text_events("system", dig(attachment, *keys), time) if keys else []
 
 
 def _tool_result_file_events(record: Record) -> list[Event]:

@@ -1,7 +1,6 @@
 """Reads Copilot CLI's edits, token usage and branch."""
 
 import re
-from typing import Any
 
 from lattice.sources import edits
 from lattice.sources.details import Edit, RecordDetails, TokenUsage, token_count
@@ -26,9 +25,7 @@ def details(record: Record) -> RecordDetails:
         git_branch=string(place.get("branch")),
         model=string(pick(data, "model", "chosenModel", "newModel", "selectedModel")),
         usage=_usage(kind, data),
-        edits=_edits(call, data.get("toolName"), data.get("arguments"))
-        if kind == "tool.execution_start"
-        else [],
+        edits=_edits(call, data) if kind == "tool.execution_start" else [],
         succeeded_calls=answered if wrote else [],
         failed_calls=answered if exited_badly or not data.get("success") else [],
     )
@@ -60,15 +57,14 @@ def _usage(kind: object, data: Fields) -> TokenUsage | None:
     return usage if busiest else None
 
 
-def _edits(call: str | None, tool: Any, given: Any) -> list[Edit]:
+def _edits(call: str | None, data: Fields) -> list[Edit]:
+    given = data.get("arguments")
     arguments = fields(embedded(given))
     path = arguments.get("path")
-    match tool:
+    match data.get("toolName"):
         case "create" | "edit" | "str_replace" | "insert" | "str_replace_editor":
-            created = edits.whole_file(call, path, arguments.get("file_text"))
-            return created or edits.replacement(
-                call, path, arguments.get("old_str"), arguments.get("new_str")
-            )
+            text, old, new = map(arguments.get, ("file_text", "old_str", "new_str"))
+            return edits.whole_file(call, path, text) or edits.replacement(call, path, old, new)
         case "apply_patch":
             return edits.patch(call, pick(arguments, "input", "patch") or given)
         case "bash":

@@ -22,9 +22,8 @@ def _known_projects() -> Iterator[tuple[Path, str]]:
     Its list of projects, and the notes in `history`, can outlast a folder of logs.
     """
     logs, home = projects_folder(), projects_folder().parent
-    for project, name in fields(
-        decode_object(read_if_present(home / "projects.json")).get("projects")
-    ).items():
+    listed = decode_object(read_if_present(home / "projects.json")).get("projects")
+    for project, name in fields(listed).items():
         if isinstance(name, str) and noted_project(logs / name) in (None, project):
             yield logs / name, project
     for folder in [*sorted(logs.glob("*")), *sorted(home.glob("history/*"))]:

@@ -33,9 +33,8 @@ def _read_file(path: Path, blocks: Iterator[bytes], allowed: Allowed | None) -> 
 
 
 def _read_database(database: Database) -> Iterable[Found] | None:
-    has_its_name = database.path.name.lower().startswith("kilo") or database.path in opencode.data_places(
-        "kilo"
-    )
+    path = database.path
+    has_its_name = path.name.lower().startswith("kilo") or path in opencode.data_places("kilo")
     is_kilos = has_its_name or any(table.startswith("kilo_") for table in database.tables)
     return opencode.read_tables("kilo", database) if is_kilos else None
 
