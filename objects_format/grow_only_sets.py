@@ -15,7 +15,14 @@ from objects_format.errors import FormatTooNew
 from objects_format.ids import OBSERVATION_PREFIX, compound_id
 from objects_format.layout import FIRST_FORMAT
 
-ERASURE_KINDS = ("secrets", "forgotten_conversations", "forgotten_artifacts", "blanked", "blanked_texts")
+ERASURE_KINDS = (
+    "secrets",
+    "forgotten_conversations",
+    "forgotten_artifacts",
+    "blanked",
+    "blanked_texts",
+    "quotations",
+)
 """The kinds of removal entry that new content is checked against."""
 
 FIRST_FORMAT_RULES = 2
@@ -95,6 +102,13 @@ class BlankedText(Struct, frozen=True, order=True):
     id: str
 
 
+class Quotations(Struct, frozen=True, order=True):
+    """The record or artifact whose bytes hash to `id` quotes erased text in these ranges of bytes."""
+
+    id: str
+    ranges: tuple[tuple[int, int], ...]
+
+
 class Tag(Struct, frozen=True, order=True):
     """A name for a snapshot.
 
@@ -158,12 +172,13 @@ class Removals(GrowOnlySet, frozen=True):
     blanked: frozenset[str] = frozenset()
     blanked_texts: frozenset[BlankedText] = frozenset()
     erased_copies: frozenset[str] = frozenset()
+    quotations: frozenset[Quotations] = frozenset()
 
     @property
     def format(self) -> int:
         """The lowest format whose readers can apply every entry."""
         has_newer_rules = any(entry.rules > FIRST_FORMAT_RULES for entry in self.rescans)
-        has_newer_kinds = self.blanked or self.blanked_texts or self.erased_copies
+        has_newer_kinds = self.blanked or self.blanked_texts or self.erased_copies or self.quotations
         return 2 if has_newer_rules or has_newer_kinds else FIRST_FORMAT
 
 

@@ -6,6 +6,7 @@ which entries they add to the removal list. An *expiry* (`gc`) yields to tags, l
 
 1. Choose the entries.
    `gc` asks `retention`, `forget` asks `cascade`, and `redact --record` asks `record_entries`.
+   `quotations` finds the copies that have lost their ids, with `origins` and `wording`.
    `entries` has helpers to make entries and look them up.
 2. Rewrite history.
    `rewriting` passes every snapshot through `filter`, which decides what is left of one conversation or

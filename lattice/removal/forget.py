@@ -11,6 +11,7 @@ from lattice.errors import InvalidArgument
 from lattice.history.names import NamedArtifact, NamedConversation, NamedRecord, resolve
 from lattice.removal.cascade import cascade_entries
 from lattice.removal.filter import RemovalFilter
+from lattice.removal.quotations import quotation_entries
 from lattice.removal.removal import removing
 from lattice.store.contents import Contents
 from lattice.store.repository import Repository
@@ -55,6 +56,7 @@ def forget(
         contents = removal.contents
         known = named.union(Removals(aliases=removal.removals.aliases))
         entries = named.union(cascade_entries(known, [contents]))
+        entries = entries.union(quotation_entries(repository, [contents], entries))
         removal_filter = removal.filter_for(entries)
         artifacts, observations = _tool_results(contents, removal_filter)
         forks = cache.read(lambda opened: _forks_of(opened, entries.forgotten_conversations))

@@ -106,6 +106,11 @@ def _unsaved_receipts(repository: Repository, head: Contents, stored: set[str]) 
     return receipts
 
 
+def local_logs(repository: Repository) -> set[str]:
+    """Returns the paths on this machine that logs were added from, or that a later `add` may read."""
+    return {*_stored_lines(repository.contents(repository.head())), *_waiting_logs(repository)}
+
+
 def _stored_lines(head: Contents) -> dict[str, int]:
     """Returns how many lines the store has of each of this machine's sources, by path.
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
+from lattice.commit.erasure.erasures import Erasures
 from lattice.commit.merge import covers, in_format, merge_trees
 from lattice.git.packs import PackWriter
 from lattice.history.ancestry import unshared
@@ -15,6 +16,7 @@ from lattice.removal.filter import RemovalFilter
 from lattice.removal.losses import Losses, count_losses
 from lattice.removal.protection import Protection
 from lattice.removal.publishing import RefState, RefTransaction, local_state
+from lattice.removal.quotations import quotation_entries
 from lattice.removal.retention import spared_expiries
 from lattice.removal.rewriting import Rewrite, leaves_unchanged
 from lattice.store.contents import Contents
@@ -206,11 +208,12 @@ class _Merger:
     def _completed_list(self) -> Removals:
         """Returns both removal lists, with what their authors would have named had they seen both sides."""
         removals = self._union.removals
-        return (
-            removals.union(cascade_entries(removals, self._trees))
-            .union(self._outgrown_versions(stale=self.ours, current=self._theirs))
-            .union(self._outgrown_versions(stale=self._theirs, current=self.ours))
-        )
+        removals = removals.union(cascade_entries(removals, self._trees))
+        ours, theirs = self.ours.state.removals, self._theirs.state.removals
+        if Erasures(ours).cited != Erasures(theirs).cited:
+            removals = removals.union(quotation_entries(self._repository, self._trees, removals))
+        removals = removals.union(self._outgrown_versions(stale=self.ours, current=self._theirs))
+        return removals.union(self._outgrown_versions(stale=self._theirs, current=self.ours))
 
     def _outgrown_versions(self, stale: _History, current: _History) -> Removals:
         """Returns expiries for the early versions that `stale` has of conversations that `current` expired.

@@ -14,6 +14,7 @@ from lattice.history.names import NamedArtifact, NamedRecord, resolve
 from lattice.redaction import Redactor, fingerprints
 from lattice.redaction.known import SHORTEST_SECRET
 from lattice.removal.history_redactor import HistoryRedactor
+from lattice.removal.quotations import quotation_entries
 from lattice.removal.record_entries import entries_to_blank
 from lattice.removal.removal import removing
 from lattice.store.repository import Repository
@@ -73,8 +74,9 @@ def redact(
         given = None if secret is None else _GivenSecrets(secret, removal.removals.secrets)
         entries = Removals(secrets=given.fingerprints if given else removal.removals.secrets)
         if record is not None:
-            entries = entries.union(
-                cache.read(lambda opened: entries_to_blank(opened, removal.contents, record))
+            blanking = cache.read(lambda opened: entries_to_blank(opened, removal.contents, record))
+            entries = entries.union(blanking).union(
+                quotation_entries(repository, [removal.contents], blanking)
             )
         removal_filter = removal.filter_for(entries, rescan=rescan)
         changed = removal_filter.redactor

@@ -60,6 +60,13 @@ def is_own_command(arguments: Any) -> bool:
     return bool(printing) and all(map(_prints_stored_text, printing))
 
 
+def quoting_pipelines(arguments: Any) -> list[bool]:
+    """Says of each pipeline that prints in a shell call whether it begins with lattice quoting the store."""
+    pipelines = shell.pipelines(shell.script_in(arguments)) if "lattice" in str(arguments) else []
+    firsts = [first for first, *_ in pipelines if first.program not in {"echo", *_SILENT_PROGRAMS}]
+    return [_lattice_command(first) in _READING_COMMANDS for first in firsts]
+
+
 def _prints_stored_text(pipeline: shell.Pipeline) -> bool:
     first, *filters = pipeline
     return _lattice_command(first) in _READING_COMMANDS and all(map(_only_filters, filters))

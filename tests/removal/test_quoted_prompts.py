@@ -43,6 +43,23 @@ def test_the_quotes_go_from_another_log(store, prompt, whole):
     assert store.add(log, force=True).snapshot is None and store.verify(sources=True).problems == []
 
 
+def test_the_paths_and_the_branch_go_with_their_conversation(store, home, monkeypatch):
+    code = History(store, home / "narwhal-client")
+    records = session_records("private", 1, code.root, PROMPT, wrote("narwhal.py", BACKOFF))
+    code.add("narwhal-log", [record | {"gitBranch": "narwhal-deal"} for record in records])
+    code.commit(2, {"narwhal.py": BACKOFF})
+    monkeypatch.chdir(code.root)
+    say(store, "public", "The tapir wants retries.")
+    name = store.search("Tell no one", phrase=True).results[0].conversation
+    commands = ["ls", "why", "search retries", "diff HEAD~1", "log --stat", f"handoff {name}"]
+    commands += [f"show {name}{option}" for option in ("", ":1", " --stat", " --dialogue")]
+    outputs = [printed(store, command + option) for command in commands for option in ("", " --json")]
+    outputs.append(printed(store, f"resume {name} --dry-run --json"))
+    say(store, "later", *(tool_result(f"call{number}", output) for number, output in enumerate(outputs)))
+    store.forget(name)
+    assert not holds(store.path, "narwhal") and has(store, "public.jsonl")
+
+
 def test_a_quote_goes_from_a_brief_that_quotes_a_brief(store, prompt):
     say(store, "second", store.handoff(prompt.conversation).text, "The okapi is next.")
     brief = store.handoff("second").text

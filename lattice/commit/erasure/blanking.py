@@ -17,7 +17,7 @@ _RESULT_KEYS = {b"toolUseResult", b"structuredContent", b"details"}
 _LONGEST_TOKEN = 128
 
 
-def replaced(data: bytes, ranges: Iterable[Range], replacement: bytes) -> bytes:
+def replaced(data: bytes, ranges: Iterable[tuple[int, int]], replacement: bytes) -> bytes:
     """Returns `data` with `replacement` in place of each range. Ranges that overlap count as one."""
     spans = merged((start, end, "") for start, end in ranges if start < end)
     return edited(data, [(start, end, replacement) for start, end, _ in spans])

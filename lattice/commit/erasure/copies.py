@@ -18,7 +18,19 @@ _MASK = bytes(_MASKED_AS.get(byte, ord(" ")) for byte in range(256))
 
 _ID_KEYS = {b"id", b"conversation", b"conversation_id", b"artifact", b"record"}
 _LABEL_KEYS = {b"title", b"subagent_titles", b"prompt"}
-_TEXT_KEYS = {b"text", b"preview", b"content", b"arguments", b"entities", b"fact_key", *_LABEL_KEYS}
+_PLACE_KEYS = {
+    b"sources",
+    b"path",
+    b"pointer",
+    b"cwd",
+    b"branch",
+    b"files",
+    b"log",
+    b"restored",
+    b"missing_folder",
+}
+_QUOTING_KEYS = {b"text", b"preview", b"content", b"arguments", b"entities", b"fact_key"}
+_TEXT_KEYS = _QUOTING_KEYS | _LABEL_KEYS | _PLACE_KEYS
 _MATCHED_WORD_KEYS = {b"terms", b"forms", b"related", b"episodes"}
 _DEEPEST_QUOTING = 6
 

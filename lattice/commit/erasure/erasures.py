@@ -85,6 +85,23 @@ class Erasures:
             by_salt[fingerprint.salt].append(fingerprint)
         return list(by_salt.values())
 
+    @cached_property
+    def _quotations(self) -> dict[str, list[tuple[int, int]]]:
+        by_id: dict[str, list[tuple[int, int]]] = defaultdict(list)
+        for entry in self.removals.quotations:
+            by_id[entry.id] += entry.ranges
+        return by_id
+
+    def quotations_in(self, *forms: bytes) -> tuple[bytes, list[tuple[int, int]]]:
+        """Returns the form of a text in which the list places quotations, and their ranges.
+
+        If there are none, that is the first of `forms`.
+        """
+        for form in chain.from_iterable(map(self.earlier_forms, forms)) if self._quotations else ():
+            if ranges := self._quotations.get(content_id(form)):
+                return form, ranges
+        return forms[0], []
+
     def without_copies(self, output: bytes, command: str | None = None) -> bytes:
         """Returns a tool's output with a marker in place of each copy of erased text.
 
@@ -94,7 +111,8 @@ class Erasures:
             return output
         from lattice.commit.erasure.blanking import FORGOTTEN, replaced
 
+        output, quotations = self.quotations_in(output)
         ranges = self.copies.in_text(output)
         if not ranges and command and self.copies.are_printed_by(command.encode(errors="replace")):
             return FORGOTTEN
-        return replaced(output, ranges, FORGOTTEN)
+        return replaced(output, [*ranges, *quotations], FORGOTTEN)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from lattice.commit.erasure.blanking import BLANK, FORGOTTEN, blanked, replaced, strings_where
 from lattice.commit.erasure.erasures import Erasures
-from lattice.commit.erasure.json_bytes import Range
+from lattice.commit.erasure.json_bytes import Range, values
 from lattice.redaction import Redactor
 from lattice.sources.model import Event
 from lattice.sources.registry import parser
@@ -18,6 +18,7 @@ from objects_format.ids import content_id
 
 DISTINCTIVE_CHARACTERS = 24
 """A message shorter than this, such as "yes", may well be said again without being a copy."""
+_OUTPUT_KEY = rb"(?i)stdout|output"
 
 
 class LogEraser:
@@ -42,7 +43,7 @@ class LogEraser:
     def may_change(self, data: bytes) -> bool:
         """Tells quickly whether any of many records might change. False is certain, True is not."""
         copies = self._erasures.copies
-        if self._erasures.removals.blanked or self.printing_calls:
+        if self._erasures.removals.blanked or self._erasures.removals.quotations or self.printing_calls:
             return True
         return copies.are_cited_in(data) or copies.are_printed_by(data)
 
@@ -54,14 +55,18 @@ class LogEraser:
         if piece.framing:
             return replaced(piece.data, self._titles(piece.data), BLANK) if self._texts else piece.data
         named = self._erasures.blanked
-        earlier = _under_earlier_rules(source, piece.data) if source and named else []
+        needs_id = named or self._erasures.removals.quotations
+        earlier = _under_earlier_rules(source, piece.data) if source and needs_id else []
         if any(self._erasures.is_among(data, named) for data in [piece.data, *earlier]):
             return blanked(piece.data, [event.text for event in self._events(piece)])
         for form in earlier:
             if self._texts and (repeats := self._repeats(replace(piece, data=form))):
                 piece = replace(piece, data=Redactor().clean(replaced(form, repeats, BLANK))[0])
                 break
-        data = replaced(piece.data, self._copies(piece), FORGOTTEN)
+        form, quotations = self._erasures.quotations_in(piece.data, *earlier)
+        data = replaced(form, [*self._copies(replace(piece, data=form)), *quotations], FORGOTTEN)
+        if form in earlier:
+            data, _ = Redactor().clean(data)
         return replaced(data, self._repeats(replace(piece, data=data)), BLANK) if self._texts else data
 
     def title(self, title: str, source: str | None = None) -> str:
@@ -89,11 +94,18 @@ class LogEraser:
         if not (copies.are_printed_by(data) or any(call.encode() in data for call in self.printing_calls)):
             return ranges
         printed = self._printed(piece)
+        if not ranges and not printed and all(event.echo for event in self._events(piece)):
+            # The agent's own note of that call, which may repeat what it printed.
+            return [
+                value.range
+                for value in values(data)
+                if re.search(_OUTPUT_KEY, value.key) and not value.is_number
+            ]
         if ranges or not printed:
             return ranges
         if not is_json:
             return [Range(0, len(data))]
-        return strings_where(data, lambda text: any(text.strip() in output for output in printed))
+        return strings_where(data, lambda text: any(_overlap(text, output) for output in printed))
 
     def _printed(self, piece: Piece) -> list[str]:
         """Follows the calls in a record, and returns the results of those that showed something erased."""
@@ -171,3 +183,8 @@ def _under_earlier_rules(source: bytes, cleaned: bytes) -> list[bytes]:
     versions = range(FIRST_FORMAT_RULES, RULES_VERSION)
     forms = [Redactor(version=version).clean(source)[0] for version in versions]
     return [form for form in [*forms, source] if form != cleaned]
+
+
+def _overlap(string: str, output: str) -> bool:
+    """Tells whether a record's string is part of an output, or the output after an agent's status lines."""
+    return string.strip() in output or (bool(output.strip()) and string.strip().endswith(output.strip()))
