@@ -103,7 +103,8 @@ def serve() -> None:
     """Runs in a worker process: answers tasks from standard input until it closes."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what an interrupt means.
     gc.set_threshold(100_000)  # The work makes many objects and next to no cycles.
-    tasks, results = sys.stdin.buffer, sys.stdout.buffer
+    # With PYTHONUNBUFFERED, `sys.stdout.buffer` would drop the rest of a write that Ctrl-Z interrupts.
+    tasks, results = sys.stdin.buffer, os.fdopen(sys.stdout.fileno(), "wb")
     sys.stdout = sys.stderr
     with suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
