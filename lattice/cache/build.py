@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lattice.cache.catalog import CacheState, Catalog, format_version
+from lattice.cache.catalog import CACHE_VERSION, CacheState, Catalog
 from lattice.cache.tables.table import Table
 from lattice.cache.textindex import TextIndex
 from lattice.git import refs
@@ -54,7 +54,7 @@ class Target(Struct, frozen=True):
         embedder = repository.settings().search.embedder
         removals = repository.refs.get(refs.REMOVALS)
         set_aside = compound_id("", *(path.name for path in repository.pending.set_aside.files()))
-        signature = f"{embedder} {format_version()} {DERIVER} {AGENTS} {removals!r} {set_aside}"
+        signature = f"{embedder} {CACHE_VERSION} {DERIVER} {AGENTS} {removals!r} {set_aside}"
         return cls(signature, embedder, repository.refs.get(refs.MAIN), pending)
 
     @property
@@ -136,26 +136,27 @@ class Cache:
         if len(self.index) != state.passages and not self.is_fork:
             return False  # A kill fell between the index's commit and the catalog's.
         with self.catalog.writing():
-            # With the extracts ready, no worker needs the second core.
-            with self.index.appending(threads=2 if prepared else 1) as appender:
+            with self.index.appending() as appender:
                 update = Update(self.repository, self.catalog, appender, target.embedder)
                 update.observations(old, new, target.pending)
                 if conversations:
                     update.conversations(old, new, prepared)
+                update.link_results()
             if not self.is_fork and update.lost_text():
                 self.catalog.set_state(replace(state, signature=""))
                 return False
             self.catalog.set_state(
                 CacheState(target.signature, target.head, new.root, target.pending_digest, len(self.index))
             )
+        if prepared and not state.passages:
+            self.catalog.compact()
         return True
 
     def fill(self) -> None:
         """Makes the lazy tables read the chunks that were added since they last did."""
         from lattice.cache.lazy import fill_lazy_tables
 
-        with self.catalog.writing():
-            fill_lazy_tables(self.repository, self.catalog)
+        fill_lazy_tables(self.repository, self.catalog)
 
     def fork(self) -> "Cache":
         """Returns a private copy, which can be advanced without the lock."""

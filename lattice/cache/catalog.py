@@ -1,10 +1,10 @@
 """The catalog: an SQLite database of what the store holds, and of where each text occurs."""
 
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TypeVar, cast
-from zlib import crc32
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -14,15 +14,10 @@ from lattice.cache.occurrences import Occurrences
 from lattice.cache.tables.branches import Branches
 from lattice.cache.tables.chunks import Chunks
 from lattice.cache.tables.conversations import Conversations
-from lattice.cache.tables.edits import Edits
 from lattice.cache.tables.events import Events
-from lattice.cache.tables.git_branches import GitBranches
 from lattice.cache.tables.observations import Artifacts, Observations
-from lattice.cache.tables.overviews import Overviews
-from lattice.cache.tables.replies import Replies
 from lattice.cache.tables.results import Results
 from lattice.cache.tables.table import Queries, Table
-from lattice.cache.tables.totals import Totals
 from lattice.cache.tables.vectors import Vectors
 from lattice.cache.tables.versions import Versions
 from lattice.git.refs import ObjectId
@@ -37,23 +32,18 @@ TABLES: list[type[Table]] = [
     Artifacts,
     Observations,
     Vectors,
-    Edits,
-    GitBranches,
-    Replies,
-    Totals,
-    Overviews,
 ]
-"""They are filled in this order, so each may read the ones above it. The lazy ones are filled last."""
+"""The tables that are always current. They are filled in this order, so each may read the ones above it."""
 
-CACHE_VERSION = 6
-"""Raise this whenever the same logs would give other rows, terms or vectors."""
+CACHE_VERSION = 7
+"""Raise this whenever a schema changes, or the same logs would give other rows, terms or vectors."""
 
 _OWN_SCHEMA = """
     CREATE TABLE state (signature TEXT, head BLOB, tree BLOB, pending TEXT, passages INTEGER);
     INSERT INTO state VALUES ('', NULL, NULL, '', 0);
     CREATE TABLE damage (message TEXT PRIMARY KEY);
     CREATE TABLE lazy_state (last_chunk INTEGER);
-    INSERT INTO lazy_state VALUES (0);
+    INSERT INTO lazy_state VALUES (NULL);
 """
 
 T = TypeVar("T", bound=Table)
@@ -76,15 +66,6 @@ class TablesAreBehind(Exception):
     """A query asked for a lazy table that is not current. `CacheManager` fills them all and asks again."""
 
 
-def format_version() -> str:
-    """Returns a name for the cache's format, which changes with `CACHE_VERSION` and with any schema."""
-    return f"{CACHE_VERSION}.{crc32(_schema().encode()):x}"
-
-
-def _schema() -> str:
-    return _OWN_SCHEMA + "".join(table.schema for table in TABLES)
-
-
 class Catalog(Queries):
     """The database and its tables, with the record of how current they are."""
 
@@ -93,35 +74,43 @@ class Catalog(Queries):
         self.db.execute("PRAGMA cache_size = -24000")  # KiB, taken only as pages are read.
         self.db.execute("PRAGMA temp_store = MEMORY")  # Reading must work on a full disk.
         if create:
+            schema = _OWN_SCHEMA + "".join(table.schema for table in TABLES)
             self.db.executescript(
-                f"PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL; BEGIN; {_schema()} COMMIT;"
+                f"PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL; BEGIN; {schema} COMMIT;"
             )
-        self.tables = {table: table(self.db) for table in TABLES}
+        self._tables = {table: table(self.db) for table in TABLES}
         self.occurrences = Occurrences(self.db)
 
     def table(self, table_type: type[T]) -> T:
         """Returns a table to query. A lazy one is first brought up to date, by way of `TablesAreBehind`."""
-        table = self.tables[table_type]
-        if table.is_lazy:
-            last_chunk = self.value("SELECT ifnull(max(id), 0) FROM main.chunks")
-            if self.last_chunk_read() < last_chunk or table.is_stale():
-                raise TablesAreBehind
-        return cast(T, table)
+        if not table_type.is_lazy:
+            return cast(T, self._tables[table_type])
+        table, last_read = table_type(self.db), self.last_chunk_read()
+        last_chunk = self.value("SELECT ifnull(max(id), 0) FROM main.chunks")
+        if last_read is None or last_read < last_chunk or table.is_stale():
+            raise TablesAreBehind
+        return table
 
-    def lazy_tables(self) -> list[Table]:
-        return [table for table in self.tables.values() if table.is_lazy]
-
-    def last_chunk_read(self) -> int:
-        """Returns the id of the last chunk that the lazy tables have read, or 0."""
-        return int(self.value("SELECT last_chunk FROM lazy_state"))
+    def last_chunk_read(self) -> int | None:
+        """Returns the id of the last chunk that the lazy tables have read, or None before they exist."""
+        last: int | None = self.value("SELECT last_chunk FROM lazy_state")
+        return last
 
     def set_last_chunk_read(self, chunk: int) -> None:
         self.db.execute("UPDATE lazy_state SET last_chunk = ?", (chunk,))
 
-    def writing(self) -> sqlite3.Connection:
-        """Begins a transaction. Use the result in a `with` block, which commits it or rolls it back."""
-        self.db.executescript("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; BEGIN IMMEDIATE")
-        return self.db
+    @contextmanager
+    def writing(self, schema: str = "") -> Iterator[None]:
+        """Runs the statements in `schema`, and then the block, as one transaction."""
+        with self.db:
+            self.db.executescript(
+                f"PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; BEGIN IMMEDIATE; {schema}"
+            )
+            yield
+
+    def compact(self) -> None:
+        """Fills the pages that a large import has left part empty, which are a tenth of the file."""
+        self.db.executescript("PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY")
 
     def state(self) -> CacheState:
         try:

@@ -6,16 +6,18 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from msgspec import Struct, msgpack
+from msgspec import Struct, field, msgpack
 
 from lattice.cache.catalog import TABLES
 from lattice.cache.indexing import IndexedText, extract_texts
 from lattice.cache.parsed import ParsedChunk
-from lattice.cache.tables.chunks import ChunkRow
+from lattice.cache.tables.branches import ChunkPlaces
+from lattice.cache.tables.chunks import ChunkRow, ListedChunk
 from lattice.cache.tables.ids import packed_record_ids
 from lattice.cache.tables.table import ChunkTable, Extracted
 from lattice.errors import StoreDamaged
 from lattice.git.objects import Objects
+from lattice.sources.branches import place_of
 from lattice.sources.registry import parser
 from lattice.store.versions import read_chunk
 from lattice.system.batches import PARALLEL_BYTES, batched
@@ -29,6 +31,7 @@ class ChunkExtract(Struct, array_like=True, gc=False):
     """Everything that was computed from one chunk, or in `damage` the reason why it could not be read."""
 
     record_ids: bytes = b""
+    places: ChunkPlaces = field(default_factory=ChunkPlaces)
     texts: dict[int, IndexedText] = {}
     by_table: dict[str, bytes] = {}
     """Each table's part is encoded apart, since only that table knows its type."""
@@ -45,23 +48,28 @@ class ChunkExtract(Struct, array_like=True, gc=False):
 
 
 class Extractor(Struct, frozen=True):
-    """Extracts for `tables`, and for the text index too if an `embedder` is named."""
+    """Extracts for `tables`, for the text index if an `embedder` is named, and with `places` those too."""
 
     tables: Sequence[type[ChunkTable[Any]]]
     embedder: str | None = None
+    places: bool = False
 
     @classmethod
     def for_update(cls, embedder: str) -> "Extractor":
         """Returns the extractor for all that is kept current: the index, and the tables that are not lazy."""
-        tables = [table for table in TABLES if issubclass(table, ChunkTable) and not table.is_lazy]
-        return cls(tables, embedder)
+        return cls([table for table in TABLES if issubclass(table, ChunkTable)], embedder, places=True)
 
     def extract(self, chunk: ParsedChunk) -> ChunkExtract:
         return ChunkExtract(
             record_ids=packed_record_ids(record.id for record in chunk.index.records),
+            places=_places(chunk) if self.places else ChunkPlaces(),
             texts=extract_texts(chunk, self.embedder) if self.embedder else {},
             by_table={table.name: msgpack.encode(table.extract(chunk)) for table in self.tables},
         )
+
+
+def _places(chunk: ParsedChunk) -> ChunkPlaces:
+    return ChunkPlaces([record.start for record in chunk.index.records], list(map(place_of, chunk.parses)))
 
 
 class ChunkTask(Struct, frozen=True):
@@ -92,6 +100,14 @@ def extract_stored(objects: Objects, extractor: Extractor, tasks: list[ChunkTask
     groups = batched(tasks, lambda task: task.chunk.size)
     batches = (_Batch(objects.folder, extractor, group) for group in groups)
     return chain.from_iterable(parallel_map(_extract_batch, batches))
+
+
+def extract_listed(
+    objects: Objects, extractor: Extractor, chunks: list[ListedChunk]
+) -> Iterator[tuple[ListedChunk, ChunkExtract]]:
+    """Reads chunks that are in the catalog again, and yields each with its extract."""
+    tasks = [ChunkTask(chunk.agent, chunk) for chunk in chunks]
+    return zip(chunks, extract_stored(objects, extractor, tasks), strict=True)
 
 
 def _extract_batch(batch: _Batch) -> list[ChunkExtract]:

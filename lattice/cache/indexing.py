@@ -11,7 +11,7 @@ from lattice.cache.parsed import ParsedChunk, ParsedEvent, is_prose, labels
 from lattice.cache.tables.events import Events
 from lattice.cache.tables.observations import Artifacts
 from lattice.cache.tables.vectors import VectorRow, Vectors
-from lattice.cache.terms import distinct_words, for_index, snake_case_names, stems_in
+from lattice.cache.terms import distinct_words, for_index, snake_case_names, stems_in, without_line_numbers
 from lattice.cache.textindex import MESSAGE, QUOTED, REPEATED, STEMS, Appender, Passage
 from lattice.sources.model import Event
 from lattice.text.passages import passages, readable, short_passages, without_colour
@@ -67,7 +67,7 @@ def _prior(event: Event) -> float:
 def _word_sets(data: bytes, extra_words: str, prior: float, mark: str = "") -> Iterator[Passage]:
     """Yields passages that have each word once. In a tool's output, repeats mean little and cost much."""
     for start, part in passages(data):
-        words = distinct_words(without_colour(part))
+        words = distinct_words(without_line_numbers(without_colour(part)))
         if extra_words:
             words |= distinct_words(extra_words.encode())
         joined = b" ".join(words)

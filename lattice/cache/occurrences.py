@@ -63,6 +63,7 @@ _EVENT_COLUMNS = {
     "prompt": sql_prompt_before("e.next_message", "v.slot"),
 }
 """SQL for the fields of an event's `Occurrence` that are not simply the column of that name."""
+_AFTER_RESULT = "(SELECT next_message FROM events WHERE id = r.event)"
 _ARTIFACT_COLUMNS = {
     "event": "NULL",
     "artifact": "a.id",
@@ -73,7 +74,8 @@ _ARTIFACT_COLUMNS = {
     "asks": "0",
     "name": "NULL",
     "fact": "NULL",
-    "prompt": sql_prompt_before("r.next_message", "v.slot"),
+    "next_message": _AFTER_RESULT,
+    "prompt": sql_prompt_before(_AFTER_RESULT, "v.slot"),
     "is_prose": "0",
     "abandoned": "0",
 }

@@ -17,7 +17,8 @@ from typing import TypeVar
 from msgspec import Struct
 
 from lattice.cache.build import Cache
-from lattice.cache.catalog import Catalog
+from lattice.cache.catalog import TABLES, Catalog
+from lattice.cache.lazy import LAZY_TABLES
 from lattice.cache.tables.conversations import Conversations
 from lattice.cache.tables.observations import Observations
 from lattice.cache.tables.versions import VersionRow, Versions
@@ -92,7 +93,7 @@ def _create_views(catalog: Catalog, project: _Membership) -> None:
     _create_set(db, "project_conversations", _conversations_in(catalog, project))
     _create_set(db, "project_folders", filter(project.has_folder, catalog.table(Observations).folders()))
     db.execute("CREATE TEMP VIEW project_chunks AS SELECT id FROM temp.chunks")
-    for table in catalog.tables.values():
+    for table in (*TABLES, *LAZY_TABLES):
         if table.in_project is not None:
             rows = f"SELECT * FROM main.{table.name} whole WHERE {table.in_project}"
             db.execute(f"CREATE TEMP VIEW {table.name} AS {rows}")

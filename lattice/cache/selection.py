@@ -10,9 +10,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from lattice.cache.build import Cache
-from lattice.cache.tables.edits import Edits
 from lattice.cache.tables.events import IN_VERSION
-from lattice.cache.tables.git_branches import GitBranches
 
 
 class ConversationFilter(Struct, frozen=True, kw_only=True):
@@ -53,6 +51,7 @@ def select_conversations(cache: Cache, wanted: ConversationFilter) -> set[str] |
 
 
 def _passing_each(cache: Cache, wanted: ConversationFilter) -> Iterator[Iterable[str]]:
+    """Yields what passes each filter that is set. Most searches set none, so their code is loaded late."""
     values = {name: value for name, value in asdict(wanted).items() if value is not None}
     conditions = [condition for name, condition in _CONDITIONS.items() if name in values]
     if wanted.since is not None and wanted.until is not None:
@@ -60,10 +59,12 @@ def _passing_each(cache: Cache, wanted: ConversationFilter) -> Iterator[Iterable
     if conditions:
         yield cache.catalog.column(f"SELECT id FROM conversations c WHERE {' AND '.join(conditions)}", values)
     if wanted.project is not None:
-        from lattice.cache.scope import conversations_in  # Most searches name no project.
+        from lattice.cache.scope import conversations_in
 
         yield conversations_in(cache.catalog, wanted.project)
     if wanted.branch is not None:
+        from lattice.cache.tables.git_branches import GitBranches
+
         yield cache.table(GitBranches).conversations_on(wanted.branch)
     if wanted.file is not None:
         yield _editors_of(cache, wanted.file)
@@ -71,6 +72,8 @@ def _passing_each(cache: Cache, wanted: ConversationFilter) -> Iterator[Iterable
 
 def _editors_of(cache: Cache, file: str) -> Iterator[str]:
     """Yields the conversations that edited a path whose last names are those of `file`."""
+    from lattice.cache.tables.edits import Edits
+
     is_outside = file.startswith(("~/", "../", "..\\"))
     wanted = _names(str(Path(file).expanduser().absolute()) if is_outside else file)
     for edit in cache.table(Edits).named_like(wanted[-1]):

@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache, lru_cache
-from itertools import filterfalse, repeat
+from itertools import filterfalse, islice, repeat
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
@@ -17,6 +17,10 @@ LONGEST_WORD = 64
 """In bytes. A text with a longer word gets the term `LONG_WORD` instead, so a phrase can still find it."""
 
 LONG_WORD = "0longword0"
+
+NUMBERED = "0numbered0"
+"""Stands for the line numbers of a listing. Indexed, they would make every long file a match for 404."""
+LONGEST_LINE_NUMBER = 4
 
 
 def _class_of(byte: int) -> str:
@@ -38,8 +42,9 @@ _TOO_LONG = b"a" * (LONGEST_WORD + 1)
 _NAME_PART = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"
 _LONGEST_NAME = 48
 _LONGEST_NAME_BYTES = 4 * _LONGEST_NAME
-_LINE_NUMBER_END = "→".encode()
-"""Agents number a file's lines with it. Not being ASCII, it would glue each number to a word."""
+_ARROW = "→".encode()
+"""Agents put it or a tab after a line's number. Not being ASCII, it would glue the number to a word."""
+_LINE_NUMBER = rf"\n *(\d{{1,{LONGEST_LINE_NUMBER}}})(?:→|\t)".encode()
 
 
 @cache
@@ -73,7 +78,15 @@ def is_unspaced(word: str) -> bool:
 
 def distinct_words(data: bytes) -> set[bytes]:
     """Returns the runs of letters, digits, underscores and whatever is not ASCII."""
-    return set(data.replace(_LINE_NUMBER_END, b" ").translate(_GAPS).split())
+    return set(data.replace(_ARROW, b" ").translate(_GAPS).split())
+
+
+def without_line_numbers(data: bytes) -> bytes:
+    """Returns a listing, whose lines are numbered one by one, with `NUMBERED` in place of the numbers."""
+    numbers = [int(found[1]) for found in islice(re.finditer(_LINE_NUMBER, data), 2)]
+    if len(numbers) < 2 or numbers[0] + 1 != numbers[1]:
+        return data
+    return b"%s %s" % (re.sub(_LINE_NUMBER, b"\n", b"\n" + data), NUMBERED.encode())
 
 
 def snake_case_names(words: Iterable[bytes]) -> str:

@@ -37,6 +37,9 @@ REPEATED = "+"
 """A stem that occurs more than once in a passage is also indexed with this after it."""
 
 _PRIOR = "prior"
+_SHORT_KEY = "short_key"
+_SHORT_KEY_MASK = 0xFFFF_FFFF
+"""Texts are looked up by these bits of their keys, since an index of whole keys would be a tenth of all."""
 
 # tantivy's query for a set of keys costs as much as 200 single lookups, plus one for every 200 passages.
 _SET_QUERY_LOOKUPS = 200
@@ -80,9 +83,9 @@ _RawHit = tuple[int, int, int]
 
 def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
-    builder.add_integer_field("key", indexed=True, fast=True).add_integer_field("start", fast=True)
-    builder.add_integer_field(_PRIOR, fast=True)
-    builder.add_text_field(WORDS, tokenizer_name=WORDS, index_option="freq")
+    builder.add_integer_field("key", fast=True).add_integer_field("start", fast=True)
+    builder.add_integer_field(_PRIOR, fast=True).add_integer_field(_SHORT_KEY, indexed=True)
+    builder.add_text_field(WORDS, tokenizer_name=WORDS, index_option="basic")
     builder.add_text_field(QUOTED, tokenizer_name=WORDS, index_option="basic")
     builder.add_text_field(NAMES, tokenizer_name=NAMES, index_option="basic")
     builder.add_text_field(STEMS, tokenizer_name="whitespace", index_option="basic")
@@ -110,9 +113,9 @@ class TextIndex:
         return self._searcher.num_docs
 
     @contextmanager
-    def appending(self, threads: int) -> Iterator["Appender"]:
+    def appending(self) -> Iterator["Appender"]:
         """Commits what the block adds, unless it fails."""
-        appender = Appender(self._index, threads)
+        appender = Appender(self._index)
         try:
             yield appender
             appender.commit()
@@ -131,7 +134,7 @@ class TextIndex:
         return self._searcher.terms_with_prefix(field, prefix, limit=limit)
 
     def term(self, term: str, field: str = WORDS) -> Query:
-        return Query.term_query(self._schema, field, term, "freq" if field == WORDS else "basic")
+        return Query.term_query(self._schema, field, term, "basic")
 
     def pattern(self, pattern: str, field: str = WORDS) -> Query:
         return Query.regex_query(self._schema, field, pattern)
@@ -141,11 +144,15 @@ class TextIndex:
         return query if keys is None else all_of([query, self.members(keys)])
 
     def members(self, keys: Collection[int]) -> Query:
-        """Returns a query that matches the passages of these texts, and adds nothing to a score."""
+        """Returns a query that matches these texts' passages, and adds nothing to a score.
+
+        Very rarely it matches another text too, so it narrows a search, but must not stand in for a filter.
+        """
+        short = [key & _SHORT_KEY_MASK for key in keys]
         if len(keys) > _SET_QUERY_LOOKUPS + len(self) // _PASSAGES_PER_LOOKUP:
-            members = Query.term_set_query(self._schema, "key", list(keys))
+            members = Query.term_set_query(self._schema, _SHORT_KEY, short)
         else:
-            members = any_of(Query.term_query(self._schema, "key", key, "basic") for key in keys)
+            members = any_of(Query.term_query(self._schema, _SHORT_KEY, key, "basic") for key in short)
         return Query.const_score_query(members, 0.0)
 
     def all_matches(self, query: Query) -> list[PassageHit]:
@@ -190,14 +197,14 @@ class TextIndex:
 class Appender:
     """Adds passages. tantivy's writer is slow to start and to commit, so it is opened only for the first."""
 
-    def __init__(self, index: tantivy.Index, threads: int) -> None:
+    def __init__(self, index: tantivy.Index) -> None:
         self._index = index
-        self._threads = threads
         self._writer: tantivy.IndexWriter | None = None
 
     def add(self, key: int, passage: Passage) -> None:
         document = tantivy.Document()
         document.add_integer("key", key)
+        document.add_integer(_SHORT_KEY, key & _SHORT_KEY_MASK)
         document.add_integer("start", passage.start)
         document.add_integer(_PRIOR, _stored_weight(passage.prior))
         document.add_text(passage.field, passage.words)
@@ -210,7 +217,8 @@ class Appender:
         if self._writer is None:
             self._index.register_tokenizer(WORDS, word_analyzer())
             self._index.register_tokenizer(NAMES, name_analyzer())
-            self._writer = self._index.writer(_WRITER_BYTES * self._threads, self._threads)
+            # One thread keeps up with Python, and a second would write every term a second time.
+            self._writer = self._index.writer(_WRITER_BYTES, num_threads=1)
         self._writer.add_document(document)
 
     @uses_index_files

@@ -1,23 +1,28 @@
 """Brings the catalog and the text index from one snapshot to another, by the difference of their trees."""
 
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from lattice.cache.catalog import Catalog
-from lattice.cache.extract import ChunkExtract, ChunkTask, Extractor, extract_stored
+from lattice.cache.extract import ChunkExtract, ChunkTask, Extractor, extract_listed, extract_stored
 from lattice.cache.indexing import TextWriter, artifact_passages
 from lattice.cache.parsed import artifact_key
-from lattice.cache.tables.branches import Branches
+from lattice.cache.tables.branches import Branches, ChunkPlaces
 from lattice.cache.tables.chunks import ChunkRow, Chunks
 from lattice.cache.tables.conversations import Conversations
 from lattice.cache.tables.events import Events
 from lattice.cache.tables.observations import ArtifactRow, Artifacts, Observations
+from lattice.cache.tables.results import Results
 from lattice.cache.tables.table import AddedChunk
 from lattice.cache.tables.versions import Versions
 from lattice.cache.textindex import Appender
 from lattice.commit.stale import as_read_today
 from lattice.errors import StoreDamaged
+from lattice.sources.branches import abandoned_positions
 from lattice.sources.registry import AGENTS
 from lattice.store.contents import Contents, StoredConversation
 from lattice.store.notices import note_unknown_agent
@@ -29,12 +34,14 @@ if TYPE_CHECKING:
     from lattice.cache.prepared import Prepared
 
 
-class _NewChunk(Struct, frozen=True):
-    """A chunk that is not in the catalog yet."""
+class _ChangedVersion(Struct, frozen=True):
+    """A version that keeps its first `kept` chunks in the catalog, and needs the `new` ones added."""
 
-    row: ChunkRow
+    slot: int
     agent: str
     session: str | None
+    kept: int
+    new: list[ChunkRow]
 
 
 class Update:
@@ -45,6 +52,10 @@ class Update:
         self._catalog = catalog
         self._texts = TextWriter(catalog, appender)
         self._extractor = Extractor.for_update(embedder)
+        self._observed: set[str | None] = set()
+        """Sessions that had an observation when the update began, though it may be out for the moment."""
+        self._unlinked: list[int] = []
+        """The chunks that were added before their session had an observation."""
 
     def lost_text(self) -> bool:
         """Whether the index now holds a text that is nowhere in the store, and so must be rebuilt."""
@@ -54,44 +65,43 @@ class Update:
         """Follows every conversation that was added, changed, indexed again or removed."""
         changed = {name for name, _, _ in new.conversations.changes_since(old.conversations)}
         changed |= {name for name, _, _ in new.index.changes_since(old.index)}
-        unread: list[_NewChunk] = []
+        unread: list[_ChangedVersion] = []
         for done, name in enumerate(sorted(changed), 1):
             try:
                 stored = new.conversation(name)
-                chunks = self._replace_conversation(name, stored and as_read_today(stored))
+                versions = self._replace_conversation(name, stored and as_read_today(stored))
             except StoreDamaged as error:
                 self._catalog.note_damage(error.message)
                 continue
-            # Prepared chunks go in at once, so that tantivy's threads work while the next are read.
-            # A version's chunks must go in in order, so they all wait if any is not prepared.
-            if prepared and all(chunk.row.derived in prepared for chunk in chunks):
-                for chunk in chunks:
-                    self._add_chunk(chunk, prepared.take(chunk.row.derived))
-                self._repository.progress("Indexing", done, len(changed))
-            else:
-                unread += chunks
+            for version in versions:
+                # Prepared chunks go in at once, so that tantivy's thread works while the next are read.
+                if prepared and all(chunk.derived in prepared for chunk in version.new):
+                    self._add_chunks(version, (prepared.take(chunk.derived) for chunk in version.new))
+                    self._repository.progress("Indexing", done, len(changed))
+                else:
+                    unread.append(version)
         self._read_and_add(unread)
-        for name in changed:
-            for slot in self._catalog.table(Versions).slots(name).values():
-                self._catalog.table(Branches).mark_abandoned(slot)
 
-    def _replace_conversation(self, name: str, conversation: StoredConversation | None) -> list[_NewChunk]:
-        """Sets the rows of a conversation and of its versions, and returns the chunks still to be added."""
+    def _replace_conversation(
+        self, name: str, conversation: StoredConversation | None
+    ) -> list[_ChangedVersion]:
+        """Sets the rows of a conversation and of its versions, and returns those whose chunks differ."""
         self._catalog.table(Conversations).remove(name)
         slots = self._assign_slots(name, conversation)
         if conversation is None:
             return []
-        for table in self._catalog.tables.values():
-            table.add_conversation(conversation, slots)
+        self._catalog.table(Conversations).add(conversation)
         node = conversation.node
         if node.agent not in AGENTS:
             note_unknown_agent(self._repository.path, node.agent)
-        new_chunks = []
+        changed = []
         for version in conversation.newest_first:
-            wanted = _chunk_rows(slots[version.id], version)
-            kept = self._keep_matching_chunks(slots[version.id], wanted)
-            new_chunks += [_NewChunk(row, node.agent, node.session) for row in wanted[kept:]]
-        return new_chunks
+            slot = slots[version.id]
+            wanted = _chunk_rows(slot, version)
+            if wanted != self._catalog.table(Chunks).of_version(slot):
+                kept = self._keep_matching_chunks(slot, wanted)
+                changed.append(_ChangedVersion(slot, node.agent, node.session, kept, wanted[kept:]))
+        return changed
 
     def _assign_slots(self, name: str, conversation: StoredConversation | None) -> dict[str, int]:
         """Stores a conversation's versions, removes those that it no longer has, and returns their slots."""
@@ -125,26 +135,50 @@ class Update:
                 return number
         return len(present)
 
-    def _read_and_add(self, chunks: list[_NewChunk]) -> None:
-        tasks = [ChunkTask(chunk.agent, chunk.row) for chunk in chunks]
-        extracts = extract_stored(self._repository.objects, self._extractor, tasks)
-        total_bytes = sum(chunk.row.size for chunk in chunks)
-        done_bytes = 0
-        for chunk, extract in zip(chunks, extracts, strict=True):
-            self._add_chunk(chunk, extract)
-            done_bytes += chunk.row.size
-            self._repository.progress("Reading to index", done_bytes, total_bytes)
+    def _read_and_add(self, versions: list[_ChangedVersion]) -> None:
+        tasks = [ChunkTask(version.agent, chunk) for version in versions for chunk in version.new]
+        with closing(self._extracts(tasks)) as extracts:
+            for version in versions:
+                self._add_chunks(version, extracts)
 
-    def _add_chunk(self, chunk: _NewChunk, extract: ChunkExtract) -> None:
+    def _extracts(self, tasks: list[ChunkTask]) -> Generator[ChunkExtract, None, None]:
+        extracts = extract_stored(self._repository.objects, self._extractor, tasks)
+        sizes = list(accumulate(task.chunk.size for task in tasks))
+        for done_bytes, extract in zip(sizes, extracts, strict=True):
+            self._repository.progress("Reading to index", done_bytes, sizes[-1])
+            yield extract
+
+    def _add_chunks(self, version: _ChangedVersion, extracts: Iterator[ChunkExtract]) -> None:
+        """Adds a version's new chunks, taking one of `extracts` for each, and marks its abandoned events."""
+        places: dict[int, ChunkPlaces] = {}
+        for chunk, extract in zip(version.new, extracts, strict=False):
+            places[self._add_chunk(chunk, version.session, extract)] = extract.places
+        if version.kept:
+            places = self._with_earlier_places(version.slot, places)
+        positions = abandoned_positions([place for each in places.values() for place in each.places])
+        if positions or version.kept:
+            records = [(chunk, start) for chunk, each in places.items() for start in each.starts]
+            self._catalog.table(Events).set_abandoned(version.slot, {records[at] for at in positions})
+
+    def _add_chunk(self, chunk: ChunkRow, session: str | None, extract: ChunkExtract) -> int:
         if extract.damage:
             self._catalog.note_damage(extract.damage)
         for key, text in extract.texts.items():
             self._texts.add(key, text.passages, text.vectors)
-        chunk_id = self._catalog.table(Chunks).add(chunk.row, extract.record_ids)
-        added = AddedChunk(chunk_id, chunk.row.slot, chunk.session)
+        added = AddedChunk(self._catalog.table(Chunks).add(chunk, extract.record_ids), chunk.slot, session)
         for table_type in self._extractor.tables:
             table = self._catalog.table(table_type)
             table.add_chunk(added, extract.for_table(table))
+        return added.id
+
+    def _with_earlier_places(self, slot: int, new: dict[int, ChunkPlaces]) -> dict[int, ChunkPlaces]:
+        """Returns the places of all of a grown version's records. The first time, it reads the old again."""
+        branches = self._catalog.table(Branches)
+        branches.add(new)
+        if unread := self._catalog.table(Chunks).with_ids(branches.chunks_without_row(slot)):
+            extracts = extract_listed(self._repository.objects, Extractor([], places=True), unread)
+            branches.add({chunk.id: extract.places for chunk, extract in extracts})
+        return branches.of_version(slot)
 
     def observations(self, old: Contents, new: Contents, pending: list[str]) -> None:
         """Follows every observation that was added, changed or removed, in the snapshot or in `pending/`."""
@@ -154,8 +188,9 @@ class Update:
         changed |= observations.pending() ^ now_pending
         maybe_unobserved: set[str] = set()
         for done, name in enumerate(sorted(changed), 1):
-            if artifact := observations.remove(name):
-                maybe_unobserved.add(artifact)
+            if removed := observations.remove(name):
+                maybe_unobserved.add(removed.artifact)
+                self._observed.add(removed.session)
             try:
                 self._add_observation(name, new, is_pending=name in now_pending)
             except StoreDamaged as error:
@@ -164,13 +199,22 @@ class Update:
         for artifact in maybe_unobserved:
             self._texts.note_removed(self._catalog.table(Artifacts).remove_if_unobserved(artifact))
 
+    def link_results(self) -> None:
+        """Reads the results in the logs of each session that has just got its first observation."""
+        results, chunks = self._catalog.table(Results), self._catalog.table(Chunks).with_ids(self._unlinked)
+        for chunk, extract in extract_listed(self._repository.objects, Extractor([Results]), chunks):
+            results.add_chunk(AddedChunk(chunk.id, chunk.slot, chunk.session), extract.for_table(results))
+
     def _add_observation(self, name: str, contents: Contents, *, is_pending: bool) -> None:
         """Adds an observation if the store has it. A pending one is later than the snapshot's, and wins."""
         pending = self._repository.observation(name) if is_pending else None
         observation = pending or contents.observation(name)
         if observation:
             self._add_artifact(observation.artifact, contents)
-            self._catalog.table(Observations).add(observation, is_pending=pending is not None)
+            observations, session = self._catalog.table(Observations), observation.session
+            if session and session not in self._observed and not observations.has_session(session):
+                self._unlinked += [chunk.id for chunk in self._catalog.table(Chunks).of_session(session)]
+            observations.add(observation, is_pending=pending is not None)
 
     def _add_artifact(self, artifact: str, contents: Contents) -> None:
         artifacts = self._catalog.table(Artifacts)

@@ -46,8 +46,8 @@ _LONGEST_CHAIN = 4096
 """Git makes no longer chain of deltas, so a longer one is a loop."""
 _RESOLVED_BYTES = 16 << 20
 BLOCK_BYTES = 1 << 18
-_COMPRESSION_LEVEL = 4
-_SMALL_OBJECT = 8192
+_COMPRESSION_LEVEL = 6
+_SMALL_OBJECT = 2048
 _SHORT_TREE = 256
 _MAX_EXPANSION = 1032
 """Deflate cannot pack more bytes than this into one."""

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from tantivy import Occur, Query
 
 from lattice.cache.build import Cache
-from lattice.cache.terms import LONG_WORD, composed, is_unspaced, words_of
+from lattice.cache.terms import LONG_WORD, LONGEST_LINE_NUMBER, NUMBERED, composed, is_unspaced, words_of
 from lattice.cache.textindex import QUOTED, WORDS, TextIndex, all_of, any_of
 from lattice.search.candidates import Candidate, CandidateFilter, Ranking, matcher
 from lattice.search.matches import QueryTerm, fold
@@ -36,9 +36,8 @@ def find_literal(
     """Yields the texts that have a line of whole words, reading no more than `most_read` to find them."""
     words = words_of(line[:_SURE_CHARACTERS])[: -1 if len(line) > _SURE_CHARACTERS else None]
     if words:
-        yield from _having(
-            line, all_of(map(index.term, set(words))), index, candidate_filter, texts, most_read
-        )
+        query = all_of(_whole(index, WORDS, word) for word in set(words))
+        yield from _having(line, query, index, candidate_filter, texts, most_read)
 
 
 def _find_phrase(
@@ -97,7 +96,7 @@ def _phrase_query(index: TextIndex, phrase: str, field: str) -> Query:
             whole.append(word)
         else:
             cut.append((word, cut_left, cut_right))
-    required = [index.term(word, field) for word in whole]
+    required = [_whole(index, field, word) for word in whole]
     if len(whole) < 3:  # Patterns are slow, and three whole words narrow the field enough.
         required += [_partial(index, field, word, left, right) for word, left, right in cut]
     preferred = [index.term(word, field) for word in words if word not in whole]
@@ -119,6 +118,17 @@ def _is_whole(word: str, cut_left: bool, cut_right: bool) -> bool:
     return len(word) == 2 if is_unspaced(word) else not cut_left and not cut_right
 
 
+def _whole(index: TextIndex, field: str, word: str) -> Query:
+    """Returns a query for the passages that may have a word."""
+    if not _may_be_line_number(word):
+        return index.term(word, field)
+    return any_of([index.term(word, field), Query.const_score_query(index.term(NUMBERED, field), 0.0)])
+
+
+def _may_be_line_number(word: str) -> bool:
+    return word.isdigit() and len(word) <= LONGEST_LINE_NUMBER
+
+
 def _partial(index: TextIndex, field: str, word: str, cut_left: bool, cut_right: bool) -> Query:
     """Returns a query for the terms that a word may be a part of."""
     if is_unspaced(word):
@@ -127,4 +137,6 @@ def _partial(index: TextIndex, field: str, word: str, cut_left: bool, cut_right:
     before = ".*" if cut_left else ""
     after = ".*" if cut_right else ""
     pattern = before + word[:_PATTERN_CHARACTERS] + after
-    return Query.const_score_query(any_of([index.pattern(pattern, field), index.term(LONG_WORD, field)]), 1.0)
+    stand_ins = [LONG_WORD, NUMBERED] if _may_be_line_number(word) else [LONG_WORD]
+    possible = [index.pattern(pattern, field), *(index.term(term, field) for term in stand_ins)]
+    return Query.const_score_query(any_of(possible), 1.0)

@@ -6,8 +6,8 @@ from itertools import islice
 from msgspec.structs import replace
 
 from lattice.cache.build import Cache
-from lattice.cache.tables.branches import Branches
 from lattice.cache.tables.chunks import Location
+from lattice.cache.tables.events import Events
 from lattice.sources.messages import Message, messages_of
 from lattice.sources.registry import parser
 from lattice.store.versions import Version
@@ -22,7 +22,7 @@ def neighbours(
     if conversation is None:
         return [], []
     version = conversation.versions[location.version]
-    is_abandoned = cache.table(Branches).abandoned_in(location.conversation, location.version)
+    is_abandoned = cache.table(Events).abandoned_in(location.conversation, location.version)
 
     def messages(start: int, step: int) -> list[Message]:
         records = list(islice(_records_beyond(version, location, start, step), count))[::step]

@@ -7,7 +7,7 @@ from operator import attrgetter
 from msgspec import Struct
 
 from lattice.cache.build import Cache
-from lattice.cache.tables.branches import Branches
+from lattice.cache.tables.events import Events
 from lattice.errors import InvalidArgument, NameNotFound
 from lattice.history.names import (
     NamedArtifact,
@@ -163,7 +163,7 @@ def _messages(
     cache: Cache, named: NamedConversation, version: Version, records: Iterable[Record]
 ) -> list[Message]:
     conversation = named.conversation
-    is_abandoned = cache.table(Branches).abandoned_in(conversation.id, version.id)
+    is_abandoned = cache.table(Events).abandoned_in(conversation.id, version.id)
     return messages_of(
         conversation.node.agent, records, is_subagent=conversation.is_subagent, is_abandoned=is_abandoned
     )

@@ -2,11 +2,13 @@
 
 import json
 import sqlite3
+from zlib import crc32
 
 import pytest
 from msgspec import Struct
 
-from lattice.cache.catalog import TABLES
+from lattice.cache.catalog import CACHE_VERSION, TABLES
+from lattice.cache.lazy import LAZY_TABLES
 from lattice.cache.tables.table import ChunkTable
 from lattice.system.lock import locked
 from tests.support import say
@@ -32,9 +34,10 @@ class Lines(ChunkTable[Line]):
 @pytest.fixture(params=[False, True], ids=["eager", "lazy"])
 def is_lazy(request, monkeypatch):
     monkeypatch.setattr(Lines, "is_lazy", request.param)
-    TABLES.append(Lines)
+    tables = LAZY_TABLES if request.param else TABLES
+    tables.append(Lines)
     yield request.param
-    TABLES.remove(Lines)
+    tables.remove(Lines)
 
 
 def texts(store, project=None):
@@ -52,8 +55,13 @@ def test_a_table_follows_a_growing_log(store, is_lazy):
 def test_only_an_eager_table_is_filled_by_an_import_or_a_search(store, is_lazy):
     say(store, "s1", "one")
     store.search("one")
-    rows = store._read(lambda cache: cache.catalog.value("SELECT count(*) FROM lines"), None)
-    assert rows == (0 if is_lazy else 1)
+    names = store._read(lambda cache: cache.catalog.column("SELECT name FROM sqlite_master"), None)
+    assert ("lines" in names) == (not is_lazy)
+
+
+def test_the_cache_version_is_raised_with_each_change_of_a_schema():
+    schemas = " ".join(word for table in (*TABLES, *LAZY_TABLES) for word in table.schema.split())
+    assert (CACHE_VERSION, crc32(schemas.encode())) == (7, 946111053)
 
 
 def test_a_table_shows_only_the_project(store, home, is_lazy):

@@ -125,6 +125,19 @@ def test_an_undone_turn_ranks_below_its_replacement_even_if_it_matches_better(st
     assert "Redis" in found[0].text and {hit.source.line for hit in found if hit.abandoned} == {3, 4}
 
 
+def test_a_long_log_that_grows_can_undo_an_early_turn_and_bring_it_back(store, home):
+    def record(number, parent, text):
+        links = {"uuid": f"u{number}", "parentUuid": None if parent is None else f"u{parent}"}
+        return claude_record("s1", number, ("user", "assistant")[number % 2], text) | links
+
+    records = [record(0, None, "Which queue?"), record(1, 0, "Any."), record(2, 1, "Use the osprey queue.")]
+    records += [record(n, n - 1, f"filler {n} " * 3000) for n in range(3, 40)]
+    for more, is_undone in [([], False), ([record(40, 1, "No.")], True), ([record(42, 39, "Go on.")], False)]:
+        records += more
+        store.add(write(home / "s1.jsonl", jsonl(*records)))
+        assert store.search("osprey").results[0].abandoned == is_undone
+
+
 def test_the_branch_and_the_host_filter(store, home, monkeypatch):
     for branch in ("main", "spike"):
         monkeypatch.setenv("LATTICE_HOST", f"{branch}-box")

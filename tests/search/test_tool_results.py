@@ -44,6 +44,17 @@ def test_an_output_behind_a_receipt_leads_to_its_conversation(store, origin):
         assert shown.record == store.show(f"{conversation.id}:3").id
 
 
+@pytest.mark.parametrize("is_log_first", [False, True])
+def test_an_output_leads_to_its_call_whichever_was_stored_first(store, is_log_first):
+    if is_log_first:
+        add_call(store, "s1", "Bash", "cut short")
+    put = store.put(long_output("deploy", ERROR), session="s1", call="t1")
+    assert store.search(ERROR).results
+    store.commit()
+    add_call(store, "s1", "Bash", "cut short")
+    assert store.show(put.artifact).record == store.show(f"{store.ls()[0].id}:3").id
+
+
 def test_the_link_is_the_same_after_the_cache_is_deleted(store):
     add_call(store, "s1", "Bash", "cut short")
     store.put(long_output("deploy", ERROR), session="s1", call="t1")
@@ -79,6 +90,21 @@ def test_a_file_that_the_agent_read_is_one_result(store, number, phrase):
     add_call(store, "s1", "Read", "\n".join(lines) + "\n<system-reminder>Take care.</system-reminder>")
     (result,) = store.search("osprey", phrase=phrase).results
     assert (result.kind, result.source.line) == ("tool_result", 3)
+
+
+@pytest.mark.parametrize("number", ["{:6}→", "{}\t"])
+def test_a_line_s_number_is_no_word_of_a_file_but_a_phrase_finds_it(store, number):
+    lines = (number.format(n) + ("return 201" if n == 7 else "pass") for n in range(1, 500))
+    add_call(store, "s1", "Read", "\n".join(lines))
+    assert store.search("404").results == []
+    assert len(store.search("201").results) == 1
+    for phrase in ("404", number.format(404) + "pass", number.format(7) + "return 201"):
+        assert len(store.search(phrase, phrase=True).results) == 1
+
+
+def test_numbers_that_do_not_count_lines_are_words(store):
+    add_call(store, "s1", "Bash", "status\tcount\n200\t17\n404\t3\n500\t1")
+    assert len(store.search("404").results) == 1
 
 
 def test_what_the_log_left_out_of_an_output_is_still_found(store):

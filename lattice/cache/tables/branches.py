@@ -1,7 +1,7 @@
 """The table of each record's place in the tree of turns, from which events are marked as abandoned."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Mapping
 from functools import lru_cache
 
 from blake3 import blake3
@@ -9,11 +9,7 @@ from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from lattice.cache.failures import CacheDamaged
-from lattice.cache.parsed import ParsedChunk
-from lattice.cache.tables import ids
-from lattice.cache.tables.events import IN_VERSION, WITH_VERSIONS
-from lattice.cache.tables.table import ChunkTable
-from lattice.sources.branches import abandoned_positions, place_of
+from lattice.cache.tables.table import Table
 from lattice.sources.model import TreePlace
 
 _ID_BYTES = 7
@@ -21,66 +17,41 @@ _ID_BYTES = 7
 
 
 class ChunkPlaces(Struct, array_like=True, gc=False):
-    """Two encoded lists with an item for each record of a chunk: its offset there, and its `TreePlace`.
+    """Two lists with an item for each record of a chunk: its offset there, and its place."""
 
-    The places have short ids, and are compressed, since each id comes again as a parent.
+    starts: list[int] = []
+    places: list[TreePlace] = []
+
+
+class Branches(Table):
+    """One new record can undo turns anywhere before it, or bring them back, so a log that grows needs all.
+
+    Most logs never grow once they are stored. A chunk gets its row when its log first does.
     """
-
-    starts: bytes
-    places: bytes
-
-
-class Branches(ChunkTable[ChunkPlaces]):
-    """A row for each chunk, since one new record can undo turns anywhere before it, or bring them back."""
 
     name = "branches"
     schema = """
-        CREATE TABLE branches (
-            chunk INTEGER PRIMARY KEY REFERENCES chunks ON DELETE CASCADE, starts BLOB, places BLOB
-        );
+        CREATE TABLE branches (chunk INTEGER PRIMARY KEY REFERENCES chunks ON DELETE CASCADE, places BLOB);
     """
     in_project = None
-    extracted_type = ChunkPlaces
 
-    @staticmethod
-    def extract(chunk: ParsedChunk) -> list[ChunkPlaces]:
-        starts = [record.start for record in chunk.index.records]
-        places = [_with_short_ids(place_of(parsed)) for parsed in chunk.parses]
-        return [ChunkPlaces(msgpack.encode(starts), zlib.compress(msgpack.encode(places), 1))]
+    def add(self, chunks: Mapping[int, ChunkPlaces]) -> None:
+        """Stores places by the ids of their chunks, compressed, since each id comes again as a parent."""
+        for chunk, each in chunks.items():
+            packed = msgpack.encode(ChunkPlaces(each.starts, list(map(_with_short_ids, each.places))))
+            self.db.execute("INSERT INTO branches VALUES (?, ?)", (chunk, zlib.compress(packed, 1)))
 
-    def mark_abandoned(self, slot: int) -> None:
-        """Sets `abandoned` on the events of a version, once all its chunks are in."""
-        in_version = ids.sql_is_in_slot("id", ":slot")
-        self.db.execute(f"UPDATE events SET abandoned = 0 WHERE abandoned AND {in_version}", {"slot": slot})
-        if records := self._abandoned_records(slot):
-            events = self.db.execute(
-                f"SELECT id, chunk, start FROM events WHERE {in_version}", {"slot": slot}
-            )
-            marked = [(event,) for event, chunk, start in events if (chunk, start) in records]
-            self.db.executemany("UPDATE events SET abandoned = 1 WHERE id = ?", marked)
-
-    def _abandoned_records(self, slot: int) -> set[tuple[int, int]]:
-        """Returns the chunk and the offset of each abandoned record of a version."""
+    def of_version(self, slot: int) -> dict[int, ChunkPlaces]:
+        """Returns the places that are stored for a version's chunks, in reading order."""
         query = """
-            SELECT b.chunk, b.starts, b.places FROM chunks c JOIN branches b ON b.chunk = c.id
+            SELECT c.id, b.places FROM chunks c JOIN branches b ON b.chunk = c.id
             WHERE c.slot = ? ORDER BY c.name
         """
-        rows = self.db.execute(query, (slot,)).fetchall()
-        places = [place for _, _, packed in rows for place in _unpacked(packed)]
-        positions = abandoned_positions(places)
-        if not positions:
-            return set()
-        records = [(chunk, start) for chunk, starts, _ in rows for start in msgpack.decode(starts)]
-        return {records[position] for position in positions}
+        return {chunk: _unpacked(packed) for chunk, packed in self.db.execute(query, (slot,))}
 
-    def abandoned_in(self, conversation: str, version: str) -> Callable[[str], bool]:
-        """Returns a test of whether a version's record, given by its id, is abandoned."""
-        query = f"""
-            SELECT e.record FROM {WITH_VERSIONS}
-            WHERE v.conversation = ? AND v.version = ? AND {IN_VERSION} AND e.abandoned
-        """
-        numbers = set(self.column(query, (conversation, version)))
-        return lambda record_id: ids.record_number(record_id) in numbers
+    def chunks_without_row(self, slot: int) -> set[int]:
+        query = "SELECT id FROM chunks WHERE slot = ? AND id NOT IN (SELECT chunk FROM branches)"
+        return set(self.column(query, (slot,)))
 
 
 def _with_short_ids(place: TreePlace) -> TreePlace:
@@ -99,8 +70,8 @@ def _short_id(name: str) -> str:
     return blake3(name.encode()).hexdigest(_ID_BYTES)
 
 
-def _unpacked(places: bytes) -> list[TreePlace]:
+def _unpacked(packed: bytes) -> ChunkPlaces:
     try:
-        return msgpack.decode(zlib.decompress(places), type=list[TreePlace])
+        return msgpack.decode(zlib.decompress(packed), type=ChunkPlaces)
     except zlib.error as error:
         raise CacheDamaged(f"The catalog cannot be read: {error}.") from error

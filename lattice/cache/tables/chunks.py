@@ -1,11 +1,12 @@
 """The table of chunks: where each version's records are stored, and how they are cited."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from lattice.cache.tables.ids import packed_record_ids
-from lattice.cache.tables.table import Parameters, Table
+from lattice.cache.tables.table import Parameters, Table, json_list
 from lattice.git.refs import ObjectId
 from objects_format.framing import Record
 
@@ -105,8 +106,17 @@ class Chunks(Table):
 
     def added_after(self, chunk: int) -> list[ListedChunk]:
         """Returns the chunks with a higher id, in the order in which they were added."""
-        clauses = f"{_WITH_VERSIONS} WHERE c.id > ? ORDER BY c.id"
-        return self.select(ListedChunk, clauses, (chunk,), slot="c.slot")
+        return self._listed("c.id > ?", (chunk,))
+
+    def with_ids(self, chunks: Iterable[int]) -> list[ListedChunk]:
+        return self._listed("c.id IN (SELECT value FROM json_each(?))", (json_list(chunks),))
+
+    def of_session(self, session: str) -> list[ListedChunk]:
+        return self._listed("v.session = ?", (session,))
+
+    def _listed(self, condition: str, parameters: Parameters) -> list[ListedChunk]:
+        clauses = f"{_WITH_VERSIONS} WHERE {condition} ORDER BY c.id"
+        return self.select(ListedChunk, clauses, parameters, slot="c.slot")
 
     def locate(self, chunk: int) -> Location:
         return self._locations("c.id = ?", (chunk,))[0]

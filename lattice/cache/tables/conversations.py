@@ -1,6 +1,6 @@
 """The table of conversations. The newest version describes each, and its counts cover all of its logs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import msgspec
 from msgspec import Struct
@@ -40,11 +40,10 @@ class Conversations(Table):
             id TEXT PRIMARY KEY, agent TEXT, title TEXT, events INTEGER, start INTEGER, end INTEGER,
             versions INTEGER, parent TEXT, sources TEXT, hosts TEXT, session TEXT, cwd TEXT
         ) WITHOUT ROWID;
-        CREATE INDEX conversations_by_parent ON conversations (parent) WHERE parent IS NOT NULL;
     """
     in_project = "id IN project_conversations"
 
-    def add_conversation(self, conversation: StoredConversation, slots: Mapping[str, int]) -> None:
+    def add(self, conversation: StoredConversation) -> None:
         node, newest = conversation.node, conversation.newest
         outline = Outline(
             0, [chunk for version in conversation.recordings for chunk in version.outline.chunks]

@@ -1,5 +1,6 @@
 """The table of events: every message, thought, tool call and tool result, without its text."""
 
+from collections.abc import Callable, Collection
 from itertools import dropwhile, islice, product
 from typing import get_args
 
@@ -29,7 +30,7 @@ _UNMISTAKABLE_CHARACTERS = 200
 
 _TYPE_NUMBERS = {pair: number for number, pair in enumerate(product(get_args(Role), get_args(Kind)))}
 """An event's role and kind are stored as one number, which the table `event_types` spells out."""
-_IS_PROMPT = f"type = {_TYPE_NUMBERS['user', 'message']} AND is_message"
+_IS_PROMPT = f"type = {_TYPE_NUMBERS['user', 'message']} AND {ids.sql_is_message('id')}"
 _TYPE_ROWS = ", ".join(
     f"({number}, '{role}', '{kind}', {is_prose(role, kind)})"
     for (role, kind), number in _TYPE_NUMBERS.items()
@@ -72,7 +73,7 @@ class ExtractedEvent(Struct, array_like=True, gc=False):
 
 
 _STANDS_FOR_NULL = {"line": "-1", "time": "-1", "tool": "''", "name": "''", "fact": "''"}
-_COLUMNS = ("id", "chunk", "next_message", *ExtractedEvent.__struct_fields__)
+_COLUMNS = ("id", "chunk", "messages_so_far", *ExtractedEvent.__struct_fields__[1:])
 _VALUES = [f"nullif(?, {_STANDS_FOR_NULL[name]})" if name in _STANDS_FOR_NULL else "?" for name in _COLUMNS]
 _INSERT = f"INSERT INTO events ({', '.join(_COLUMNS)}) VALUES ({', '.join(_VALUES)})"
 
@@ -111,10 +112,11 @@ class Events(ChunkTable[ExtractedEvent]):
     # chunk's events took, and a trigger removes them with the chunk.
     schema = f"""
         CREATE TABLE events (
-            id INTEGER PRIMARY KEY, chunk INTEGER, next_message INTEGER, is_message INTEGER, key INTEGER,
+            id INTEGER PRIMARY KEY, chunk INTEGER, messages_so_far INTEGER, key INTEGER,
             record INTEGER, start INTEGER, line INTEGER, number INTEGER, type INTEGER, time INTEGER,
             tool TEXT, echo INTEGER, length INTEGER, asks INTEGER, name TEXT, fact TEXT, own INTEGER,
-            abandoned INTEGER DEFAULT 0
+            abandoned INTEGER DEFAULT 0,
+            next_message INTEGER AS ({ids.sql_first_in_slot(ids.sql_slot_of("id"))} + messages_so_far)
         );
         CREATE INDEX events_by_key ON events (key);
         CREATE INDEX prompts ON events (id) WHERE {_IS_PROMPT};
@@ -143,16 +145,16 @@ class Events(ChunkTable[ExtractedEvent]):
         next_other = first_other = self._first_free(ids.other_ids(chunk.slot))
         if self.value("SELECT is_subagent FROM versions WHERE slot = ?", (chunk.slot,)):
             extracted = [_in_subagent(event) for event in extracted]
-        rows = []
+        origin = ids.message_ids(chunk.slot).start
+        messages, others = [], []
         for event in extracted:
             if event.is_message:
-                event_id = next_message
+                messages.append((next_message, chunk.id, next_message + 1 - origin, *astuple(event)[1:]))
                 next_message += 1
             else:
-                event_id = next_other
+                others.append((next_other, chunk.id, next_message - origin, *astuple(event)[1:]))
                 next_other += 1
-            rows.append((event_id, chunk.id, next_message, *astuple(event)))
-        self.db.executemany(_INSERT, rows)
+        self.db.executemany(_INSERT, messages + others)  # Rows that come in order leave full pages.
         self.db.execute(
             "INSERT INTO event_ranges VALUES (?, ?, ?, ?, ?)",
             (chunk.id, first_message, next_message, first_other, next_other),
@@ -162,9 +164,32 @@ class Events(ChunkTable[ExtractedEvent]):
         last = self.value("SELECT max(id) FROM events WHERE id >= ? AND id < ?", (among.start, among.stop))
         return among.start if last is None else int(last) + 1
 
-    def first_message(self, chunk: int) -> int:
-        """Returns the id of the first message in a chunk, or after it if it has none."""
-        return int(self.value("SELECT first_message FROM event_ranges WHERE chunk = ?", (chunk,)))
+    def tool_results(self, chunk: int) -> list[int]:
+        """Returns the ids of a chunk's tool results, in reading order."""
+        query = """
+            SELECT e.id FROM event_ranges r JOIN events e ON e.id >= r.first_other AND e.id < r.end_other
+            WHERE r.chunk = ? AND e.type IN (SELECT id FROM event_types WHERE kind = 'tool_result')
+            ORDER BY e.id
+        """
+        return self.column(query, (chunk,))
+
+    def set_abandoned(self, slot: int, records: Collection[tuple[int, int]]) -> None:
+        """Marks the events of a version's `records`, each a chunk and an offset, and unmarks its others."""
+        in_version, values = ids.sql_is_in_slot("id", ":slot"), {"slot": slot}
+        self.db.execute(f"UPDATE events SET abandoned = 0 WHERE abandoned AND {in_version}", values)
+        if records:
+            events = self.db.execute(f"SELECT id, chunk, start FROM events WHERE {in_version}", values)
+            marked = [(event,) for event, chunk, start in events if (chunk, start) in records]
+            self.db.executemany("UPDATE events SET abandoned = 1 WHERE id = ?", marked)
+
+    def abandoned_in(self, conversation: str, version: str) -> Callable[[str], bool]:
+        """Returns a test of whether a version's record, given by its id, is abandoned."""
+        query = f"""
+            SELECT e.record FROM {WITH_VERSIONS}
+            WHERE v.conversation = ? AND v.version = ? AND {IN_VERSION} AND e.abandoned
+        """
+        numbers = set(self.column(query, (conversation, version)))
+        return lambda record_id: ids.record_number(record_id) in numbers
 
     def keys_from(self, first: ChunkRow) -> list[int]:
         """Returns the keys of the texts in a chunk and in those that follow it in its version."""

@@ -52,6 +52,11 @@ def sql_slot_of(event: str) -> str:
     return f"({event} >> {_SLOT_SHIFT})"
 
 
+def sql_is_message(event: str) -> str:
+    """Returns an SQL condition that an event's id is among the messages of its version."""
+    return f"{event} & {_RANGE_SIZE} = 0"
+
+
 def sql_is_in_slot(event: str, slot: str) -> str:
     """Returns an SQL condition that an event belongs to a version. SQLite reads it as one range of ids."""
     return f"{event} BETWEEN {slot} << {_SLOT_SHIFT} AND ({slot} << {_SLOT_SHIFT}) + {2 * _RANGE_SIZE - 1}"

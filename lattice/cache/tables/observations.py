@@ -86,6 +86,7 @@ class Observations(Table):
             session TEXT, receipt INTEGER, call INTEGER, cwd TEXT
         ) WITHOUT ROWID;
         CREATE INDEX observations_by_cwd ON observations (cwd);
+        CREATE INDEX observations_by_session ON observations (session);
         CREATE INDEX observations_by_artifact ON observations (artifact);
         CREATE INDEX observations_pending ON observations (pending) WHERE pending;
     """
@@ -113,11 +114,14 @@ class Observations(Table):
         )
         self.insert([row])
 
-    def remove(self, observation: str) -> str | None:
-        """Removes an observation, and returns the id of its artifact. None if it was not in the table."""
-        artifact: str | None = self.value("SELECT artifact FROM observations WHERE id = ?", (observation,))
+    def remove(self, observation: str) -> ObservationRow | None:
+        """Removes an observation and returns its row, or None if it was not in the table."""
+        rows = self.select(ObservationRow, "FROM observations WHERE id = ?", (observation,))
         self.db.execute("DELETE FROM observations WHERE id = ?", (observation,))
-        return artifact
+        return rows[0] if rows else None
+
+    def has_session(self, session: str | None) -> bool:
+        return self.value("SELECT 1 FROM observations WHERE session = ?", (session,)) is not None
 
     def pending(self) -> set[str]:
         return set(self.column("SELECT id FROM observations WHERE pending"))

@@ -1,8 +1,8 @@
 """What the catalog's tables have in common.
 
 To add a table, write a module in this package with a subclass of `ChunkTable` (rows that come from the
-records of logs) or of `Table` (any other rows), and list the class in `catalog.TABLES`. Queries are its
-methods, and callers reach them as `cache.table(ToolCalls).count()`:
+records of logs) or of `Table` (any other rows), and list the class in `catalog.TABLES`, or if it is lazy in
+`lazy.LAZY_TABLES`. Queries are its methods, and callers reach them as `cache.table(ToolCalls).count()`:
 
     class ToolCall(Struct, array_like=True):
         tool: str | None
@@ -28,8 +28,8 @@ methods, and callers reach them as `cache.table(ToolCalls).count()`:
             return len(self.select(ToolCall, "FROM tool_calls"))
 
 Rows leave with what they came from: declare `REFERENCES chunks`, `versions` or `conversations` with
-`ON DELETE CASCADE`, and index that column. A changed schema rebuilds existing caches by itself; after a
-change to what is extracted, raise `catalog.CACHE_VERSION`.
+`ON DELETE CASCADE`, and index that column. After a change to a schema or to what is extracted, raise
+`catalog.CACHE_VERSION`.
 """
 
 import sqlite3
@@ -41,7 +41,6 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from lattice.cache.parsed import ParsedChunk
-from lattice.store.contents import StoredConversation
 
 Row = TypeVar("Row", bound=Struct)
 Extracted = TypeVar("Extracted", bound=Struct)
@@ -87,16 +86,10 @@ class Table(Queries):
     None leaves every row visible, and is only for a table that no query reads without joining `versions`.
     """
     is_lazy: ClassVar[bool] = False
-    """Whether the table is filled only when a query asks for it, and so costs an import nothing.
+    """Whether the table is created and filled only when a query asks for it, and so costs an import nothing.
 
     All lazy tables are filled in one pass, so that each chunk is read, and its `details` parsed, once.
     """
-
-    def add_conversation(self, conversation: StoredConversation, slots: Mapping[str, int]) -> None:
-        """Called for each new or changed conversation, with the slot of each of its versions by id.
-
-        Rows that refer to `conversations` have just been deleted, and new chunks are not added yet.
-        """
 
     def finish(self) -> None:
         """Called on a lazy table at the end of each pass, to work out what needs a whole version or more."""

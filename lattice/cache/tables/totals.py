@@ -66,6 +66,7 @@ class Totals(PerConversation):
             head TEXT, prompts INTEGER
         );
         CREATE INDEX tallies_by_head ON tallies (head);
+        CREATE INDEX conversations_by_parent ON conversations (parent) WHERE parent IS NOT NULL;
         CREATE TABLE totals (
             {_COLUMNS}, PRIMARY KEY (dimension, key, tally),
             FOREIGN KEY (tally) REFERENCES tallies ON DELETE CASCADE
