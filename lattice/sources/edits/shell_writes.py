@@ -87,9 +87,7 @@ def _changes_in_place(words: list[str], stdin: str | None) -> Iterator[tuple[str
                 yield from python_writes(script)
         elif program in ("sed", "gsed", "perl"):
             pairs, files = substitutions(program, arguments)
-            are_named = files and all(
-                _is_known_file(file) and not re.search(r"[*?{]", file) for file in files
-            )
+            are_named = files and all(map(_is_known_file, files)) and not re.search(r"[*?{]", "".join(files))
             yield from ((file, pairs) for file in (files if are_named else [SOME_FILES]) if pairs)
 
 

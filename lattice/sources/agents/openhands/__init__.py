@@ -26,9 +26,8 @@ def _places() -> Iterator[Path]:
 def event_number(name: str) -> int | None:
     """Returns the number in a file name such as `event-00012-UUID.json`."""
     number = name.removeprefix("event-").partition("-")[0]
-    return (
-        int(number) if name.startswith("event-") and name.endswith(".json") and number.isdecimal() else None
-    )
+    is_event = name.startswith("event-") and name.endswith(".json") and number.isdecimal()
+    return int(number) if is_event else None
 
 
 def _is_event(path: Path) -> bool:

@@ -55,17 +55,11 @@ def _events(event: Fields, time: int | None) -> list[Event]:
     match event.get("kind"):
         case "MessageEvent":
             message = fields(event.get("llm_message"))
-            return (
-                _thoughts(message, time)
-                + content_events(_speaker(event), message.get("content"), time)
-                + added
-            )
+            said = content_events(_speaker(event), message.get("content"), time)
+            return _thoughts(message, time) + said + added
         case "ActionEvent":
-            return (
-                _thoughts(event, time)
-                + content_events("assistant", event.get("thought"), time)
-                + _action(event, time)
-            )
+            said = content_events("assistant", event.get("thought"), time)
+            return _thoughts(event, time) + said + _action(event, time)
         case "ObservationEvent":
             observation = fields(event.get("observation"))
             output = observation.get("content", observation.get("output", observation))
@@ -76,10 +70,8 @@ def _events(event: Fields, time: int | None) -> list[Event]:
         case "UserRejectObservation":
             return _rejection(event, time)
         case "ACPToolCallEvent":  # Another agent's call, which OpenHands relays.
-            output = pick(event, "raw_output", "content")
-            return tool_call(event.get("title"), event.get("raw_input"), call, time) + tool_result(
-                output, call, time
-            )
+            result = tool_result(pick(event, "raw_output", "content"), call, time)
+            return tool_call(event.get("title"), event.get("raw_input"), call, time) + result
     return text_events("system", pick(event, "summary", "detail", "additional_context"), time)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from lattice.sources import edits
 from lattice.sources.containers.side_records import totals_in
-from lattice.sources.details import Edit, RecordDetails, TokenUsage, token_count
+from lattice.sources.details import Edit, RecordDetails, TokenUsage, running_total
 from lattice.sources.events.rendering import plain_text
 from lattice.sources.values import (
     Fields,
@@ -51,27 +51,18 @@ def _outcome(call: str, result: Fields) -> RecordDetails:
 def _effect_details(effect: Fields) -> RecordDetails:
     call, state = string(effect.get("id")) or "", fields(effect.get("state"))
     command = fields(dig(state, "output", "structured_content"))
-    has_written = not command.get("returncode") or edits.wrote_before_failing(
-        plain_text(command.get("stderr"))
-    )
+    has_failed = command.get("returncode")
+    has_written = not has_failed or edits.wrote_before_failing(plain_text(command.get("stderr")))
     return RecordDetails(
         edits=_edits(call, dig(effect, "detail", "toolName"), dig(effect, "detail", "input")),
         succeeded_calls=[call] if state.get("status") == "completed" and has_written else [],
-        failed_calls=[call] if state.get("status") == "failed" or command.get("returncode") else [],
+        failed_calls=[call] if state.get("status") == "failed" or has_failed else [],
     )
 
 
 def _usage(summary: Fields) -> TokenUsage | None:
-    prompt, cached, output = (token_count(summary.get(key)) for key in ("input", "cached", "output"))
-    if not prompt and not output:
-        return None
-    return TokenUsage(
-        model=string(summary.get("model")),
-        input=max(0, prompt - cached),
-        output=output,
-        cache_read=cached,
-        is_running_total=True,
-    )
+    counts = (summary.get("input"), summary.get("output"), summary.get("cached"), 0)
+    return running_total(string(summary.get("model")), counts)
 
 
 def _edits(call: Any, tool: Any, given: Any) -> list[Edit]:
