@@ -18,6 +18,7 @@ from lattice.store.repository import Repository
 from lattice.store.snapshots import walk
 from lattice.store.versions import Version
 from lattice.system import clock
+from objects_format.content import ChunkRef
 from objects_format.derived import ChunkIndex, IndexedEvent
 from objects_format.grow_only_sets import Tags
 from objects_format.ids import OBSERVATION_ID
@@ -95,7 +96,8 @@ def _unsaved_receipts(repository: Repository, head: Contents, stored: set[str]) 
     For a source that has not grown, the `stored` receipts are left out: its conversation protects them, and
     only for as long as it stays.
     """
-    stored_lines = _stored_lines(head)
+    # Lines are counted because redaction changes a log's size, but never its number of lines.
+    stored_lines = {path: sum(each.lines for each in chunks) for path, chunks in _stored_chunks(head).items()}
     receipts: set[str] = set()
     for path in {*stored_lines, *_waiting_logs(repository)}:
         with suppress(OSError):  # Most sources are deleted in time.
@@ -106,24 +108,24 @@ def _unsaved_receipts(repository: Repository, head: Contents, stored: set[str]) 
     return receipts
 
 
-def local_logs(repository: Repository) -> set[str]:
-    """Returns the paths on this machine that logs were added from, or that a later `add` may read."""
-    return {*_stored_lines(repository.contents(repository.head())), *_waiting_logs(repository)}
+def unsaved_logs(repository: Repository) -> Iterator[str]:
+    """Yields the paths of this machine's logs, except those that have the size of their stored version."""
+    stored = _stored_chunks(repository.contents(repository.head()))
+    for path in {*stored, *_waiting_logs(repository)}:
+        with suppress(OSError):
+            if Path(path).stat().st_size != sum(chunk.size for chunk in stored.get(path, ())):
+                yield path
 
 
-def _stored_lines(head: Contents) -> dict[str, int]:
-    """Returns how many lines the store has of each of this machine's sources, by path.
-
-    Lines are counted because redaction changes a log's size, but never its number of lines.
-    """
-    counts: dict[str, int] = {}
+def _stored_chunks(head: Contents) -> dict[str, list[ChunkRef]]:
+    """Returns the chunks that the store has of each of this machine's sources, by path."""
+    chunks: dict[str, list[ChunkRef]] = {}
     for conversation in head.all_conversations():
         for version in reversed(conversation.newest_first):
-            lines = sum(chunk.lines for chunk in version.manifest.chunks)
             for source in conversation.node.versions[version.id].seen:
                 if source.path and source.host == clock.hostname():
-                    counts[source.path] = lines
-    return counts
+                    chunks[source.path] = version.manifest.chunks
+    return chunks
 
 
 def _waiting_logs(repository: Repository) -> Iterator[str]:

@@ -11,7 +11,7 @@ from lattice.commit.erasure.blanking import strings_where
 from lattice.commit.erasure.erasures import Erasures
 from lattice.commit.erasure.json_bytes import Range
 from lattice.removal.origins import StoredTexts, Text, printed_in_file
-from lattice.removal.protection import local_logs
+from lattice.removal.protection import unsaved_logs
 from lattice.removal.wording import Run, all_runs, fragments, runs_in, telling_runs_in
 from lattice.sources.values import decode_or_none
 from lattice.store.contents import Contents
@@ -27,7 +27,7 @@ def quotation_entries(repository: Repository, heads: Sequence[Contents], removal
     """
     erasures = Erasures(removals)
     stored = StoredTexts(heads, erasures)
-    in_files = (each for path in local_logs(repository) for each in printed_in_file(path, erasures))
+    in_files = (each for path in unsaved_logs(repository) for each in printed_in_file(path, erasures))
     suspects = {
         each
         for each in chain(stored.staying(only_printed=True), in_files)
