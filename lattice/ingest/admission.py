@@ -51,10 +51,10 @@ class Admission:
     def _is_private(self, log: Log) -> bool:
         if private.is_private(self._store, log.session):
             return True
-        parent_sessions = [name for name in log.parent or () if isinstance(name, str)]
-        if not any(private.is_private(self._store, session) for session in parent_sessions):
+        origins = [name for name in (*(log.parent or ()), log.forked_from) if isinstance(name, str)]
+        if not any(private.is_private(self._store, session) for session in origins):
             return False
-        private.mark_private(self._store, log.session)  # A subagent's own subagents name only it.
+        private.mark_private(self._store, log.session)  # Its own subagents and forks name only it.
         return True
 
     def _is_ignored(self, log: Log, path: str) -> bool:

@@ -30,6 +30,7 @@ class LogMetadata(Struct, frozen=True, kw_only=True):
     cwd: str | None = None
     session: str | None = None
     parent: tuple[str, ...] | None = None
+    forked_from: str | None = None
     project_hash: str | None = None
     warning: str | None = None
 

@@ -121,6 +121,8 @@ class Log(Struct, frozen=True, kw_only=True):
     cwd: str | None = None
     session: str | None = None
     parent: tuple[bytes | str, ...] | None = None
+    forked_from: str | None = None
+    """The `session` whose history this log begins with."""
     pointer: str = ""
     line: int = 0
     member: str | None = None

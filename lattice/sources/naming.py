@@ -54,5 +54,6 @@ def new_log(
         cwd=metadata.cwd,
         session=metadata.session,
         parent=metadata.parent,
+        forked_from=metadata.forked_from,
         project_hash=metadata.project_hash,
     )

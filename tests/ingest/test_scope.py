@@ -174,6 +174,21 @@ def test_codex_subagents_of_a_private_session_stay_out_at_any_depth(store, home)
     assert store.add(discover=True).kept_out == 2
 
 
+@pytest.mark.parametrize("is_private", [True, False])
+def test_a_fork_of_a_private_session_stays_out(store, home, is_private):
+    first, *forks = (f"{digit * 8}-0000-4000-8000-000000000000" for digit in "1234")
+    if is_private:
+        private.mark_private(None, first)
+    cwd = store.path.parent
+    session(home, first, cwd, {"sessionId": forks[0]}, file=f"{forks[0]}.jsonl")
+    rollout(home, forks[1], cwd, forked_from_id=first)
+    header = {"type": "session", "id": forks[2], "cwd": str(cwd), "parentSession": f"/pi/2026_{first}.jsonl"}
+    said = saying("user", "the okapi plan") | {"type": "message", "id": "e1", "parentId": None}
+    write(home / ".pi/agent/sessions/p/fork.jsonl", jsonl(header, said))
+    report = store.add(discover=True)
+    assert (report.kept_out, report.conversations) == ((3, 0) if is_private else (0, 3))
+
+
 @pytest.mark.parametrize(("value", "is_private"), [("1", True), ("yes", True), ("0", False), ("", False)])
 def test_the_variable_marks_a_session_for_good(store, monkeypatch, value, is_private):
     monkeypatch.setenv("LATTICE_PRIVATE", value)

@@ -240,11 +240,13 @@ def describe(name: str, first_lines: Iterable[Fields]) -> LogMetadata:
     if agent := _subagent(name, first):
         identity = (*identity_of(session), agent)
         return LogMetadata(identity=identity, cwd=cwd, session=session, parent=identity_of(session) or None)
+    opened_as = session
     if named := uuid_in(name):
         session = named
     elif any(entry.get("sessionId") == name for entry in first_lines):
         session = name
-    return LogMetadata(identity=identity_of(session), cwd=cwd, session=session)
+    forked_from = opened_as if opened_as != session else None
+    return LogMetadata(identity=identity_of(session), cwd=cwd, session=session, forked_from=forked_from)
 
 
 def _subagent(name: str, first: Fields) -> str | None:

@@ -160,6 +160,7 @@ def describe(name: str, first_lines: Iterable[Fields]) -> LogMetadata:
         cwd=string(header.get("cwd")) or next(filter(None, map(cwd_in, entries)), None),
         session=thread,
         parent=(parent,) if parent and parent != thread else None,
+        forked_from=string(header.get("forked_from_id")),
     )
 
 

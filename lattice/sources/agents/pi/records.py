@@ -1,6 +1,7 @@
 """Pi sessions: a header line, then entries that form a tree. Abandoned branches are read too."""
 
 from collections.abc import Iterable
+from pathlib import PureWindowsPath
 
 from lattice.sources.adapter import Adapter, LogMetadata, details_in, identity_of
 from lattice.sources.agents import generic
@@ -61,7 +62,13 @@ def describe(name: str, first_lines: Iterable[Fields]) -> LogMetadata:
     first = next(filter(claims, first_lines), {})
     header = first if _is_header(first) else {}
     session = string(header.get("id")) or uuid_in(name)
-    return LogMetadata(identity=identity_of(session), cwd=string(header.get("cwd")), session=session)
+    source = string(header.get("parentSession")) or string(header.get("branchedFrom")) or ""
+    return LogMetadata(
+        identity=identity_of(session),
+        cwd=string(header.get("cwd")),
+        session=session,
+        forked_from=uuid_in(PureWindowsPath(source).name),  # That kind of path takes either slash.
+    )
 
 
 ADAPTER = Adapter(
