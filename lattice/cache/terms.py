@@ -5,9 +5,9 @@ Text is put in Unicode's composed form first, so that "é" is one term however i
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
-from itertools import filterfalse, islice, repeat
+from itertools import chain, filterfalse, islice, repeat
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
@@ -35,6 +35,7 @@ def _class_of(byte: int) -> str:
 # Tables for `bytes.translate`.
 _CLASSES = "".join(map(_class_of, range(256))).encode()
 _GAPS = bytes(byte if _CLASSES[byte] != ord(" ") or byte == ord("_") else ord(" ") for byte in range(256))
+_LOWER_GAPS = _GAPS.lower()
 _ONE_CLASS = bytes.maketrans(b"Ac", b"aa")
 _LOWER_ASCII = bytes(range(128)).lower().ljust(256)
 
@@ -44,7 +45,6 @@ _LONGEST_NAME = 48
 _LONGEST_NAME_BYTES = 4 * _LONGEST_NAME
 _ARROW = "→".encode()
 """Agents put it or a tab after a line's number. Not being ASCII, it would glue the number to a word."""
-_LINE_NUMBER = rf"\n *(\d{{1,{LONGEST_LINE_NUMBER}}})(?:→|\t)".encode()
 
 
 @cache
@@ -83,10 +83,17 @@ def distinct_words(data: bytes) -> set[bytes]:
 
 def without_line_numbers(data: bytes) -> bytes:
     """Returns a listing, whose lines are numbered one by one, with `NUMBERED` in place of the numbers."""
-    numbers = [int(found[1]) for found in islice(re.finditer(_LINE_NUMBER, data), 2)]
+    if b"\t" not in data and _ARROW not in data:
+        return data
+    numbers = [int(found[0].strip(_ARROW)) for found in islice(_line_number().finditer(data), 2)]
     if len(numbers) < 2 or numbers[0] + 1 != numbers[1]:
         return data
-    return b"%s %s" % (re.sub(_LINE_NUMBER, b"\n", b"\n" + data), NUMBERED.encode())
+    return b"\n".join([*_line_number().split(b"\n" + data), NUMBERED.encode()])
+
+
+@cache
+def _line_number() -> re.Pattern[bytes]:
+    return re.compile(rf"\n *+[0-9]{{1,{LONGEST_LINE_NUMBER}}}+(?:→|\t)".encode())
 
 
 def snake_case_names(words: Iterable[bytes]) -> str:
@@ -139,14 +146,14 @@ def words_of(text: str) -> list[str]:
     return word_analyzer().analyze(_pair_unspaced(composed(text), keep_last=False))
 
 
-def stems_in(data: bytes) -> list[str]:
-    """Returns the stem of each of a text's terms, in order."""
-    return list(map(_stem, word_analyzer().analyze(for_index(data))))
+def stems_in(data: bytes) -> Iterator[str]:
+    """Yields the stem of each of a text's terms, in order."""
+    return chain.from_iterable(map(_stems_of, for_index(data).encode().translate(_LOWER_GAPS).split()))
 
 
-@lru_cache(maxsize=1 << 15)  # Looking a word up takes a fifth of the time that stemming it does.
-def _stem(word: str) -> str:
-    return _stemmer().analyze(word)[0]
+@lru_cache(maxsize=1 << 15)  # Looking a word up takes a tenth of the time that analysing it does.
+def _stems_of(word: bytes) -> list[str]:
+    return stems(word_analyzer().analyze(word.decode()))
 
 
 def names_of(text: str) -> list[str]:

@@ -1,5 +1,8 @@
 """Secrets on the command lines of everyday programs: `mysql -pWORD`, `echo WORD | docker login`."""
 
+import re
+from functools import lru_cache
+
 from msgspec import Struct
 
 from lattice.redaction.literals import LONGEST_WORD, is_literal, literal_at, secret_span, text_of
@@ -123,24 +126,22 @@ PIPE_TRIGGER = Pattern(rf"\| ?(?:{_READS_A_SECRET})")
 
 _ECHO = Pattern(rf"(?:echo|printf)(?: -[ne]+| {QUOTE}?%s(?:\\+n)?{QUOTE}?)? ")
 _BEFORE_PIPE = Pattern(rf"{QUOTE}?{BLANK}*")
-_PART_OF_NAME = Pattern(r"(?:[.-]|-name )$")
 _PORT_MAPPING = Pattern(r"(?:[\d.]+:)+\d+(?:/\w+)?")
 _JSON_OBJECT = Pattern(rf"\{{\s*{QUOTE}")
-_PLAIN_WORD = Pattern(r' ([a-z]+)(?:[ "`\n]|\\+["n])')
+_PLAIN_WORD = rb' ([a-z]++)(?:[ "`\n]|\\++["n])'
+"""For Python's `re`: it is tried on every command, and a call of RE2 costs ten times as much."""
 _LONGEST_ACTION = 3
 
 
 def find(data: bytes, start: int, end: int) -> list[Span]:
     """Find the secrets among the arguments of the program whose name is the trigger."""
-    program = _PROGRAM.match(data, start, end)
-    if not program or _PART_OF_NAME.search(before(data, program.start(1), 6)):
-        return []
-    position = max(program.start(2), program.start(3))
-    if _has_other_action(data, position, program.group(1)):
+    program, name_start, name_end = _program_in(data[start:end])
+    position = start + name_end
+    if _is_part_of_name(data, start, name_start) or _has_other_action(data, position, program):
         return []
     arguments = arguments_at(data, position)
     found: list[Span] = []
-    for action, command in _BY_PROGRAM[program.group(1)]:
+    for action, command in _BY_PROGRAM[program]:
         for value in command.read(_after_action(arguments, action)):
             text = text_of(data, value)
             if _JSON_OBJECT.match(data, value.start):
@@ -150,13 +151,28 @@ def find(data: bytes, start: int, end: int) -> list[Span]:
     return found
 
 
+@lru_cache(maxsize=256)
+def _program_in(trigger: bytes) -> tuple[bytes, int, int]:
+    """Return a trigger's program, where its name starts, and where the text before its arguments does."""
+    program = _PROGRAM.match(trigger)
+    assert program is not None
+    return program.group(1), program.start(1), max(program.start(2), program.start(3))
+
+
+def _is_part_of_name(data: bytes, start: int, name_start: int) -> bool:
+    """Tell whether the program's name, `name_start` bytes into the trigger at `start`, ends another name."""
+    previous = before(data, start + name_start, 6)
+    is_within_word = name_start == 0 and (previous[-1:].isalnum() or previous.endswith(b"_"))
+    return is_within_word or previous.endswith((b".", b"-", b"-name "))
+
+
 def _has_other_action(data: bytes, position: int, program: bytes) -> bool:
     """Tell from its first words whether a command takes no secret, as `docker run` takes none."""
     actions = [action for action, _ in _BY_PROGRAM[program]]
     if not all(action.source for action in actions):
         return False
     # Most commands are settled here, in a tenth of the time that reading their arguments takes.
-    word = _PLAIN_WORD.match(data, position)
+    word = re.compile(_PLAIN_WORD).match(data, position)
     if word and not any(word.group(1).decode() in action.source for action in actions):
         return True
     opening = arguments_at(data, position, _LONGEST_ACTION + 1)
