@@ -147,15 +147,16 @@ class Occurrences(Queries):
         if not keys:
             return []
         start, end = prefer or (0, 0)
-        clauses = f"""
-            WHERE e.id IN (
-                SELECT (
-                    SELECT e.id FROM {WITH_VERSIONS}
-                    WHERE e.key = value AND {_condition(filters, _EVENT_FILTERS)}
-                    ORDER BY ifnull(e.time >= :start AND e.time < :end, 0) DESC, {EARLIEST_FIRST} LIMIT 1
-                ) FROM json_each(:listed)
-            )
+        passes = _condition(filters, _EVENT_FILTERS)
+        only = "SELECT id FROM events WHERE key = value GROUP BY key HAVING count(*) = 1"
+        earliest = f"""
+            SELECT e.id FROM {WITH_VERSIONS} WHERE e.key = value AND {passes}
+            ORDER BY ifnull(e.time >= :start AND e.time < :end, 0) DESC, {EARLIEST_FIRST} LIMIT 1
         """
+        # Most texts occur once, and need no sorting.
+        clauses = (
+            f"WHERE e.id IN (SELECT ifnull(({only}), ({earliest})) FROM json_each(:listed)) AND {passes}"
+        )
         return self._events(
             clauses, _values(filters) | {"start": start, "end": end, "listed": json_list(keys)}
         )

@@ -15,9 +15,8 @@ CONVERSATION_WEIGHT = 0.8
 """For the best passage of its conversation."""
 WHOLE = 1 + TURN_WEIGHT + NEARBY_WEIGHT + CONVERSATION_WEIGHT
 
-_REACH = 3
-_FADING = 0.7
-"""Each message further off counts this much of the one before."""
+_FADING = [(distance, 0.7**distance) for distance in (1, 2, 3)]
+"""What a message counts for, by its distance."""
 
 # The part of its own score that a text lends.
 NEIGHBOUR_SHARE = 0.1
@@ -81,7 +80,7 @@ class _Surroundings:
     """Scores how much of the question stands in a message's turn, neighbours and conversation."""
 
     def __init__(self, messages: Messages) -> None:
-        self._share = messages.coverage.share
+        self._shares = messages.coverage
         self._masks: dict[int | None, int] = {}
         self._turns: dict[object, int] = defaultdict(int)
         self._best: dict[str | None, float] = defaultdict(float)
@@ -89,22 +88,24 @@ class _Surroundings:
             at = candidate.occurrence
             self._masks[at.event] = mask = messages.masks.get(key, 0)
             self._turns[at.prompt or at.conversation] |= mask
-            self._best[at.conversation] = max(self._best[at.conversation], candidate.score)
+            if candidate.score > self._best[at.conversation]:
+                self._best[at.conversation] = candidate.score
 
     def score(self, at: Occurrence) -> float:
         return (
-            TURN_WEIGHT * self._share(self._turns[at.prompt or at.conversation])
+            TURN_WEIGHT * self._shares[self._turns[at.prompt or at.conversation]]
             + NEARBY_WEIGHT * self._nearby(at.event or 0)
             + CONVERSATION_WEIGHT * self._best[at.conversation]
         )
 
     def _nearby(self, event: int) -> float:
         """Returns the share of the question around a message. A word counts where it is nearest."""
-        mask = self._masks.get(event, 0)
-        share = self._share(mask)
-        for distance in range(1, _REACH + 1):
-            wider = mask | self._masks.get(event - distance, 0) | self._masks.get(event + distance, 0)
+        mask_of, shares = self._masks.get, self._shares
+        mask = mask_of(event, 0)
+        share = shares[mask]
+        for distance, weight in _FADING:
+            wider = mask | mask_of(event - distance, 0) | mask_of(event + distance, 0)
             if wider != mask:
-                share += _FADING**distance * (self._share(wider) - self._share(mask))
+                share += weight * (shares[wider] - shares[mask])
                 mask = wider
         return share

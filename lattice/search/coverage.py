@@ -29,8 +29,8 @@ def related_rarity(term: Term, count: int, passages: int) -> float:
     return RELATED_SHARE * min(term.message_rarity, term.weight * idf(count, passages))
 
 
-class Coverage:
-    """Turns a mask into a share of the question, by rarity among messages. Unknown words do not count."""
+class Coverage(dict[int, float]):
+    """Maps a mask to its share of the question, by rarity among messages. Unknown words do not count."""
 
     def __init__(self, terms: Sequence[Term], passages: int) -> None:
         self.whole = sum(term.message_rarity for term in terms if term.forms or term.related) or 1.0
@@ -43,13 +43,10 @@ class Coverage:
             }
             for t in terms
         ]
-        self._shares: dict[int, float] = {}
 
-    def share(self, mask: int) -> float:
-        if mask not in self._shares:
-            found = map(dict.__getitem__, self._worths, levels(mask, self._terms))
-            self._shares[mask] = sum(found) / self.whole
-        return self._shares[mask]
+    def __missing__(self, mask: int) -> float:
+        self[mask] = sum(map(dict.__getitem__, self._worths, levels(mask, self._terms))) / self.whole
+        return self[mask]
 
 
 def passage_masks(

@@ -1,6 +1,5 @@
 """Turns the chosen candidates into cited excerpts that fit the budget."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
@@ -13,7 +12,7 @@ from lattice.cache.tables.conversations import Conversations
 from lattice.cache.tables.events import Events
 from lattice.cache.tables.ids import message_number
 from lattice.cache.tables.observations import Observations
-from lattice.cache.terms import stems
+from lattice.cache.terms import LONGEST_WORD, stems
 from lattice.citations import NextAction
 from lattice.search.candidates import Candidate, Ranking
 from lattice.search.matches import Hit, QueryTerm, find_hits, window
@@ -31,6 +30,8 @@ _SHORTEST_LIKELY_TEXT = 30
 
 _RELATED_WEIGHT = 0.3
 """In choosing the part to show, a related word counts this much of the term."""
+
+_LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 _PLACES_LISTED = 20
 _OBSERVATIONS_LISTED = 5
@@ -141,12 +142,21 @@ def _related_spellings(passage: str, ranking: Ranking) -> dict[str, QueryTerm]:
     """Returns the words of a message that were matched as related to a term."""
     # A stem's last letter may have changed.
     lower = passage.lower()
-    beginnings = tuple(stem[:-1] for stem in ranking.related if stem[:-1] in lower)
-    if not beginnings:
+    words = sorted({word for stem in ranking.related for word in _words_beginning(lower, stem[:-1])})
+    if not any(words):
         return {}
-    words = sorted({word for word in re.findall("[a-z]+", lower) if word.startswith(beginnings)})
     terms = zip(words, map(ranking.related.get, stems(words)), strict=True)
     return {word: QueryTerm(term.word, _RELATED_WEIGHT * term.rarity) for word, term in terms if term}
+
+
+def _words_beginning(text: str, prefix: str) -> Iterator[str]:
+    """Yields the runs of the letters a to z that begin with `prefix`."""
+    at = text.find(prefix)
+    while at >= 0:
+        if not "a" <= text[at - 1 : at] <= "z":
+            rest = text[at : at + LONGEST_WORD]
+            yield rest[: len(rest) - len(rest.lstrip(_LETTERS))]
+        at = text.find(prefix, at + 1)
 
 
 def _lengths(snippets: list[Snippet], budget: int) -> list[int]:

@@ -34,6 +34,7 @@ Rows leave with what they came from: declare `REFERENCES chunks`, `versions` or 
 
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import starmap
 from typing import Any, ClassVar, Generic, TypeVar
 
 import msgspec
@@ -61,8 +62,9 @@ class Queries:
 
         A field is read from the column of its name, unless `expressions` gives other SQL for it.
         """
-        columns = ", ".join(expressions.get(field, field) for field in row_type.__struct_fields__)
-        return [row_type(*values) for values in self.db.execute(f"SELECT {columns} {clauses}", parameters)]
+        fields = row_type.__struct_fields__
+        columns = ", ".join(map(expressions.get, fields, fields))
+        return list(starmap(row_type, self.db.execute(f"SELECT {columns} {clauses}", parameters)))
 
     def column(self, query: str, parameters: Parameters = ()) -> list[Any]:
         """Returns the values of a query that has one column."""
