@@ -1,9 +1,12 @@
-"""One build of the cache: a catalog and a text index, and what they reflect."""
+"""One build of the cache: a catalog and a text index, and what they reflect.
+
+Most searches read no snapshot's tree, so the code for that is imported where it is used.
+"""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -16,10 +19,7 @@ from lattice.cache.textindex import TextIndex
 from lattice.git import refs
 from lattice.git.refs import ObjectId
 from lattice.sources.registry import AGENTS
-from lattice.store.contents import Contents
 from lattice.store.repository import Repository
-from lattice.store.snapshots import read_commit
-from lattice.store.summaries import children
 from lattice.store.versions import read_chunk
 from lattice.system.files import remove_folder
 from objects_format.chunking import MAX_BYTES, Chunk
@@ -28,6 +28,8 @@ from objects_format.ids import compound_id
 
 if TYPE_CHECKING:
     from lattice.cache.prepared import Prepared
+    from lattice.store.contents import Contents
+    from lattice.store.summaries import Branch
 
 T = TypeVar("T", bound=Table)
 
@@ -83,8 +85,6 @@ class Cache:
         self.is_fork = is_fork
         self.index = TextIndex(folder / "text", create=create)
         self.catalog = Catalog(folder / "catalog.db", create=create)
-        self.branches = lru_cache(maxsize=512)(partial(children, repository.objects))
-        """Returns the children of a summary node, given its tree and path."""
         self._chunks: dict[tuple[ObjectId, ObjectId | None], Chunk] = {}
 
     def table(self, table_type: type[T]) -> T:
@@ -100,9 +100,18 @@ class Cache:
             del self._chunks[next(iter(self._chunks))]
         return chunk
 
+    @cached_property
+    def branches(self) -> "Callable[[ObjectId | None, str], list[Branch]]":
+        """Returns the children of a summary node, given its tree and path."""
+        from lattice.store.summaries import children
+
+        return lru_cache(maxsize=512)(partial(children, self.repository.objects))
+
     @property
-    def contents(self) -> Contents:
+    def contents(self) -> "Contents":
         """The snapshot that the cache reflects."""
+        from lattice.store.contents import Contents
+
         return Contents(self.repository.objects, self.catalog.state().tree)
 
     @property
@@ -126,6 +135,7 @@ class Cache:
     ) -> bool:
         """Catches up with `target`. Returns False if only a rebuild can make the index match the store."""
         from lattice.cache.update import Update
+        from lattice.store.snapshots import read_commit
 
         if prepared and prepared.embedder != target.embedder:
             prepared = None

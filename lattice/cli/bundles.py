@@ -8,7 +8,6 @@ from lattice.api import Bundle, Evidence
 from lattice.cli import output, render
 from lattice.cli.excerpts import excerpt_lines
 from lattice.cli.output import inline, paint, safe, short
-from lattice.cli.traces import trace_lines
 from lattice.text.formatting import plural, speaker
 
 _INDENT = "    "
@@ -24,7 +23,11 @@ def print_bundle(bundle: Bundle, *, hints: bool = True) -> None:
     """
     if not bundle.results:
         output.note(_why_nothing(bundle, hints))
-    lines = list(trace_lines(bundle.trace)) if bundle.trace else []
+    lines: list[str] = []
+    if bundle.trace:
+        from lattice.cli.traces import trace_lines
+
+        lines += trace_lines(bundle.trace)
     for best, *others in bundle.by_turn():
         lines += [_heading(best), *_source(best), *_text(best)]
         for result in others:

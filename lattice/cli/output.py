@@ -28,6 +28,8 @@ def is_terminal() -> bool:
 
 def safe(text: str) -> str:
     """Spells out the control characters in stored text, so that a terminal cannot obey them."""
+    if text.replace("\n", "").replace("\t", "").isprintable():  # Spares compiling the pattern.
+        return text
     return re.sub(_CONTROLS, lambda found: ascii(found[0]).strip("'"), text.replace("\r\n", "\n"))
 
 

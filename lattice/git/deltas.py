@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from lattice.git.refs import ObjectId
 
-_PIECE = re.compile(rb"[^\n,\0]*[\n,\0]|[^\n,\0]+")
+_PIECE = rb"[^\n,\0]*[\n,\0]|[^\n,\0]+"
 _SHORTEST_COPY = 8
 _LONGEST_COPY = 0xFFFF
 _LONGEST_INSERT = 0x7F
@@ -36,11 +36,12 @@ def make_delta(base: bytes, target: bytes) -> bytes:
     """Returns the instructions that make `target` out of `base`. They hold no byte that `target` lacks."""
     prefix = _common_prefix(base, target)
     suffix = _common_prefix(base[prefix:][::-1], target[prefix:][::-1]) if prefix < len(target) else 0
-    places = {found[0]: found.start() for found in _PIECE.finditer(base, prefix, len(base) - suffix)}
+    pieces = re.compile(_PIECE)
+    places = {found[0]: found.start() for found in pieces.finditer(base, prefix, len(base) - suffix)}
     parts = [_encode_size(len(base)), _encode_size(len(target))]
     # The instructions yet to be written: a copy of `base[start:end]`, and then an insert of `new`.
     start, end, new = 0, prefix, bytearray()
-    for piece in _PIECE.findall(target, prefix, len(target) - suffix):
+    for piece in pieces.findall(target, prefix, len(target) - suffix):
         if not new and base.startswith(piece, end):
             end += len(piece)
         elif len(piece) >= _SHORTEST_COPY and piece in places:

@@ -20,6 +20,8 @@ _READ_CHARACTERS = 8000
 _WORDS_LOOKED_UP = 24
 """From either end of a query."""
 _MAX_IDENTIFIERS = 4
+_SHORTEST_QUOTATION = 5
+"""In words. A shorter query that does not look pasted is taken for keywords."""
 _MINOR_STEMS = wording.ANSWER_STEMS | wording.VAGUE_STEMS
 _MINOR_WEIGHT = 0.4
 """For those, for each part of a name such as `GitHub`."""
@@ -52,6 +54,12 @@ class Question(Struct, frozen=True):
     def is_overview(self) -> bool:
         """Whether it asks only what went on in a period."""
         return self.dates is not None and not self.terms
+
+    @property
+    def may_quote(self) -> bool:
+        """Whether it may hold a line that was printed or said."""
+        is_long = len(self.text.split()) >= _SHORTEST_QUOTATION
+        return self.is_pasted or (is_long and not wording.is_question(self.text))
 
     @property
     def spellings(self) -> dict[str, QueryTerm]:

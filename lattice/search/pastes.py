@@ -11,19 +11,17 @@ from lattice.cache.build import Cache
 from lattice.cache.occurrences import Filters, Occurrences
 from lattice.cache.terms import words_of
 from lattice.cache.textindex import TextIndex, all_of, any_of
-from lattice.search.candidates import Candidate, CandidateFilter, best_first, matcher
+from lattice.search.candidates import Candidate, CandidateFilter, Ranking, best_first, matcher
 from lattice.search.matches import EXACT_WEIGHT, QueryTerm, fold
 from lattice.search.parse import Question
 from lattice.search.phrase import find_literal
 from lattice.search.texts import Texts
 from lattice.search.vocabulary import idf
-from lattice.search.wording import FAILURE, is_question
+from lattice.search.wording import FAILURE
 
 _LINES_TRIED = 3
 _LINES_WEIGHED = 40
 _LINE_CHARACTERS = 400
-_SHORTEST_QUOTATION = 5
-"""In words. A shorter query that does not look pasted is taken for keywords."""
 _MATCHES = 3
 _READ_FOR_LITERAL = 60
 _READ_FOR_SHAPE = 16
@@ -51,14 +49,6 @@ _FIX_REACH = 8
 """The end of a turn tells of an error only if it comes within this many messages."""
 
 
-class Pasted(Struct, frozen=True):
-    """The texts that have a line of the query and the replies to them, with those lines as `spellings`."""
-
-    candidates: list[Candidate] = []
-    spellings: dict[str, QueryTerm] = {}
-    confidence: float = 0.0
-
-
 class _Line(Struct, frozen=True):
     """A line of the query. `shape` is its words without those that vary, and `weights` are theirs."""
 
@@ -74,11 +64,8 @@ class _Match(Struct, frozen=True):
     text: str
 
 
-def find_pasted(cache: Cache, texts: Texts, question: Question, wanted: CandidateFilter) -> Pasted:
-    if not question.is_pasted and (
-        is_question(question.text) or len(question.text.split()) < _SHORTEST_QUOTATION
-    ):
-        return Pasted()
+def find_pasted(cache: Cache, texts: Texts, question: Question, wanted: CandidateFilter) -> Ranking:
+    """Returns the texts that have a line of the query and the replies to them. The lines are `spellings`."""
     lines = _telling_lines(cache.index, question.text)
     candidates, spellings = [], {}
     for line in lines:
@@ -91,7 +78,7 @@ def find_pasted(cache: Cache, texts: Texts, question: Question, wanted: Candidat
             candidates.append(Candidate(found.occurrence, found.start, _LIFT + worth * found.score))
             spellings[fold(match.text)] = QueryTerm(line.text, worth * EXACT_WEIGHT, anywhere=True)
     if not candidates:
-        return Pasted()
+        return Ranking([], {}, 0.0)
     candidates = [
         Candidate(found.occurrence, found.start, _LIFT + (found.score - _LIFT) * _NEXT_MATCH_SHARE**number)
         for number, found in enumerate(best_first(candidates))
@@ -99,7 +86,7 @@ def find_pasted(cache: Cache, texts: Texts, question: Question, wanted: Candidat
     fixes = (
         _fixes(cache.catalog.occurrences, candidates[:_MATCHES], wanted.filters) if question.is_pasted else ()
     )
-    return Pasted([*candidates, *fixes], spellings, confidence=candidates[0].score - _LIFT)
+    return Ranking([*candidates, *fixes], spellings, confidence=candidates[0].score - _LIFT)
 
 
 def _telling_lines(index: TextIndex, text: str) -> list[_Line]:

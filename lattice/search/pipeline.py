@@ -1,4 +1,7 @@
-"""One search, from the query to the bundle: parse, rank, decide, excerpt."""
+"""One search, from the query to the bundle: parse, rank, decide, excerpt.
+
+Loading code is most of a search's time, so here and in `rank` a step that few need is imported late.
+"""
 
 from msgspec.structs import replace
 
@@ -8,14 +11,11 @@ from lattice.search.candidates import Ranking
 from lattice.search.decide import decide
 from lattice.search.excerpt import excerpt
 from lattice.search.options import SearchOptions
-from lattice.search.overview import overview
 from lattice.search.parse import parse
-from lattice.search.phrase import rank_by_phrase
 from lattice.search.rank import rank
 from lattice.search.results import Bundle, Trace
 from lattice.search.sizing import within_size
 from lattice.search.texts import Texts
-from lattice.search.trace import trace_outcome, trace_ranking
 from lattice.search.vocabulary import Vocabulary
 from lattice.system import clock
 
@@ -29,6 +29,8 @@ def search(cache: Cache, query: str, options: SearchOptions) -> Bundle:
     if (passing := select_conversations(cache, options.conversations)) is not None:
         options = replace(options, filters=replace(options.filters, conversations=frozenset(passing)))
     if options.phrase:
+        from lattice.search.phrase import rank_by_phrase
+
         ranking, trace = rank_by_phrase(cache, texts, query, options), Trace()
     else:
         ranking, trace = _rank_likeliest_reading(cache, texts, query, options)
@@ -46,6 +48,8 @@ def search(cache: Cache, query: str, options: SearchOptions) -> Bundle:
         warnings=_warnings(cache),
     )
     if options.debug:
+        from lattice.search.trace import trace_outcome
+
         bundle = replace(bundle, trace=trace_outcome(trace, texts, decision, excerpts))
     return within_size(bundle, excerpts, options.max_bytes)
 
@@ -56,14 +60,19 @@ def _rank_likeliest_reading(
     """Ranks by the first reading of the query that finds anything."""
     vocabulary = Vocabulary(cache, by_vectors="vector" in options.channels)
     for question in parse(query, vocabulary):
-        ranking = (
-            overview(cache, question, options)
-            if question.is_overview
-            else rank(cache, texts, question, options)
-        )
+        if question.is_overview:
+            from lattice.search.overview import overview
+
+            ranking = overview(cache, question, options)
+        else:
+            ranking = rank(cache, texts, question, options)
         if ranking.candidates:
             break
-    return ranking, trace_ranking(texts, vocabulary, question, ranking, options) if options.debug else Trace()
+    if not options.debug:
+        return ranking, Trace()
+    from lattice.search.trace import trace_ranking
+
+    return ranking, trace_ranking(texts, vocabulary, question, ranking, options)
 
 
 def _warnings(cache: Cache) -> list[str]:

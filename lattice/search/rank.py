@@ -14,15 +14,11 @@ from lattice.search.candidates import (
 )
 from lattice.search.confidence import confidence
 from lattice.search.context import in_context
-from lattice.search.identifiers import exact_first
 from lattice.search.messages import find_messages
 from lattice.search.options import SearchOptions
 from lattice.search.outputs import Outputs, find_outputs
 from lattice.search.parse import Question
-from lattice.search.pastes import Pasted, find_pasted
 from lattice.search.priors import output_factor, with_priors
-from lattice.search.reranking.stage import Reranked, rerank
-from lattice.search.summary_tree import Descent, by_episodes, descend
 from lattice.search.texts import Texts
 
 _OUTPUT_POWER = 1.5
@@ -50,9 +46,12 @@ def rank(cache: Cache, texts: Texts, question: Question, options: SearchOptions)
         explained = [replace(c, score=c.score * output_factor(question, "tool", "")) for c in shown]
         found = in_context(cache.catalog.occurrences, messages, explained, options.filters)
 
-    descent = Descent()
+    steps, episodes = [], []
     if "tree" in options.channels and (question.dates or question.is_broad):
+        from lattice.search.summary_tree import by_episodes, descend
+
         descent = descend(cache, question)
+        steps, episodes = descent.steps, [episode.branch.path for episode in descent.episodes]
         channels = [
             *channels,
             Channel("tree", _TREE_WEIGHT, by_episodes(cache, descent, options.filters, found)),
@@ -64,22 +63,31 @@ def rank(cache: Cache, texts: Texts, question: Question, options: SearchOptions)
         Candidate(c.occurrence, c.start, with_priors(question, c.occurrence, c.score)) for c in found + shown
     )
     ranked = _scaled(varied(ranked[: options.limit_with_copies + _SPARE_CANDIDATES]))
-    pasted = find_pasted(cache, texts, question, filters[0]) if by_words else Pasted()
-    reranked = Reranked(ranked)
-    if not pasted.candidates:
+    pasted = Ranking([], {}, 0.0)
+    if by_words and question.may_quote:
+        from lattice.search.pastes import find_pasted
+
+        pasted = find_pasted(cache, texts, question, filters[0])
+    best_logit = None
+    if (messages.nearest or options.reranker) and not pasted.candidates:
+        from lattice.search.reranking.stage import rerank
+
         reranked = rerank(texts, question, ranked, messages.nearest, options.reranker)
-    ranked = reranked.candidates
-    sure = confidence(question, ranked, messages, outputs, reranked.best_logit)
-    if by_words:
+        ranked, best_logit = reranked.candidates, reranked.best_logit
+        channels = [*channels, *reranked.channels]
+    sure = confidence(question, ranked, messages, outputs, best_logit)
+    if by_words and question.identifiers:
+        from lattice.search.identifiers import exact_first
+
         ranked = exact_first(cache.index, filters[0], texts, question, ranked)
     return Ranking(
         candidates=_scaled(best_first([*pasted.candidates, *ranked])),
         spellings={**question.spellings, **question.exact_spellings, **pasted.spellings},
         confidence=max(sure, pasted.confidence),
         related={stem: term for term in question.terms for stem in term.related},
-        channels=[*channels, *reranked.channels],
-        steps=descent.steps,
-        episodes=[episode.branch.path for episode in descent.episodes],
+        channels=channels,
+        steps=steps,
+        episodes=episodes,
     )
 
 

@@ -60,6 +60,8 @@ def cost(text: str) -> int:
 
 def printable(text: str) -> str:
     """Returns `text` with plain line breaks, and U+FFFD for what a terminal might act on."""
+    if text.replace("\n", "").replace("\t", "").isprintable():  # Spares compiling the pattern.
+        return text
     return re.sub(_UNPRINTABLE, "\ufffd", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 

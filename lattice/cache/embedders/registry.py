@@ -1,18 +1,22 @@
 """Finds an embedder by its name in the settings."""
 
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from lattice.cache.embedders.interface import Embedder
 from lattice.errors import InvalidArgument
+
+if TYPE_CHECKING:
+    from lattice.cache.embedders.interface import Embedder
 
 
 @cache
-def load_embedder(name: str) -> Embedder | None:
+def load_embedder(name: str) -> "Embedder | None":
     """Returns the model, or None for `hashed`, whose vectors are of single words and are never stored."""
     if name != "wordllama":
         return None
+    from importlib.util import find_spec
+
     package = find_spec("wordllama")
     if package is None or package.origin is None:
         raise InvalidArgument(

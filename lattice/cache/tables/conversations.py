@@ -1,13 +1,16 @@
 """The table of conversations. The newest version describes each, and its counts cover all of its logs."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
 
 from lattice.cache.tables.table import Table, json_list
-from lattice.store.contents import StoredConversation
 from objects_format.derived import Outline
+
+if TYPE_CHECKING:
+    from lattice.store.contents import StoredConversation
 
 
 class ConversationRow(Struct, frozen=True):
@@ -43,7 +46,7 @@ class Conversations(Table):
     """
     in_project = "id IN project_conversations"
 
-    def add(self, conversation: StoredConversation) -> None:
+    def add(self, conversation: "StoredConversation") -> None:
         node, newest = conversation.node, conversation.newest
         outline = Outline(
             0, [chunk for version in conversation.recordings for chunk in version.outline.chunks]

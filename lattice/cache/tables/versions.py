@@ -1,13 +1,16 @@
 """The table of versions. Each has a small number, its slot, by which other tables refer to it."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import asdict
 
 from lattice.cache.tables.table import Table, json_list
-from lattice.store.contents import StoredConversation
 from lattice.store.versions import Version
+
+if TYPE_CHECKING:
+    from lattice.store.contents import StoredConversation
 
 
 class VersionRow(Struct, frozen=True):
@@ -46,7 +49,7 @@ class Versions(Table):
     def is_subagent(self, slot: int) -> bool:
         return bool(self.value("SELECT is_subagent FROM versions WHERE slot = ?", (slot,)))
 
-    def put(self, slot: int | None, conversation: StoredConversation, version: Version, age: int) -> int:
+    def put(self, slot: int | None, conversation: "StoredConversation", version: Version, age: int) -> int:
         """Stores a version in `slot`, or in a new slot if that is None, and returns the slot."""
         source, node = conversation.cited_location(version), conversation.node
         row = VersionRow(

@@ -33,7 +33,7 @@ def rerank(
     texts: Texts, question: Question, ranked: list[Candidate], nearest: Matcher | None, reranker: str | None
 ) -> Reranked:
     """Takes candidates best first, with scores up to 1. `reranker` is the folder of a model."""
-    if not (nearest or reranker) or not _is_for_models(question):
+    if not _is_for_models(question):
         return Reranked(ranked)
     messages = [found for found in ranked if found.occurrence.is_prose]
     if nearest:
