@@ -298,7 +298,7 @@ class Store:
             recheck=recheck,
             dry_run=dry_run,
             automatic=automatic,
-            prepare=None if dry_run else lambda: self._cache.prepare(),
+            feed_cache=nullcontext if dry_run else lambda: self._cache.following_import(),
             allowed=None if within is None else Roots(tuple(map(Path, within))),
         )
         with self._writing():

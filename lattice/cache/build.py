@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from lattice.cache.catalog import CACHE_VERSION, CacheState, Catalog
 from lattice.cache.tables.table import Table
@@ -27,7 +26,6 @@ from objects_format.derived import DERIVER
 from objects_format.ids import compound_id
 
 if TYPE_CHECKING:
-    from lattice.cache.prepared import Prepared
     from lattice.store.contents import Contents
     from lattice.store.summaries import Branch
 
@@ -129,38 +127,6 @@ class Cache:
             yield
         finally:
             self.catalog.db.rollback()
-
-    def advance(
-        self, target: Target, prepared: "Prepared | None" = None, *, conversations: bool = True
-    ) -> bool:
-        """Catches up with `target`. Returns False if only a rebuild can make the index match the store."""
-        from lattice.cache.update import Update
-        from lattice.store.snapshots import read_commit
-
-        if prepared and prepared.embedder != target.embedder:
-            prepared = None
-        state, old = self.catalog.state(), self.contents
-        head = read_commit(self.repository.objects, target.head) if target.head else None
-        new = self.repository.contents(head)
-        self.index.reload()
-        if len(self.index) != state.passages and not self.is_fork:
-            return False  # A kill fell between the index's commit and the catalog's.
-        with self.catalog.writing():
-            with self.index.appending() as appender:
-                update = Update(self.repository, self.catalog, appender, target.embedder)
-                update.observations(old, new, target.pending)
-                if conversations:
-                    update.conversations(old, new, prepared)
-                update.link_results()
-            if not self.is_fork and update.lost_text():
-                self.catalog.set_state(replace(state, signature=""))
-                return False
-            self.catalog.set_state(
-                CacheState(target.signature, target.head, new.root, target.pending_digest, len(self.index))
-            )
-        if prepared and not state.passages:
-            self.catalog.compact()
-        return True
 
     def fill(self) -> None:
         """Makes the lazy tables read the chunks that were added since they last did."""

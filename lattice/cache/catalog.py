@@ -1,8 +1,7 @@
 """The catalog: an SQLite database of what the store holds, and of where each text occurs."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 from typing import TypeVar, cast
 
@@ -99,14 +98,11 @@ class Catalog(Queries):
     def set_last_chunk_read(self, chunk: int) -> None:
         self.db.execute("UPDATE lazy_state SET last_chunk = ?", (chunk,))
 
-    @contextmanager
-    def writing(self, schema: str = "") -> Iterator[None]:
-        """Runs the statements in `schema`, and then the block, as one transaction."""
-        with self.db:
-            self.db.executescript(
-                f"PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; BEGIN IMMEDIATE; {schema}"
-            )
-            yield
+    def begin(self, schema: str = "") -> None:
+        """Begins a transaction with the statements in `schema`. A `with` block on `db` ends it."""
+        self.db.executescript(
+            f"PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; BEGIN IMMEDIATE; {schema}"
+        )
 
     def compact(self) -> None:
         """Fills the pages that a large import has left part empty, which are a tenth of the file."""

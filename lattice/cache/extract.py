@@ -86,14 +86,14 @@ class _Batch(Struct, frozen=True):
 
 
 def extract_for_import(agent: str, index: ChunkIndex, reading: "ParseResults", embedder: str) -> bytes:
-    """Returns the encoded extract of a chunk that an import has just parsed, for `Prepared` to keep."""
+    """Returns the encoded extract of a chunk that an import has just parsed."""
     chunk = ParsedChunk(agent, index, reading.records, reading.parses)
     return msgpack.encode(Extractor.for_update(embedder).extract(chunk))
 
 
 def extract_stored(objects: Objects, extractor: Extractor, tasks: list[ChunkTask]) -> Iterator[ChunkExtract]:
     """Reads chunks from the store and yields their extracts in order, using workers if there are many."""
-    if sum(task.chunk.size for task in tasks) <= PARALLEL_BYTES:
+    if objects.is_writing or sum(task.chunk.size for task in tasks) <= PARALLEL_BYTES:
         return _extract_each(objects, extractor, tasks)
     from lattice.system.workers import parallel_map
 

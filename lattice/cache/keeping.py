@@ -35,7 +35,8 @@ def keep_cache(repository: Repository, signature: str) -> bool:
 
 
 def _sign_again(path: Path, old: str, new: str) -> bool:
-    with closing(Catalog(path)) as catalog, catalog.writing():
+    with closing(Catalog(path)) as catalog, catalog.db:
+        catalog.begin()
         state = catalog.state()
         if state.signature == old:
             catalog.set_state(replace(state, signature=new))

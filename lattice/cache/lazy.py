@@ -17,7 +17,8 @@ LAZY_TABLES: list[type[Table]] = [Edits, GitBranches, Replies, Totals, Overviews
 def fill_lazy_tables(repository: Repository, catalog: Catalog) -> None:
     """Brings every lazy table up to date, and creates them the first time. Needs the cache's lock."""
     last_read = catalog.last_chunk_read()
-    with catalog.writing("".join(table.schema for table in LAZY_TABLES) if last_read is None else ""):
+    with catalog.db:
+        catalog.begin("".join(table.schema for table in LAZY_TABLES) if last_read is None else "")
         tables = [table(catalog.db) for table in LAZY_TABLES]
         catalog.set_last_chunk_read(_read_chunks(repository, catalog, tables, last_read or 0))
         for table in tables:

@@ -1,7 +1,7 @@
 """Runs queries on a cache that is current: it catches up, goes around a writer, or rebuilds, as needed."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import Struct
@@ -19,7 +19,7 @@ from lattice.store.repository import Repository
 from lattice.system.lock import locked
 
 if TYPE_CHECKING:
-    from lattice.cache.prepared import Prepared
+    from lattice.cache.advance import Advance
 
 T = TypeVar("T")
 
@@ -42,7 +42,6 @@ class CacheManager:
         self._folder = CacheFolder.of(repository)
         self._cache: Cache | None = None
         self._fork: _Fork | None = None
-        self._prepared: Prepared | None = None
         repository.close_cache = self._close_builds
 
     def read(
@@ -71,10 +70,7 @@ class CacheManager:
     def refresh(self) -> None:
         """Catches up now, waiting for the lock, so that later readers need not."""
         with locked(self._folder.lock):
-            try:
-                self._catch_up()
-            finally:
-                self._drop_prepared()
+            self._catch_up()
 
     def refresh_or_warn(self) -> None:
         """Catches up after a write. The write is safe either way, so a failure is only a warning."""
@@ -92,18 +88,28 @@ class CacheManager:
         if backlog.exists(self._folder):
             self.refresh_or_warn()
 
-    def prepare(self) -> "Prepared | None":
-        """Returns a place for an import's extracts, for the next `refresh`. None if no embedder loads."""
-        from lattice.cache.embedders.registry import load_embedder
-        from lattice.cache.prepared import Prepared
+    @contextmanager
+    def following_import(self) -> Iterator["Advance | None"]:
+        """Holds a transaction open for an import to feed, and commits it after the block has published.
 
-        self._drop_prepared()
-        self.clear_backlog()
-        with suppress(LatticeError):
-            embedder = self._repository.settings().search.embedder
-            load_embedder(embedder)
-            self._prepared = Prepared(self._repository.path, embedder)
-        return self._prepared
+        It gives None if the cache cannot be written, or no embedder loads. A `refresh` should come after.
+        """
+        from lattice.cache.advance import Advance
+        from lattice.cache.embedders.registry import load_embedder
+
+        with ExitStack() as stack:
+            advance = None
+            with _ignoring_environment():
+                stack.enter_context(locked(self._folder.lock))
+                cache = self._catch_up()
+                load_embedder(cache.embedder)
+                advance = Advance(cache, cache.embedder)
+                stack.callback(_ignoring_environment()(advance.close))
+            yield advance
+            with _ignoring_environment():
+                target = Target.of(self._repository)
+                if advance and target.signature == cache.catalog.state().signature:
+                    advance.finish(target)
 
     def close(self) -> None:
         self._close_builds()
@@ -171,7 +177,7 @@ class CacheManager:
         if self._fork is None or self._fork.target != target:
             fork = cache.fork()
             try:
-                fork.advance(target, conversations=conversations)
+                _advance(fork, target, conversations=conversations)
             except BaseException:
                 fork.close()
                 raise
@@ -203,7 +209,7 @@ class CacheManager:
     def _advance_or_rebuild(self, target: Target) -> Cache:
         try:
             cache = self._open()
-            if cache and self._advance(cache, target):
+            if cache and _caught_up(cache, target):
                 return cache
         except Exception as error:
             # The snapshot that the cache reflects may be gone from the store, and a rebuild needs none.
@@ -211,24 +217,13 @@ class CacheManager:
                 raise
         return self._rebuild(target)
 
-    def _advance(self, cache: Cache, target: Target) -> bool:
-        state = cache.catalog.state()
-        if state.signature != target.signature:
-            return False
-        return target.is_met_by(state) or cache.advance(target, self._prepared)
-
     def _rebuild(self, target: Target) -> Cache:
         self._close_builds()
         self._cache = Cache(self._repository, self._folder.start_build(), create=True)
-        self._cache.advance(target, self._prepared)
+        _advance(self._cache, target)
         self._repository.erasures()  # Leaves the copy that spares `put` from loading git's objects.
         self._folder.make_current(self._cache.folder)
         return self._cache
-
-    def _drop_prepared(self) -> None:
-        if self._prepared:
-            self._prepared.close()
-        self._prepared = None
 
     def _close_builds(self) -> None:
         if self._cache:
@@ -237,3 +232,26 @@ class CacheManager:
             self._fork.cache.close()
         self._cache = None
         self._fork = None
+
+
+def _caught_up(cache: Cache, target: Target) -> bool:
+    """Brings a build up to date. Returns False if only a rebuild can."""
+    state = cache.catalog.state()
+    return state.signature == target.signature and (target.is_met_by(state) or _advance(cache, target))
+
+
+def _advance(cache: Cache, target: Target, *, conversations: bool = True) -> bool:
+    from lattice.cache.advance import Advance  # A search in a current cache needs none of it.
+
+    with closing(Advance(cache, target.embedder)) as advance:
+        return advance.finish(target, conversations=conversations)
+
+
+@contextmanager
+def _ignoring_environment() -> Iterator[None]:
+    """Suppresses the errors that are no bugs, where the next `refresh` will meet and report them."""
+    try:
+        yield
+    except Exception as error:
+        if not is_from_environment(error):
+            raise

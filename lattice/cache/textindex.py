@@ -9,8 +9,7 @@ would both retain removed text and make rankings depend on the store's past.
 
 import math
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable
 from functools import cache
 from pathlib import Path
 from typing import cast
@@ -112,16 +111,8 @@ class TextIndex:
     def __len__(self) -> int:
         return self._searcher.num_docs
 
-    @contextmanager
-    def appending(self) -> Iterator["Appender"]:
-        """Commits what the block adds, unless it fails."""
-        appender = Appender(self._index)
-        try:
-            yield appender
-            appender.commit()
-        finally:
-            appender.close()
-        self.reload()
+    def appender(self) -> "Appender":
+        return Appender(self._index)
 
     @uses_index_files
     def frequency(self, term: str, field: str = WORDS) -> int:
@@ -228,8 +219,10 @@ class Appender:
 
     @uses_index_files
     def close(self) -> None:
-        if self._writer:
-            self._writer.wait_merging_threads()
+        """Drops what was not committed, and frees the index for the next writer."""
+        writer, self._writer = self._writer, None
+        if writer:
+            writer.wait_merging_threads()
 
 
 @cache

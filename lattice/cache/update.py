@@ -1,11 +1,10 @@
 """Brings the catalog and the text index from one snapshot to another, by the difference of their trees."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing
 from itertools import accumulate
-from typing import TYPE_CHECKING
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
 from lattice.cache.catalog import Catalog
 from lattice.cache.extract import ChunkExtract, ChunkTask, Extractor, extract_listed, extract_stored
@@ -22,6 +21,7 @@ from lattice.cache.tables.versions import Versions
 from lattice.cache.textindex import Appender
 from lattice.commit.stale import as_read_today
 from lattice.errors import StoreDamaged
+from lattice.git.refs import ObjectId
 from lattice.sources.branches import abandoned_positions
 from lattice.sources.registry import AGENTS
 from lattice.store.contents import Contents, StoredConversation
@@ -29,9 +29,6 @@ from lattice.store.notices import note_unknown_agent
 from lattice.store.repository import Repository
 from lattice.store.versions import Version
 from objects_format.derived import DERIVER
-
-if TYPE_CHECKING:
-    from lattice.cache.prepared import Prepared
 
 
 class _ChangedVersion(Struct, frozen=True):
@@ -52,6 +49,8 @@ class Update:
         self._catalog = catalog
         self._texts = TextWriter(catalog, appender)
         self._extractor = Extractor.for_update(embedder)
+        self._followed: dict[str, tuple[ObjectId, ObjectId | None] | None] = {}
+        """The `trees` of each conversation that `follow` has taken."""
         self._observed: set[str | None] = set()
         """Sessions that had an observation when the update began, though it may be out for the moment."""
         self._unlinked: list[int] = []
@@ -61,25 +60,28 @@ class Update:
         """Whether the index now holds a text that is nowhere in the store, and so must be rebuilt."""
         return self._texts.has_stale_text()
 
-    def conversations(self, old: Contents, new: Contents, prepared: "Prepared | None") -> None:
+    def follow(self, conversation: StoredConversation, extracts: Mapping[ObjectId, bytes]) -> None:
+        """Takes one conversation ahead of the rest. `extracts` are by the id of each chunk's index."""
+        self._followed[conversation.id] = conversation.trees
+        for version in self._replace_conversation(conversation.id, as_read_today(conversation)):
+            encoded = [extracts.get(chunk.derived or b"", b"") for chunk in version.new]
+            if all(encoded):
+                self._add_chunks(version, (msgpack.decode(each, type=ChunkExtract) for each in encoded))
+            else:
+                self._read_and_add([version])
+
+    def conversations(self, old: Contents, new: Contents) -> None:
         """Follows every conversation that was added, changed, indexed again or removed."""
         changed = {name for name, _, _ in new.conversations.changes_since(old.conversations)}
         changed |= {name for name, _, _ in new.index.changes_since(old.index)}
         unread: list[_ChangedVersion] = []
-        for done, name in enumerate(sorted(changed), 1):
+        for name in sorted(changed.union(self._followed)):
             try:
-                stored = new.conversation(name)
-                versions = self._replace_conversation(name, stored and as_read_today(stored))
+                if self._followed.get(name) != (new.conversations.get(name), new.index.get(name)):
+                    stored = new.conversation(name)
+                    unread += self._replace_conversation(name, stored and as_read_today(stored))
             except StoreDamaged as error:
                 self._catalog.note_damage(error.message)
-                continue
-            for version in versions:
-                # Prepared chunks go in at once, so that tantivy's thread works while the next are read.
-                if prepared and all(chunk.derived in prepared for chunk in version.new):
-                    self._add_chunks(version, (prepared.take(chunk.derived) for chunk in version.new))
-                    self._repository.progress("Indexing", done, len(changed))
-                else:
-                    unread.append(version)
         self._read_and_add(unread)
 
     def _replace_conversation(

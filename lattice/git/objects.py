@@ -223,6 +223,11 @@ class Objects:
             self._forget_recent()
             self.refresh()
 
+    @property
+    def is_writing(self) -> bool:
+        """Whether there may be objects that no other process can read yet."""
+        return self._writer is not None
+
     def _close_pack(self, path: Path) -> None:
         if pack := self._packs.pop(path.stem, None):
             pack.close()

@@ -11,10 +11,10 @@ that finds nothing new.
 
 import os
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from typing import TYPE_CHECKING, BinaryIO
 
-from lattice.errors import InvalidArgument
+from lattice.errors import InvalidArgument, StoreDamaged
 from lattice.ingest.job import AddOptions, FileResult, Imported, SourceFile
 from lattice.ingest.report import AddReport
 from lattice.ingest.selection import Selection, select_files
@@ -23,6 +23,8 @@ from lattice.sources.registry import AGENTS
 from lattice.store.repository import Repository
 
 if TYPE_CHECKING:
+    from lattice.cache.advance import Advance
+    from lattice.commit.draft import Draft
     from lattice.ingest.context import AdmittedLog, ImportContext
 
 _RENEWING = "renewing"
@@ -69,8 +71,9 @@ def _import(
     from lattice.commit.transaction import transaction
     from lattice.ingest import accounting, context, merging, parallel, publishing, reading
 
-    with transaction(repository) as change:
-        job = context.job_for(change, options, selection.scope)
+    feeding = options.feed_cache() if parallel.needs_workers(selection.files) else nullcontext()
+    with feeding as cache, transaction(repository) as change:
+        job = context.job_for(change, options, selection.scope, cache.embedder if cache else None)
         importing = context.ImportContext(job, change.draft.objects, change.pack)
         accounts = accounting.Accounts(report, options, job.removals)
         for refused in selection.refused:
@@ -78,12 +81,22 @@ def _import(
         if stream is not None:
             result = reading.read_stream(importing, stream, _store_log)
             accounts.record(result, merging.merge(change.draft, result, check_rules=options.redact))
-        for result in parallel.map_files(import_file, importing, selection.files, options, repository):
+        for result in parallel.map_files(import_file, importing, selection.files, repository):
             accounts.record(result, merging.merge(change.draft, result, check_rules=options.redact))
+            if cache:
+                _feed(cache, change.draft, result)
         if not options.dry_run:
             publishing.publish(change, options, accounts)
             stat_cache.save(accounts.outcomes)
             _note_renewal(repository, is_unfinished=options.automatic and report.renewed > 0)
+
+
+def _feed(cache: "Advance", draft: "Draft", result: FileResult) -> None:
+    """Hands the cache each of a file's conversations for which a worker has made extracts."""
+    for imported in result.imported:
+        with suppress(StoreDamaged):  # The merge has reported it.
+            if imported.extracts and (conversation := draft.conversation(imported.conversation)):
+                cache.follow(conversation, imported.extracts)
 
 
 def _note_renewal(repository: Repository, *, is_unfinished: bool) -> None:

@@ -54,7 +54,7 @@ class ImportContext:
         return ExpiredVersion(admitted.conversation, version.id) in self.job.removals.expired_versions
 
 
-def job_for(change: Transaction, options: AddOptions, scope: ImportScope) -> Job:
+def job_for(change: Transaction, options: AddOptions, scope: ImportScope, embedder: str | None) -> Job:
     """Returns the job of importing into the draft of `change`."""
     return Job(
         objects=change.draft.objects.folder,
@@ -67,4 +67,5 @@ def job_for(change: Transaction, options: AddOptions, scope: ImportScope) -> Job
         recheck=options.recheck,
         allowed=options.allowed,
         scope=scope,
+        embedder=embedder,
     )

@@ -12,7 +12,7 @@ from lattice.store.versions import Version
 from objects_format.content import ChunkRef, Conversation, Source, VersionFacts
 from objects_format.derived import ChunkIndex
 
-_LARGEST_PREPARED = 64 * 1024 * 1024
+_LARGEST_EXTRACTED = 64 * 1024 * 1024
 """A file's extracts are held until it is done, so a larger file is left for the cache to read again."""
 
 
@@ -23,7 +23,7 @@ def index(context: ImportContext, admitted: AdmittedLog, version: Version, *, re
     """
     job = context.job
     tally = _Tally(admitted, version)
-    embedder = job.embedder if admitted.file.size < _LARGEST_PREPARED else None
+    embedder = job.embedder if admitted.file.size < _LARGEST_EXTRACTED else None
     extracts: dict[str, bytes] = {}
 
     def on_chunk(name: str, index: ChunkIndex, reading: ParseResults) -> None:
@@ -53,7 +53,7 @@ def index(context: ImportContext, admitted: AdmittedLog, version: Version, *, re
         unread=tally.unread,
         redactions=redactions,
         problems=tally.problems,
-        extracts=[(indexed.index_object(name), packed) for name, packed in extracts.items()],
+        extracts={indexed.index_object(name): packed for name, packed in extracts.items()},
     )
 
 

@@ -1,6 +1,7 @@
 """The values that pass between the stages of an import. They are cheap to load, and workers can take them."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -14,7 +15,7 @@ from objects_format.content import Conversation
 from objects_format.grow_only_sets import Removals
 
 if TYPE_CHECKING:
-    from lattice.cache.prepared import Prepared
+    from lattice.cache.advance import Advance
 
 
 class AddOptions(Struct, frozen=True, kw_only=True):
@@ -30,8 +31,8 @@ class AddOptions(Struct, frozen=True, kw_only=True):
     dry_run: bool = False
     automatic: bool = False
     allowed: Roots | None = None
-    prepare: Callable[[], "Prepared | None"] | None = None
-    """Gives a large import the place to leave what it extracts for the cache."""
+    feed_cache: "Callable[[], AbstractContextManager[Advance | None]]" = nullcontext
+    """Opens the transaction in which a large import fills the cache as it goes."""
 
 
 class ImportScope(Struct, frozen=True, kw_only=True):
@@ -92,7 +93,7 @@ class Imported(Struct, kw_only=True):
     """How many of those hold text, by their type."""
     redactions: int
     problems: list[ReadProblem]
-    extracts: list[tuple[ObjectId, bytes]]
+    extracts: dict[ObjectId, bytes]
     """For each chunk's index object, what the cache will need of its events."""
 
 

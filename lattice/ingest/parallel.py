@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from lattice.git.objects import Objects
 from lattice.git.packs import PackFragment
 from lattice.ingest.context import ImportContext
-from lattice.ingest.job import AddOptions, FileResult, Job, SourceFile
+from lattice.ingest.job import FileResult, Job, SourceFile
 from lattice.store.repository import Repository
 from lattice.system.batches import PARALLEL_BYTES, batched
 
@@ -22,17 +21,17 @@ class _Task(Struct, frozen=True):
     files: list[SourceFile]
 
 
+def needs_workers(files: list[SourceFile]) -> bool:
+    return len(files) > 1 and sum(file.size for file in files) > PARALLEL_BYTES
+
+
 def map_files(
-    import_file: ImportFile,
-    context: ImportContext,
-    files: list[SourceFile],
-    options: AddOptions,
-    repository: Repository,
+    import_file: ImportFile, context: ImportContext, files: list[SourceFile], repository: Repository
 ) -> Iterator[FileResult]:
     """Yields each file's result once its objects are in the context's pack, and reports progress."""
     total_bytes = sum(file.size for file in files)
-    if total_bytes > PARALLEL_BYTES and len(files) > 1:
-        results = _in_workers(import_file, context, files, options)
+    if needs_workers(files):
+        results = _in_workers(import_file, context, files)
     else:
         results = (import_file(context, file) for file in files)
     done_bytes = 0
@@ -43,20 +42,14 @@ def map_files(
 
 
 def _in_workers(
-    import_file: ImportFile, context: ImportContext, files: list[SourceFile], options: AddOptions
+    import_file: ImportFile, context: ImportContext, files: list[SourceFile]
 ) -> Iterator[FileResult]:
-    """Imports batches of files in workers, which also extract what the cache will need of them."""
     from lattice.system.workers import parallel_map  # Most imports are too small to need it.
 
-    prepared = options.prepare() if options.prepare else None
-    job = replace(context.job, embedder=prepared.embedder if prepared else None)
-    tasks = (_Task(import_file, job, batch) for batch in batched(files, lambda file: file.size))
+    tasks = (_Task(import_file, context.job, batch) for batch in batched(files, lambda file: file.size))
     for results, fragment in parallel_map(_run_task, tasks):
         context.pack.absorb(fragment)
-        for result in results:
-            if prepared:
-                prepared.keep([extract for imported in result.imported for extract in imported.extracts])
-            yield result
+        yield from results
 
 
 def _run_task(task: _Task) -> tuple[list[FileResult], PackFragment]:

@@ -17,12 +17,22 @@ from objects_format.errors import FormatError, FormatTooNew
 
 
 class StoredConversation:
-    """A conversation's node together with its versions."""
+    """A conversation's node together with its versions.
 
-    def __init__(self, conversation_id: str, node: Conversation, versions: dict[str, Version]) -> None:
+    If it is just as it was read, `trees` are its directories under `conversations/` and `index/`.
+    """
+
+    def __init__(
+        self,
+        conversation_id: str,
+        node: Conversation,
+        versions: dict[str, Version],
+        trees: tuple[ObjectId, ObjectId | None] | None = None,
+    ) -> None:
         self.id = conversation_id
         self.node = node
         self.versions = versions
+        self.trees = trees
 
     @cached_property
     def newest_first(self) -> list[Version]:
@@ -102,7 +112,7 @@ def read_conversation(
         name: Version(objects, name, objects.entry(tree, f"{name}/"), indexes.get(f"{name}/"))
         for name in node.versions
     }
-    return StoredConversation(conversation_id, node, versions)
+    return StoredConversation(conversation_id, node, versions, (tree, index))
 
 
 class Contents:
