@@ -1,6 +1,6 @@
 """Computes what the tables and the index want from chunks. This is the work that is shared among workers."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
@@ -59,11 +59,11 @@ class Extractor(Struct, frozen=True):
         """Returns the extractor for all that is kept current: the index, and the tables that are not lazy."""
         return cls([table for table in TABLES if issubclass(table, ChunkTable)], embedder, places=True)
 
-    def extract(self, chunk: ParsedChunk) -> ChunkExtract:
+    def extract(self, chunk: ParsedChunk, known: Container[int] = ()) -> ChunkExtract:
         return ChunkExtract(
             record_ids=packed_record_ids(record.id for record in chunk.index.records),
             places=_places(chunk) if self.places else ChunkPlaces(),
-            texts=extract_texts(chunk, self.embedder) if self.embedder else {},
+            texts=extract_texts(chunk, self.embedder, known) if self.embedder else {},
             by_table={table.name: msgpack.encode(table.extract(chunk)) for table in self.tables},
         )
 
@@ -91,10 +91,15 @@ def extract_for_import(agent: str, index: ChunkIndex, reading: "ParseResults", e
     return msgpack.encode(Extractor.for_update(embedder).extract(chunk))
 
 
-def extract_stored(objects: Objects, extractor: Extractor, tasks: list[ChunkTask]) -> Iterator[ChunkExtract]:
-    """Reads chunks from the store and yields their extracts in order, using workers if there are many."""
+def extract_stored(
+    objects: Objects, extractor: Extractor, tasks: list[ChunkTask], known: Container[int] = ()
+) -> Iterator[ChunkExtract]:
+    """Reads chunks from the store and yields their extracts in order, using workers if there are many.
+
+    The texts whose keys are `known` may be left out. They are most of a grown log's last chunk.
+    """
     if objects.is_writing or sum(task.chunk.size for task in tasks) <= PARALLEL_BYTES:
-        return _extract_each(objects, extractor, tasks)
+        return _extract_each(objects, extractor, tasks, known)
     from lattice.system.workers import parallel_map
 
     groups = batched(tasks, lambda task: task.chunk.size)
@@ -116,7 +121,7 @@ def _extract_batch(batch: _Batch) -> list[ChunkExtract]:
 
 
 def _extract_each(
-    objects: Objects, extractor: Extractor, tasks: Iterable[ChunkTask]
+    objects: Objects, extractor: Extractor, tasks: Iterable[ChunkTask], known: Container[int] = ()
 ) -> Iterator[ChunkExtract]:
     for task in tasks:
         try:
@@ -124,7 +129,7 @@ def _extract_each(
         except StoreDamaged as error:
             yield ChunkExtract(damage=error.message)
         else:
-            yield extractor.extract(chunk)
+            yield extractor.extract(chunk, known)
 
 
 def _parse(objects: Objects, task: ChunkTask) -> ParsedChunk:

@@ -1,7 +1,7 @@
 """Turns texts into passages, and adds each distinct text to the index once."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -33,11 +33,11 @@ class IndexedText(Struct, array_like=True, gc=False):
     vectors: list[VectorRow] = []
 
 
-def extract_texts(chunk: ParsedChunk, embedder: str) -> dict[int, IndexedText]:
-    """Returns each distinct text of a chunk, by its key. It runs in a worker."""
+def extract_texts(chunk: ParsedChunk, embedder: str, known: Container[int]) -> dict[int, IndexedText]:
+    """Returns each distinct text of a chunk, by its key, but for those that are `known` to the index."""
     texts: dict[int, IndexedText] = {}
     for parsed in chunk.events:
-        if parsed.key not in texts:
+        if parsed.key not in texts and parsed.key not in known:
             texts[parsed.key] = _event_text(parsed, embedder)
     return texts
 
@@ -110,9 +110,13 @@ class TextWriter:
         self._added: set[int] = set()
         self._removed: set[int] = set()
 
+    def __contains__(self, key: object) -> bool:
+        """Whether the index has the text with this key."""
+        return isinstance(key, int) and (key in self._added or self._was_indexed(key))
+
     def add(self, key: int, text: Iterable[Passage], vectors: Sequence[VectorRow] = ()) -> None:
         """Indexes a text unless the index has it. Call this before adding the rows that have its key."""
-        if key in self._added or self._was_indexed(key):
+        if key in self:
             return
         self._added.add(key)
         for passage in text:

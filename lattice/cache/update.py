@@ -144,7 +144,7 @@ class Update:
                 self._add_chunks(version, extracts)
 
     def _extracts(self, tasks: list[ChunkTask]) -> Generator[ChunkExtract, None, None]:
-        extracts = extract_stored(self._repository.objects, self._extractor, tasks)
+        extracts = extract_stored(self._repository.objects, self._extractor, tasks, self._texts)
         sizes = list(accumulate(task.chunk.size for task in tasks))
         for done_bytes, extract in zip(sizes, extracts, strict=True):
             self._repository.progress("Reading to index", done_bytes, sizes[-1])

@@ -54,7 +54,9 @@ def write(data: bytes) -> None:
     """Writes bytes to stdout at once. Raises `PipeClosed` if nothing reads them any more."""
     clear_progress()
     try:
-        sys.stdout.buffer.write(data)
+        rest = memoryview(data)
+        while rest:  # With PYTHONUNBUFFERED, a write that Ctrl-Z interrupts takes only a part.
+            rest = rest[sys.stdout.buffer.write(rest) :]
         sys.stdout.buffer.flush()
     except OSError as error:
         if isinstance(error, BrokenPipeError) or (sys.platform == "win32" and error.errno == errno.EINVAL):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from lattice.errors import StoreBusy
-from lattice.git.packs import PackWriter
+from lattice.git.pack_writer import PackWriter
 from lattice.git.refs import RefMove
 from lattice.git.repack import merge_small_packs
 from lattice.store.repository import Repository

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from lattice.commit.draft import Draft
 from lattice.commit.publish import publish
 from lattice.commit.warnings import warn
-from lattice.git.packs import PackWriter
+from lattice.git.pack_writer import PackWriter
 from lattice.git.refs import MAIN, RefMove
 from lattice.redaction import Redactor
 from lattice.store.contents import Contents

@@ -16,7 +16,8 @@ from msgspec.structs import replace
 
 from lattice.commit.warnings import warn
 from lattice.errors import LatticeError, StoreBusy, StoreDamaged
-from lattice.git.packs import PackFile, PackWriter
+from lattice.git.pack_writer import PackWriter
+from lattice.git.packs import PackFile
 from lattice.git.refs import MAIN, ObjectId
 from lattice.git.repack import copy_with_deltas, files_of, remove_git_summaries
 from lattice.store.repository import Repository

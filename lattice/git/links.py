@@ -4,7 +4,7 @@ import re
 from binascii import hexlify
 from collections.abc import Callable, Iterable, Iterator
 
-from lattice.git.packs import BLOB, COMMIT, TAG, TREE
+from lattice.git.entries import BLOB, COMMIT, TAG, TREE
 from lattice.git.refs import ObjectId
 from lattice.git.trees import TREE_MODE, tree_entries
 

@@ -6,22 +6,20 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from lattice.errors import StoreDamaged
-from lattice.git.packs import (
+from lattice.git.entries import (
     BLOB,
-    BLOCK_BYTES,
     TREE,
     TYPE_NAMES,
-    PackFile,
-    PackWriter,
     encode_entry,
     entry_type,
     object_id,
     streamed_entry,
     streamed_object_id,
 )
+from lattice.git.packs import BLOCK_BYTES, PackFile
 from lattice.git.refs import ObjectId
 from lattice.git.trees import Tree, decode_tree, encode_tree
 from lattice.system.blocks import file_blocks
@@ -29,8 +27,10 @@ from lattice.system.files import ensure_directory, list_names, read_if_present
 from objects_format import codec
 from objects_format.errors import FormatError
 
-T = TypeVar("T")
+if TYPE_CHECKING:
+    from lattice.git.pack_writer import PackWriter
 
+T = TypeVar("T")
 
 _RECENT_BYTES = 8 * 1024 * 1024
 """How much of the newly written objects is kept in memory, since indexing soon reads them again."""
@@ -209,8 +209,10 @@ class Objects:
         return found
 
     @contextmanager
-    def writing(self) -> Iterator[PackWriter]:
+    def writing(self) -> Iterator["PackWriter"]:
         """Gathers new objects in one pack, which is dropped unless the caller finishes it."""
+        from lattice.git.pack_writer import PackWriter  # A search writes nothing.
+
         self.refresh()
         writer = self._writer = PackWriter(ensure_directory(self.pack_folder), self._close_pack)
         try:

@@ -5,8 +5,10 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from lattice.errors import StoreDamaged
+from lattice.git.entries import TYPE_NAMES, encode_entry, object_id
 from lattice.git.objects import Objects
-from lattice.git.packs import TYPE_NAMES, PackFile, PackWriter, encode_entry, ends_in_its_checksum, object_id
+from lattice.git.pack_writer import PackWriter
+from lattice.git.packs import PackFile, ends_in_its_checksum
 from lattice.git.refs import ObjectId
 from lattice.git.repack import remove_git_summaries, repack
 from lattice.system.files import ensure_directory, move_into, sync_directory, temporary_name

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from lattice.errors import StoreDamaged
 from lattice.git.deltas import Delta
+from lattice.git.entries import encode_entry
 from lattice.git.objects import Objects
-from lattice.git.packs import PackFile, PackWriter, PortableEntry, encode_entry
+from lattice.git.pack_writer import PackWriter
+from lattice.git.packs import PackFile, PortableEntry
 from lattice.git.refs import ObjectId
 from lattice.system.files import remove_file, remove_folder, sync_directory
 from lattice.system.progress import Progress, silent

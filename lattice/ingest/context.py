@@ -5,7 +5,7 @@ from msgspec import Struct
 from lattice.commit.erasure.erasures import Erasures
 from lattice.commit.transaction import Transaction
 from lattice.git.objects import Objects
-from lattice.git.packs import PackWriter
+from lattice.git.pack_writer import PackWriter
 from lattice.ingest.admission import Admission
 from lattice.ingest.job import AddOptions, ImportScope, Job, SourceFile
 from lattice.redaction import Redactor

@@ -6,7 +6,7 @@ from contextlib import closing
 from msgspec import Struct
 
 from lattice.git.objects import Objects
-from lattice.git.packs import PackFragment
+from lattice.git.pack_writer import PackFragment
 from lattice.ingest.context import ImportContext
 from lattice.ingest.job import FileResult, Job, SourceFile
 from lattice.store.repository import Repository

@@ -8,7 +8,7 @@ from msgspec import Struct
 from lattice.cache.build import Target
 from lattice.commit.publish import publish
 from lattice.errors import InvalidArgument
-from lattice.git.packs import PackWriter
+from lattice.git.pack_writer import PackWriter
 from lattice.git.refs import MAIN, REMOVALS, TAGS, ObjectId, RefMove
 from lattice.removal.reachability import reachable, require_sound
 from lattice.store.grow_only_sets import write_set_commit

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from lattice.git import links
+from lattice.git.entries import COMMIT
 from lattice.git.objects import Objects
-from lattice.git.packs import COMMIT, PackWriter
+from lattice.git.pack_writer import PackWriter
 from lattice.git.refs import ObjectId
 from lattice.store.repository import Repository
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from lattice.commit.erasure.erasures import Erasures
 from lattice.commit.merge import covers, in_format, merge_trees
-from lattice.git.packs import PackWriter
+from lattice.git.pack_writer import PackWriter
 from lattice.history.ancestry import unshared
 from lattice.redaction import Redactor
 from lattice.removal.cascade import cascade_entries

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from lattice.commit.transaction import Transaction
 from lattice.errors import StoreDamaged
-from lattice.git.packs import PackWriter
+from lattice.git.pack_writer import PackWriter
 from lattice.git.refs import ObjectId
 from lattice.removal.filter import RemovalFilter
 from lattice.removal.protection import Protection

@@ -7,8 +7,8 @@ from collections.abc import Collection
 from typing import TypeVar
 
 from lattice.errors import StoreDamaged, StoreTooNew
+from lattice.git.entries import COMMIT
 from lattice.git.objects import Objects
-from lattice.git.packs import COMMIT
 from lattice.git.refs import ObjectId
 from objects_format.commits import encode_commit
 from objects_format.errors import FormatError, FormatTooNew

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from lattice.git.entries import object_id
 from lattice.git.objects import Objects
-from lattice.git.packs import object_id
 from lattice.git.refs import ObjectId
 
 

@@ -6,8 +6,8 @@ Such a folder takes format 2. Release 1.0.0 stored content of any size as one bl
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from lattice.git.entries import BLOB, TREE
 from lattice.git.objects import Objects
-from lattice.git.packs import BLOB, TREE
 from lattice.git.refs import ObjectId
 from lattice.git.trees import Tree, encode_tree
 from lattice.system.blocks import file_blocks

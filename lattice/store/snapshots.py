@@ -7,8 +7,8 @@ from itertools import count
 from msgspec import Struct
 
 from lattice.errors import StoreDamaged
+from lattice.git.entries import COMMIT
 from lattice.git.objects import Objects
-from lattice.git.packs import COMMIT
 from lattice.git.refs import ObjectId
 from lattice.store.contents import Contents
 from objects_format.commits import Snapshot, decode_snapshot, encode_snapshot

@@ -10,8 +10,8 @@ from functools import reduce
 from msgspec import Struct
 
 from lattice.errors import StoreDamaged
+from lattice.git.entries import COMMIT
 from lattice.git.objects import Objects
-from lattice.git.packs import COMMIT
 from lattice.git.refs import ObjectId
 from lattice.store.grow_only_sets import commit_tree, encode_set_commit, read_set
 from lattice.store.snapshots import Commit, read_commit

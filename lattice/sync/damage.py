@@ -13,8 +13,9 @@ from pathlib import Path
 from msgspec import Struct, field
 
 from lattice.errors import StoreDamaged
+from lattice.git.entries import COMMIT, TREE, decode_entry, is_whole, object_id
 from lattice.git.links import reachable
-from lattice.git.packs import COMMIT, TREE, PackFile, decode_entry, is_whole, object_id
+from lattice.git.packs import PackFile
 from lattice.git.refs import ObjectId
 from lattice.history.ancestry import commits_since
 from lattice.store.repository import Repository

@@ -1,6 +1,6 @@
 """Git objects that are made for a transfer, and that the store does not keep."""
 
-from lattice.git.packs import BLOB, COMMIT, TREE, encode_entry, object_id
+from lattice.git.entries import BLOB, COMMIT, TREE, encode_entry, object_id
 from lattice.git.refs import ObjectId
 from lattice.git.trees import Tree, encode_tree
 from objects_format.commits import encode_commit

@@ -4,9 +4,9 @@ from msgspec import Struct
 
 from lattice.commit.transaction import commit_pending
 from lattice.errors import RemoteAhead
+from lattice.git.entries import TREE
 from lattice.git.links import reachable
 from lattice.git.objects import Objects
-from lattice.git.packs import TREE
 from lattice.git.refs import ObjectId
 from lattice.history.ancestry import commits_since
 from lattice.store.repository import Repository

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable
 
 from lattice.errors import StoreDamaged
+from lattice.git.entries import COMMIT, TREE
 from lattice.git.links import Link, reachable
-from lattice.git.packs import COMMIT, TREE, PackWriter
+from lattice.git.pack_writer import PackWriter
 from lattice.git.refs import ObjectId
 from lattice.history.ancestry import commits_up_to
 from lattice.history.tags import looks_like_an_id

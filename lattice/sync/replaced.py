@@ -8,8 +8,8 @@ hold a secret, and is taken from the snapshot as it is now.
 
 from msgspec import Struct, structs
 
+from lattice.git.entries import COMMIT, TREE
 from lattice.git.objects import Objects
-from lattice.git.packs import COMMIT, TREE
 from lattice.git.refs import ObjectId
 from lattice.store.snapshots import Commit, read_commit
 from lattice.sync.new_objects import NewObjects

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from lattice.cache.folder import discard
 from lattice.errors import StoreDamaged
+from lattice.git.entries import BLOB, COMMIT, encode_entry, object_id
 from lattice.git.links import reachable
 from lattice.git.pack_mending import index_again, set_aside, unindexed_packs
-from lattice.git.packs import BLOB, COMMIT, PackWriter, encode_entry, object_id
+from lattice.git.pack_writer import PackWriter
 from lattice.git.refs import REMOVALS, REPAIR, STORE_REFS, ObjectId
 from lattice.store.grow_only_sets import encode_set_commit
 from lattice.store.repository import Repository

@@ -12,9 +12,9 @@ from msgspec import Struct
 
 from lattice.errors import InvalidArgument, StoreDamaged
 from lattice.git import refs
+from lattice.git.entries import COMMIT, TREE
 from lattice.git.links import links
 from lattice.git.objects import Objects
-from lattice.git.packs import COMMIT, TREE
 from lattice.git.refs import ObjectId
 from lattice.git.trees import Tree, decode_tree
 from lattice.store.contents import Contents, read_format

@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from lattice.errors import StoreDamaged
-from lattice.git.packs import BLOB
+from lattice.git.entries import BLOB
 from lattice.git.refs import ObjectId
 from lattice.git.trees import Tree
 from lattice.store.contents import Contents

@@ -8,8 +8,8 @@ from typing import TypeVar
 from blake3 import blake3
 
 from lattice.errors import StoreDamaged
+from lattice.git.entries import BLOB, TREE
 from lattice.git.objects import Objects
-from lattice.git.packs import BLOB, TREE
 from lattice.git.refs import REPAIR, ObjectId
 from lattice.git.trees import Tree, encode_tree
 from lattice.verify.problems import Problem

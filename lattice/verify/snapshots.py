@@ -1,7 +1,7 @@
 """Checks whole snapshots, for `verify` and for what a pull has fetched."""
 
+from lattice.git.entries import BLOB, COMMIT
 from lattice.git.objects import Objects
-from lattice.git.packs import BLOB, COMMIT
 from lattice.git.refs import ObjectId
 from lattice.git.trees import Tree
 from lattice.store.contents import Contents

@@ -14,8 +14,8 @@ from lattice.commit import upkeep
 from lattice.errors import StoreBusy, StoreDamaged
 from lattice.git import superseded
 from lattice.git.deltas import Delta
+from lattice.git.entries import BLOB, TREE
 from lattice.git.links import reachable
-from lattice.git.packs import BLOB, TREE
 from lattice.hosts.dispatch import answer
 from lattice.system.files import folder_size
 from tests.removal.faults import FullDisk, before_each_step

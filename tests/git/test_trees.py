@@ -1,8 +1,8 @@
 import pytest
 
 from lattice.errors import StoreDamaged
+from lattice.git.entries import BLOB, TREE
 from lattice.git.links import links
-from lattice.git.packs import BLOB, TREE
 from lattice.git.trees import decode_tree, encode_tree
 
 ID = b"ab" * 20

@@ -9,7 +9,7 @@ from dulwich.object_format import SHA1
 from dulwich.pack import REF_DELTA, create_delta, pack_object_header
 
 from lattice.errors import StoreDamaged
-from lattice.git.packs import BLOB, encode_entry, object_id
+from lattice.git.entries import BLOB, encode_entry, object_id
 from lattice.sync.transport.incoming import IncomingPacks
 from lattice.sync.transport.interface import MAX_OBJECT_BYTES
 from lattice.system.progress import silent

@@ -7,8 +7,9 @@ import pytest
 
 from lattice import Store
 from lattice.errors import StoreDamaged
+from lattice.git.entries import BLOB, encode_entry
 from lattice.git.objects import Objects
-from lattice.git.packs import BLOB, PackFile, encode_entry
+from lattice.git.packs import PackFile
 from lattice.git.repack import MAX_PACKS, repack
 from lattice.sync import damage
 from tests.support import assert_sound, git, has, holds, say

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 
+from lattice.git.entries import COMMIT, TREE
 from lattice.git.links import reachable
-from lattice.git.packs import COMMIT, TREE
 from lattice.git.refs import ObjectId
 from lattice.store.repository import Repository
 from lattice.sync.new_objects import NewObjects

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from lattice.git.packs import BLOB, entry_type
+from lattice.git.entries import BLOB, entry_type
 from lattice.git.refs import STORE_REFS, ObjectId
 from lattice.store.repository import Repository
 from lattice.sync.remote.interface import FetchResult, PushRequest

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from lattice.errors import StoreDamaged
-from lattice.git.packs import TREE, object_id
+from lattice.git.entries import TREE, object_id
 from lattice.git.refs import ObjectId
 from lattice.git.trees import Tree, encode_tree
 from lattice.sync.new_objects import NewObjects

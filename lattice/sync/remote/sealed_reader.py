@@ -4,7 +4,7 @@ from contextlib import ExitStack, closing
 from typing import NamedTuple
 
 from lattice.errors import Declined, StoreDamaged
-from lattice.git.packs import decode_entry
+from lattice.git.entries import decode_entry
 from lattice.git.refs import ObjectId
 from lattice.git.trees import decode_tree
 from lattice.store.repository import Repository

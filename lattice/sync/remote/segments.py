@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
-from lattice.git.packs import BLOB, encode_entry, encode_pack, object_id
+from lattice.git.entries import BLOB, encode_entry, object_id
+from lattice.git.pack_writer import encode_pack
 from lattice.git.refs import ObjectId
 from lattice.sync.remote.keys import Key
 from lattice.sync.transport.incoming import IncomingPacks

@@ -15,7 +15,7 @@ from dulwich.pack import UnpackedObject
 from dulwich.refs import Ref
 
 from lattice.errors import LatticeError
-from lattice.git.packs import BLOB
+from lattice.git.entries import BLOB
 from lattice.git.refs import ObjectId, RefMove
 from lattice.sync.transport.addresses import ServerAddress
 from lattice.sync.transport.failures import (

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from lattice.errors import Declined, StoreDamaged
 from lattice.git.objects import Objects
-from lattice.git.packs import PackWriter
+from lattice.git.pack_writer import PackWriter
 from lattice.git.refs import ObjectId, RefMove, Refs
 from lattice.sync.transport.addresses import ServerAddress
 from lattice.sync.transport.failures import SHA1_HINT, TransferFailed, reporting_remote_damage

@@ -16,7 +16,9 @@ from dulwich.errors import ApplyDeltaError
 from dulwich.pack import UnpackedObject, apply_delta, unpack_object
 
 from lattice.errors import StoreDamaged
-from lattice.git.packs import TYPE_NAMES, PackSpan, decode_entry, encode_entry, object_id, read_at
+from lattice.git.entries import TYPE_NAMES, decode_entry, encode_entry, object_id
+from lattice.git.pack_writer import PackSpan
+from lattice.git.packs import read_at
 from lattice.git.refs import ObjectId
 from lattice.sync.transport.interface import MAX_OBJECT_BYTES, PackEntry
 from lattice.system.files import TEMPORARY_PREFIX

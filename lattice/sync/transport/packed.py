@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
+from lattice.git.entries import decode_entry, encode_entry, is_whole, object_id
 from lattice.git.objects import Objects
-from lattice.git.packs import decode_entry, encode_entry, is_whole, object_id
 from lattice.git.refs import ObjectId
 from lattice.sync.transport.interface import PackEntry
 from lattice.system.progress import Progress

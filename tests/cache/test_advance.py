@@ -1,0 +1,84 @@
+"""A large import fills the cache as it runs."""
+
+import errno
+import shutil
+
+import pytest
+
+from lattice import Store
+from lattice.cache import update
+from lattice.ingest import parallel, publishing
+from tests.support import claude_log, has, say, write
+
+
+@pytest.fixture
+def logs(home, monkeypatch):
+    monkeypatch.setattr(parallel, "PARALLEL_BYTES", 0)
+    turns = [f"heron {n} " + "and so on " * 3000 for n in range(12)]
+    write(home / "logs/a/s1.jsonl", claude_log("s1", *turns[:8]))
+    write(home / "logs/b/s1.jsonl", claude_log("s1", *turns, "osprey"))  # The same session, grown.
+    write(home / "logs/c/s1.jsonl", claude_log("s1", *turns[:8], "gecko"))  # And rewritten.
+    write(home / "logs/s2.jsonl", claude_log("s2", "heron again", "tapir"))
+    return home / "logs"
+
+
+def answers(store):
+    return [store.search(word) for word in ("heron", "osprey", "gecko", "tapir")]
+
+
+def test_it_answers_as_a_rebuilt_cache_does(store, logs):
+    say(store, "s0", "an earlier heron")
+    builds = list(store.path.glob("cache/*/"))
+    store.add(logs)
+    before = answers(store)
+    assert all(bundle.results for bundle in before) and list(store.path.glob("cache/*/")) == builds
+    store.close()
+    shutil.rmtree(store.path / "cache")
+    assert answers(store) == before
+
+
+def test_no_record_is_read_a_second_time(store, logs, monkeypatch):
+    for name in "bc":
+        shutil.rmtree(logs / name)
+    monkeypatch.setattr("lattice.cache.extract._parse", None)
+    store.add(logs)
+    assert has(store, "tapir")
+
+
+def test_an_import_that_fails_leaves_nothing_in_the_cache(store, logs, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr(publishing, "publish", fail)
+        store.add(logs)
+    assert not has(store, "tapir") and store.ls() == []
+    store.add(logs)
+    assert has(store, "tapir")
+
+
+def test_a_cache_that_fails_midway_does_not_stop_the_import(store, logs, monkeypatch):
+    follow = update.Update.follow
+
+    def follow_and_fail(*arguments):
+        follow(*arguments)
+        raise OSError(errno.EIO, "Input/output error")
+
+    monkeypatch.setattr(update.Update, "follow", follow_and_fail)
+    assert store.add(logs).conversations == 2
+    assert all(bundle.results for bundle in answers(store))
+
+
+def test_meanwhile_a_reader_finds_a_new_result_and_nothing_unpublished(store, logs, monkeypatch):
+    monkeypatch.setattr("lattice.cache.manager._PATIENCE_SECONDS", 0)
+    publish, found = publishing.publish, []
+
+    def look_and_publish(*arguments):
+        with Store(store.path) as reader:
+            reader.put("the okapi failed")
+            found.extend([has(reader, "okapi"), has(reader, "tapir")])
+        publish(*arguments)
+
+    monkeypatch.setattr(publishing, "publish", look_and_publish)
+    store.add(logs)
+    assert found == [True, False] and has(store, "okapi") and has(store, "tapir")
