@@ -42,6 +42,8 @@ _decode_types = msgspec.json.Decoder(_Types).decode
 
 def unread_type(agent: str, record: Record) -> str | None:
     """Given a record without events, returns its type if it holds text and is not known bookkeeping."""
+    if b" " not in record.data and b"\\u" not in record.data and record.data.isascii():
+        return None  # It has no prose, which is quicker to tell than its type.
     try:
         types = _decode_types(record.data)
     except (ValueError, RecursionError):

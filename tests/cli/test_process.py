@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -23,6 +24,19 @@ def on_a_terminal(*arguments, **environment):
     finally:
         os.close(reading)
         os.close(writing)
+
+
+@pytest.mark.posix("stopping a process")
+def test_unbuffered_output_is_whole_after_ctrl_z(store):
+    text = "and so on " * 100_000
+    path = say(store, "s1", text)
+    command = [*COMMAND, "export", store.ls()[0].id]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | {"PYTHONUNBUFFERED": "1"}) as run:
+        start = run.stdout.read(1)  # It is now in a write that is larger than the pipe.
+        run.send_signal(signal.SIGSTOP)
+        os.waitpid(run.pid, os.WUNTRACED)
+        run.send_signal(signal.SIGCONT)
+        assert start + run.stdout.read() == path.read_bytes()
 
 
 def test_query_is_search_and_explains_its_decision(store):
