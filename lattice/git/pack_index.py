@@ -5,15 +5,15 @@ Importing dulwich for this would add a tenth to a short command.
 
 import mmap
 import struct
-from bisect import bisect_right
-from collections.abc import Iterator
-from operator import itemgetter
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, starmap
 
 Row = tuple[bytes, int, int]
 """An object's raw id, its entry's offset in the pack, and that entry's CRC-32."""
 
 _SIGNATURE = b"\xfftOc\0\0\0\2"
 _FAN_OUT = struct.Struct(">256L")
+_ROW = struct.Struct(">20sQL")
 _IDS_START = len(_SIGNATURE) + _FAN_OUT.size
 _ID_BYTES = 20
 _LARGE_OFFSET = 1 << 31
@@ -67,25 +67,19 @@ class PackIndex:
         return int.from_bytes(self._data[at : at + 8])
 
 
-def encode_index(rows: list[Row]) -> bytes:
+def encode_index(rows: Iterable[Row]) -> bytes:
     """Returns the bytes of an index, without the two checksums that end the file."""
-    ids, offsets, checksums = zip(*sorted(rows), strict=True)
-    listed_offsets = []
-    large_offsets: list[int] = []
-    for offset in offsets:
+    ids, checksums, offsets, large_offsets = bytearray(), bytearray(), bytearray(), bytearray()
+    counts = [0] * 256
+    # Packed, the rows take a third of the memory.
+    for raw_id, offset, checksum in map(_ROW.unpack, sorted(starmap(_ROW.pack, rows))):
+        counts[raw_id[0]] += 1
+        ids += raw_id
+        checksums += checksum.to_bytes(4)
         if offset < _LARGE_OFFSET:
-            listed_offsets.append(offset)
+            offsets += offset.to_bytes(4)
         else:
-            listed_offsets.append(_LARGE_OFFSET + len(large_offsets))
-            large_offsets.append(offset)
-    # For each value of a byte, how many ids begin with that byte or a lower one.
-    fan_out = [bisect_right(ids, byte, key=itemgetter(0)) for byte in range(256)]
-    tables = (
-        _SIGNATURE,
-        _FAN_OUT.pack(*fan_out),
-        b"".join(ids),
-        struct.pack(f">{len(rows)}L", *checksums),
-        struct.pack(f">{len(rows)}L", *listed_offsets),
-        struct.pack(f">{len(large_offsets)}Q", *large_offsets),
-    )
-    return b"".join(tables)
+            offsets += (_LARGE_OFFSET + len(large_offsets) // 8).to_bytes(4)
+            large_offsets += offset.to_bytes(8)
+    # The fan-out says, for each value of a byte, how many ids begin with that byte or a lower one.
+    return b"".join([_SIGNATURE, _FAN_OUT.pack(*accumulate(counts)), ids, checksums, offsets, large_offsets])

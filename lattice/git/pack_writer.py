@@ -143,10 +143,8 @@ class PackWriter:
         return self._final
 
     def _index_for(self, checksum: bytes) -> bytes:
-        rows = []
-        for name, crc in zip(self.places, self._checksums, strict=True):
-            offset, _ = self.places[name]
-            rows.append((unhexlify(name), offset, crc))
+        entries = zip(self.places.items(), self._checksums, strict=True)
+        rows = ((unhexlify(name), offset, crc) for (name, (offset, _)), crc in entries)
         index = encode_index(rows) + checksum
         return index + sha1(index).digest()
 
