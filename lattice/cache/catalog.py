@@ -1,7 +1,7 @@
 """The catalog: an SQLite database of what the store holds, and of where each text occurs."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TypeVar, cast
 
@@ -106,7 +106,10 @@ class Catalog(Queries):
 
     def compact(self) -> None:
         """Fills the pages that a large import has left part empty, which are a tenth of the file."""
-        self.db.executescript("PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY")
+        self.db.execute("PRAGMA temp_store = FILE")
+        with suppress(sqlite3.OperationalError):  # It needs room for two more copies, and is only a saving.
+            self.db.execute("VACUUM")
+        self.db.execute("PRAGMA temp_store = MEMORY")
 
     def state(self) -> CacheState:
         try:

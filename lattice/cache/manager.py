@@ -147,20 +147,21 @@ class CacheManager:
 
     def _current(self, target: Target) -> Cache:
         """Returns a cache that reflects `target`, or as much of it as has been acknowledged."""
-        cache = self._open()
-        if cache and target.is_met_by(cache.catalog.state()):
-            return cache
-        can_fork = cache is not None and cache.catalog.state().signature == target.signature
-        if not can_fork:
-            # The lock's holder may be deleting this build, and on Windows it waits until we close it.
-            self._close_builds()
-        try:
-            with locked(self._folder.lock, _PATIENCE_SECONDS if can_fork else None):
+        while True:
+            cache = self._open()
+            if cache and target.is_met_by(cache.catalog.state()):
+                return cache
+            can_fork = cache is not None and cache.catalog.state().signature == target.signature
+            if not can_fork:
+                # The lock's holder may be deleting this build, and on Windows it waits until we close it.
+                self._close_builds()
+            with suppress(StoreBusy), locked(self._folder.lock, _PATIENCE_SECONDS):
                 return self._catch_up()
-        except StoreBusy:
-            # An import that is still indexing has not been acknowledged, but a `put` or a backlog has.
-            assert cache is not None
-            return self._forked(cache, target, conversations=backlog.exists(self._folder))
+            if cache and can_fork:
+                # An import that is still indexing has not been acknowledged, but a `put` or a backlog has.
+                return self._forked(cache, target, conversations=backlog.exists(self._folder))
+            # Look again, since an import that has rebuilt the cache keeps the lock until it ends.
+            target = Target.of(self._repository)
 
     def _fill(self, cache: Cache, target: Target) -> Cache:
         """Fills the lazy tables and returns the cache that has them: a fork, if a writer is in the way."""

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from lattice.cache.build import Cache
 from lattice.cache.occurrences import Filters, Occurrence, Occurrences
+from lattice.cache.tables.ids import message_number
 from lattice.search.candidates import Candidate, Ranking
 from lattice.search.options import SearchOptions
 from lattice.search.texts import Texts
@@ -82,10 +83,15 @@ def _abandoned_score(undone: Candidate, ranked: list[Candidate]) -> float:
         for other in ranked
         if other.occurrence.conversation == at.conversation
         and not other.occurrence.abandoned
-        and (other.occurrence.next_message or 0) > (at.next_message or 0)
+        and _position(other.occurrence) > _position(at)
         and other.score >= _ON_THE_SUBJECT * undone.score
     )
     return _ABANDONED_FACTOR * min(undone.score, next(later, undone.score))
+
+
+def _position(at: Occurrence) -> int:
+    """Returns how far into its log a text stands. Ids would order two versions by which was added first."""
+    return message_number(at.next_message or 0)
 
 
 def _with_corrections(

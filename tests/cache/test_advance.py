@@ -2,11 +2,15 @@
 
 import errno
 import shutil
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from threading import Event
 
 import pytest
 
 from lattice import Store
-from lattice.cache import update
+from lattice.cache import manager, update
 from lattice.ingest import parallel, publishing
 from tests.support import claude_log, has, say, write
 
@@ -82,3 +86,49 @@ def test_meanwhile_a_reader_finds_a_new_result_and_nothing_unpublished(store, lo
     monkeypatch.setattr(publishing, "publish", look_and_publish)
     store.add(logs)
     assert found == [True, False] and has(store, "okapi") and has(store, "tapir")
+
+
+def test_a_reader_waits_for_the_rebuild_before_an_import_but_not_for_the_import(store, logs, monkeypatch):
+    say(store, "s0", "an old walrus")
+    store.close()
+    shutil.rmtree(next(store.path.glob("cache/*/")))
+    rebuild, locked, publish = manager.CacheManager._rebuild, manager.locked, publishing.publish
+    is_waiting, searches = Event(), []
+
+    def search():
+        with Store(store.path) as reader:
+            return has(reader, "walrus")
+
+    def rebuild_with_a_reader_waiting(*arguments):
+        monkeypatch.setattr(manager, "locked", lambda *lock: is_waiting.set() or locked(*lock))
+        searches.append(pool.submit(search))
+        assert is_waiting.wait(30)
+        return rebuild(*arguments)
+
+    def publish_once_it_is_answered(*arguments):
+        assert searches[0].result(timeout=30)
+        publish(*arguments)
+
+    monkeypatch.setattr(manager.CacheManager, "_rebuild", rebuild_with_a_reader_waiting)
+    monkeypatch.setattr(publishing, "publish", publish_once_it_is_answered)
+    with ThreadPoolExecutor() as pool:
+        store.add(logs)
+    assert len(searches) == 1 and has(store, "tapir")
+
+
+def test_a_rebuild_that_has_no_room_to_compact_still_answers(store, monkeypatch):
+    refused = []
+
+    class NoRoom(sqlite3.Connection):
+        def execute(self, statement, *parameters):
+            if statement == "VACUUM":
+                refused.append(statement)
+                raise sqlite3.OperationalError("database or disk is full")
+            return super().execute(statement, *parameters)
+
+    say(store, "s0", "an old walrus")
+    store.close()
+    shutil.rmtree(store.path / "cache")
+    monkeypatch.setattr(sqlite3, "connect", partial(sqlite3.connect, factory=NoRoom))
+    monkeypatch.setattr("lattice.cache.advance._PASSAGES_WORTH_COMPACTING", 0)
+    assert has(store, "walrus") and refused

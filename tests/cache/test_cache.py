@@ -6,7 +6,7 @@ import pytest
 from lattice import Store
 from lattice.cache.update import Update
 from lattice.system.lock import locked
-from tests.support import claude_log, has, say, write
+from tests.support import claude_log, claude_record, has, jsonl, say, write
 
 WORDS = ["oak", "acorn", "jay", "squirrel", "winter", "branch", "nest", "moss"]
 
@@ -94,3 +94,26 @@ def test_search_in_the_past(store):
     store.put("a pending draft")
     assert [hit.text for hit in store.search("draft", at="HEAD~1").results] == ["the first draft"]
     assert len(store.search("draft").results) == 3
+
+
+def test_an_undone_turn_ranks_the_same_whichever_version_came_first(home):
+    def log(*turns):
+        return jsonl(
+            *(
+                claude_record("s1", number, "user", text) | {"parentUuid": parent and f"s1/{parent}"}
+                for number, parent, text in turns
+            )
+        )
+
+    start = (1, None, "hello")
+    edited = write(home / "a/s1.jsonl", log(start, (2, 1, "heron"), (3, 1, "tapir")))
+    other = write(home / "b/s1.jsonl", log(start, (4, 1, "okapi"), (5, 4, "a heron among many more words")))
+    scores = []
+    for name, paths in (("one", [edited, other]), ("two", [other, edited])):
+        with Store.init(home / name) as store:
+            for path in paths:
+                store.add(path)
+            scores.append(
+                {found.text: (found.abandoned, found.score) for found in store.search("heron").results}
+            )
+    assert scores[0] == scores[1] and scores[0]["heron"][0] and len(scores[0]) == 2
