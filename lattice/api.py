@@ -298,7 +298,7 @@ class Store:
             recheck=recheck,
             dry_run=dry_run,
             automatic=automatic,
-            feed_cache=nullcontext if dry_run else lambda: self._cache.following_import(),
+            feed_cache=nullcontext if dry_run else lambda: self._cache.import_feed(),
             allowed=None if within is None else Roots(tuple(map(Path, within))),
         )
         with self._writing():

@@ -11,7 +11,8 @@ occurrences  a search's queries across those tables
 scope        confines every query to one project
 selection    finds the conversations that pass the filters of `ls`
 lazy         fills the tables that an import leaves for the first query that needs them
-advance      moves a build to a later state in one transaction, which a large import feeds as it runs
+advance      moves a build to a later state, in one transaction
+feed         keeps such a transaction open while a large import runs
 update       walks the difference between two snapshots, and tells the tables and the index
 extract      what workers compute from a chunk, given as `parsed.ParsedChunk`
 indexing     turns texts into passages, and adds each distinct text to the index once

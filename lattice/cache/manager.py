@@ -1,7 +1,7 @@
 """Runs queries on a cache that is current: it catches up, goes around a writer, or rebuilds, as needed."""
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import closing, suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import Struct
@@ -19,7 +19,7 @@ from lattice.store.repository import Repository
 from lattice.system.lock import locked
 
 if TYPE_CHECKING:
-    from lattice.cache.advance import Advance
+    from lattice.cache.feed import ImportFeed
 
 T = TypeVar("T")
 
@@ -69,8 +69,14 @@ class CacheManager:
 
     def refresh(self) -> None:
         """Catches up now, waiting for the lock, so that later readers need not."""
-        with locked(self._folder.lock):
-            self._catch_up()
+        while True:
+            with suppress(StoreBusy), locked(self._folder.lock, _PATIENCE_SECONDS):
+                self._catch_up()
+                return
+            cache = self._open()  # A large import catches up first, and then keeps the lock until it ends.
+            if cache and Target.of(self._repository).is_met_by(cache.catalog.state()):
+                return
+            self._close_builds()
 
     def refresh_or_warn(self) -> None:
         """Catches up after a write. The write is safe either way, so a failure is only a warning."""
@@ -88,28 +94,11 @@ class CacheManager:
         if backlog.exists(self._folder):
             self.refresh_or_warn()
 
-    @contextmanager
-    def following_import(self) -> Iterator["Advance | None"]:
-        """Holds a transaction open for an import to feed, and commits it after the block has published.
+    def import_feed(self) -> "ImportFeed":
+        """Returns the feed for a large import, which is to publish inside a `with` block on it."""
+        from lattice.cache.feed import ImportFeed
 
-        It gives None if the cache cannot be written, or no embedder loads. A `refresh` should come after.
-        """
-        from lattice.cache.advance import Advance
-        from lattice.cache.embedders.registry import load_embedder
-
-        with ExitStack() as stack:
-            advance = None
-            with _ignoring_environment():
-                stack.enter_context(locked(self._folder.lock))
-                cache = self._catch_up()
-                load_embedder(cache.embedder)
-                advance = Advance(cache, cache.embedder)
-                stack.callback(_ignoring_environment()(advance.close))
-            yield advance
-            with _ignoring_environment():
-                target = Target.of(self._repository)
-                if advance and target.signature == cache.catalog.state().signature:
-                    advance.finish(target)
+        return ImportFeed(self._folder, self._catch_up)
 
     def close(self) -> None:
         self._close_builds()
@@ -246,13 +235,3 @@ def _advance(cache: Cache, target: Target, *, conversations: bool = True) -> boo
 
     with closing(Advance(cache, target.embedder)) as advance:
         return advance.finish(target, conversations=conversations)
-
-
-@contextmanager
-def _ignoring_environment() -> Iterator[None]:
-    """Suppresses the errors that are no bugs, where the next `refresh` will meet and report them."""
-    try:
-        yield
-    except Exception as error:
-        if not is_from_environment(error):
-            raise

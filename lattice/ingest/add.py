@@ -23,7 +23,7 @@ from lattice.sources.registry import AGENTS
 from lattice.store.repository import Repository
 
 if TYPE_CHECKING:
-    from lattice.cache.advance import Advance
+    from lattice.cache.feed import ImportFeed
     from lattice.commit.draft import Draft
     from lattice.ingest.context import AdmittedLog, ImportContext
 
@@ -91,7 +91,7 @@ def _import(
             _note_renewal(repository, is_unfinished=options.automatic and report.renewed > 0)
 
 
-def _feed(cache: "Advance", draft: "Draft", result: FileResult) -> None:
+def _feed(cache: "ImportFeed", draft: "Draft", result: FileResult) -> None:
     """Hands the cache each of a file's conversations for which a worker has made extracts."""
     for imported in result.imported:
         with suppress(StoreDamaged):  # The merge has reported it.

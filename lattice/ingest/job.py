@@ -15,7 +15,7 @@ from objects_format.content import Conversation
 from objects_format.grow_only_sets import Removals
 
 if TYPE_CHECKING:
-    from lattice.cache.advance import Advance
+    from lattice.cache.feed import ImportFeed
 
 
 class AddOptions(Struct, frozen=True, kw_only=True):
@@ -31,8 +31,8 @@ class AddOptions(Struct, frozen=True, kw_only=True):
     dry_run: bool = False
     automatic: bool = False
     allowed: Roots | None = None
-    feed_cache: "Callable[[], AbstractContextManager[Advance | None]]" = nullcontext
-    """Opens the transaction in which a large import fills the cache as it goes."""
+    feed_cache: "Callable[[], AbstractContextManager[ImportFeed | None]]" = nullcontext
+    """Returns the feed through which a large import fills the cache as it goes."""
 
 
 class ImportScope(Struct, frozen=True, kw_only=True):

@@ -22,8 +22,9 @@ QUESTIONS = [question for _, question in DATASET.questions]
 @pytest.fixture(scope="module")
 def sitting(tmp_path_factory):
     """The judge and search's real answers, with the source files still in place."""
+    homes = dict.fromkeys(("HOME", "USERPROFILE"), str(tmp_path_factory.mktemp("home")))
     with (
-        mock.patch.dict(os.environ, {"HOME": str(tmp_path_factory.mktemp("home"))}, clear=True),
+        mock.patch.dict(os.environ, homes, clear=True),
         sandbox(DATASET.conversations, DATASET.today) as store,
     ):
         yield Judge(store, DATASET.conversations), [ask(store, question) for question in QUESTIONS]
@@ -37,7 +38,7 @@ def test_search_passes_every_gate_whatever_the_clock_and_the_users_store(home):
     report = json.loads(done.stdout)
     assert [gate["name"] for gate in report["gates"] if gate["passed"]] == list(THRESHOLDS)
     assert len(report["questions"]) >= 60
-    assert json.loads((home / "out.json").read_text()) == report
+    assert json.loads((home / "out.json").read_bytes()) == report
     assert [path.name for path in home.iterdir()] == ["out.json"]
 
 

@@ -11,7 +11,8 @@ import pytest
 
 from lattice import Store
 from lattice.cache import manager, update
-from lattice.ingest import parallel, publishing
+from lattice.ingest import merging, parallel, publishing
+from lattice.system.lock import locked
 from tests.support import claude_log, has, say, write
 
 
@@ -132,3 +133,33 @@ def test_a_rebuild_that_has_no_room_to_compact_still_answers(store, monkeypatch)
     monkeypatch.setattr(sqlite3, "connect", partial(sqlite3.connect, factory=NoRoom))
     monkeypatch.setattr("lattice.cache.advance._PASSAGES_WORTH_COMPACTING", 0)
     assert has(store, "walrus") and refused
+
+
+@pytest.mark.parametrize("change", ["deleted", "other signature"])
+def test_an_import_frees_the_lock_of_a_cache_that_has_become_useless(store, logs, monkeypatch, change):
+    monkeypatch.setattr("lattice.cache.feed._SECONDS_BETWEEN_CHECKS", 0)
+    merge, publish = merging.merge, publishing.publish
+
+    def change_and_merge(*arguments, **options):
+        if change == "deleted":
+            (store.path / "cache/current").unlink(missing_ok=True)
+        else:
+            monkeypatch.setattr("lattice.cache.build.CACHE_VERSION", 0)
+        return merge(*arguments, **options)
+
+    def lock_and_publish(*arguments):
+        with locked(store.path / "cache.flock", timeout=0):
+            publish(*arguments)
+
+    monkeypatch.setattr(merging, "merge", change_and_merge)
+    monkeypatch.setattr(publishing, "publish", lock_and_publish)
+    store.add(logs)
+    assert all(bundle.results for bundle in answers(store))
+
+
+def test_a_writer_does_not_wait_for_the_lock_of_a_cache_that_has_its_change(store, monkeypatch):
+    monkeypatch.setattr("lattice.cache.manager._PATIENCE_SECONDS", 0)
+    say(store, "s1", "heron")
+    with locked(store.path / "cache.flock"):
+        store._cache.refresh()
+        assert has(store, "heron")
