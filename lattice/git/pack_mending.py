@@ -11,7 +11,14 @@ from lattice.git.pack_writer import PackWriter
 from lattice.git.packs import PackFile, ends_in_its_checksum
 from lattice.git.refs import ObjectId
 from lattice.git.repack import remove_git_summaries, repack
-from lattice.system.files import ensure_directory, move_into, sync_directory, temporary_name
+from lattice.system.files import (
+    ensure_directory,
+    move,
+    move_into,
+    remove_file,
+    sync_directory,
+    temporary_name,
+)
 
 
 def unindexed_packs(objects: Objects) -> list[Path]:
@@ -22,10 +29,11 @@ def unindexed_packs(objects: Objects) -> list[Path]:
 
 def index_again(objects: Objects, paths: Iterable[Path]) -> list[Path]:
     """Makes a new index for each of these files that is an intact pack. Returns those packs."""
-    indexed = [path for path in paths if path.suffix == ".pack" and _write_index(path)]
-    if indexed:
-        objects.reopen()
-    return indexed
+    objects.close()  # Windows replaces no open file.
+    try:
+        return [path for path in paths if path.suffix == ".pack" and _write_index(path)]
+    finally:
+        objects.refresh()
 
 
 def _write_index(pack: Path) -> bool:
@@ -42,7 +50,8 @@ def _write_index(pack: Path) -> bool:
         return False
     with closing(PackData(pack, object_format=SHA1)) as data:
         data.create_index_v2(str(temporary))
-    temporary.replace(pack.with_suffix(".idx"))
+    remove_file(pack.with_suffix(".idx"))  # It may be git's, and so read-only.
+    move(temporary, pack.with_suffix(".idx"))
     sync_directory(pack.parent)
     return True
 
@@ -57,6 +66,7 @@ def set_aside(objects: Objects, flawed: Iterable[Path], damaged_folder: Path) ->
         remove_git_summaries(objects)
         # If only the header or checksum was damaged, the copy has the pack's name and has replaced it.
         if rescued != path:
+            objects.close()  # Windows moves no open file.
             for file in (path.with_suffix(".idx"), path):
                 if file.exists():
                     move_into(damaged_folder, file)

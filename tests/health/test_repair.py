@@ -13,7 +13,7 @@ from lattice.git.objects import Objects
 from lattice.git.repack import repack
 from lattice.verify import verify
 from tests.health.conftest import SECRET
-from tests.support import assert_sound, claude_log, git, has, holds, lattice, say
+from tests.support import assert_sound, claude_log, git, has, holds, lattice, say, write
 
 PHRASES = ("first heron", "second walrus", "archived gecko")
 
@@ -151,7 +151,7 @@ def test_a_log_makes_up_for_lost_records_only_if_it_still_has_them(store, texts,
     log = say(store, "s1", "one", "two")
     store.close()
     lose(store.path, object_at(store.path, "/000000")[0])
-    log.write_text(claude_log("s1", *texts))
+    write(log, claude_log("s1", *texts))
     assert len(store.repair().lost) == losses and store.ls()[0].events == len(texts)
 
 
@@ -209,6 +209,7 @@ def test_repair_does_not_adopt_a_strangers_store(lived_in):
         repaired(lived_in)
 
 
+@pytest.mark.posix("deleting a file that is open")
 @pytest.mark.parametrize("check", ["verify", "doctor"])
 def test_a_removal_in_the_middle_of_a_check_is_no_damage(lived_in, monkeypatch, check):
     history, secrets = verify._history, ["second walrus"]

@@ -60,7 +60,7 @@ def test_unsafe_urls_are_refused_without_being_repeated(store, url):
 
 
 def test_a_url_set_by_hand_is_checked_when_used(store, home):
-    (store.path / "config.toml").write_text(f'[remotes]\norigin = "ext::touch {home}/ran"\n')
+    (store.path / "config.toml").write_text(f'[remotes]\norigin = "ext::touch {home.as_posix()}/ran"\n')
     with pytest.raises(InvalidArgument, match="no remote helpers"):
         store.pull()
     assert not (home / "ran").exists()

@@ -12,6 +12,7 @@ from lattice.git.objects import Objects
 from lattice.git.packs import PackFile
 from lattice.git.repack import MAX_PACKS, repack
 from lattice.sync import damage
+from lattice.system.files import remove_file
 from tests.support import assert_sound, git, has, holds, say
 from tests.sync.support import flip, loosen, noise, objects, over, packs
 
@@ -42,7 +43,7 @@ def pack_the_wrong_bytes(store):
 
 def overwrite_loose(store):
     path = loosen(store.path)(chunk(store).decode())
-    path.unlink()
+    remove_file(path)
     path.write_bytes(zlib.compress(b"blob 5\0wrong"))
 
 
@@ -55,7 +56,7 @@ DAMAGE = {
     "an index without its pack": lambda store: packs(store.path)[0].unlink(),
     "every pack lost": lambda store: [delete(pack) for pack in packs(store.path)],
     "one object lost": lambda store: repack_without(store, chunk(store)),
-    "the tags lost": lambda store: loosen(store.path)("refs/lattice/tags:created").unlink(),
+    "the tags lost": lambda store: remove_file(loosen(store.path)("refs/lattice/tags:created")),
     "the tags' pack cut": lambda store: packs(store.path)[-1].write_bytes(b"PACK"),
     "the wrong bytes packed": pack_the_wrong_bytes,
     "the wrong bytes loose": overwrite_loose,

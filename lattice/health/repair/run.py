@@ -1,6 +1,7 @@
 """The steps of a repair, from git's own files up to the search cache."""
 
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -110,7 +111,7 @@ def _throwaway_copy(repository: Repository) -> Iterator[Repository]:
     """
 
     def copy_or_link(source: str, target: str) -> None:
-        if source.endswith(".pack"):
+        if source.endswith(".pack") and sys.platform != "win32":  # There, links are a privilege.
             Path(target).symlink_to(source)
         else:
             shutil.copyfile(source, target)

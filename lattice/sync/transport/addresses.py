@@ -66,7 +66,7 @@ def parse(url: str) -> Address:
     if scheme := re.match(_SCHEME, url):
         return _parse_url(scheme[1].lower(), url)
     scp = re.fullmatch(_SCP, url)
-    if scp and not os.path.splitdrive(url)[0]:
+    if scp and (url.startswith("[") or not os.path.splitdrive(url)[0]):  # Windows takes "[:" for a drive.
         return _validated(
             ServerAddress(scheme="ssh", host=scp["host"].strip("[]"), path=scp["path"], user=scp["user"])
         )
