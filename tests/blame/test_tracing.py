@@ -46,7 +46,16 @@ def test_line_endings_and_a_byte_order_mark(code):
     assert code.prompts("a.py") == ["agent"] * 3
 
 
-@pytest.mark.parametrize("name", ["src/b.py", 'odd "name"\t.py', "naïve file.py", "-b.py", "[b].py"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "src/b.py",
+        pytest.param('odd "name"\t.py', marks=pytest.mark.posix("quotes in a file's name")),
+        "naïve file.py",
+        "-b.py",
+        "[b].py",
+    ],
+)
 def test_renames(code, name):
     code.session("first", 1, wrote("a.py", BACKOFF))
     code.commit(2, {"a.py": BACKOFF})

@@ -1,5 +1,7 @@
 """The person's time zone, and a clock that is wrong."""
 
+import json
+
 import pytest
 
 from lattice import InvalidArgument
@@ -67,7 +69,7 @@ def test_a_wild_clock_stops_writing_but_not_reading(store, monkeypatch, now):
     assert_sound(store)
 
 
-def test_inspect_counts_an_event_in_its_local_month(store, zone):
+def test_inspect_counts_an_event_in_its_local_month(store):
     say(store, "s1", "still February in the far west", day="2026-03-01")
-    zone("WWW12")
-    assert [month.month for month in store.inspect().timeline] == ["2026-02"]
+    timeline = json.loads(lattice("inspect", "--json", TZ="WWW12").stdout)["timeline"]
+    assert [month["month"] for month in timeline] == ["2026-02"]
