@@ -1,10 +1,12 @@
 """Records, and the bytes around them that make a file come back exactly."""
 
 from codecs import getincrementaldecoder
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from io import BytesIO
+from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 BOM = "\ufeff"
 ENCODINGS = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
@@ -46,6 +48,12 @@ class Record(Struct, frozen=True):
     pointer: str | None = None
     hint: str | None = None
     file: str | None = None
+
+
+def relabelled(piece: Piece, clean: Callable[[str], str]) -> Piece:
+    """Returns a piece with each of its `LABELS` passed through `clean`."""
+    labels: dict[str, Any] = {name: clean(text) for name in LABELS if (text := getattr(piece, name))}
+    return replace(piece, **labels)
 
 
 def line_record(line: bytes) -> bytes:

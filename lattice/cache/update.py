@@ -100,8 +100,9 @@ class Update:
         for version in conversation.newest_first:
             slot = slots[version.id]
             wanted = _chunk_rows(slot, version)
-            if wanted != self._catalog.table(Chunks).of_version(slot):
-                kept = self._keep_matching_chunks(slot, wanted)
+            present = self._catalog.table(Chunks).of_version(slot)
+            if wanted != present:
+                kept = self._keep_matching_chunks(present, wanted)
                 changed.append(_ChangedVersion(slot, node.agent, node.session, kept, wanted[kept:]))
         return changed
 
@@ -119,21 +120,22 @@ class Update:
                     # A grown version takes the slot of the one it replaced, and so the chunks they share.
                     slot = freed.pop()
                 if slot is not None and versions.is_subagent(slot) != conversation.is_subagent:
-                    self._keep_matching_chunks(slot, [])  # Its prompts change their speaker.
+                    self._remove_chunks(slot)  # Its prompts change their speaker.
                 slots[version.id] = versions.put(slot, conversation, version, age)
         for slot in freed:
-            self._keep_matching_chunks(slot, [])
+            self._remove_chunks(slot)
             versions.remove(slot)
         return slots
 
-    def _keep_matching_chunks(self, slot: int, wanted: list[ChunkRow]) -> int:
+    def _remove_chunks(self, slot: int) -> None:
+        self._keep_matching_chunks(self._catalog.table(Chunks).of_version(slot), [])
+
+    def _keep_matching_chunks(self, present: list[ChunkRow], wanted: list[ChunkRow]) -> int:
         """Removes a slot's chunks from the first that differs from `wanted`, and counts the rest."""
-        chunks = self._catalog.table(Chunks)
-        present = chunks.of_version(slot)
         for number, chunk in enumerate(present):
             if number >= len(wanted) or chunk != wanted[number]:
                 self._texts.note_removed(self._catalog.table(Events).keys_from(chunk))
-                chunks.remove_from(chunk)
+                self._catalog.table(Chunks).remove_from(chunk)
                 return number
         return len(present)
 

@@ -20,7 +20,7 @@ from lattice.store.contents import StoredConversation
 from lattice.store.versions import StoredChunk, Version, VersionWriter, read_chunk, write_chunk
 from objects_format.chunking import Chunk, chunk_lines, chunk_pieces
 from objects_format.content import RULES_VERSION, VersionFacts
-from objects_format.framing import LABELS, Piece, split_lines
+from objects_format.framing import LABELS, Piece, relabelled, split_lines
 from objects_format.grow_only_sets import Alias
 from objects_format.ids import content_id
 
@@ -200,8 +200,7 @@ class _ChunkRedactor:
     def _pieces(self, chunk: Chunk) -> Iterator[Piece]:
         for piece in chunk.pieces():
             clean = self._redactor.framing if piece.framing else self._redactor.record
-            labels = {name: self._label(text) for name in LABELS if (text := getattr(piece, name))}
-            yield replace(piece, data=clean(piece.data), **labels)
+            yield relabelled(replace(piece, data=clean(piece.data)), self._label)
 
     def _read(self, stored: StoredChunk) -> Chunk:
         return read_chunk(self._objects, stored.blob, stored.spans)

@@ -21,6 +21,7 @@ from lattice.search.texts import Texts
 from lattice.system import clock
 from lattice.text.passages import PASSAGE_BYTES, character_start, passage_at, readable
 from lattice.text.tokens import BYTES_PER_TOKEN
+from lattice.text.words import LETTERS
 
 # In bytes.
 LONGEST_EXCERPT = 1200
@@ -30,8 +31,6 @@ _SHORTEST_LIKELY_TEXT = 30
 
 _RELATED_WEIGHT = 0.3
 """In choosing the part to show, a related word counts this much of the term."""
-
-_LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 _PLACES_LISTED = 20
 _OBSERVATIONS_LISTED = 5
@@ -155,7 +154,7 @@ def _words_beginning(text: str, prefix: str) -> Iterator[str]:
     while at >= 0:
         if not "a" <= text[at - 1 : at] <= "z":
             rest = text[at : at + LONGEST_WORD]
-            yield rest[: len(rest) - len(rest.lstrip(_LETTERS))]
+            yield rest[: len(rest) - len(rest.lstrip(LETTERS))]
         at = text.find(prefix, at + 1)
 
 

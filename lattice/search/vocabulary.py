@@ -10,8 +10,8 @@ from lattice.cache.terms import is_unspaced, stems
 from lattice.cache.textindex import MESSAGE, STEMS, WORDS
 from lattice.search.similar_words import nearest_words
 from lattice.search.thesaurus import irregular_forms, synonyms
+from lattice.text.words import LETTERS
 
-_LETTERS = "abcdefghijklmnopqrstuvwxyz"
 _FORMS_SCANNED = 400
 _FORMS_KEPT = 8
 _SHORTEST_TYPO = 5
@@ -122,9 +122,9 @@ class Vocabulary:
         splits = [(word[:at], word[at:]) for at in range(1, len(word) + 1)]
         edits = {left + right[1:] for left, right in splits}
         edits |= {left + right[1] + right[0] + right[2:] for left, right in splits if len(right) > 1}
-        edits |= {left + letter + right for left, right in splits for letter in _LETTERS}
+        edits |= {left + letter + right for left, right in splits for letter in LETTERS}
         if len(word) > _SHORTEST_TYPO + 1:  # In a short word, another letter makes another word.
-            edits |= {left + letter + right[1:] for left, right in splits for letter in _LETTERS}
+            edits |= {left + letter + right[1:] for left, right in splits for letter in LETTERS}
         count, best = max((self.frequency(edit), edit) for edit in edits)
         return best if count else None
 

@@ -15,3 +15,6 @@ STOP_WORDS = frozenset(
 
 UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3"
 """Kana, Han and Hangul, as the inside of a character class. In UTF-8 each begins with E3 to ED."""
+
+LETTERS = "abcdefghijklmnopqrstuvwxyz"
+"""`string` has them too, but compiles a pattern when it is imported."""

@@ -12,7 +12,7 @@ from lattice.redaction import Redactor
 from lattice.sources.model import Event
 from lattice.sources.registry import parser
 from objects_format.content import RULES_VERSION
-from objects_format.framing import LABELS, Piece, Record, line_record
+from objects_format.framing import Piece, Record, line_record, relabelled
 from objects_format.grow_only_sets import FIRST_FORMAT_RULES, BlankedText
 from objects_format.ids import content_id
 
@@ -158,8 +158,7 @@ class LogRedactor:
         if self._eraser:
             data = self._eraser.erase(replace(piece, data=data), piece.data)
         data, known = self._secrets.clean(data)
-        labels = {name: self._clean_label(text) for name in LABELS if (text := getattr(piece, name))}
-        return replace(piece, data=data, **labels), by_rules + known
+        return relabelled(replace(piece, data=data), self._clean_label), by_rules + known
 
     def clean_text(self, text: str) -> str:
         """Returns the log's title or folder, cleaned."""
