@@ -36,7 +36,7 @@ def test_two_machines_converge(machine, hub, url):
 
 @over("path", "http")
 def test_only_what_is_missing_travels(machine, url):
-    laptop, texts = machine("laptop", url), noise(1, 400)
+    laptop, texts = machine("laptop", url), noise(1, 800)
     say(laptop, "long", *texts)
     whole = laptop.push().bytes
     desktop = machine("desktop", clone=url)
